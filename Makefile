@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: lab test lint bench
+
+lab: .venv/has-course
+	$(BIN)/vi-course lab $(ARGS)
+
+# One BLAS thread each, since the tests already fill the cores.
+test: .venv/has-test
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/vi-course build --check
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/has-course: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("The course needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: .venv/has-course
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

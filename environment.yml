@@ -1,0 +1,25 @@
+# conda env create -f environment.yml && conda activate vi-course && vi-course
+name: vi-course
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - jupyterlab>=4.2,<5
+  - matplotlib-base>=3.9
+  - mpmath>=1.3
+  - nbclient>=0.10
+  - nbconvert>=7.16
+  - nbformat>=5.10
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=10
+  - scipy>=1.14
+  - sympy>=1.13
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - --editable .[test]

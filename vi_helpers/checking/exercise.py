@@ -1,0 +1,80 @@
+"""What all kinds of exercise share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from vi_helpers.checking.verdict import Status, Verdict
+
+# Plain data, fit for JSON, so that an answer can be observed in one process and judged in another.
+Observation = dict[str, Any]
+
+BLANK = "Replace the `...` with your answer, run that cell, then run this one again."
+
+
+class Unusable(Exception):
+    """An answer that cannot be compared with anything: blank, of the wrong type, or raising."""
+
+    def __init__(self, message: str, status: Status = "wrong") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong answer that students give, and why it is wrong, without giving the right one."""
+
+    answer: Any
+    why: str
+
+    def verdict(self) -> Verdict:
+        return Verdict("wrong", self.why, known_mistake=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """`name` is the last part of the id. With no points, it is a worked example."""
+
+    name: str
+    _: KW_ONLY
+    hints: Sequence[str]
+    points: int = 1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Written(Exercise):
+    """A few sentences of Markdown, which the instructor marks."""
+
+    points: int = 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Checked(Exercise, ABC):
+    """An exercise that the checker marks. `remark` is shown with a right answer."""
+
+    remark: str = ""
+
+    def observe(self, answer: object, seed: int = 0) -> Observation:
+        """Turn an answer into plain data. The seed picks the points or inputs."""
+        try:
+            if answer is ... or answer is None:
+                raise Unusable(BLANK, "blank")
+            return self._observe(answer, seed)
+        except Unusable as problem:
+            return {"unusable": problem.status, "message": str(problem)}
+
+    def judge(self, seen: Observation, seed: int = 0) -> Verdict:
+        """Turn what `observe` saw, with the same seed, into a verdict."""
+        if "unusable" in seen:
+            # Looked up, so that no observation can declare itself correct.
+            statuses: dict[str, Status] = {"blank": "blank", "error": "error"}
+            return Verdict(statuses.get(seen["unusable"], "wrong"), str(seen["message"]))
+        text, latex = str(seen.get("text", "")), str(seen.get("latex", ""))
+        return replace(self._judge(seen, seed), text=text, latex=latex)
+
+    @abstractmethod
+    def _observe(self, answer: Any, seed: int) -> Observation: ...
+
+    @abstractmethod
+    def _judge(self, seen: Observation, seed: int) -> Verdict: ...
