@@ -1,0 +1,63 @@
+"""Sliders over a figure. The figure is drawn once; a move redraws only the artists that change."""
+
+import html
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any, Protocol
+
+import ipywidgets as widgets
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from vi_helpers.plots.style import Picture
+
+
+class Scene(Protocol):
+    """A figure with fixed axes, whose `show` moves the `moving` artists and returns a caption."""
+
+    @property
+    def figure(self) -> Picture: ...
+    @property
+    def moving(self) -> Sequence[Artist]: ...
+    @property
+    def show(self) -> Any: ...
+
+
+class Explorer(widgets.VBox):
+    """A scene under `controls`, whose values are passed to its `show` by name."""
+
+    def __init__(self, scene: Scene, **controls: widgets.ValueWidget) -> None:
+        self.scene, self.controls = scene, controls
+        self.image = widgets.Image(format="png", layout={"max_width": "100%"})
+        self.caption = widgets.HTML()
+        row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
+        super().__init__([row, widgets.Box([self.image]), self.caption])
+
+        for artist in scene.moving:
+            artist.set_animated(True)  # leaves it out of the background
+        self._canvas = FigureCanvasAgg(scene.figure)
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(scene.figure.bbox)
+        for control in controls.values():
+            control.observe(self._redraw, "value")
+        self._redraw()
+
+    def _redraw(self, change: object = None) -> None:
+        caption = self.scene.show(**{name: each.value for name, each in self.controls.items()})
+        self._canvas.restore_region(self._background)
+        for artist in self.scene.moving:
+            self.scene.figure.draw_artist(artist)
+        png = BytesIO()
+        frame = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
+        frame.save(png, format="png", compress_level=1)
+        self.image.value = png.getvalue()
+        self.caption.value = html.escape(caption)
+
+
+def slider(label: str, low: float, high: float, value: float, step: float = 0.05) -> Any:
+    """A slider, of whole numbers if `step` is an int."""
+    kind = widgets.IntSlider if isinstance(step, int) else widgets.FloatSlider
+    style = {"description_width": "initial"}
+    return kind(value=value, min=low, max=high, step=step, description=label, style=style)

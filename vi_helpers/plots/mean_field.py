@@ -1,0 +1,78 @@
+"""Figures for coordinate ascent on the noisy sum."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.mean_field import factorised, sweep
+from vi_helpers.models import noisy_sum
+from vi_helpers.plots.gaussians import rings
+from vi_helpers.plots.style import APPROXIMATION, GUIDE, INK, RED, TRUTH, Picture, legend, panels
+
+__all__ = ["ascent", "factors_on_grid"]
+
+START = np.array([-3.0, -1.0])
+MOST_SWEEPS = 10
+
+
+class Ascent:
+    """The path of the means across the posterior, beside the ELBO."""
+
+    def __init__(self) -> None:
+        self.figure, [plane, trace] = panels(2, height=3.9)
+        [self.truth] = plane.plot([], [], label="exact posterior", **TRUTH)
+        [self.q] = plane.plot([], [], label="mean-field q", **APPROXIMATION)
+        [self.path] = plane.plot([], [], ".-", color=INK, linewidth=1, label="path of (m₁, m₂)")
+        plane.set(xlim=(-4.5, 4.5), ylim=(-4, 4), xlabel="$y_1$", ylabel="$y_2$", aspect="equal")
+        [self.evidence] = trace.plot([], [], **TRUTH)
+        [self.limit] = trace.plot([], [], label="log p(x) − smallest KL", **GUIDE)
+        [self.elbo] = trace.plot([], [], "o--", color=RED, markersize=4)
+        trace.set(xlim=(0.7, MOST_SWEEPS + 0.3), ylim=(-9, -1), xlabel="sweep", ylabel="nats")
+        trace.set_title("ELBO (red) under log p(x) (blue)", fontsize="medium")
+        legend(self.figure)
+        self.moving = [self.truth, self.q, self.path, self.evidence, self.limit, self.elbo]
+
+    def show(self, x: float, noise_var: float, sweeps: int) -> str:
+        posterior = noisy_sum.posterior(x, noise_var=noise_var)
+        log_evidence = noisy_sum.log_evidence(x, noise_var=noise_var)
+        means = [START]
+        for _ in range(sweeps):
+            means.append(sweep(means[-1], posterior))
+        qs = [factorised(m, posterior) for m in means[1:]]
+        elbo = [log_evidence - kl(q, posterior) for q in qs]
+        best = log_evidence - kl(factorised(posterior.mean, posterior), posterior)
+
+        # A sweep moves along y₁ and then along y₂, so the path has a corner in each.
+        m1, m2 = np.repeat(means, 2, axis=0).T
+        self.path.set_data(m1[1:], m2[:-1])
+        self.truth.set_data(*rings(posterior))
+        self.q.set_data(*rings(qs[-1]))
+        self.elbo.set_data(range(1, sweeps + 1), elbo)
+        self.evidence.set_data([0, MOST_SWEEPS + 1], [log_evidence] * 2)
+        self.limit.set_data([0, MOST_SWEEPS + 1], [best] * 2)
+        return (
+            f"ELBO {elbo[-1]:.3f} + KL {log_evidence - elbo[-1]:.3f} = log p(x) {log_evidence:.3f}"
+            f"  ·  variance of y₁: exact {posterior.cov[0, 0]:.3f}, in q {qs[-1].cov[0, 0]:.3f}"
+        )
+
+
+def ascent(x: float, *, noise_var: float = 1.0, sweeps: int = 6) -> Picture:
+    """Coordinate ascent from a poor start, with its ELBO."""
+    scene = Ascent()
+    scene.show(x, noise_var, sweeps)
+    return scene.figure
+
+
+def factors_on_grid(grid: Array, factors: Mapping[str, Array], posterior: Gaussian) -> Picture:
+    """A panel for each labelled density on the grid, beside the exact marginal of y₁ (or y₂)."""
+    figure, axes = panels(len(factors), height=2.9)
+    marginal = Gaussian(posterior.mean[:1], posterior.cov[:1, :1])
+    for ax, (title, density) in zip(axes, factors.items(), strict=True):
+        ax.plot(grid, np.exp(marginal.log_density(grid[:, None])), label="exact marginal", **TRUTH)
+        ax.plot(grid, density, label="factor of q", **APPROXIMATION)
+        ax.set(title=title, xlabel="y", xlim=(-5, 5), ylim=(0, 0.65))
+    axes[0].set_ylabel("density")
+    legend(figure)
+    return figure

@@ -1,0 +1,54 @@
+"""The one look: the truth is blue and solid, an approximation red and broken."""
+
+from io import BytesIO
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+BLUE, RED, GREY, INK = "#1f5fbf", "#d1282e", "#8a8a8a", "#222222"
+
+TRUTH: dict[str, Any] = {"color": BLUE, "linestyle": "-", "linewidth": 1.8}
+APPROXIMATION: dict[str, Any] = {"color": RED, "linestyle": "--", "linewidth": 1.8}
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.3}
+# For several approximations in one figure: warm colours, each with its own dashes.
+APPROXIMATIONS: list[dict[str, Any]] = [
+    APPROXIMATION,
+    {"color": "#e08214", "linestyle": "-.", "linewidth": 1.8},
+    {"color": "#7a1f5c", "linestyle": ":", "linewidth": 2.2},
+    {"color": "#8c510a", "linestyle": (0, (6, 1.5, 1, 1.5, 1, 1.5)), "linewidth": 1.8},
+]
+
+
+class Picture(Figure):
+    """A figure that shows itself at the end of a cell, with no pyplot state behind it."""
+
+    def _repr_png_(self) -> bytes:
+        png = BytesIO()
+        self.savefig(png, format="png", metadata={"Software": None})
+        return png.getvalue()
+
+
+def panels(
+    columns: int = 1, *, rows: int = 1, width: float | None = None, height: float = 3.6
+) -> tuple[Picture, list[Axes]]:
+    """A figure and its axes, row by row. Sizes are in inches, at 100 pixels each."""
+    size = (width or min(9.0, 2.0 + 3.5 * columns), height)
+    figure = Picture(figsize=size, dpi=100, layout="constrained", facecolor="white")
+    FigureCanvasAgg(figure)
+    axes = list(figure.subplots(rows, columns, squeeze=False).flat)
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def legend(figure: Figure, columns: int = 4) -> None:
+    """One legend under all the panels, where it hides no data. A label is listed once."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(
+        entries.values(), list(entries), loc="outside lower center", ncols=columns, frameon=False
+    )
