@@ -1,0 +1,56 @@
+"""nbval never moves a slider, so every widget is swept here, with warnings as errors."""
+
+import itertools
+import pkgutil
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from vi_helpers import explore
+
+NAMES = [module.name for module in pkgutil.iter_modules(explore.__path__)]
+MODULES = {name: getattr(explore, name) for name in NAMES if name != "explorer"}
+WIDGETS = {
+    f"{name}.{function}": getattr(module, function)
+    for name, module in MODULES.items()
+    for function in module.__all__
+}
+every_widget = pytest.mark.parametrize("make", WIDGETS.values(), ids=WIDGETS)
+
+
+def ends(control):
+    if hasattr(control, "options"):
+        return list(control._options_values)
+    return [control.min, control.max] if hasattr(control, "min") else [False, True]
+
+
+@every_widget
+def test_each_control_changes_the_picture(make):
+    widget = make()
+    for name, control in widget.controls.items():
+        start, frames = control.value, set()
+        for value in ends(control):
+            control.value = value
+            frames.add(bytes(widget.image.value))
+        control.value = start
+        assert len(frames) == len(ends(control)), name
+
+
+@every_widget
+def test_every_corner_can_be_shown(make):
+    widget = make()
+    for values in itertools.product(*map(ends, widget.controls.values())):
+        caption = widget.scene.show(**dict(zip(widget.controls, values, strict=True)))
+        assert caption and not {"nan", "inf", "-inf"} & set(caption.replace(",", " ").split())
+
+
+def test_a_blitted_frame_is_the_figure_drawn_afresh():
+    from vi_helpers.plots.approximation import penalties
+
+    widget = explore.approximation.penalties()
+    widget.controls["lam"].value = 1.0
+    blitted = np.asarray(Image.open(BytesIO(widget.image.value)), dtype=float)
+    afresh = np.asarray(Image.open(BytesIO(penalties(1, 3, 1.0)._repr_png_())).convert("RGB"))
+    assert np.mean(np.abs(blitted - afresh).max(axis=-1) > 32) < 0.002

@@ -1,0 +1,74 @@
+"""`vi-course`: parses arguments, and calls the rest of the package."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course import folder
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = words.index("--") if "--" in words else len(words)
+    arguments = _parser().parse_args(words[:split] or ["lab"])
+    arguments.jupyter = words[split + 1 :]
+    try:
+        arguments.run(arguments)
+    except (CourseError, OSError) as problem:
+        print(f"vi-course: {problem}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("vi-course: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="vi-course", description="A course on variational inference. Alone, this runs `lab`."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser("lab", help="open the course in JupyterLab")
+    lab.epilog = "Anything after -- goes to JupyterLab, as in: vi-course lab -- --port 9000"
+    init = commands.add_parser("init", help="copy the notebooks into a folder, overwriting nothing")
+    for command, run in [(lab, _lab), (init, _init)]:
+        command.add_argument(
+            "dir",
+            nargs="?",
+            type=Path,
+            default="my-course",
+            metavar="DIR",
+            help="default: my-course",
+        )
+        command.set_defaults(run=run)
+
+    build = commands.add_parser("build", help="in a checkout: run solutions/ and write notebooks/")
+    build.add_argument("names", nargs="*", metavar="NAME", help="how a notebook's name starts")
+    build.add_argument("--check", action="store_true", help="only fail if notebooks/ is stale")
+    build.set_defaults(run=_build)
+    return parser
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    added = folder.init(arguments.dir)
+    print(f"Notebooks added to {arguments.dir}: {len(added)}. Any already there are untouched.")
+
+
+def _lab(arguments: argparse.Namespace) -> None:
+    _init(arguments)
+    folder.lab(arguments.dir, arguments.jupyter)
+
+
+def _build(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course import build
+
+    if not arguments.check:
+        for name in build.build(Path.cwd(), arguments.names):
+            print(f"Built {name}")
+    elif stale := build.stale(Path.cwd(), arguments.names):
+        raise CourseError(f"Out of date: {', '.join(stale)}. Run `vi-course build`.")
+    else:
+        print("notebooks/ is up to date.")

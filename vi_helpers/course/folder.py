@@ -1,0 +1,36 @@
+"""A student's working folder, and JupyterLab on it."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+FIRST_NOTEBOOK = "00_start_here.ipynb"
+
+
+def students_notebooks() -> Path:
+    """A wheel carries the notebooks in the package; an editable install uses the checkout's."""
+    here = Path(__file__).parent
+    return here / "notebooks" if (here / "notebooks").is_dir() else here.parents[1] / "notebooks"
+
+
+def init(folder: Path) -> list[str]:
+    """Copy in the notebooks that `folder` lacks, and return their names. Nothing is overwritten."""
+    folder.mkdir(parents=True, exist_ok=True)
+    notebooks = sorted(students_notebooks().glob("*.ipynb"))
+    missing = [notebook for notebook in notebooks if not (folder / notebook.name).exists()]
+    for notebook in missing:
+        shutil.copyfile(notebook, folder / notebook.name)
+    return [notebook.name for notebook in missing]
+
+
+def lab(folder: Path, jupyter_arguments: Sequence[str]) -> None:
+    """Run JupyterLab in this process until it is stopped."""
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance(
+        [
+            f"--ServerApp.root_dir={folder.resolve()}",
+            f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}",
+            *jupyter_arguments,
+        ]
+    )
