@@ -1,0 +1,64 @@
+"""Random-walk Metropolis: draws from a density that is known only up to a constant factor.
+
+Metropolis, Rosenbluth, Rosenbluth, Teller and Teller, Journal of Chemical Physics 21 (1953).
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
+from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
+from vi_helpers.inference.monte_carlo import LogDensity, evaluate
+from vi_helpers.inference.reporting import with_progress
+
+__all__ = ["random_walk"]
+
+
+def step(
+    log_density: LogDensity, z: Array, proposal_sd: Array | float, rng: np.random.Generator
+) -> tuple[Array, NDArray[np.bool_]]:
+    """Each row of z is a chain of its own. Returns their next states, and which of them moved."""
+    proposal = z + proposal_sd * rng.standard_normal(z.shape)
+    log_uniform = -rng.standard_exponential(len(z))
+    moved = log_uniform < log_density(proposal) - log_density(z)
+    return np.where(moved[:, None], proposal, z), moved
+
+
+def random_walk(
+    log_density: LogDensity,
+    start: ArrayLike,
+    *,
+    proposal_sd: float = 1.0,
+    n_draws: int = 4000,
+    warmup: int = 500,
+    names: Sequence[str] | None = None,
+    rng: Seed = 0,
+) -> Draws:
+    """One chain from `start`, of shape (dim,), less its first `warmup` states.
+
+    `log_density` maps shape (draws, dim) to shape (draws,). It may drop constants, and may be −∞
+    anywhere but at the start.
+    """
+    z = finite_array("start", start, 1)[None]
+    names = [f"z{i + 1}" for i in range(z.size)] if names is None else list(names)
+    if len(names) != z.size:
+        raise ValueError(f"names has {len(names)} entries. Give one for each of start's {z.size}.")
+    proposal_sd, rng = positive("proposal_sd", proposal_sd), np.random.default_rng(rng)
+    n_steps = whole("warmup", warmup, least=0) + whole("n_draws", n_draws, least=FEWEST_DRAWS)
+    checked = partial(evaluate, log_density, allow_zero=True)
+    if checked(z)[0] == -np.inf:
+        raise ValueError(f"start = {z[0].tolist()} has zero density. Start somewhere possible.")
+
+    states, moved = np.empty((n_steps, z.size)), np.empty(n_steps)
+    for t in with_progress(range(n_steps), "Metropolis"):
+        z, [moved[t]] = step(checked, z, proposal_sd, rng)
+        states[t] = z[0]
+    acceptance = moved[warmup:].mean()
+    remedy = (
+        f"{acceptance:.0%} of proposals were accepted: raise n_draws, or change proposal_sd "
+        "until 25 to 45% are."
+    )
+    return from_chain(states[warmup:], names, acceptance, remedy)
