@@ -4,15 +4,21 @@ Robbins and Monro, A stochastic approximation method (1951). The averaging is fr
 Juditsky, Acceleration of stochastic approximation by averaging (1992).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
+from vi_helpers.inference.posterior import Result
+from vi_helpers.inference.reporting import warn, with_progress
 
-__all__ = ["Schedule", "blend", "tail_average"]
+__all__ = ["Schedule", "blend", "stochastic_ascent", "tail_average"]
+
+Direction = Callable[[Array, np.random.Generator], ArrayLike]
+"""From φ and a generator to a noisy estimate of the way to go, with the shape of φ."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,3 +54,91 @@ def tail_average(iterates: ArrayLike, fraction: float = 0.5) -> Array:
     """The mean of the last `fraction` of the iterates, which run along the first axis."""
     iterates = np.asarray(iterates, dtype=float)
     return iterates[-max(1, round(positive("fraction", fraction) * len(iterates))) :].mean(axis=0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Ascent(Result):
+    """`path` holds φ at the start and after each finite step; `message` says how it ended."""
+
+    path: Array
+    message: str
+
+    @property
+    def average(self) -> Array:
+        """The mean of the last half of the path: a better estimate than its end."""
+        return tail_average(self.path)
+
+    def __repr__(self) -> str:
+        return f"{self.message}\nAverage of the last half: {self.average}"
+
+
+def stochastic_ascent(
+    direction: Direction,
+    start: ArrayLike,
+    *,
+    schedule: Callable[[int], float] = Schedule(),  # noqa: B008 - a Schedule is immutable
+    n_steps: int = 1000,
+    tolerance: float = 0.1,
+    rng: Seed = 0,
+) -> Ascent:
+    """Seek the φ where the mean direction is zero, by steps φ ← φ + ρₜ · direction(φ, rng).
+
+    It stops at the first value that is not finite. It has converged if, over the last half of
+    the steps, each entry of φ has an sd below `tolerance` and no push to one side beyond noise.
+    """
+    path, moves = [finite_array("start", start, 1)], []
+    tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
+    with np.errstate(all="ignore"):
+        try:
+            for t in with_progress(range(1, whole("n_steps", n_steps) + 1), "Steps"):
+                moves.append(_ask(direction, path[-1], rng))
+                phi = path[-1] + positive(f"schedule({t})", schedule(t)) * moves[-1]
+                if not np.isfinite(phi).all():
+                    raise FloatingPointError(f"φ went from {path[-1]} to {phi}. Shorten the steps.")
+                path.append(phi)
+        except (FloatingPointError, OverflowError) as error:
+            fault = f"Stopped at step {len(path)}: {error}"
+        else:
+            fault = _fault(direction, np.array(path), np.array(moves), tolerance)
+    if fault:
+        warn(fault)
+    message = fault or f"Converged in {n_steps} steps."
+    return Ascent(path=np.array(path), message=message, converged=not fault)
+
+
+def _ask(direction: Direction, phi: Array, rng: Seed) -> Array:
+    move = np.array(direction(phi.copy(), np.random.default_rng(rng)), dtype=float)
+    if move.shape != phi.shape:
+        raise ValueError(f"direction gave shape {move.shape}. Return φ's shape, {phi.shape}.")
+    return move
+
+
+def _fault(direction: Direction, path: Array, moves: Array, tolerance: float) -> str:
+    """Why a run of finite steps has not converged, or nothing if it has."""
+    if len(moves) < 20:
+        return f"{len(moves)} steps are too few to judge convergence. Take at least 20."
+    tail, moves = path[len(path) // 2 :], moves[len(moves) // 2 :]
+    noise = moves.std(axis=0) / np.sqrt(len(moves))
+    for i, end in enumerate(path[-1]):
+        where = f"After {len(path) - 1} steps, φ[{i}] = {end:.4g}"
+        if not tail[:, i].std() <= tolerance:
+            return f"{where} has not settled. Take more steps, or smaller ones."
+        if not abs(moves[:, i].mean()) <= 4 * noise[i] + tolerance / 100 < np.inf:
+            return f"{where} is still pushed one way. Take more steps, or shrink them more slowly."
+        if _is_flat(direction, path[-1], tolerance * np.eye(path.shape[1])[i]):
+            return f"{where} is stranded where the direction is flat. Take smaller first steps."
+    return ""
+
+
+def _is_flat(direction: Direction, phi: Array, nudge: Array) -> bool:
+    """Whether, given the same noise, the direction is the same on both sides of φ.
+
+    A step that flings φ far out may land where nothing pushes at all, which is not a root.
+    """
+    try:
+        gaps = (
+            _ask(direction, phi + nudge, s) - _ask(direction, phi - nudge, s) for s in range(99)
+        )
+        return all(np.abs(gap).max() <= 1e-12 * nudge.max() for gap in gaps)
+    except (ValueError, ArithmeticError):  # the nudge left the domain, so φ is near its edge
+        return False
