@@ -1,0 +1,104 @@
+"""The conjugate distribution of a multivariate normal's mean μ and precision matrix Λ."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from vi_helpers.inference.arrays import Array, frozen
+from vi_helpers.inference.gaussian import LOG_2PI
+
+__all__ = ["NormalWishart"]
+
+BLOCK = 4000  # rows worked on at once: few enough to stay in the processor's cache
+
+
+def _blocks(rows: Array) -> list[Array]:
+    return [rows[first : first + BLOCK] for first in range(0, len(rows), BLOCK)]
+
+
+@dataclass(frozen=True, eq=False)
+class NormalWishart:
+    """Λ ~ Wishart(ν, C⁻¹) and μ | Λ ~ N(m, (κΛ)⁻¹), with m = `mean` and C = `scatter`.
+
+    It is what one knows after κ points with mean m, and ν points whose outer products sum to C.
+    """
+
+    mean: Array
+    kappa: float
+    nu: float
+    scatter: Array
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", frozen(self.mean))
+        object.__setattr__(self, "scatter", frozen(self.scatter))
+
+    @property
+    def dim(self) -> int:
+        return len(self.mean)
+
+    @cached_property
+    def _whitener(self) -> Array:
+        """The triangular A with AᵀA = C⁻¹."""
+        return np.linalg.inv(np.linalg.cholesky(self.scatter))
+
+    @cached_property
+    def _log_det_scatter(self) -> float:
+        return float(np.linalg.slogdet(self.scatter).logabsdet)
+
+    @cached_property
+    def _half_degrees(self) -> Array:
+        return (self.nu - np.arange(self.dim)) / 2
+
+    @cached_property
+    def expected_log_det(self) -> float:
+        """E[log |Λ|] = Σⱼ ψ((ν − j)/2) + d log 2 − log |C|, for j from 0 to d − 1."""
+        digammas = scipy.special.digamma(self._half_degrees).sum()
+        return digammas + self.dim * np.log(2) - self._log_det_scatter
+
+    @cached_property
+    def log_normaliser(self) -> float:
+        """log ∫ |Λ|^((ν − d)/2) exp(−(κ (μ − m)ᵀΛ(μ − m) + tr CΛ)/2) dμ dΛ."""
+        d = self.dim
+        log_gamma = scipy.special.gammaln(self._half_degrees).sum() + d * (d - 1) / 4 * np.log(
+            np.pi
+        )
+        wishart = log_gamma + self.nu * (d * np.log(2) - self._log_det_scatter) / 2
+        return wishart + d * (LOG_2PI - np.log(self.kappa)) / 2
+
+    def expected_distance(self, points: Array) -> Array:
+        """E[(x − μ)ᵀΛ(x − μ)] = ν (x − m)ᵀC⁻¹(x − m) + d/κ, from shape (n, d) to (n,)."""
+        whitened = (self._whitener @ (block - self.mean).T for block in _blocks(points))
+        squares = np.concatenate([np.einsum("ji,ji->i", each, each) for each in whitened])
+        return self.nu * squares + self.dim / self.kappa
+
+    def expected_log_density(self, points: Array) -> Array:
+        """E[log N(x; μ, Λ⁻¹)], from shape (n, d) to (n,)."""
+        return (self.expected_log_det - self.dim * LOG_2PI - self.expected_distance(points)) / 2
+
+    def update(self, points: Array, weights: Array) -> "NormalWishart":
+        """The posterior from this prior, if point i is seen weights[i] times. All may be zero."""
+        size = weights.sum()
+        mean = (self.kappa * self.mean + weights @ points) / (self.kappa + size)
+        scatter = self.scatter + self.kappa * np.outer(self.mean - mean, self.mean - mean)
+        for block, its_weights in zip(_blocks(points), _blocks(weights), strict=True):
+            offsets = block - mean
+            scatter += (its_weights * offsets.T) @ offsets
+        return NormalWishart(mean, self.kappa + size, self.nu + size, scatter)
+
+    def log_evidence(self, points: Array) -> float:
+        """log p(points), if they are independent draws from one N(μ, Λ⁻¹) with this prior."""
+        posterior = self.update(points, np.ones(len(points)))
+        return posterior.log_normaliser - self.log_normaliser - points.size * LOG_2PI / 2
+
+    def kl(self, other: "NormalWishart") -> float:
+        """KL(self ‖ other)."""
+        return self._expected_log(self) - self._expected_log(other)
+
+    def _expected_log(self, other: "NormalWishart") -> float:
+        """E[log other(μ, Λ)], term by term from the integrand of `log_normaliser`."""
+        [distance] = self.expected_distance(other.mean[None])
+        trace = self.nu * np.sum(self._whitener @ other.scatter * self._whitener)
+        twice = (other.nu - self.dim) * self.expected_log_det - other.kappa * distance - trace
+        return twice / 2 - other.log_normaliser

@@ -1,0 +1,107 @@
+"""What a fit of the Gaussian mixture starts from: its points, its prior and a first guess."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse
+from vi_helpers.inference.normal_wishart import NormalWishart
+
+
+@dataclass(frozen=True)
+class Prior:
+    """π ~ Dirichlet(`concentration`, ...), and each (μₖ, Λₖ) ~ `component`."""
+
+    concentration: float
+    component: NormalWishart
+
+
+def read_points(points: ArrayLike) -> tuple[Array, tuple[str, ...]]:
+    """The points, of shape (n, d), and the columns' names. A flat list is one column."""
+    # A list's rows may differ in length, which is for `finite_array` to report.
+    rows = points[:1] if isinstance(points, list | tuple) else points
+    table = finite_array("points", points, 1 if np.ndim(rows) == 1 else 2)
+    refuse("points", table, np.abs(table) > 1e100, "is too large to square. Change its unit")
+    table = table.reshape(len(table), -1)
+    names = getattr(points, "columns", [f"x{j + 1}" for j in range(table.shape[1])])
+    # Stored column by column, NumPy's inner loops run over the n points rather than the d columns.
+    return np.asfortranarray(table), tuple(map(str, names))
+
+
+def read_prior(
+    points: Array,
+    *,
+    alpha0: float = 0.01,
+    m0: ArrayLike | None = None,
+    kappa0: float = 0.1,
+    nu0: float | None = None,
+    scatter0: ArrayLike | None = None,
+) -> Prior:
+    """The prior that `mixture.cavi` describes."""
+    dim = points.shape[1]
+    mean = points.mean(axis=0) if m0 is None else finite_array("m0", m0, 1)
+    if len(mean) != dim:
+        raise ValueError(f"m0 has length {len(mean)}. Pass a number for each of {dim} columns.")
+    nu = positive("nu0", dim if nu0 is None else nu0)
+    if nu <= dim - 1:
+        raise ValueError(f"nu0 = {nu0!r}. With {dim} columns, pass more than {dim - 1}.")
+    scatter = _default_scatter(points) if scatter0 is None else _read_scatter(scatter0, points)
+    component = NormalWishart(mean, positive("kappa0", kappa0), nu, scatter)
+    return Prior(positive("alpha0", alpha0), component)
+
+
+def _default_scatter(points: Array) -> Array:
+    variances = (points - points[0]).var(axis=0)  # exactly zero for a constant column
+    if variances.min() < 1e-200:
+        raise ValueError(
+            f"points: column {variances.argmin()} does not vary, so it gives the prior no scale. "
+            "Leave it out, or pass scatter0."
+        )
+    return np.diag(variances)
+
+
+def _read_scatter(scatter0: ArrayLike, points: Array) -> Array:
+    scatter, dim = finite_array("scatter0", scatter0, 2), points.shape[1]
+    if scatter.shape != (dim, dim):
+        raise ValueError(f"scatter0 has shape {scatter.shape}. Pass a {dim} by {dim} matrix.")
+    lopsided = ~np.isclose(scatter, scatter.T, atol=0)
+    refuse("scatter0", scatter, lopsided, "differs from its mirror image. Make it symmetric")
+    try:
+        np.linalg.cholesky(scatter)
+    except np.linalg.LinAlgError:
+        raise ValueError("scatter0 is not positive definite. Pass a covariance matrix.") from None
+    lost = np.diag(np.diag(scatter) < 1e-14 * len(points) * points.var(axis=0))
+    refuse("scatter0", scatter, lost, "is lost in rounding beside the points' spread. Raise it")
+    return scatter
+
+
+def read_start(start: ArrayLike, n: int, n_components: int) -> Array:
+    """Responsibilities that the user chose."""
+    table = finite_array("start", start, 2)
+    if table.shape != (n, n_components):
+        why = f"Pass a row for each point and a column for each component: {(n, n_components)}."
+        raise ValueError(f"start has shape {table.shape}. {why}")
+    refuse("start", table, table < 0, "is negative. Pass probabilities")
+    totals = table.sum(axis=1)
+    refuse("start.sum(axis=1)", totals, ~np.isclose(totals, 1), "is not 1. Divide the row by it")
+    return table
+
+
+def scattered_start(points: Array, n_components: int, rng: Seed) -> Array:
+    """Responsibilities that give each point wholly to the nearest of some well-spread centres.
+
+    Each centre is a point, drawn with odds of its squared distance from the centres so far:
+    the seeding of k-means++ (Arthur and Vassilvitskii, 2007).
+    """
+    rng, sd = np.random.default_rng(rng), points.std(axis=0)
+    standard = points / np.where(sd > 0, sd, 1)
+    nearest, labels = np.full(len(points), np.inf), np.zeros(len(points), dtype=int)
+    for k in range(n_components):
+        if not nearest.any():  # every distinct point is a centre; the other components stay empty
+            break
+        centre = standard[rng.choice(len(points), p=nearest / nearest.sum() if k else None)]
+        distance = np.sum((standard - centre) ** 2, axis=1)
+        labels[distance < nearest] = k
+        nearest = np.minimum(nearest, distance)
+    return np.eye(n_components)[labels]
