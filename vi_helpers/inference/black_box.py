@@ -1,0 +1,209 @@
+"""A Gaussian fitted to any log density, with no gradient to derive and nothing to tune.
+
+safeguarded.py takes one step. This module repeats it, and decides when to stop.
+Ranganath, Gerrish and Blei, Black box variational inference (2014).
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.mean_field import factorised
+from vi_helpers.inference.pareto import UNRELIABLE, pareto_k
+from vi_helpers.inference.posterior import GaussianFit
+from vi_helpers.inference.reporting import warn, with_progress
+from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.inference.safeguarded import (
+    State,
+    antithetic_noise,
+    natural_direction,
+    retreat,
+    step,
+)
+
+__all__ = ["fit"]
+
+LogDensity = Callable[[Array], ArrayLike]
+
+SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
+BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
+TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
+MOST_RETREATS = 100
+PARETO_DRAWS, CHUNK = 20_000, 250
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BlackBoxFit(GaussianFit):
+    """`elbo` holds the Monte Carlo estimate that each step made from its own draws."""
+
+    _log_density: LogDensity
+    _seed: int
+
+    @cached_property
+    def pareto_k(self) -> float:
+        """Whether q covers the posterior: good below 0.5, and not to be trusted above 0.7.
+
+        It is computed when first read or shown, by calling the log density again.
+        """
+        rng, chunks, nowhere = np.random.default_rng(self._seed), [], ""
+        for _ in with_progress(range(PARETO_DRAWS // CHUNK), "Pareto k"):
+            z = self.q.sample(CHUNK, rng)
+            log_p = _evaluate(self._log_density, z)
+            nowhere = nowhere or _where_not_finite(log_p, z, self.names)
+            chunks.append(np.where(np.isfinite(log_p), log_p - self.q.log_density(z), -np.inf))
+        k = pareto_k(np.concatenate(chunks))
+        if nowhere:
+            warn(f"{nowhere} Pareto k gives such draws no weight. {_TRANSFORM}", depth=2)
+        if k > UNRELIABLE:
+            why = "the posterior has mass where q seldom goes. Reparameterise, or use MCMC."
+            warn(f"Pareto k = {k:.2f} is above {UNRELIABLE}: {why}", depth=2)
+        return k
+
+    def _caption(self) -> str:
+        k = self.pareto_k
+        verdict = "good" if k <= 0.5 else "usable" if k <= UNRELIABLE else "do not trust this fit"
+        return f"Pareto k = {k:.2f}: {verdict}. {super()._caption()}".strip()
+
+
+def fit(
+    log_density: LogDensity,
+    dim: int,
+    *,
+    names: Sequence[str] | None = None,
+    family: str = "full",
+    max_steps: int = 10_000,
+    rng: Seed = 0,
+) -> BlackBoxFit:
+    """The Gaussian q with the highest ELBO, by stochastic natural-gradient ascent from N(0, I).
+
+    `log_density` is log p(x, z), up to a constant, from shape (draws, dim) to shape (draws,).
+    It must accept any real z: fit the log of a positive parameter, and add the log-Jacobian.
+    `family` is "full", or "diagonal" for a mean-field q.
+    """
+    if not callable(log_density):
+        raise ValueError(f"log_density = {log_density!r}. Pass the function itself, uncalled.")
+    if family not in ("full", "diagonal"):
+        raise ValueError(f'family = {family!r}. Choose "full" or "diagonal".')
+    names = _checked_names(names, whole("dim", dim))
+    max_steps, rng = whole("max_steps", max_steps), np.random.default_rng(rng)
+
+    with np.errstate(all="ignore"):  # a draw may overflow, and the steps see to that
+        q = Gaussian(np.zeros(dim), np.eye(dim))
+        q, elbo, fault = settle(q, steps(log_density, q, names, rng), max_steps)
+        if family == "diagonal":
+            # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
+            # So it starts from the full fit, which has crossed the ridge already.
+            q = factorised(q.mean, q)
+            q, elbo, late = settle(q, steps(log_density, q, names, rng, diagonal=True), max_steps)
+            fault = fault or late
+    if fault:
+        warn(fault)
+    return BlackBoxFit(
+        names=names,
+        q=q,
+        elbo=np.array(elbo),
+        converged=not fault,
+        _log_density=log_density,
+        _seed=int(rng.integers(2**63)),
+    )
+
+
+def steps(
+    log_density: LogDensity,
+    start: Gaussian,
+    names: Sequence[str],
+    rng: np.random.Generator,
+    *,
+    diagonal: bool = False,
+) -> Iterator[tuple[State, float]]:
+    """Robbins-Monro without end: each q in turn, with an estimate of its ELBO."""
+    state = last_good = State(start.mean, start.cholesky, shift=np.zeros(start.dim))
+    t, retreats, where = 1, 0, ""
+    while retreats < MOST_RETREATS:
+        noise = antithetic_noise(start.dim, t, rng)
+        log_p = _evaluate(log_density, state.draws(noise))
+        log_ratios = log_p - state.log_q(noise)
+        shift, stretch = natural_direction(log_ratios, noise)
+        if not (np.isfinite(shift).all() and np.isfinite(stretch).all()):
+            if state is last_good or state.shift is not last_good.shift:
+                where = _where_not_finite(log_p, state.draws(noise), names)
+            state, retreats = retreat(state, last_good), retreats + 1
+            continue
+        yield state, float(log_ratios.mean())
+        last_good, state = state, step(state, shift, stretch, SCHEDULE(t), diagonal=diagonal)
+        t += not state.capped  # ρ does not shrink while q is still on its way
+    raise ValueError(f"{where} A narrower q did not avoid it. {_TRANSFORM}")
+
+
+def settle(
+    q: Gaussian, iterates: Iterator[tuple[State, float]], max_steps: int
+) -> tuple[Gaussian, list[float], str]:
+    """Step until q stops changing. Gives q, the ELBO's trace, and what went wrong, if anything.
+
+    The steps are averaged in blocks, which lengthen so that the last four hold about half of them.
+    The change is measured in KL, which has no units. A relative change in the ELBO would depend
+    on the constant in log p, and look small whenever q is far from the posterior.
+    """
+    elbo: list[float] = []
+    blocks: list[Gaussian] = []
+    mean, cov, n = q.mean, q.cov, 0
+    for state, estimate in with_progress(islice(iterates, max_steps), "Steps"):
+        elbo.append(estimate)
+        n += 1
+        mean, cov = blend(mean, state.mean, 1 / n), blend(cov, state.scale @ state.scale.T, 1 / n)
+        if n < max(10, len(elbo) / 7) and len(elbo) < max_steps:
+            continue
+        try:
+            blocks, n = [*blocks[1 - BLOCKS :], Gaussian(mean, cov)], 0
+            means, covs = [block.mean for block in blocks], [block.cov for block in blocks]
+            q = Gaussian(tail_average(means, 1), tail_average(covs, 1))
+        except ValueError:
+            return q, elbo, f"By step {len(elbo)}, q had stretched without limit. {_IMPROPER}"
+        change = max(abs(kl(block, q)) for block in blocks)
+        if len(blocks) == BLOCKS and change < TOLERANCE * q.dim:
+            return q, elbo, ""
+    why = "Raise max_steps, or reparameterise so that the posterior is nearer to a Gaussian."
+    return q, elbo, f"q was still changing after {max_steps} steps. {why}"
+
+
+_TRANSFORM = (
+    "If a parameter is bounded, transform it so that any real value is allowed (fit log σ for "
+    "σ > 0), and add the log-Jacobian. If not, look for a missing value in the data."
+)
+_IMPROPER = "Does every parameter have a proper prior? If so, centre and scale the covariates."
+
+
+def _evaluate(log_density: LogDensity, z: Array) -> Array:
+    shapes = f"z has shape {z.shape}, with a row for each draw. Return shape ({len(z)},)"
+    try:
+        with np.errstate(all="ignore"):
+            log_p = np.asarray(log_density(z.copy()), dtype=float)
+    except (ValueError, IndexError, TypeError) as error:
+        error.add_note(f"In log_density, {shapes}. Parameter i is the column z[:, i].")
+        raise
+    if log_p.shape != (len(z),):
+        why = "sum over the data with axis=1, and not over the draws"
+        raise ValueError(f"log_density gave shape {log_p.shape}. {shapes}: {why}.")
+    return log_p
+
+
+def _where_not_finite(log_p: Array, z: Array, names: Sequence[str]) -> str:
+    for row in np.flatnonzero(~(np.abs(log_p) < 1e300)):
+        place = ", ".join(f"{name} = {v:.4g}" for name, v in zip(names, z[row], strict=True))
+        return f"log_density gave {log_p[row]:.4g} at {place}."
+    return ""
+
+
+def _checked_names(names: Sequence[str] | None, dim: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(f"z{i + 1}" for i in range(dim))
+    listed = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if not len(set(listed)) == len(listed) == dim:
+        raise ValueError(f"names = {names!r}. Give a different name to each of {dim} parameters.")
+    return listed
