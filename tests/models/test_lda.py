@@ -1,0 +1,74 @@
+"""The sparse, padded steps against loops over words, a Monte Carlo ELBO and quadrature."""
+
+import numpy as np
+import pytest
+from scipy import integrate, sparse, special, stats
+
+from vi_helpers.inference import dirichlet
+from vi_helpers.models import lda, two_topics
+
+
+def responsibilities(gamma, log_beta):
+    return special.softmax(special.digamma(gamma)[:, None] + log_beta, axis=0)
+
+
+def one_document(x, log_beta, alpha):
+    gamma = np.ones(len(log_beta))
+    for _ in range(lda.MOST_SWEEPS):
+        gamma, old = alpha + responsibilities(gamma, log_beta) @ x, gamma
+        if np.abs(gamma - old).mean() <= lda.SETTLED:
+            break
+    return gamma, responsibilities(gamma, log_beta) * x
+
+
+@pytest.mark.parametrize("alpha", [0.001, 0.1, 2])
+def test_a_batch_of_uneven_documents_is_fitted_as_each_would_be_alone(alpha):
+    rng = np.random.default_rng(0)
+    x = rng.poisson(np.geomspace(0.001, 5, 60)[:, None], (60, 40)).astype(float)
+    log_beta = dirichlet.expected_log(0.05 + rng.gamma(0.5, 4, (4, 40)))
+    local = lda.local_step(sparse.csr_array(x), log_beta, alpha)
+    gammas, words = zip(*(one_document(row, log_beta, alpha) for row in x), strict=True)
+    assert not x[0].any()
+    np.testing.assert_allclose(local.gamma, gammas, rtol=1e-9)
+    np.testing.assert_allclose(local.topic_words, sum(words), atol=1e-9)
+
+
+def test_the_elbo_is_the_mean_of_log_p_less_log_q():
+    rng, alpha, n_draws = np.random.default_rng(0), 0.8, 100_000
+    x, lam = np.array([3.0, 0, 1, 2]), np.array([[6.0, 1, 2, 1], [1, 3, 2, 5]])
+    local = lda.local_step(sparse.csr_array([x]), dirichlet.expected_log(lam), alpha)
+    [gamma] = local.gamma
+    r = responsibilities(gamma, dirichlet.expected_log(lam))
+
+    theta, draw = rng.dirichlet(gamma, n_draws), np.arange(n_draws)
+    beta = np.stack([rng.dirichlet(row, n_draws) for row in lam], axis=1)
+    terms = stats.dirichlet.logpdf(theta.T, [alpha] * 2) - stats.dirichlet.logpdf(theta.T, gamma)
+    for word in np.repeat(np.arange(4), x.astype(int)):
+        z = rng.choice(2, n_draws, p=r[:, word])
+        terms += np.log(theta[draw, z] * beta[draw, z, word] / r[z, word])
+    assert local.elbo == pytest.approx(terms.mean(), abs=5 * stats.sem(terms))
+
+
+@pytest.mark.parametrize(("purity", "most_gap"), [(0.7, 1), (0.9, 0.5), (1 - 1e-9, 1e-6)])
+def test_the_bound_is_below_the_evidence_and_tight_when_words_reveal_their_topic(purity, most_gap):
+    beta, x = np.array([[purity, 1 - purity], [1 - purity, purity]]), np.array([7, 3])
+    evidence, _ = integrate.quad(lambda t: np.prod(([t, 1 - t] @ beta) ** x), 0, 1)
+    bound = lda.local_step(sparse.csr_array([x]), np.log(beta), alpha=1).elbo
+    assert 0 < np.log(evidence) - bound < most_gap
+
+
+def test_with_pure_topics_both_posteriors_are_the_conjugate_beta():
+    want = stats.beta(8, 4)
+    for method in (two_topics.exact, two_topics.approximation):
+        density = method((7, 3), purity=1 - 1e-9)
+        np.testing.assert_allclose(density, want.pdf(two_topics.THETA), atol=1e-5)
+        assert two_topics.mean_and_sd(density) == pytest.approx((want.mean(), want.std()))
+
+
+def test_with_overlapping_topics_the_exact_posterior_is_a_truncated_beta_and_q_is_narrower():
+    first_word = 0.3 + 0.4 * two_topics.THETA
+    beta = stats.beta(19, 13)
+    want = 0.4 * beta.pdf(first_word) / (beta.cdf(0.7) - beta.cdf(0.3))
+    np.testing.assert_allclose(two_topics.exact((18, 12), 0.7), want, rtol=1e-5)
+    q = two_topics.approximation((18, 12), 0.7)
+    assert two_topics.mean_and_sd(q)[1] < two_topics.mean_and_sd(want)[1]
