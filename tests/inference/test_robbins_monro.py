@@ -49,10 +49,11 @@ def test_it_converges_without_noise_and_with_a_direction_that_only_jumps():
 @pytest.mark.parametrize(
     ("direction", "options", "message"),
     [
-        (towards_three, {"schedule": Schedule(first=0.3, power=2)}, "still pushed one way"),
+        (towards_three, {"schedule": Schedule(first=0.3, power=2)}, "from the root"),
         (towards_three, {"schedule": Schedule(power=0)}, "has not settled"),
         (towards_three, {"schedule": Schedule(first=2.1, power=0)}, "has not settled"),
         (towards_three, {"n_steps": 5}, "too few"),
+        (lambda phi, rng: np.log(0.05 - phi) + 3, {"schedule": lambda t: 0.01}, "Lower tolerance"),
         (lambda phi, rng: 1e4 * np.exp(-phi), {}, "stranded"),
         (lambda phi, rng: 1e40 * (phi == 0) + rng.normal(), {}, "has not settled|stranded"),
     ],
@@ -83,6 +84,24 @@ def test_the_bare_recipe_owns_up_on_one_count_of_100(natural, seed):
     assert len(run.path) == 101 or f"step {len(run.path)}:" in run.message
 
 
+def test_the_bare_recipe_is_called_converged_only_near_the_optimum():
+    """With a count of 2 some runs converge, and some freeze far away with a tiny sd."""
+
+    def loss(phi):
+        m, v = phi[0], np.exp(2 * phi[1])
+        return -(2 * m - np.exp(m + v / 2) - (m**2 + v) / 2 + phi[1])
+
+    def direction(phi, rng):
+        gradient = score_gradient(lambda z: (2 * z - np.exp(z) - z**2 / 2)[:, 0], phi, rng=rng)
+        return natural_gradient(gradient, phi)
+
+    with pytest.warns(FitWarning):
+        runs = [stochastic_ascent(direction, [0, 0], schedule=ONE_OVER_T, rng=s) for s in range(20)]
+    errors = np.abs([run.average - optimize.minimize(loss, [0, 0]).x for run in runs]).max(axis=1)
+    converged = np.array([run.converged for run in runs])
+    assert errors[converged].max() < 0.2 and errors.max() > 1
+
+
 def test_small_steps_fit_one_count_of_100():
     def loss(phi):
         m, v = phi[0], np.exp(2 * phi[1])
@@ -99,14 +118,17 @@ def test_small_steps_fit_one_count_of_100():
 
 @pytest.mark.parametrize("batch_size", [1, 2, 3, 8])
 def test_minibatch_steps_reach_the_same_posterior_at_any_batch_size(batch_size):
-    """φ is (mean/var, 1/var). The mean's Monte Carlo error is at most 0.007."""
+    """φ is (mean/var, 1/var). The mean's Monte Carlo error is at most 0.007.
+
+    One posterior sd is 3 in φ, so a tolerance of 0.5 asks for a sixth of that.
+    """
     x = np.array([4.1, 5.2, 4.8, 5.9, 5.0, 4.4, 5.6, 5.0])
 
     def direction(phi, rng):
         batch = rng.permutation(x)[:batch_size]
         return [len(x) / batch_size * batch.sum(), 1 + len(x)] - phi
 
-    run = stochastic_ascent(direction, [0, 1], schedule=ONE_OVER_T, n_steps=5000)
+    run = stochastic_ascent(direction, [0, 1], schedule=ONE_OVER_T, n_steps=5000, tolerance=0.5)
     m, v = run.path[-1, 0] / run.path[-1, 1], 1 / run.path[-1, 1]
     expected_log_p = stats.norm.logpdf(m, [*x, 0]).sum() - (len(x) + 1) * v / 2
     elbo = expected_log_p + stats.norm(m, v**0.5).entropy()

@@ -78,13 +78,14 @@ def stochastic_ascent(
     *,
     schedule: Callable[[int], float] = Schedule(),  # noqa: B008 - a Schedule is immutable
     n_steps: int = 1000,
-    tolerance: float = 0.1,
+    tolerance: float = 0.2,
     rng: Seed = 0,
 ) -> Ascent:
     """Seek the φ where the mean direction is zero, by steps φ ← φ + ρₜ · direction(φ, rng).
 
     It stops at the first value that is not finite. It has converged if, over the last half of
-    the steps, each entry of φ has an sd below `tolerance` and no push to one side beyond noise.
+    the steps, φ stayed within about `tolerance` of a root. That check costs 200 more calls of
+    `direction` for each entry of φ.
     """
     path, moves = [finite_array("start", start, 1)], []
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
@@ -114,31 +115,35 @@ def _ask(direction: Direction, phi: Array, rng: Seed) -> Array:
 
 
 def _fault(direction: Direction, path: Array, moves: Array, tolerance: float) -> str:
-    """Why a run of finite steps has not converged, or nothing if it has."""
+    """Why a run of finite steps has not converged, or nothing if it has.
+
+    Standing still proves nothing, since the steps shrink. So each late direction, over the slope,
+    is read as a noisy estimate of the distance to the root, and their mean must be surely small.
+    """
     if len(moves) < 20:
         return f"{len(moves)} steps are too few to judge convergence. Take at least 20."
-    tail, moves = path[len(path) // 2 :], moves[len(moves) // 2 :]
-    noise = moves.std(axis=0) / np.sqrt(len(moves))
-    for i, end in enumerate(path[-1]):
-        where = f"After {len(path) - 1} steps, φ[{i}] = {end:.4g}"
-        if not tail[:, i].std() <= tolerance:
-            return f"{where} has not settled. Take more steps, or smaller ones."
-        if not abs(moves[:, i].mean()) <= 4 * noise[i] + tolerance / 100 < np.inf:
-            return f"{where} is still pushed one way. Take more steps, or shrink them more slowly."
-        if _is_flat(direction, path[-1], tolerance * np.eye(path.shape[1])[i]):
-            return f"{where} is stranded where the direction is flat. Take smaller first steps."
+    where = f"After {len(moves)} steps, φ = {path[-1]}"
+    if not np.all(path[len(path) // 2 :].std(axis=0) <= tolerance):
+        return f"{where} has not settled. Take more steps, or smaller ones."
+    try:
+        slope = _slope(direction, tail_average(path), tolerance)
+        distances = np.linalg.solve(slope, moves[len(moves) // 2 :].T).T
+    except np.linalg.LinAlgError:
+        return f"{where} is stranded where the direction is flat. Take smaller first steps."
+    except (ValueError, ArithmeticError):
+        return f"{where} is within tolerance of where the direction fails. Lower tolerance."
+    bound = np.abs(distances.mean(axis=0)) + 2 * distances.std(axis=0) / np.sqrt(len(distances))
+    if not np.all(bound <= tolerance):
+        why = "Take more steps, shrink them more slowly, or raise tolerance, which is in φ's units."
+        return f"{where} may be {bound.max():.2g} from the root. {why}"
     return ""
 
 
-def _is_flat(direction: Direction, phi: Array, nudge: Array) -> bool:
-    """Whether, given the same noise, the direction is the same on both sides of φ.
+def _slope(direction: Direction, phi: Array, h: float) -> Array:
+    """The Jacobian of the mean direction, by differences with the same noise on both sides."""
 
-    A step that flings φ far out may land where nothing pushes at all, which is not a root.
-    """
-    try:
-        gaps = (
-            _ask(direction, phi + nudge, s) - _ask(direction, phi - nudge, s) for s in range(99)
-        )
-        return all(np.abs(gap).max() <= 1e-12 * nudge.max() for gap in gaps)
-    except (ValueError, ArithmeticError):  # the nudge left the domain, so φ is near its edge
-        return False
+    def mean_direction(at: Array) -> Array:
+        return np.mean([_ask(direction, at, seed) for seed in range(100)], axis=0)
+
+    columns = [mean_direction(phi + e) - mean_direction(phi - e) for e in h * np.eye(len(phi))]
+    return finite_array("slope", np.transpose(columns) / (2 * h), 2)
