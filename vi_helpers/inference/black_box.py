@@ -4,17 +4,17 @@ safeguarded.py takes one step. This module repeats it, and decides when to stop.
 Ranganath, Gerrish and Blei, Black box variational inference (2014).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Seed, whole
 from vi_helpers.inference.gaussian import Gaussian, kl
 from vi_helpers.inference.mean_field import factorised
+from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.pareto import UNRELIABLE, pareto_k
 from vi_helpers.inference.posterior import GaussianFit
 from vi_helpers.inference.reporting import warn, with_progress
@@ -29,13 +29,12 @@ from vi_helpers.inference.safeguarded import (
 
 __all__ = ["fit"]
 
-LogDensity = Callable[[Array], ArrayLike]
-
 SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
 BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
 TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
 MOST_RETREATS = 100
-PARETO_DRAWS, CHUNK = 20_000, 250
+PARETO_DRAWS = 100_000  # with 20,000, k condemns a good fit to a small regression one time in five
+CHUNK = 500
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -49,17 +48,18 @@ class BlackBoxFit(GaussianFit):
     def pareto_k(self) -> float:
         """Whether q covers the posterior: good below 0.5, and not to be trusted above 0.7.
 
-        It is computed when first read or shown, by calling the log density again.
+        It is computed when first read or shown, from the log density and its data as they are then.
         """
-        rng, chunks, nowhere = np.random.default_rng(self._seed), [], ""
-        for _ in with_progress(range(PARETO_DRAWS // CHUNK), "Pareto k"):
-            z = self.q.sample(CHUNK, rng)
-            log_p = _evaluate(self._log_density, z)
-            nowhere = nowhere or _where_not_finite(log_p, z, self.names)
-            chunks.append(np.where(np.isfinite(log_p), log_p - self.q.log_density(z), -np.inf))
-        k = pareto_k(np.concatenate(chunks))
-        if nowhere:
-            warn(f"{nowhere} Pareto k gives such draws no weight. {_TRANSFORM}", depth=2)
+        rng, log_ratios = np.random.default_rng(self._seed), []
+        try:
+            for _ in with_progress(range(PARETO_DRAWS // CHUNK), "Pareto k"):
+                z = self.q.sample(CHUNK, rng)
+                log_q = self.q.log_density(z)
+                log_ratios.append(evaluate(self._log_density, z, allow_zero=True) - log_q)
+        except ValueError as error:
+            warn(f"Pareto k could not be computed, and is taken as infinite. {error}", depth=2)
+            return np.inf
+        k = pareto_k(np.concatenate(log_ratios))
         if k > UNRELIABLE:
             why = "the posterior has mass where q seldom goes. Reparameterise, or use MCMC."
             warn(f"Pareto k = {k:.2f} is above {UNRELIABLE}: {why}", depth=2)
@@ -95,12 +95,12 @@ def fit(
 
     with np.errstate(all="ignore"):  # a draw may overflow, and the steps see to that
         q = Gaussian(np.zeros(dim), np.eye(dim))
-        q, elbo, fault = settle(q, steps(log_density, q, names, rng), max_steps)
+        q, elbo, fault = settle(q, steps(log_density, q, rng), max_steps)
         if family == "diagonal":
             # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
             # So it starts from the full fit, which has crossed the ridge already.
             q = factorised(q.mean, q)
-            q, elbo, late = settle(q, steps(log_density, q, names, rng, diagonal=True), max_steps)
+            q, elbo, late = settle(q, steps(log_density, q, rng, diagonal=True), max_steps)
             fault = fault or late
     if fault:
         warn(fault)
@@ -115,30 +115,26 @@ def fit(
 
 
 def steps(
-    log_density: LogDensity,
-    start: Gaussian,
-    names: Sequence[str],
-    rng: np.random.Generator,
-    *,
-    diagonal: bool = False,
+    log_density: LogDensity, start: Gaussian, rng: np.random.Generator, *, diagonal: bool = False
 ) -> Iterator[tuple[State, float]]:
     """Robbins-Monro without end: each q in turn, with an estimate of its ELBO."""
     state = last_good = State(start.mean, start.cholesky, shift=np.zeros(start.dim))
-    t, retreats, where = 1, 0, ""
-    while retreats < MOST_RETREATS:
+    t, retreats, trouble = 1, 0, None
+    while True:
         noise = antithetic_noise(start.dim, t, rng)
-        log_p = _evaluate(log_density, state.draws(noise))
-        log_ratios = log_p - state.log_q(noise)
-        shift, stretch = natural_direction(log_ratios, noise)
-        if not (np.isfinite(shift).all() and np.isfinite(stretch).all()):
-            if state is last_good or state.shift is not last_good.shift:
-                where = _where_not_finite(log_p, state.draws(noise), names)
-            state, retreats = retreat(state, last_good), retreats + 1
+        try:
+            log_ratios = evaluate(log_density, state.draws(noise)) - state.log_q(noise)
+        except ValueError as error:
+            # An overflow far from the posterior goes away as q narrows. A boundary does not.
+            state, retreats, trouble = retreat(state, last_good), retreats + 1, trouble or error
+            if retreats == MOST_RETREATS:
+                raise trouble from None
             continue
+        log_ratios = log_ratios.clip(-1e300, 1e300)  # so that their sums cannot overflow
         yield state, float(log_ratios.mean())
-        last_good, state = state, step(state, shift, stretch, SCHEDULE(t), diagonal=diagonal)
+        last_good, trouble = state, None
+        state = step(state, *natural_direction(log_ratios, noise), SCHEDULE(t), diagonal=diagonal)
         t += not state.capped  # ρ does not shrink while q is still on its way
-    raise ValueError(f"{where} A narrower q did not avoid it. {_TRANSFORM}")
 
 
 def settle(
@@ -164,40 +160,13 @@ def settle(
             means, covs = [block.mean for block in blocks], [block.cov for block in blocks]
             q = Gaussian(tail_average(means, 1), tail_average(covs, 1))
         except ValueError:
-            return q, elbo, f"By step {len(elbo)}, q had stretched without limit. {_IMPROPER}"
+            why = "Does every parameter have a proper prior? If so, centre the covariates."
+            return q, elbo, f"By step {len(elbo)}, q had stretched without limit. {why}"
         change = max(abs(kl(block, q)) for block in blocks)
         if len(blocks) == BLOCKS and change < TOLERANCE * q.dim:
             return q, elbo, ""
-    why = "Raise max_steps, or reparameterise so that the posterior is nearer to a Gaussian."
+    why = "Check that every parameter has a proper prior. Then reparameterise, or raise max_steps."
     return q, elbo, f"q was still changing after {max_steps} steps. {why}"
-
-
-_TRANSFORM = (
-    "If a parameter is bounded, transform it so that any real value is allowed (fit log σ for "
-    "σ > 0), and add the log-Jacobian. If not, look for a missing value in the data."
-)
-_IMPROPER = "Does every parameter have a proper prior? If so, centre and scale the covariates."
-
-
-def _evaluate(log_density: LogDensity, z: Array) -> Array:
-    shapes = f"z has shape {z.shape}, with a row for each draw. Return shape ({len(z)},)"
-    try:
-        with np.errstate(all="ignore"):
-            log_p = np.asarray(log_density(z.copy()), dtype=float)
-    except (ValueError, IndexError, TypeError) as error:
-        error.add_note(f"In log_density, {shapes}. Parameter i is the column z[:, i].")
-        raise
-    if log_p.shape != (len(z),):
-        why = "sum over the data with axis=1, and not over the draws"
-        raise ValueError(f"log_density gave shape {log_p.shape}. {shapes}: {why}.")
-    return log_p
-
-
-def _where_not_finite(log_p: Array, z: Array, names: Sequence[str]) -> str:
-    for row in np.flatnonzero(~(np.abs(log_p) < 1e300)):
-        place = ", ".join(f"{name} = {v:.4g}" for name, v in zip(names, z[row], strict=True))
-        return f"log_density gave {log_p[row]:.4g} at {place}."
-    return ""
 
 
 def _checked_names(names: Sequence[str] | None, dim: int) -> tuple[str, ...]:
