@@ -27,6 +27,17 @@ def step(
     return np.where(moved[:, None], proposal, z), moved
 
 
+def walk(
+    log_density: LogDensity, z: Array, proposal_sd: float, n_steps: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """One chain from z, of shape (1, dim): its state after each step, and whether that moved."""
+    states, moved = np.empty((n_steps, z.size)), np.empty(n_steps)
+    for t in with_progress(range(n_steps), "Metropolis"):
+        z, [moved[t]] = step(log_density, z, proposal_sd, rng)
+        states[t] = z[0]
+    return states, moved
+
+
 def random_walk(
     log_density: LogDensity,
     start: ArrayLike,
@@ -52,10 +63,7 @@ def random_walk(
     if checked(z)[0] == -np.inf:
         raise ValueError(f"start = {z[0].tolist()} has zero density. Start somewhere possible.")
 
-    states, moved = np.empty((n_steps, z.size)), np.empty(n_steps)
-    for t in with_progress(range(n_steps), "Metropolis"):
-        z, [moved[t]] = step(checked, z, proposal_sd, rng)
-        states[t] = z[0]
+    states, moved = walk(checked, z, proposal_sd, n_steps, rng)
     acceptance = moved[warmup:].mean()
     remedy = (
         f"{acceptance:.0%} of proposals were accepted: raise n_draws, or change proposal_sd "
