@@ -151,9 +151,9 @@ def cavi(
         if start is None
         else read_start(start, len(x), n_components)
     )
-    ascent, elbo = sweeps(x, r, priors), []
-    for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "sweeps"):
-        alpha, components, r, bound = next(ascent)
+    ascent, elbo = itertools.islice(sweeps(x, r, priors), whole("max_sweeps", max_sweeps)), []
+    for state in with_progress(ascent, "sweeps"):
+        alpha, components, r, bound = state
         elbo.append(bound)
         if converged := len(elbo) > 1 and elbo[-1] - elbo[-2] < tolerance:
             break

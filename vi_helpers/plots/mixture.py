@@ -1,0 +1,158 @@
+"""Figures for the Gaussian mixture: its priors, its fits, and its components emptying."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import scipy
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.models import mixture
+from vi_helpers.models.mixture_inputs import read_points, read_prior, scattered_start
+from vi_helpers.plots.gaussians import rings
+from vi_helpers.plots.style import APPROXIMATION, GREY, INK, RED, TRUTH, Picture, legend, panels
+
+__all__ = ["ascent", "clusters", "dirichlets", "scatter", "weight", "wisharts"]
+
+COMPONENTS, SWEEPS = 6, 200
+FITTED = "components, at 1 and 2 sd"
+THIN_TRUTH: dict[str, Any] = TRUTH | {"linewidth": 1}
+
+
+def _draw_points(ax: Axes, points: ArrayLike) -> None:
+    x, names = read_points(points)
+    if x.shape[1] != 2:
+        raise ValueError(f"points has {x.shape[1]} columns. Only two can be drawn.")
+    ax.plot(*x.T, ".", color=GREY, markersize=4, label="data")
+    ax.set(xlabel=names[0], ylabel=names[1])
+
+
+def _outlines(components: mixture.Components, sizes: Array) -> Array:
+    """The contours of the components that hold at least half a point, as one broken line."""
+    used = [each for each, size in zip(components, sizes, strict=True) if size >= 0.5]
+    return np.hstack([rings(Gaussian(each.mean, each.scatter / each.nu)) for each in used])
+
+
+def scatter(points: ArrayLike) -> Picture:
+    """Points with two columns."""
+    figure, [ax] = panels()
+    _draw_points(ax, points)
+    return figure
+
+
+def dirichlets(alphas: Sequence[Sequence[float]]) -> Picture:
+    """Draws of three weights from each Dirichlet, in the triangle of all that sum to 1."""
+    figure, axes = panels(len(alphas), height=2.6)
+    corners, rng = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]]), np.random.default_rng(0)
+    for ax, alpha in zip(axes, alphas, strict=True):
+        ax.fill(*corners.T, fill=False, edgecolor=GREY)
+        ax.plot(*(rng.dirichlet(alpha, 300) @ corners).T, ".", color=INK, alpha=0.35)
+        for k, (x, y) in enumerate(corners, start=1):
+            ax.text(x, y + (0.07 if y else -0.09), f"$\\pi_{k} = 1$", ha="center", va="center")
+        ax.set(title=f"α = {tuple(alpha)}", aspect="equal", xlim=(-0.15, 1.15), ylim=(-0.15, 1.02))
+        ax.set_axis_off()
+    return figure
+
+
+def wisharts(nus: Sequence[float]) -> Picture:
+    """The shapes of Gaussians whose precisions are Wishart draws, all with the same mean."""
+    figure, axes = panels(len(nus), height=3.6)
+    cov, rng = np.array([[1, 0.6], [0.6, 1]]), np.random.default_rng(0)
+
+    def outline(cov: Array) -> Array:
+        return np.hsplit(rings(Gaussian([0, 0], cov)), 2)[0]
+
+    for ax, nu in zip(axes, nus, strict=True):
+        for precision in scipy.stats.wishart(nu, np.linalg.inv(nu * cov)).rvs(15, rng):
+            drawn = outline(np.linalg.inv(precision))
+            ax.plot(*drawn, color=GREY, linewidth=0.8, label="a draw of Λ, at 1 sd")
+        ax.plot(*outline(cov), color=INK, linewidth=2, label="the mean precision, $\\nu C^{-1}$")
+        ax.set(title=f"ν = {nu}", aspect="equal", xlim=(-3, 3), ylim=(-3, 3))
+        ax.set(xlabel="first coordinate", ylabel="second coordinate")
+    legend(figure)
+    return figure
+
+
+def clusters(
+    points: ArrayLike, fits: Mapping[str, mixture.MixtureFit], truth: Sequence[Gaussian] = ()
+) -> Picture:
+    """A panel for each labelled fit, over the points and any clusters known to have made them."""
+    figure, axes = panels(len(fits))
+    for ax, (label, fit) in zip(axes, fits.items(), strict=True):
+        _draw_points(ax, points)
+        for cluster in truth:
+            ax.plot(*rings(cluster), label="true clusters", **THIN_TRUTH)
+        sizes = fit.responsibilities.sum(axis=0)
+        ax.plot(*_outlines(fit.components, sizes), label=FITTED, **APPROXIMATION)
+        ax.set_title(f"{label}: ELBO {fit.elbo[-1]:.1f}")
+    legend(figure)
+    return figure
+
+
+def weight(exact: mixture.Enumeration, fit: mixture.MixtureFit) -> Picture:
+    """The posterior of the first weight. Given the assignments, and under q, it is a beta."""
+    figure, [ax] = panels(height=3.3)
+    grid = np.linspace(0.002, 0.998, 250)
+
+    def density(alpha: Array) -> Array:
+        return scipy.stats.beta.pdf(grid, alpha[0], alpha[1:].sum())
+
+    alphas, which = np.unique(exact.alpha, axis=0, return_inverse=True)
+    shares = np.bincount(which.ravel(), exact.probabilities)
+    ax.plot(grid, shares @ [density(alpha) for alpha in alphas], label="exact posterior", **TRUTH)
+    ax.plot(grid, density(fit.alpha), label="q", **APPROXIMATION)
+    ax.set(xlabel="$\\pi_1$", ylabel="posterior density", xlim=(0, 1), ylim=(0, None))
+    legend(figure)
+    return figure
+
+
+class Ascent:
+    """Six components part of the way through coordinate ascent, their sizes, and the ELBO."""
+
+    def __init__(self, points: ArrayLike) -> None:
+        self.figure, [plane, sizes, trace] = panels(3)
+        self.points, _ = read_points(points)
+        self.history = lru_cache(maxsize=32)(self._history)
+        _draw_points(plane, points)
+        plane.margins(0.12)
+        plane.autoscale_view()
+        plane.set_autoscale_on(False)
+        [self.outlines] = plane.plot([], [], label=FITTED, **APPROXIMATION)
+        self.bars = sizes.bar(range(COMPONENTS), 0, color=RED)
+        sizes.set(xlabel="component", ylabel="its points, $N_k$", ylim=(0, 0.7 * len(self.points)))
+        sizes.set_xticks(range(COMPONENTS))
+        [self.elbo] = trace.plot([], [], "o-", color=RED, markevery=[-1])
+        best = self.history(0.01, 0)[-1][2]
+        trace.set(xscale="log", xlim=(0.9, 1.1 * SWEEPS), ylim=(best - 130, best + 10))
+        trace.set(xlabel="sweep", ylabel="ELBO")
+        trace.set_xticks([1, 10, 100], ["1", "10", "100"])
+        legend(self.figure)
+        self.moving = [self.outlines, *self.bars, self.elbo]
+
+    def _history(self, alpha0: float, seed: int) -> list[tuple[mixture.Components, Array, float]]:
+        start = scattered_start(self.points, COMPONENTS, seed)
+        states = mixture.sweeps(self.points, start, read_prior(self.points, alpha0=alpha0))
+        return [(parts, r.sum(axis=0), elbo) for _, parts, r, elbo in islice(states, SWEEPS)]
+
+    def show(self, sweep: int, alpha0: float, seed: int) -> str:
+        history = self.history(alpha0, seed)[:sweep]
+        components, sizes, elbo = history[-1]
+        self.outlines.set_data(*_outlines(components, sizes))
+        for bar, size in zip(self.bars, sizes, strict=True):
+            bar.set_height(size)
+        self.elbo.set_data(range(1, sweep + 1), [state[2] for state in history])
+        return f"{np.sum(sizes >= 0.5)} of {COMPONENTS} components in use  ·  ELBO {elbo:.1f}"
+
+
+def ascent(points: ArrayLike, sweep: int) -> Picture:
+    """A fit of six components with the default prior, after so many sweeps (at most 200)."""
+    if sweep not in range(1, SWEEPS + 1):
+        raise ValueError(f"sweep = {sweep!r}. Pass a whole number from 1 to {SWEEPS}.")
+    scene = Ascent(points)
+    scene.show(sweep, alpha0=0.01, seed=0)
+    return scene.figure
