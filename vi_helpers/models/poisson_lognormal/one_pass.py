@@ -1,0 +1,132 @@
+"""Counts with covariates or an offset: Newton's method, in as little as one pass over the rows.
+
+A fit to a random sample of m rows is off by about 1/√m. Newton's method squares the error, so one
+step on all n rows leaves about 1/m, far below the posterior's own 1/√n if m is far above √n. This
+is Le Cam's one-step estimator. A pass only adds up, so it reads the rows as they are stored, and
+their order does not matter.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.reporting import with_progress
+from vi_helpers.models.poisson_lognormal.covariates import Batch, Data
+from vi_helpers.models.poisson_lognormal.inputs import Prior, chunks
+from vi_helpers.models.poisson_lognormal.lookup import Lookup
+from vi_helpers.models.poisson_lognormal.response import (
+    TOLERANCE,
+    Expansion,
+    first_guess,
+    newton,
+    row_terms,
+    sum_rows,
+)
+
+Value = TypeVar("Value")
+
+CHUNK, CHUNK_ENTRIES = 16_384, 2**18  # a thread holds at most these many rows, and numbers
+THREADS = min(os.cpu_count() or 1, 4)
+THINNING, FEWEST = 32, 2000  # a pilot fit has one row in 32, and at least 2,000
+MANY, PROBE = 100_000, 8000  # from this many rows, a probe of a few plans and checks each pass
+LEFT_OVER = 0.2  # in posterior sds, along the worst direction
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows of `data` with these numbers, or else all of them."""
+
+    data: Data
+    rows: NDArray[np.integer] | None = None
+
+    @property
+    def n(self) -> int:
+        return self.data.n if self.rows is None else len(self.rows)
+
+    def draw(self, m: int, rng: np.random.Generator) -> "Sample":
+        """m rows at random, sorted so that a file is read forwards."""
+        return Sample(self.data, np.sort(rng.integers(self.data.n, size=m)))
+
+    def map(
+        self, work: Callable[[Batch], Value], combine: Callable[[Value, Value], Value]
+    ) -> Value:
+        """The results of `work` on each chunk of rows, combined in order."""
+
+        def on_chunk(part: slice) -> Value:
+            with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
+                return work(self.data.batch(part if self.rows is None else self.rows[part]))
+
+        parts = list(chunks(self.n, min(CHUNK, CHUNK_ENTRIES // self.data.dim)))
+        if len(parts) == 1:
+            return on_chunk(parts[0])
+        with ThreadPoolExecutor(THREADS) as pool:  # NumPy lets other threads run while it works
+            results = pool.map(on_chunk, parts)
+            return reduce(combine, (next(results) for _ in with_progress(parts, "Rows")))
+
+
+def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = None) -> Expansion:
+    """One pass. Given a `probe` of typical rows, rows that are alike share their local factor."""
+    w, tau = theta[:-1], np.exp(theta[-1])
+    terms: Callable[[Array, Array], Array] = partial(row_terms, tau=tau)
+    if probe is not None:
+        typical = probe.map(
+            lambda rows: np.array([rows.x, rows.d @ w + rows.offset]), _side_by_side
+        )
+        terms = Lookup(typical[0], typical[1], tau, most_cells=sample.n // 16)
+    sums = sample.map(
+        lambda rows: sum_rows(terms(rows.x, rows.d @ w + rows.offset), rows.d), np.add
+    )
+    return Expansion(theta, sums, sample.n, prior)
+
+
+def step_is_enough(here: Expansion, probe: Sample, tolerance: float) -> bool:
+    """Would a second pass move θ by under `tolerance`? The probe answers, if it is typical.
+
+    Newton's step takes H to be constant, so it leaves a gradient of half H's change times the step.
+    """
+    if here.in_sds(here.gradient) ** 2 > 0.01 * here.n:  # too long a step for that to hold
+        return False
+    before, after = (
+        expand(theta, probe, here.prior).sums[:-1, :-1] * here.n / probe.n
+        for theta in (here.theta, here.theta + here.step)
+    )
+    typical = np.all(np.abs(np.linalg.eigvals(here.cov @ before) - 1) < 0.3)
+    return bool(typical) and here.in_sds((after - before) @ here.step / 2) < tolerance
+
+
+def climb(
+    sample: Sample, prior: Prior, rng: np.random.Generator, tolerance: float = TOLERANCE
+) -> tuple[list[Expansion], bool, Sample]:
+    """Each pass's expansion, whether the last one's step reaches the optimum, and on what rows."""
+    if sample.n > 4 * FEWEST:
+        pilot = sample.draw(max(sample.n // THINNING, FEWEST), rng)
+        last = climb(pilot, prior, rng, tolerance=1.0)[0][-1]
+        start = last.theta + last.step * min(1, 1 / np.abs(last.step).max())
+    else:
+        log_rates = sample.map(lambda rows: np.log(rows.x + 0.5) - rows.offset, _side_by_side)
+        start = first_guess(log_rates, None, sample.data.dim)
+    probe = sample.draw(PROBE, rng) if sample.n >= MANY else None
+    trace = []
+    for here in newton(partial(expand, sample=sample, prior=prior, probe=probe), start):
+        trace.append(here)
+        if here.in_sds(here.gradient) < tolerance:
+            return trace, here.is_concave, sample
+        if probe and here.is_concave and step_is_enough(here, probe, max(tolerance, LEFT_OVER)):
+            return trace, True, probe
+    return trace, False, sample
+
+
+def largest_sd(sample: Sample, cov: Array) -> float:
+    """The posterior sd of wᵀd, in the row where it is largest."""
+    return sample.map(lambda rows: np.sum(rows.d @ cov * rows.d, axis=1).max() ** 0.5, max)
+
+
+def _side_by_side(left: Array, right: Array) -> Array:
+    return np.concatenate([left, right], axis=-1)
