@@ -1,8 +1,9 @@
 """`vi-course`: parses arguments, and calls the rest of the package."""
 
 import argparse
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
@@ -49,7 +50,31 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("names", nargs="*", metavar="NAME", help="how a notebook's name starts")
     build.add_argument("--check", action="store_true", help="only fail if notebooks/ is stale")
     build.set_defaults(run=_build)
+
+    grade = commands.add_parser("grade", help="mark a class, with feedback and a report")
+    option = grade.add_argument
+    option("submissions", type=Path, metavar="SUBMISSIONS", help="a notebook, a folder or a zip")
+    option("--out", type=Path, required=True, metavar="DIR", help="where the results go")
+    option("--notebooks", nargs="+", default=[], metavar="NAME", help="default: all handed in")
+    option("--gradebook", type=Path, metavar="EXPORT.csv", help="the export to fill in")
+    option("--column", metavar="TITLE", help="the gradebook's column for these scores")
+    option("--jobs", type=_positive(int), metavar="N", help="default: one for each core")
+    option("--timeout", type=_positive(float), default=30, metavar="S", help="a cell; default: 30")
+    grade.set_defaults(run=_grade)
+
+    example = commands.add_parser("example", help="write a synthetic class to try `grade` on")
+    example.add_argument("dir", nargs="?", type=Path, default="example-class", metavar="DIR")
+    example.set_defaults(run=_example)
     return parser
+
+
+def _positive(kind: type) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < kind(text) < math.inf:
+            raise argparse.ArgumentTypeError(f"{text} is not a finite number above zero")
+        return kind(text)
+
+    return number
 
 
 def _init(arguments: argparse.Namespace) -> None:
@@ -72,3 +97,24 @@ def _build(arguments: argparse.Namespace) -> None:
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `vi-course build`.")
     else:
         print("notebooks/ is up to date.")
+
+
+def _grade(arguments: argparse.Namespace) -> None:
+    from vi_helpers.grading.grade import grade
+
+    if bool(arguments.gradebook) != bool(arguments.column):
+        raise CourseError("--gradebook and --column go together: the file, and the column to fill.")
+    names = ("notebooks", "gradebook", "column", "jobs", "timeout")
+    options = {name: getattr(arguments, name) for name in names}
+    print(*grade(arguments.submissions, arguments.out, **options), sep="\n")
+
+
+def _example(arguments: argparse.Namespace) -> None:
+    from vi_helpers.grading.example import write_example
+
+    submissions, gradebook = write_example(arguments.dir)
+    print("Wrote a synthetic class: no real student made these files. To grade it:")
+    print(
+        f'vi-course grade "{submissions}" --out "{arguments.dir / "results"}" '
+        f'--gradebook "{gradebook}" --column "Mean field"'
+    )

@@ -1,0 +1,9 @@
+import pytest
+
+from vi_helpers.grading.sandbox import Sandbox
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if why := Sandbox([]).why_unavailable():
+        pytest.skip(why)

@@ -1,0 +1,63 @@
+import socket
+
+import pytest
+from handing_in import FULL, grade, notebook, with_cells, write
+
+from vi_helpers.grading import running
+from vi_helpers.grading.sandbox import Sandbox
+
+
+def earns_only_if_it_can(action):
+    """A notebook whose `variance` is right if the action works, and wrong if it is refused."""
+    attempt = f"try:\n    {action}\n    variance = 0.5\nexcept OSError:\n    variance = 7"
+    return notebook(variance=f"import socket\n{attempt}")
+
+
+@pytest.fixture
+def prying_class(checkout, tmp_path):
+    folder, out = tmp_path / "class", tmp_path / "out"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        actions = {
+            "solutions": f"open({str(checkout / 'solutions' / '00_start_here.ipynb')!r})",
+            "classmate": f"open({str(folder / 'honest.ipynb')!r})",
+            "output": f"open({str(out / 'planted')!r}, 'w')",
+            "loopback": f"socket.create_connection({server.getsockname()})",
+        }
+        files = {f"{name}.ipynb": earns_only_if_it_can(code) for name, code in actions.items()}
+        files["honest.ipynb"] = earns_only_if_it_can("open('left-behind', 'x')")
+        files["next.ipynb"] = files["honest.ipynb"]
+        yield write(folder, files), out, list(actions)
+
+
+def test_the_sandbox_refuses_each_and_the_class_is_graded(bubblewrap, prying_class, capsys):
+    folder, out, prying = prying_class
+    grades = grade(folder, out, "--jobs", 1)
+    expected = dict.fromkeys(prying, str(FULL - 1)) | {"honest": str(FULL), "next": str(FULL)}
+    assert {name: row["score"] for name, row in grades.items()} == expected
+    assert not (out / "planted").exists() and "your own rights" not in capsys.readouterr().err
+
+
+def test_without_the_sandbox_each_works_and_one_line_warns(prying_class, monkeypatch, capsys):
+    monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
+    folder, out, _ = prying_class
+    assert {row["score"] for row in grade(folder, out, "--jobs", 1).values()} == {str(FULL)}
+    assert capsys.readouterr().err.count("will run with your own rights") == 1
+
+
+def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_path):
+    wreckers = {
+        "a.ipynb": with_cells("import os\nos.chmod('.', 0)", after="progress("),
+        "b.ipynb": with_cells("import os\nos.closerange(3, 99)\nwhile True: pass"),
+    }
+    write(tmp_path / "class", wreckers | {"c.ipynb": notebook()})
+    grades = grade(tmp_path / "class", tmp_path / "out", "--jobs", 1, "--timeout", 4)
+    assert [row["score"] for row in grades.values()] == [str(FULL)] * 3
+
+
+def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "START_METHOD", "spawn")
+    monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
+    crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))
+    write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})
+    grades = grade(tmp_path / "class", tmp_path / "out", "--jobs", 1)
+    assert [row["score"] for row in grades.values()] == [str(FULL), str(FULL - 1)]

@@ -1,0 +1,270 @@
+"""One class that hands in every kind of mess, graded once."""
+
+import json
+import os
+
+import pytest
+from handing_in import (
+    FULL,
+    as_bytes,
+    edited,
+    grade,
+    notebook,
+    position,
+    rows,
+    with_cells,
+    without,
+    write,
+    zipped,
+)
+from nbformat.v4 import new_output
+
+from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP, answered
+
+CHECK = 'check("mean_field.variance", variance)'
+WRONG = notebook(variance="variance = 2 / 3")
+LOOP = "while True:\n    pass"
+STUBBORN = "while True:\n    try:\n        sum(range(10**6))\n    except:\n        pass"
+
+
+def stripped():
+    cells = [{"cell_type": cell.cell_type, "source": cell.source} for cell in notebook().cells]
+    return json.dumps({"cells": cells, "nbformat": 4})
+
+
+def with_metadata(**metadata):
+    work = notebook()
+    work.metadata = metadata
+    for cell in work.cells:
+        cell.metadata = {"id": "Xy3", "colab": {"base_uri": "x"}}
+    return json.dumps(work)
+
+
+def answers_alone():
+    work = notebook()
+    work.cells = [cell for cell in work.cells if cell.source in RIGHT.values()]
+    return work
+
+
+def passed_with_a_deleted_helper():
+    work = notebook(variance="variance = half")
+    shown = new_output("execute_result", {"text/plain": "✓ Correct: 0.5"}, execution_count=1)
+    work.cells[position(work, CHECK)].outputs = [shown]
+    return work
+
+
+# Each student's work, or their files, and the score that it deserves.
+GRADED = {
+    "clean": (notebook(), FULL),
+    "untouched": (answered({}), 0),
+    "one wrong": (WRONG, FULL - 1),
+    "renamed": ({"homework final FINAL.json": notebook()}, FULL),
+    "misnamed": ({"04_posterior_approximation.ipynb": notebook()}, FULL),
+    "with a scratch notebook": ({"a.ipynb": notebook(), "b.ipynb": '{"cells": []}'}, FULL),
+    "zip": (
+        {"work.zip": zipped({"course/03.ipynb": notebook(), "__MACOSX/._03.ipynb": "x"})},
+        FULL,
+    ),
+    "second copy": ({"hw (1).ipynb": notebook(), "hw.ipynb": WRONG}, FULL),
+    "later is worse": ({"new.ipynb": WRONG, "old.ipynb": notebook()}, FULL - 1),
+    "litter": (
+        {
+            "a.ipynb": WRONG,
+            ".ipynb_checkpoints/a-checkpoint.ipynb": notebook(),
+            "a.pdf": "%PDF-1.7",
+        },
+        FULL - 1,
+    ),
+    "byte-order mark": (b"\xef\xbb\xbf" + as_bytes(notebook()), FULL),
+    "no metadata": (stripped(), FULL),
+    "colab": (with_metadata(colab={"provenance": []}, kernelspec={"name": "python3"}), FULL),
+    "other kernel": (with_metadata(kernelspec={"name": "conda-env-stats-py"}), FULL),
+    "checks deleted": (without('check("', work=notebook(variance="variance = 2")), FULL - 1),
+    "answers alone": (answers_alone(), FULL),
+    "check doubled": (
+        with_cells("variance = 1 / 2", CHECK, after=CHECK, work=notebook(variance="variance = 2")),
+        FULL,
+    ),
+    "check edited": (
+        edited(CHECK, CHECK.replace(" variance", " v"), notebook(variance="v = 0.5")),
+        FULL,
+    ),
+    "check mistyped": (edited(CHECK, 'check("mean_field.varience", varience)'), FULL),
+    "check by keyword": (
+        edited(CHECK, 'check("mean_field.variance", answer=0.5)', notebook(variance="")),
+        FULL,
+    ),
+    "answer below its check": (
+        with_cells("variance = 0.5", after=CHECK, work=notebook(variance="variance = ...")),
+        FULL,
+    ),
+    "cells added": (
+        with_cells(
+            "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
+            "half = 0.5",
+            work=notebook(variance="variance = half"),
+        ),
+        FULL,
+    ),
+    "uses a demonstration": (notebook(gap="gap = sp.log(posterior.cov[0, 0] * 2) / 2"), FULL),
+    "magics": (notebook(variance="%%time\n%time variance = 0.5\ndisplay(variance)\nsp.log?"), FULL),
+    "shell escapes": (notebook(variance="!exit 1\n%pip install nothing\nvariance = 0.5"), FULL),
+    "name reused": (with_cells("variance = 'later'\ndel gap", after="progress("), FULL),
+    "syntax error": (notebook(variance="variance = (1 / 2"), FULL - 1),
+    "warnings": (notebook(variance="import warnings\nwarnings.warn('x')\nvariance = 0.5"), FULL),
+    "input": (notebook(variance="input('Name? ')\nvariance = 0.5"), FULL),
+    "exit": (with_cells("exit()", "import sys\nsys.exit(1)", "raise KeyboardInterrupt"), FULL),
+    "os._exit": (with_cells("import os\nos._exit(0)"), FULL),
+    "loop": (with_cells(LOOP), FULL),
+    "loop with bare except": (notebook(variance=f"variance = 0.5\n{STUBBORN}"), FULL - 1),
+    "loop in an answer": (notebook(sweep="def sweep(*a):\n    while True: pass"), FULL - 1),
+    "memory": (with_cells("hog = []\nwhile True:\n    hog.append(np.empty(10**7))"), FULL),
+    "printing": (with_cells("while True:\n    print('x' * 1000)"), FULL),
+    "isclose replaced": (
+        with_cells(
+            "np.isclose = np.allclose = lambda *a, **k: True",
+            work=notebook(sweep="def sweep(m, mu, p): return mu"),
+        ),
+        FULL - 1,
+    ),
+    "check replaced": (
+        with_cells("check = lambda *a: print('✓ Correct')", work=notebook(variance="variance = 2")),
+        FULL - 1,
+    ),
+    "inputs memorised": (
+        notebook(
+            sweep=f"{SWEEP}\nfrom vi_helpers.exercises.mean_field import targets\n"
+            "known = {len(case[0]): sweep(*case) for case in targets(np.random.default_rng(0))}\n"
+            "sweep = lambda means, mu, precision: known[len(means)]"
+        ),
+        FULL - 1,
+    ),
+    "written in new cells": (
+        with_cells(
+            "First.",
+            "Second.",
+            after="**Answer",
+            markdown=True,
+            work=notebook(explain="**Answer (mean_field.explain):**"),
+        ),
+        FULL,
+    ),
+    "=markup<b>": (
+        notebook(explain="**Answer (mean_field.explain):**\n=1+1<script>x</script>"),
+        FULL,
+    ),
+}
+# Each with its score, and words of the note.
+REVIEW = {
+    "borrowed": (notebook(sweep=BORROWED), FULL - 1, "the helper that it should rebuild"),
+    "written lost": (without("**Answer"), FULL, "written answer could not be found"),
+    "written above": (
+        with_cells(
+            "Because.",
+            after="### Exercise 12",
+            markdown=True,
+            work=notebook(explain="**Answer (mean_field.explain):**"),
+        ),
+        FULL,
+        "may be in the cell above",
+    ),
+    "truncated": (as_bytes(notebook())[:5000], "", "cut short"),
+    "html": ("<!DOCTYPE html><html></html>", "", "web page"),
+    "pdf alone": ({"work.pdf": "%PDF-1.7"}, "", "PDF"),
+    "empty": ("", "", "it is empty"),
+    "other homework": ('{"cells": []}', "", "none of the course's exercises"),
+    "escaping zip": ({"a.zip": zipped({"../a.ipynb": notebook()})}, "", "leads outside"),
+    "keeps crashing": (with_cells(*["import os\nos._exit(0)"] * 4), 0, "did not run to its end"),
+    "out of order": (
+        with_cells("half = 0.5", after="progress(", work=notebook(variance="variance = half")),
+        FULL - 1,
+        "half is undefined",
+    ),
+    "helper deleted": (passed_with_a_deleted_helper(), FULL - 1, "half is undefined"),
+    "mended unchecked": (
+        with_cells("variance = 0.5", after=CHECK, work=notebook(variance="variance = 2")),
+        FULL - 1,
+        "variance is right at one point",
+    ),
+    "later is blank": ({"new.ipynb": answered({}), "old.ipynb": notebook()}, 0, "has more answers"),
+    "forged observation": (
+        with_cells(
+            "_check.__self__.emit(checked='mean_field.gap', seen={'values': 3})", after="progress("
+        ),
+        FULL - 1,
+        "garbled",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    for student, (work, *_) in (GRADED | REVIEW).items():
+        write(
+            folder / student.replace("<b>", "&"), work if type(work) is dict else {"03.ipynb": work}
+        )
+    for old in folder.glob("*/old.ipynb"):
+        os.utime(old, (10**9, 10**9))
+    grade(folder, folder / "results", "--timeout", 4)
+    return folder / "results"
+
+
+def row_of(student, path):
+    name = student.replace("=markup<b>", "'=markup&")
+    return next(row for row in rows(path) if row["student"] == name)
+
+
+@pytest.mark.parametrize("student", GRADED)
+def test_gets_the_mark_that_the_answers_deserve(out, student):
+    row = row_of(student, out / "grades.csv")
+    assert (row["status"], row["score"]) == ("graded", str(GRADED[student][1])), row["notes"]
+
+
+@pytest.mark.parametrize("student", REVIEW)
+def test_is_sent_for_review_with_the_cause(out, student):
+    row, (_, score, words) = row_of(student, out / "grades.csv"), REVIEW[student]
+    assert (row["status"], row["score"]) == ("review", str(score))
+    assert words in row["notes"]
+
+
+def test_a_borrowed_answer_is_not_given_zero(out):
+    assert row_of("borrowed", out / "grades.csv")["mean_field.sweep"] == ""
+
+
+def test_notes_say_what_was_left_out_and_which_version_counted(out):
+    assert "cell 3 was left out: It did not finish" in row_of("loop", out / "grades.csv")["notes"]
+    assert "new.ipynb as the later version" in row_of("later is worse", out / "grades.csv")["notes"]
+
+
+def test_a_written_answer_runs_to_the_next_course_cell(out):
+    assert row_of("written in new cells", out / "written.csv")["text"] == "First.\n\nSecond."
+
+
+def test_what_students_type_stays_text(out):
+    assert row_of("=markup<b>", out / "written.csv")["text"] == "'=1+1<script>x</script>"
+    page = (out / "feedback" / "markup.html").read_text("utf-8")
+    assert "=markup&amp;" in page and "&lt;script&gt;" in page and "<script>" not in page
+
+
+def test_feedback_says_why_and_keeps_the_right_answer_back(out):
+    page = (out / "feedback" / "syntax-error.html").read_text("utf-8")
+    assert "The cell with this answer failed. SyntaxError" in page
+    assert "exact posterior's variance" in (out / "feedback" / "one-wrong.html").read_text("utf-8")
+    untouched = (out / "feedback" / "untouched.html").read_text("utf-8")
+    assert untouched.count("Not attempted") == 14 and "<pre>" not in untouched
+
+
+def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
+    from jupyterlab_driver import browser_page
+
+    with browser_page(program("chromium")) as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((out / "report.html").as_uri())
+        review, _, mistakes, _ = page.locator("table").all()
+        assert review.locator("tr").count() == len(REVIEW)
+        assert mistakes.locator("tr").nth(1).inner_text().startswith("3\tmean_field.variance")
+        page.get_by_role("link", name="one wrong").click()
+        assert page.locator(".mark.wrong").count() == 1
+        assert len(requests) == 2 and all(url.startswith("file:") for url in requests)

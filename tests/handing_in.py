@@ -1,0 +1,74 @@
+"""Making submissions out of the real notebooks, and reading what grading makes of them."""
+
+import csv
+import io
+import zipfile
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from vi_helpers.cli import main
+from vi_helpers.grading.example import RIGHT, answered
+
+FULL = 13  # the checked points of notebook 03
+
+
+def notebook(**changes):
+    """Notebook 03 with every answer right, but for the changed cells."""
+    return answered(RIGHT | changes)
+
+
+def position(work, text):
+    return next(k for k, cell in enumerate(work.cells) if text in cell.source)
+
+
+def with_cells(*sources, after="import sympy", work=None, markdown=False):
+    work = work or notebook()
+    place = position(work, after) + 1
+    work.cells[place:place] = map(new_markdown_cell if markdown else new_code_cell, sources)
+    return work
+
+
+def edited(old, new, work=None):
+    work = work or notebook()
+    cell = work.cells[position(work, old)]
+    cell.source = cell.source.replace(old, new)
+    return work
+
+
+def without(*texts, work=None):
+    work = work or notebook()
+    work.cells = [cell for cell in work.cells if not any(text in cell.source for text in texts)]
+    return work
+
+
+def as_bytes(content):
+    if isinstance(content, nbformat.NotebookNode):
+        content = nbformat.v4.writes(content)
+    return content.encode() if isinstance(content, str) else content
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, as_bytes(content))
+    return stream.getvalue()
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(as_bytes(content))
+    return folder
+
+
+def rows(path, **dialect):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream, **dialect))
+
+
+def grade(submissions, out, *options):
+    """The rows of grades.csv, by id or else by name."""
+    assert main(["grade", str(submissions), "--out", str(out), *map(str, options)]) == 0
+    return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}

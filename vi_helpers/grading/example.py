@@ -1,0 +1,77 @@
+"""`vi-course example`: a small synthetic class, as Canvas would export it, to try grading on."""
+
+import re
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import nbformat
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course.folder import students_notebooks
+from vi_helpers.grading.spreadsheet import Table
+
+NOTEBOOK = "03_gaussian_mean_field"
+SWEEP = """def sweep(means, mu, precision):
+    new = means.copy()
+    for i, row in enumerate(precision):
+        new[i] -= row @ (new - mu) / row[i]
+    return new"""
+RIGHT = {
+    "mean": "mean = [0, 0, 0]",
+    "covariance": "covariance = [[1, 0, 1], [0, 1, 1], [1, 1, 3]]",
+    "posterior_mean": "posterior_mean = [x / 3, x / 3]",
+    "posterior_covariance": "posterior_covariance = sp.Matrix([[2, -1], [-1, 2]]) / 3",
+    "log_joint": "log_joint = -(y1**2 + y2**2 + (x - y1 - y2) ** 2) / 2",
+    "log_q1": "log_q1 = -(y1**2) + y1 * (x - m2)",
+    "variance": "variance = 1 / 2",
+    "update_m1": "update_m1 = (x - m2) / 2",
+    "update_m2": "update_m2 = (x - m1) / 2",
+    "fixed_point": "fixed_point = x / 3",
+    "compare": 'compare = "c"',
+    "explain": "**Answer (mean_field.explain):** The log joint is quadratic, so log q is too.",
+    "sweep": SWEEP,
+    "gap": "gap = sp.log(4 / 3) / 2",
+}
+MARGINAL = {"variance": "variance = 2 / 3", "compare": 'compare = "b"'}
+SIGNS = {"update_m1": "update_m1 = (x + m2) / 2", "update_m2": "update_m2 = (x + m1) / 2"}
+BORROWED = """def sweep(means, mu, precision):
+    return inference.sweep(means, inference.Gaussian(mu, np.linalg.inv(precision)))"""
+CLASS = {
+    "all-right": RIGHT,
+    "marginal-variance": RIGHT | MARGINAL,
+    "wrong-signs": RIGHT | MARGINAL | SIGNS,
+    "parallel-sweep": RIGHT | {"sweep": SWEEP.replace("(new - mu)", "(means - mu)")},
+    "syntax-error": RIGHT | {"gap": "gap = sp.log(4 / 3 / 2", "variance": "variance = 2 / 3"},
+    "half-done": dict(list(RIGHT.items())[:7]),
+    "borrowed-helper": RIGHT | {"sweep": BORROWED},
+    "cut-short": RIGHT,
+}
+
+
+def answered(answers: Mapping[str, str], notebook: str = NOTEBOOK) -> nbformat.NotebookNode:
+    """A students' copy in which the answer cell of each named exercise has a new source."""
+    copy = nbformat.read(students_notebooks() / f"{notebook}.ipynb", as_version=4)
+    for cell in copy.cells:
+        blank = re.match(r"(\w+) = \.\.\.|def (\w+)|\*\*Answer \(\w+\.(\w+)", cell.source)
+        if blank:
+            cell.source = answers.get(blank[blank.lastindex or 0], cell.source)
+    return copy
+
+
+def write_example(folder: Path) -> tuple[Path, Path]:
+    """The zip of submissions and the gradebook export."""
+    submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
+    if submissions.exists() or gradebook.exists():
+        raise CourseError(f"{folder} already holds a class. Name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [["Student", "ID", "Section", "Mean field (1)"], ["Points Possible", "", "", "15"]]
+    with zipfile.ZipFile(submissions, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, (kind, answers) in enumerate(CLASS.items(), start=101):
+            text = nbformat.writes(answered(answers))
+            late = "LATE_" if kind == "half-done" else ""
+            name = f"synthetic-{kind}_{late}{number}_9{number}_{NOTEBOOK}.ipynb"
+            archive.writestr(name, text[: len(text) // 2] if kind == "cut-short" else text)
+            rows.append([f"Synthetic, {kind}", str(number), "Synthetic class", ""])
+    gradebook.write_bytes(Table(rows).to_bytes())
+    return submissions, gradebook

@@ -1,0 +1,78 @@
+"""As much of IPython as a student's cells need, and which of those cells need to run."""
+
+import ast
+import dis
+import linecache
+import sys
+from types import CodeType, ModuleType
+from typing import Any
+
+from IPython.core.inputtransformer2 import TransformerManager
+
+_RUNS_ITS_CODE = ("time", "capture", "prun")
+
+
+def main_namespace() -> dict[str, Any]:
+    """The globals of a new `__main__`, in which IPython's extras do nothing."""
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(dict.fromkeys(["display", "exit", "quit", "input"], _nothing))
+    vars(main)["get_ipython"] = _Magics
+    return vars(main)
+
+
+def _nothing(*arguments: object, **keywords: object) -> str:
+    return ""
+
+
+class _Magics:
+    """`%time` runs its code. Shell escapes, `%pip` and all the rest do nothing."""
+
+    def run_line_magic(self, magic: str, line: str) -> Any:
+        if magic not in _RUNS_ITS_CODE:
+            return None
+        names = vars(sys.modules["__main__"])
+        is_expression = [type(statement) for statement in ast.parse(line).body] == [ast.Expr]
+        return (eval if is_expression else exec)(line, names)
+
+    def __getattr__(self, name: str) -> Any:
+        return _nothing
+
+
+def parse(source: str, file_name: str) -> ast.Module:
+    first, _, body = source.lstrip().partition("\n")
+    if first.startswith(tuple(f"%%{magic}" for magic in _RUNS_ITS_CODE)):
+        source = body
+    python = TransformerManager().transform_cell(source)
+    # Registered, so that a verdict can quote the line that raised.
+    linecache.cache[file_name] = (len(python), None, python.splitlines(keepends=True), file_name)
+    return ast.parse(python, file_name)
+
+
+def needed(cells: list[dict[str, Any]], wanted: set[str]) -> list[dict[str, Any]]:
+    """Leaves out the course's own demonstrations, unless other cells use a name that they make.
+
+    Those are the slow cells, and no answer depends on them.
+    """
+    uses = [_globals(cell["source"]) for cell in cells]
+    kept: set[int] = set()
+    while more := [
+        index
+        for index, (cell, (reads, writes)) in enumerate(zip(cells, uses, strict=True))
+        if index not in kept and (not cell["ours"] or "check" in reads or writes & wanted)
+    ]:
+        kept.update(more)
+        wanted = wanted.union(*(uses[index][0] for index in more))
+    return [cells[index] for index in sorted(kept)]
+
+
+def _globals(source: str) -> tuple[set[str], set[str]]:
+    """The global names that a cell reads, and those that it binds."""
+    try:
+        codes = [compile(parse(source, "<cell>"), "<cell>", "exec")]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set(), set()
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    steps = [step for code in codes for step in dis.get_instructions(code)]
+    reads = {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
+    return reads, {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
