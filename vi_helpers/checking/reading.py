@@ -1,7 +1,6 @@
 """Reading whatever a student gave as a formula: numbers and SymPy expressions, in any container."""
 
 from dataclasses import dataclass
-from itertools import islice
 from numbers import Number
 from typing import Any
 
@@ -13,6 +12,7 @@ from vi_helpers.checking.evaluate import can_evaluate
 from vi_helpers.checking.exercise import BLANK, Unusable
 
 MOST_NODES = 2000
+MOST_DEPTH = 40
 MOST_NODES_SHOWN = 400
 TOO_LONG = f"This has over {MOST_NODES} parts, which is more than any answer here needs."
 
@@ -42,11 +42,15 @@ class Expressions:
 def read(answer: object) -> Expressions:
     """Raises `Unusable`, with advice, for anything that is not a formula."""
     entries, shape = _flatten(answer, depth=0)
-    nodes = (node for entry in entries for node in sp.preorder_traversal(entry))
-    first = list(islice(nodes, MOST_NODES + 1))
-    if len(first) > MOST_NODES:
-        raise Unusable(TOO_LONG)
-    for node in first:
+    nodes, level = list(entries), entries
+    for _ in range(MOST_DEPTH):
+        if len(nodes) > MOST_NODES:
+            raise Unusable(TOO_LONG)
+        level = [argument for node in level for argument in node.args]
+        nodes += level
+    if level:
+        raise Unusable(f"This is nested over {MOST_DEPTH} deep, more than any answer here needs.")
+    for node in nodes:
         if not can_evaluate(node):
             raise Unusable(
                 f"This contains `{type(node).__name__}`, which the checker cannot evaluate. "

@@ -1,0 +1,158 @@
+import csv
+import random
+
+import numpy as np
+import pytest
+import sympy as sp
+
+from vi_helpers.checking import Formula
+from vi_helpers.checking.reading import read
+from vi_helpers.exercises._catalogue import sheets
+
+x, y = sp.symbols("x y", real=True)
+v, b, lam = sp.symbols("v b lambda", positive=True)
+FORMULAS = {
+    key: exercise
+    for sheet in sheets().values()
+    for key, exercise in sheet.exercises.items()
+    if isinstance(exercise, Formula)
+}
+
+
+def judged(given_answer, right, **options):
+    exercise = Formula("f", answer=right, hints=[], **options)
+    return exercise.judge(exercise.observe(given_answer))
+
+
+def test_the_outside_table_of_equivalent_pairs(reference):
+    with (reference / "equivalence.csv").open() as stream:
+        pairs = list(csv.DictReader(stream))
+    misjudged = []
+    for pair in pairs:
+        letters = "abckmnrstvwxyzABRX"
+        symbols = {name: sp.Symbol(name, **{pair["symbols"]: True}) for name in letters}
+        answer, right = (sp.parse_expr(pair[side], symbols) for side in ("answer", "reference"))
+        if (judged(answer, right).status == "correct") != (pair["equivalent"] == "1"):
+            misjudged.append(pair)
+    assert len(pairs) > 60 and not misjudged
+
+
+@pytest.mark.parametrize(
+    "answer, right",
+    [
+        (sp.sqrt(2 * v / b**2), sp.sqrt(2 * v) / b),
+        (sp.Mul(sp.Add(x, 0, evaluate=False), sp.Rational(1, 6), evaluate=False), x / 6),
+        (-sp.log(lam**2), -2 * sp.log(lam)),
+        (0.5 * x, x / 2),
+        (1 / 3 * x, x / 3),
+        (sp.Symbol("x") / 2, x / 2),
+        (sp.Symbol("lam") ** 2, lam**2),
+        (sp.Symbol("m_2"), sp.Symbol("m2")),
+        (sp.sqrt(sp.Symbol("v") ** 2), v),
+        (np.log(4 / 3) / 2, sp.log(sp.Rational(4, 3)) / 2),
+        (np.array([[1.0], [2.0]]), [1, 2]),
+        (sp.Matrix([[x, 2]]), (x, 2)),
+        (np.linalg.inv([[2, 1], [1, 2]]), sp.Matrix([[2, -1], [-1, 2]]) / 3),
+    ],
+    ids=str,
+)
+def test_right_answers_that_other_checkers_reject(answer, right):
+    assert judged(answer, right).status == "correct"
+
+
+def test_only_terms_without_the_named_symbols_are_free():
+    free = {"up_to_constant_in": [x]}
+    assert judged(x * y + y**2 + sp.log(sp.pi), x * y, **free).status == "correct"
+    assert judged(x * y + x, x * y, **free).status == "wrong"
+    assert judged(x * y + y**2, x * y).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    "answer, right, words",
+    [
+        (-x, x, "sign is wrong"),
+        (3 * x, x, "constant factor"),
+        (1 / v, v, "reciprocal"),
+        (v**2, v, "the square of"),
+        (sp.sqrt(v), v, "square root"),
+        (x + 2, x, "constant term"),
+        (0.33, sp.Rational(1, 3), "close, but not exact"),
+        (x + y, x, "does not depend on `y`"),
+        (x, x * y, "depends on `y`"),
+        ([[1, 2], [5, 4]], [[1, 2], [3, 4]], "row 2, column 1"),
+        ([1, 2], [[1, 2], [3, 4]], "should be a 2 × 2 matrix"),
+        ("x/2", x / 2, "Leave out the quotes"),
+        ({x: 1}, 1, "dictionary"),
+        (sp.Eq(y, x), x, "equation"),
+        (x ^ y, x, "`^` is not a power"),
+        (sp.Integral(x, x), x**2 / 2, ".doit()"),
+        (sp.Function("f")(x), x, "cannot evaluate"),
+        ([[1, 2], [3]], [[1, 2], [3, 4]], "different lengths"),
+        (len, x, "not a number"),
+        (float("nan"), 1, "undefined"),
+        (sp.zoo, 1, "undefined"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_answer_is_told_why(answer, right, words):
+    verdict = judged(answer, right)
+    assert verdict.status == "wrong" and words in verdict.message
+
+
+def monsters():
+    deep = x
+    for _ in range(600):
+        deep = sp.sin(deep, evaluate=False)
+    doubling = x
+    for _ in range(60):
+        doubling = sp.Pow(doubling, doubling, evaluate=False)
+    cyclic = []
+    cyclic.append(cyclic)
+    return {
+        "tower": sp.exp(sp.exp(sp.exp(sp.exp(sp.exp(x))))),
+        "constant tower": sp.exp(sp.exp(sp.exp(sp.exp(sp.exp(sp.Integer(9)))))),
+        "huge power": (x + 1) ** 10**30,
+        "huge integer": sp.Integer(10) ** 10**5 * x,
+        "huge argument": sp.sin(sp.exp(x**8)) + sp.gamma(sp.exp(x**8)),
+        "deep": deep,
+        "doubling": doubling,
+        "huge array": np.zeros(10**6),
+        "cyclic list": cyclic,
+    }
+
+
+def test_a_monstrous_answer_gets_a_verdict():
+    for name, monster in monsters().items():
+        verdict = judged(monster, x)
+        assert verdict.status == "wrong" and verdict.message, name
+
+
+REWRITES = [
+    sp.expand,
+    sp.together,
+    sp.factor_terms,
+    sp.expand_log,
+    lambda e: e * (sp.sin(y) ** 2 + sp.cos(y) ** 2),
+    lambda e: sp.expand((e + 1) ** 2 - e**2 - 1, deep=False) / 2,
+    lambda e: sp.Mul(7, e / 7, evaluate=False),
+    lambda e: e.xreplace({s: sp.Symbol(s.name) for s in e.free_symbols}),
+]
+
+
+@pytest.mark.parametrize("key", FORMULAS)
+def test_equal_forms_pass_and_perturbed_ones_fail(key):
+    exercise, rng = FORMULAS[key], random.Random(key)
+    right, term = read(exercise.answer), next(iter(exercise.up_to_constant_in), 1)
+
+    def status(entries):
+        answer = np.array(entries, dtype=object).reshape(right.shape).tolist()
+        return exercise.judge(exercise.observe(answer)).status
+
+    for _ in range(3):
+        first, second = rng.sample(REWRITES, 2)
+        entries = [second(first(entry)) for entry in right.entries]
+        assert status(entries) == "correct", entries
+        size = sp.Rational(rng.choice([1, -1]), 10 ** rng.randint(1, 7))
+        k = rng.randrange(len(entries))
+        entries[k] += size * (entries[k] + sp.sqrt(7) * term)
+        assert status(entries) == "wrong", entries

@@ -1,0 +1,43 @@
+"""A student's first minutes, in real JupyterLab."""
+
+from jupyterlab_driver import browser_page, lab_server, open_notebook
+from playwright.sync_api import expect
+
+
+def run(page, cell, source=None):
+    cell.locator(".cm-content").click()
+    if source:
+        page.keyboard.press("Control+a")
+        page.keyboard.insert_text(source)
+    page.keyboard.press("Control+Enter")
+
+
+def test_a_wrong_answer_is_explained_and_mended_and_a_slider_moves_the_picture(program, tmp_path):
+    expect.set_options(timeout=120_000)
+    with lab_server(tmp_path) as url, browser_page(program("chromium"), 1100, 900) as page:
+        open_notebook(page, url("03_gaussian_mean_field"))
+        cells = page.locator(".jp-CodeCell")
+        answer = cells.filter(has_text="update_m1 = ")
+        check = cells.filter(has_text='check("mean_field.update_m1"')
+        run(page, cells.first)
+
+        run(page, answer, "update_m1 = (x + m2) / 2")
+        run(page, check)
+        expect(check.locator(".vi-panel")).to_contain_text("Look at the sign of the y₁y₂ term")
+        expect(check.locator(".vi-panel mjx-container")).to_be_visible()
+
+        run(page, answer, "update_m1 = (x - m2) / 2")
+        run(page, check)
+        expect(check.locator(".vi-panel")).to_contain_text("✓ Correct")
+
+        widget = cells.filter(has_text="explore.mean_field.ascent()")
+        run(page, widget)
+        image = widget.locator("img")
+        image.scroll_into_view_if_needed()
+        before, source = image.screenshot(), image.get_attribute("src")
+        slider = widget.locator(".widget-slider").filter(has_text="sweeps")
+        slider.locator(".noUi-handle").drag_to(slider.locator(".widget-readout"))
+        expect(slider.locator(".widget-readout")).to_have_text("10")
+        expect(image).not_to_have_attribute("src", source)
+        expect(widget).to_contain_text("KL 0.144")
+        assert image.screenshot() != before
