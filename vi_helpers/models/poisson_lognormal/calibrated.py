@@ -31,7 +31,7 @@ __all__ = ["fit"]
 
 SURVEY = 50_000  # rows enough to standardise the covariates
 # Beyond these, the posterior is too far from a Gaussian in (w, log σ).
-FEWEST_ROWS, LARGEST_SD_OF_LOG_SIGMA, LARGEST_SD_OF_MEAN = 101, 0.12, 0.5
+FEWEST_ROWS, LARGEST_SD_OF_LOG_SIGMA, LARGEST_SD_OF_MEAN = 101, 0.1, 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -11,7 +11,6 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.models.poisson_lognormal.inputs import chunks
 from vi_helpers.models.poisson_lognormal.response import row_terms
 
-SPACING = 1 / 64  # between the table's means: a slope's error is SPACING²/24 of a third derivative
 MARGIN = 1.0  # beyond the typical rows' means
 MOST_CELLS = 2**17
 
@@ -23,20 +22,22 @@ class Lookup:
         most_cells = min(most_cells, MOST_CELLS)
         low, high = np.quantile(mean, [0.001, 0.999]) + [-MARGIN, MARGIN]
         self.tau, self.low = tau, low
-        self.n_means = int(min((high - low) / SPACING, most_cells))
+        # A slope's bias is spacing²/24 of a third derivative, and those grow with τ.
+        self.spacing = min(1, 2 * tau**-0.5) / 64
+        self.n_means = int(min((high - low) / self.spacing, most_cells))
         self.n_counts = int(min(4 * x.max() + 1, most_cells // self.n_means))
         counts, steps = np.divmod(np.arange(self.n_counts * self.n_means * 1.0), self.n_means)
         parts = chunks(len(counts), 2048)
-        terms = [row_terms(counts[part], low + SPACING * steps[part], tau) for part in parts]
+        terms = [row_terms(counts[part], low + self.spacing * steps[part], tau) for part in parts]
         self.table = np.concatenate(terms, axis=1)
 
     def __call__(self, x: Array, mean: Array) -> Array:
-        position = (mean - self.low) / SPACING
+        position = (mean - self.low) / self.spacing
         nearest = np.rint(position)
         outside = (x >= self.n_counts) | (nearest < 0) | (nearest >= self.n_means)
         terms = self.table.take((x * self.n_means + nearest).astype(np.intp), axis=1, mode="clip")
         log_p, g_mean, g_l, h_mean, h_cross, _ = terms
-        gap = (position - nearest) * SPACING
+        gap = (position - nearest) * self.spacing
         log_p += gap * (g_mean - gap * h_mean / 2)
         g_mean -= gap * h_mean
         g_l -= gap * h_cross

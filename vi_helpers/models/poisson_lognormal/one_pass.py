@@ -6,6 +6,7 @@ is Le Cam's one-step estimator. A pass only adds up, so it reads the rows as the
 their order does not matter.
 """
 
+import operator
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -81,7 +82,7 @@ def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = No
         )
         terms = Lookup(typical[0], typical[1], tau, most_cells=sample.n // 16)
     sums = sample.map(
-        lambda rows: sum_rows(terms(rows.x, rows.d @ w + rows.offset), rows.d), np.add
+        lambda rows: sum_rows(terms(rows.x, rows.d @ w + rows.offset), rows.d), operator.add
     )
     return Expansion(theta, sums, sample.n, prior)
 
