@@ -35,6 +35,7 @@ TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
 MOST_RETREATS = 100
 PARETO_DRAWS = 100_000  # with 20,000, k condemns a good fit to a small regression one time in five
 CHUNK = 500
+_REMEDY = "Check that every parameter has a proper prior. Then centre and rescale the parameters"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,15 +94,18 @@ def fit(
     names = _checked_names(names, whole("dim", dim))
     max_steps, rng = whole("max_steps", max_steps), np.random.default_rng(rng)
 
-    with np.errstate(all="ignore"):  # a draw may overflow, and the steps see to that
-        q = Gaussian(np.zeros(dim), np.eye(dim))
-        q, elbo, fault = settle(q, steps(log_density, q, rng), max_steps)
-        if family == "diagonal":
-            # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
-            # So it starts from the full fit, which has crossed the ridge already.
-            q = factorised(q.mean, q)
-            q, elbo, late = settle(q, steps(log_density, q, rng, diagonal=True), max_steps)
-            fault = fault or late
+    def climb(start: Gaussian, diagonal: bool) -> tuple[Gaussian, Sequence[float], str]:
+        run = until_settled(start, steps(log_density, start, rng, diagonal=diagonal))
+        with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
+            qs, elbo, faults = zip(*with_progress(islice(run, max_steps), "Steps"), strict=True)
+        return qs[-1], elbo, faults[-1]
+
+    q, elbo, fault = climb(Gaussian(np.zeros(dim), np.eye(dim)), diagonal=False)
+    if family == "diagonal":
+        # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
+        # So it starts from the full fit, which has crossed the ridge already.
+        q, elbo, later_fault = climb(factorised(q.mean, q), diagonal=True)
+        fault = fault or later_fault
     if fault:
         warn(fault)
     return BlackBoxFit(
@@ -137,36 +141,33 @@ def steps(
         t += not state.capped  # ρ does not shrink while q is still on its way
 
 
-def settle(
-    q: Gaussian, iterates: Iterator[tuple[State, float]], max_steps: int
-) -> tuple[Gaussian, list[float], str]:
-    """Step until q stops changing. Gives q, the ELBO's trace, and what went wrong, if anything.
+def until_settled(
+    q: Gaussian, iterates: Iterator[tuple[State, float]]
+) -> Iterator[tuple[Gaussian, float, str]]:
+    """For each step: the average q, the ELBO, and why that q is not the answer, until it is.
 
     The steps are averaged in blocks, which lengthen so that the last four hold about half of them.
     The change is measured in KL, which has no units. A relative change in the ELBO would depend
     on the constant in log p, and look small whenever q is far from the posterior.
     """
-    elbo: list[float] = []
     blocks: list[Gaussian] = []
     mean, cov, n = q.mean, q.cov, 0
-    for state, estimate in with_progress(islice(iterates, max_steps), "Steps"):
-        elbo.append(estimate)
+    for t, (state, elbo) in enumerate(iterates, start=1):
         n += 1
         mean, cov = blend(mean, state.mean, 1 / n), blend(cov, state.scale @ state.scale.T, 1 / n)
-        if n < max(10, len(elbo) / 7) and len(elbo) < max_steps:
-            continue
-        try:
-            blocks, n = [*blocks[1 - BLOCKS :], Gaussian(mean, cov)], 0
-            means, covs = [block.mean for block in blocks], [block.cov for block in blocks]
-            q = Gaussian(tail_average(means, 1), tail_average(covs, 1))
-        except ValueError:
-            why = "Does every parameter have a proper prior? If so, centre the covariates."
-            return q, elbo, f"By step {len(elbo)}, q had stretched without limit. {why}"
-        change = max(abs(kl(block, q)) for block in blocks)
-        if len(blocks) == BLOCKS and change < TOLERANCE * q.dim:
-            return q, elbo, ""
-    why = "Check that every parameter has a proper prior. Then reparameterise, or raise max_steps."
-    return q, elbo, f"q was still changing after {max_steps} steps. {why}"
+        if n >= max(10, t / 7):
+            try:
+                blocks, n = [*blocks[1 - BLOCKS :], Gaussian(mean, cov)], 0
+                means, covs = [block.mean for block in blocks], [block.cov for block in blocks]
+                q = Gaussian(tail_average(means, 1), tail_average(covs, 1))
+            except ValueError:
+                yield q, elbo, f"By step {t}, q had stretched without limit. {_REMEDY}."
+                return
+            change = max(abs(kl(block, q)) for block in blocks)
+            if len(blocks) == BLOCKS and change < TOLERANCE * q.dim:
+                yield q, elbo, ""
+                return
+        yield q, elbo, f"q was still changing after {t} steps. {_REMEDY}, or raise max_steps."
 
 
 def _checked_names(names: Sequence[str] | None, dim: int) -> tuple[str, ...]:
