@@ -1,0 +1,138 @@
+"""Figures for a Student t fitted to Newcomb's readings, and for the shuttle's O-rings."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array, finite_array
+from vi_helpers.inference.black_box import fit
+from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.posterior import GaussianFit, Posterior
+from vi_helpers.models import normal, o_rings, student_t, two_unknowns
+from vi_helpers.plots.style import (
+    APPROXIMATION,
+    APPROXIMATIONS,
+    BLUE,
+    GREY,
+    GUIDE,
+    INK,
+    RED,
+    TRUTH,
+    Picture,
+    legend,
+    panels,
+)
+
+__all__ = ["contours", "forecast", "jacobian", "outliers", "readings"]
+
+TIMES, MUS = np.linspace(-65, 60, 400), np.linspace(21, 32, 300)
+BINS = list(np.arange(-65.5, 61, 3))
+TEMPERATURES = np.linspace(28, 85, 58)
+
+
+def readings(x: ArrayLike) -> Picture:
+    """A histogram of the readings, under the normal density with their mean and sd."""
+    x = finite_array("x", x, 1)
+    figure, [ax] = panels(width=7, height=3.2)
+    ax.hist(x, BINS, density=True, color=GREY, alpha=0.6, label="readings")
+    ax.plot(TIMES, np.exp(log_normal(TIMES, x.mean(), x.std())), label="best normal", color=INK)
+    ax.set(xlabel="time − 24,800, in ns", ylabel="density")
+    legend(figure)
+    return figure
+
+
+def jacobian() -> Picture:
+    """Draws of log σ from the prior, under its density with the Jacobian and without."""
+    u = np.linspace(-5, 5, 300)
+    draws = np.log(np.random.default_rng(0).exponential(student_t.MEAN_OF_SIGMA, 50_000))
+    figure, [ax] = panels(width=7, height=3.2)
+    ax.hist(draws, list(u[::5]), density=True, color=GREY, alpha=0.4, label="logs of draws of σ")
+    ax.plot(u, np.exp(student_t.log_prior(u)), label="with the Jacobian", **TRUTH)
+    ax.plot(u, np.exp(student_t.log_prior(u) - u), label="without it", **APPROXIMATION)
+    ax.set(xlabel="u = log σ", ylabel="density")
+    legend(figure)
+    return figure
+
+
+def contours(truth: two_unknowns.Plane, result: GaussianFit) -> Picture:
+    """The regions that hold 50%, 90% and 99% of the exact posterior, and of a fit."""
+    figure, [ax] = panels(height=4.2)
+    points = np.stack(np.meshgrid(*truth.grid, indexing="ij"), axis=-1)
+    layers = {
+        "exact posterior": (truth.mass, TRUTH),
+        "q": (np.exp(result.q.log_density(points)), APPROXIMATION),
+    }
+    for label, (mass, style) in layers.items():
+        ordered = np.sort(mass, axis=None)
+        levels = np.interp([0.01, 0.1, 0.5], ordered.cumsum() / ordered.sum(), ordered)
+        look = {"colors": style["color"], "linestyles": style["linestyle"]}
+        ax.contour(*truth.grid, mass.T, levels, **look)
+        ax.plot([], [], label=label, **style)
+    xlim, ylim = result.q.mean[:, None] + np.outer(result.q.sd, [-4.5, 4.5])
+    ax.set(xlim=xlim, ylim=ylim, xlabel=truth.names[0], ylabel=truth.names[1])
+    ax.set_title("Regions that hold 50%, 90% and 99%")
+    legend(figure)
+    return figure
+
+
+class Outliers:
+    """The fitted Student t over the readings, beside the posterior of μ under both models."""
+
+    def __init__(self, x: ArrayLike) -> None:
+        self.others = np.sort(finite_array("x", x, 1))[1:]
+        self.figure, [data, posterior] = panels(2, height=3.7)
+        data.hist(self.others, BINS, density=True, color=GREY, alpha=0.4)
+        [self.reading] = data.plot([], [], "v", color=INK, label="the worst reading")
+        [self.curve] = data.plot([], [], color=INK, linewidth=1.2, label="t density at q's mean")
+        data.set(xlabel="time − 24,800, in ns", ylabel="density", ylim=(0, 0.11))
+        [self.truth] = posterior.plot([], [], label="t model, exact", **TRUTH)
+        [self.q] = posterior.plot([], [], label="t model, q", **APPROXIMATION)
+        [self.normal] = posterior.plot([], [], label="normal model", **APPROXIMATIONS[1])
+        posterior.set(xlim=MUS[[0, -1]], ylim=(0, 0.75), xlabel="μ", ylabel="posterior density")
+        legend(self.figure, columns=5)
+        self.moving = [self.reading, self.curve, self.truth, self.q, self.normal]
+
+    def show(self, worst: float, nu: float) -> str:
+        x = np.append(self.others, worst)
+        log_density = partial(student_t.log_density, x=x, nu=nu)
+        result = fit(log_density, 2, names=["mu", "u"])
+        mu, u = result.q.mean
+        robust, plain = result.marginal("mu"), normal.exact(x).marginal("mu")
+        truth = two_unknowns.exact(log_density, around=result).marginal("mu")
+        self.reading.set_data([worst], [0.004])
+        self.curve.set_data(TIMES, np.exp(student_t.log_likelihood(TIMES, mu, np.exp(u), nu)))
+        for line, marginal in [(self.truth, truth), (self.q, robust), (self.normal, plain)]:
+            line.set_data(MUS, marginal.pdf(MUS))
+        return (
+            f"t model: μ = {mu:.2f} ± {robust.std():.2f}  ·  "
+            f"normal model: μ = {plain.mean():.2f} ± {plain.std():.2f}"
+        )
+
+
+def outliers(x: ArrayLike) -> Picture:
+    """What a Student t and a normal model each make of Newcomb's readings."""
+    scene = Outliers(x)
+    scene.show(float(np.min(x)), student_t.NU)
+    return scene.figure
+
+
+def forecast(truth: Posterior, result: Posterior, temperature: Array, x: Array) -> Picture:
+    """The chance of distress in one ring against temperature, and its posterior at 31 °F."""
+    figure, [curve, launch] = panels(2, height=3.7)
+    for label, posterior, style, colour in [
+        ("exact posterior", truth, TRUTH, BLUE),
+        ("q", result, APPROXIMATION, RED),
+    ]:
+        z = posterior.sample(40_000)
+        low, middle, high = np.quantile(o_rings.probability(z, TEMPERATURES), [0.05, 0.5, 0.95], 0)
+        curve.plot(TEMPERATURES, middle, label=label, **style)
+        curve.fill_between(TEMPERATURES, low, high, color=colour, alpha=0.13, linewidth=0)
+        heights, edges = np.histogram(o_rings.probability(z, 31), 25, (0, 1), density=True)
+        launch.stairs(heights, edges, baseline=None, **style)
+    curve.plot(temperature, x / o_rings.RINGS, "o", color=INK, alpha=0.5, label="earlier flights")
+    curve.axvline(31, label="31 °F", **GUIDE)
+    curve.set(xlabel="temperature, in °F", ylabel="θ: median and 90% band")
+    launch.set(xlabel="θ at 31 °F", ylabel="posterior density", ylim=(0, None))
+    legend(figure)
+    return figure
