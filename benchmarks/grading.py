@@ -58,7 +58,7 @@ def nbgrader_course(folder: Path, students: range) -> Path:
 def theirs(courses: list[Path]) -> None:
     command = [str(NBGRADER), "autograde", "week"]
     processes = [subprocess.Popen(command, cwd=c, stderr=subprocess.DEVNULL) for c in courses]
-    assert not any([process.wait() for process in processes])
+    assert {process.wait() for process in processes} == {0}
 
 
 def large_class(path: Path, size: int) -> Path:

@@ -44,6 +44,7 @@ def test_the_outside_table_of_equivalent_pairs(reference):
         (sp.Mul(sp.Add(x, 0, evaluate=False), sp.Rational(1, 6), evaluate=False), x / 6),
         (-sp.log(lam**2), -2 * sp.log(lam)),
         (0.5 * x, x / 2),
+        (((sp.exp(2 * v**2) + 1) ** 2 - sp.exp(4 * v**2) - 1) / 2, sp.exp(2 * v**2)),
         (1 / 3 * x, x / 3),
         (sp.Symbol("x") / 2, x / 2),
         (sp.Symbol("lam") ** 2, lam**2),

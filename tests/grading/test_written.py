@@ -92,6 +92,14 @@ def test_an_interrupt_while_writing_changes_nothing(tmp_path):
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["old"]
 
 
+@pytest.mark.parametrize("dialect", [{"delimiter": "\t"}, {"lineterminator": "\r"}, {"quoting": 1}])
+def test_other_spellings_give_the_same_marks(folder, dialect):
+    path = folder / "out" / "written.csv"
+    table = [row | {"points": f" {float(row['points']):.1E}"} for row in rows(path)]
+    rewrite(path, table, encoding="utf-8", **dialect)
+    assert [float(row["points"]) for row in written.read_marks(path).values()] == [2, 1.5, 1]
+
+
 @pytest.mark.parametrize(
     "change, why",
     [

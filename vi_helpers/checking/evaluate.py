@@ -12,12 +12,24 @@ import mpmath
 import sympy as sp
 
 mp = mpmath.MPContext()
-mp.dps = 50
+mp.dps = DIGITS = 50
 
 Number = Any  # an mpmath float or complex number; NaN where undefined
 
 LARGEST_ARGUMENT = 1e15
 LARGEST_EXPONENT = 10**9  # of a value, in bits
+LONGEST_INTEGER = 4000  # bits
+
+
+class _DigitsLost(Exception):
+    """Huge terms cancelled, and took the working precision with them."""
+
+
+def _add(*terms: Number) -> Number:
+    total = mp.fsum(terms)
+    if mp.dps == DIGITS and max(map(mp.mag, terms)) > max(mp.mag(total), 0) + 80:
+        raise _DigitsLost
+    return total
 
 
 def _polygamma(order: Number, x: Number) -> Number:
@@ -26,7 +38,7 @@ def _polygamma(order: Number, x: Number) -> Number:
 
 
 _ANY_ARGUMENT: dict[Any, Callable[..., Number]] = {
-    sp.Add: lambda *terms: mp.fsum(terms),
+    sp.Add: _add,
     sp.Mul: lambda *factors: mp.fprod(factors),
     sp.Pow: lambda base, power: base**power if abs(power) < LARGEST_ARGUMENT else mp.nan,
     sp.log: mp.log,
@@ -60,7 +72,11 @@ def can_evaluate(node: sp.Basic) -> bool:
 def evaluate(expression: sp.Basic, point: Mapping[sp.Symbol, Number]) -> Number:
     """The value at `point`, complex if need be, or NaN where it is undefined or enormous."""
     try:
-        return _walk(expression, point)
+        try:
+            return _walk(expression, point)
+        except _DigitsLost:
+            with mp.workdps(8 * DIGITS):
+                return _walk(expression, point)
     except (ArithmeticError, ValueError, TypeError):  # a pole; an order among complex numbers
         return mp.nan
 
@@ -69,6 +85,8 @@ def _walk(node: Any, point: Mapping[sp.Symbol, Number]) -> Number:
     if node.is_Symbol:
         return point[node]
     if node.is_Rational:
+        if max(node.p.bit_length(), node.q.bit_length()) > LONGEST_INTEGER:
+            raise OverflowError
         return mp.mpf(node.p) / node.q
     if node.is_Float:
         value = _as_meant(node)

@@ -82,8 +82,9 @@ def _judged(exercise: Checked, event: dict[str, Any]) -> Mark:
         return Mark("unjudged", None, answer, verdict.message, doubt=doubt)
     if verdict.status == "blank":
         return Mark("blank", 0)
-    points = exercise.points if verdict.status == "correct" else 0
-    return Mark(verdict.status, points, answer, verdict.message, verdict.known_mistake)
+    if verdict.status == "correct":  # without its remark, which may give away another answer
+        return Mark("correct", exercise.points, answer)
+    return Mark(verdict.status, 0, answer, verdict.message, verdict.known_mistake)
 
 
 def _lost_name(key: str, mark: Mark, cells: tuple[Cell, ...]) -> str:

@@ -33,7 +33,7 @@ def read_table(path: Path) -> Table:
     content = path.read_bytes()
     try:
         text = content.decode("utf-8-sig")
-        header = text.partition("\n")[0]
+        header = io.StringIO(text, newline="").readline()
         delimiter = max(",;\t", key=lambda d: len(next(csv.reader([header.strip()], delimiter=d))))
         rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
     except (UnicodeDecodeError, csv.Error) as problem:
@@ -44,7 +44,7 @@ def read_table(path: Path) -> Table:
     if not rows:
         raise CourseError(f"{path} is empty.")
     encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-    return Table(rows, delimiter, encoding, "\r\n" if header.endswith("\r") else "\n")
+    return Table(rows, delimiter, encoding, "\r\n" if "\r" in header else "\n")
 
 
 def new_table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> Table:

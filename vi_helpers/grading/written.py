@@ -17,6 +17,7 @@ from vi_helpers.grading.spreadsheet import Table, as_number, new_table, read_tab
 
 COLUMNS = ["student", "id", "exercise", "text", "max_points", "points", "comment", "note", "key"]
 KEPT = "not counted: this answer has changed, or was not in the latest run"
+NUMBER = r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 Row = dict[str, str]
 
 
@@ -61,7 +62,7 @@ def _validate(row: Row, earlier: dict[str, Row]) -> None:
     if row["points"]:
         most = find(row["exercise"]).points
         row["points"] = row["points"].replace(",", ".")
-        if not re.fullmatch(r"\d+\.?\d*|\.\d+", row["points"]) or float(row["points"]) > most:
+        if not re.fullmatch(NUMBER, row["points"]) or float(row["points"]) > most:
             raise CourseError(f"points is {row['points']!r}. Type a number from 0 to {most}.")
     if _typed(earlier.get(row["key"], row)) != _typed(row):
         raise CourseError("an earlier row marks the same answer differently. Delete one of them.")

@@ -26,13 +26,18 @@ class Ascent:
         [self.q] = plane.plot([], [], label="mean-field q", **APPROXIMATION)
         [self.path] = plane.plot([], [], ".-", color=INK, linewidth=1, label="path of (m₁, m₂)")
         plane.set(xlim=(-4.5, 4.5), ylim=(-4, 4), xlabel="$y_1$", ylabel="$y_2$", aspect="equal")
-        [self.evidence] = trace.plot([], [], **TRUTH)
-        [self.limit] = trace.plot([], [], label="log p(x) − smallest KL", **GUIDE)
+        trace.axhline(0, **TRUTH)
+        [self.limit] = trace.plot([], [], label="the best that q can do", **GUIDE)
         [self.elbo] = trace.plot([], [], "o--", color=RED, markersize=4)
-        trace.set(xlim=(0.7, MOST_SWEEPS + 0.3), ylim=(-9, -1), xlabel="sweep", ylabel="nats")
+        trace.set_yscale("symlog", linthresh=0.5)
+        trace.set(xlim=(0.7, MOST_SWEEPS + 0.3), ylim=(-8, 0.05), xlabel="sweep")
+        trace.set_yticks(
+            [0, -0.25, -0.5, -1, -2, -4, -8], ["0", "−¼", "−½", "−1", "−2", "−4", "−8"]
+        )
+        trace.set_ylabel("ELBO − log p(x), in nats")
         trace.set_title("ELBO (red) under log p(x) (blue)", fontsize="medium")
         legend(self.figure)
-        self.moving = [self.truth, self.q, self.path, self.evidence, self.limit, self.elbo]
+        self.moving = [self.truth, self.q, self.path, self.limit, self.elbo]
 
     def show(self, x: float, noise_var: float, sweeps: int) -> str:
         posterior = noisy_sum.posterior(x, noise_var=noise_var)
@@ -41,19 +46,18 @@ class Ascent:
         for _ in range(sweeps):
             means.append(sweep(means[-1], posterior))
         qs = [factorised(m, posterior) for m in means[1:]]
-        elbo = [log_evidence - kl(q, posterior) for q in qs]
-        best = log_evidence - kl(factorised(posterior.mean, posterior), posterior)
+        gaps = np.array([kl(q, posterior) for q in qs])
+        least_gap = kl(factorised(posterior.mean, posterior), posterior)
 
         # A sweep moves along y₁ and then along y₂, so the path has a corner in each.
         m1, m2 = np.repeat(means, 2, axis=0).T
         self.path.set_data(m1[1:], m2[:-1])
         self.truth.set_data(*rings(posterior))
         self.q.set_data(*rings(qs[-1]))
-        self.elbo.set_data(range(1, sweeps + 1), elbo)
-        self.evidence.set_data([0, MOST_SWEEPS + 1], [log_evidence] * 2)
-        self.limit.set_data([0, MOST_SWEEPS + 1], [best] * 2)
+        self.elbo.set_data(range(1, sweeps + 1), -gaps)
+        self.limit.set_data([0, MOST_SWEEPS + 1], [-least_gap] * 2)
         return (
-            f"ELBO {elbo[-1]:.3f} + KL {log_evidence - elbo[-1]:.3f} = log p(x) {log_evidence:.3f}"
+            f"ELBO {log_evidence - gaps[-1]:.3f} + KL {gaps[-1]:.3f} = log p(x) {log_evidence:.3f}"
             f"  ·  variance of y₁: exact {posterior.cov[0, 0]:.3f}, in q {qs[-1].cov[0, 0]:.3f}"
         )
 
