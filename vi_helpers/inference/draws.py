@@ -101,8 +101,9 @@ def from_chain(draws: Array, names: Sequence[str], acceptance: float, remedy: st
     """A sampler's result. If the chain is worth too few draws, this warns, with the `remedy`."""
     effective = np.array([effective_sample_size(column) for column in draws.T])
     if not (converged := bool(effective.min() >= ENOUGH)):
+        worst = names[int(effective.argmin())]
         worth = f"are worth only {effective.min():.0f} independent ones, and {ENOUGH} are needed"
-        warn(f"The {len(draws):,} draws of {names[effective.argmin()]} {worth}. {remedy}", depth=2)
+        warn(f"The {len(draws):,} draws of {worst} {worth}. {remedy}", depth=2)
     return Draws(
         names=tuple(names),
         draws=draws,

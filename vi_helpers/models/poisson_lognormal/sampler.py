@@ -38,7 +38,8 @@ def draw_weights(z: Array, d: Array, tau: float, prior: Prior, rng: np.random.Ge
     dim = d.shape[1]
     precision = tau * (d.T @ d) + np.eye(dim) / prior.s0**2
     noise = np.linalg.cholesky(precision) @ rng.standard_normal(dim)
-    return np.linalg.solve(precision, tau * (z @ d) + prior.mean(dim) / prior.s0**2 + noise)
+    pull = tau * (z @ d) + prior.mean(dim) / prior.s0**2
+    return np.linalg.solve(precision, pull + noise).astype(float)
 
 
 def draw_tau(residuals: Array, prior: Prior, rng: np.random.Generator) -> float:
