@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from vi_helpers import datasets
 from vi_helpers.inference import FitWarning
 from vi_helpers.models.poisson_lognormal.coordinate_ascent import cavi
 from vi_helpers.models.poisson_lognormal.grid import exact
+from vi_helpers.models.poisson_lognormal.likelihood import log_pmf
 from vi_helpers.models.poisson_lognormal.local import gaussian_factors
 
 VISITS = datasets.load("randhie")["mdvis"]
@@ -50,8 +51,18 @@ def test_the_elbo_keeps_every_constant():
 def test_tiny_steps_are_not_taken_for_convergence():
     rng = np.random.default_rng(0)
     counts = rng.poisson(np.exp(rng.normal(-2, 0.5, 100_000)))
+    times = np.bincount(counts)
+
+    def loss(centre):
+        """−ELBO, up to a constant, with the local factors and V at their best."""
+        mu, tau = centre[0], centre[1] ** -2
+        prior = np.log(tau) - 0.1 * tau - mu**2 / 200
+        log_likelihood = times @ log_pmf(np.arange(len(times)), *centre)
+        return np.log(0.01 + len(counts) * tau) / 2 - log_likelihood - prior
+
+    best = optimize.minimize(loss, [-2, 0.5], method="Nelder-Mead", tol=1e-8)
     fit = cavi(counts)
-    assert fit.converged and errors(fit, counts).abs().max() < 0.1
+    assert fit.converged and fit.path[-1] == pytest.approx(best.x, abs=1e-5)
     first_tiny_step = 1 + np.argmax(np.abs(np.diff(fit.path, axis=0)).max(axis=1) < 1e-3)
     with pytest.warns(FitWarning, match=f"still moving after {first_tiny_step} sweeps"):
         early = cavi(counts, max_sweeps=first_tiny_step)

@@ -1,0 +1,90 @@
+"""Figures for stochastic variational inference on the Poisson-lognormal model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.robbins_monro import Schedule, tail_average
+from vi_helpers.models.poisson_lognormal import by_hand
+from vi_helpers.models.poisson_lognormal.grid import exact
+from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
+
+__all__ = ["race", "switched_off"]
+
+STEPS = 200
+
+
+class Track:
+    """q(μ) from step to step, over the exact posterior's mean and 95% interval."""
+
+    def __init__(self, ax: Axes, counts: Array) -> None:
+        self.counts, self.truth = counts, exact(counts).marginal("mu")
+        ax.axhspan(*self.truth.ppf([0.025, 0.975]), color=BLUE, alpha=0.2, linewidth=0)
+        ax.axhline(self.truth.mean(), label="exact mean and 95% interval", **TRUTH)
+        self.band = Polygon(np.zeros((1, 2)), color=RED, alpha=0.2, linewidth=0)
+        ax.add_patch(self.band)
+        [self.line] = ax.plot([], [], "--", color=RED, linewidth=1.2, label="the same for q(μ)")
+        ax.set(xlim=(0, STEPS), ylim=(-0.1, 0.8), xlabel="step", ylabel="μ")
+
+    def run(self, **options: Any) -> tuple[Array, Array]:
+        mean, sd = by_hand.path(self.counts, n_steps=STEPS, **options)
+        steps = np.arange(STEPS + 1)
+        low, high = (np.column_stack([steps, mean + z * sd]) for z in (-1.96, 1.96))
+        self.line.set_data(steps, mean)
+        self.band.set_xy(np.concatenate([low, high[::-1]]))
+        return mean, sd
+
+
+def switched_off(counts: Array, batch_size: int = 100) -> Picture:
+    """SVI, and SVI without each of three of its parts, all on the same batches."""
+    variants: dict[str, dict[str, Any]] = {
+        "SVI": {},
+        "without the factor n/B": {"rescale": False},
+        "without shrinking steps": {"schedule": Schedule(power=0)},
+        "without the natural gradient": {"natural": False},
+    }
+    figure, axes = panels(2, rows=2, height=5.6)
+    for ax, (title, change) in zip(axes, variants.items(), strict=True):
+        Track(ax, counts).run(**{"batch_size": batch_size, "schedule": Schedule(), **change})
+        ax.set_title(title)
+    legend(figure)
+    return figure
+
+
+class Steps:
+    """One run of SVI, whose batch size, schedule and parts can be changed."""
+
+    def __init__(self, counts: Array) -> None:
+        self.figure, [ax] = panels(width=8)
+        self.track = Track(ax, counts)
+        self.moving = [self.track.band, self.track.line]
+        legend(self.figure)
+
+    def show(self, batch_size: int, power: float, rescale: bool, natural: bool) -> str:
+        mean, sd = self.track.run(
+            batch_size=batch_size, schedule=Schedule(power=power), rescale=rescale, natural=natural
+        )
+        truth = self.track.truth
+        last, average = (
+            abs(m - truth.mean()) / truth.std() for m in (mean[-1], tail_average(mean))
+        )
+        return (
+            f"Error in posterior sds: last step {last:.1f}, average of the last half {average:.1f}"
+            f"  ·  q is {sd[-1] / truth.std():.2f} times as wide as the posterior"
+        )
+
+
+def race(errors: Mapping[str, Array], seconds: float) -> Picture:
+    """Each method's error after each of its steps, which are spread evenly over the `seconds`."""
+    figure, [ax] = panels(width=7)
+    for (label, error), style in zip(errors.items(), APPROXIMATIONS, strict=False):
+        times = np.linspace(0, seconds, len(error))
+        ax.semilogy(times, error, drawstyle="steps-post", label=label, **style)
+    ax.axhline(0.01, **GUIDE)
+    ax.set(xlabel="seconds, roughly", ylabel="largest error in any parameter", xlim=(0, None))
+    legend(figure)
+    return figure
