@@ -52,6 +52,12 @@ def test_top_words_are_the_likeliest_in_order(fit):
         assert list(topic[top]) == sorted(topic, reverse=True)[:3]
 
 
+def test_a_sorted_corpus_is_fitted_as_well_as_a_shuffled_one(fit):
+    counts, _, theta = planted(0)
+    in_order = topics.svi(counts[np.argsort(theta.argmax(axis=1))], 4, passes=8, batch_size=100)
+    assert in_order.score(counts) == pytest.approx(fit.score(counts), rel=0.002)
+
+
 def test_one_topic_has_the_conjugate_posterior_and_the_exact_evidence(counts):
     fit, totals = topics.svi(counts, 1, passes=2, batch_size=None, eta=0.3), counts.sum(axis=0)
     np.testing.assert_allclose(fit.lam, [0.3 + totals])
@@ -59,7 +65,7 @@ def test_one_topic_has_the_conjugate_posterior_and_the_exact_evidence(counts):
     assert fit.score(counts) == pytest.approx(totals @ np.log(fit.topics[0]) / totals.sum())
 
 
-@pytest.mark.parametrize("batch_size", [1, 30, 200])
+@pytest.mark.parametrize("batch_size", [1, 7, 256])
 def test_steps_of_one_over_t_average_the_scaled_batches_to_that_posterior(counts, batch_size):
     fit = topics.svi(counts, 1, passes=2, batch_size=batch_size, schedule=Schedule(power=1))
     np.testing.assert_allclose(fit.lam, [0.1 + counts.sum(axis=0)])
@@ -169,7 +175,7 @@ def test_working_memory_does_not_follow_the_corpus(counts):
 
     small, large = (counts[np.arange(n) % 600] for n in (1024, 10_240))
     topics.svi(small, 4)  # so that no import is counted
-    assert peak(large) < 1.25 * peak(small)
+    assert peak(large) < 1.1 * peak(small)
 
 
 @pytest.mark.parametrize(

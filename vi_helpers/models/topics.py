@@ -107,10 +107,9 @@ def svi(
         if t == n_steps // 2 + 1:
             halfway = lam
         batch = next(batches)
-        scale = n / batch.shape[0]
         local = lda.local_step(batch, dirichlet.expected_log(lam), alpha)
-        elbo.append(scale * local.elbo - dirichlet.kl(lam, eta).sum())
-        lam = blend(lam, lda.global_step(local.topic_words, eta, scale), rho)
+        elbo.append(n_batches * local.elbo - dirichlet.kl(lam, eta).sum())
+        lam = blend(lam, lda.global_step(local.topic_words, eta, n_batches), rho)  # n/B
 
         n_read += batch.shape[0]
         if held_out is not None and (t.bit_count() == 1 or t % n_batches == 0):
@@ -134,10 +133,17 @@ def _default_schedule(n_batches: int) -> Schedule:
 
 
 def _batches(counts: Counts, n_batches: int, rng: np.random.Generator) -> Iterator[Counts]:
-    """Pass after pass, the documents shuffled and dealt into batches of equal size."""
+    """Pass after pass, the documents dealt into batches, with no list of them all to shuffle.
+
+    Each run of `n_batches` neighbours gives one to every batch, at random. So every batch spans
+    the corpus, however that is sorted.
+    """
+    starts = np.arange(0, counts.shape[0], n_batches)
     while True:
-        for rows in np.array_split(rng.permutation(counts.shape[0]), n_batches):
-            yield counts[rows].astype(float, copy=False)
+        offsets = rng.integers(n_batches, size=len(starts))
+        for turn in rng.permutation(n_batches):
+            rows = starts + (offsets + turn) % n_batches
+            yield counts[rows[rows < counts.shape[0]]].astype(float, copy=False)
 
 
 def _fold_in(counts: Counts, lam: Array, alpha: float) -> Iterator[lda.LocalFit]:
