@@ -18,7 +18,8 @@ def test_content_words_leave_out_grammar_numbers_and_stage_notes():
 
 
 def test_a_word_is_kept_by_the_texts_that_it_is_in_and_not_by_its_total():
-    counts, words = passages.count_words(("war tax tax", "gold gold gold", "war tax", "the"), 2)
+    texts = "war tax tax year", "gold gold gold year", "war tax year", "the"
+    counts, words = passages.count_words(texts, fewest=2, most=2)
     assert words == ("tax", "war")
     assert counts.toarray().tolist() == [[2, 1], [0, 0], [1, 1], [0, 0]]
 

@@ -16,6 +16,7 @@ __all__ = ["state_of_the_union"]
 
 PASSAGE_LENGTH = 150  # words, about a paragraph
 FEWEST_PASSAGES = 20  # a word found in fewer is left out
+LARGEST_SHARE = 0.2  # and so is one found in a larger share of them, such as "government"
 
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 _GRAMMAR = """
@@ -50,12 +51,13 @@ class Passages:
 
 
 def state_of_the_union() -> Passages:
-    """Every address in passages of about 150 words, less the stop words and the rare ones."""
+    """Every address in passages of about 150 words, less stop words, rare and common words."""
     addresses = load("sotu")
     pieces = [cut(text, PASSAGE_LENGTH) for text in addresses["text"]]
     texts = tuple(passage for address in pieces for passage in address)
     years = np.repeat(addresses["year"].to_numpy(), [len(address) for address in pieces])
-    return Passages(*count_words(texts, FEWEST_PASSAGES), texts, years)
+    counts, words = count_words(texts, FEWEST_PASSAGES, LARGEST_SHARE * len(texts))
+    return Passages(counts, words, texts, years)
 
 
 def cut(text: str, length: int) -> list[str]:
@@ -72,13 +74,13 @@ def content_words(text: str) -> list[str]:
     return [word for word in words if len(word) > 2 and "'" not in word and word not in _STOP_WORDS]
 
 
-def count_words(texts: tuple[str, ...], fewest: int) -> tuple[Any, tuple[str, ...]]:
-    """A row of counts for each text, and its columns: the words in at least `fewest` texts."""
+def count_words(texts: tuple[str, ...], fewest: int, most: float) -> tuple[Any, tuple[str, ...]]:
+    """A row of counts for each text, and its columns: the words in `fewest` to `most` texts."""
     columns: dict[str, int] = defaultdict(count().__next__)  # numbers each word when first met
     found = [[columns[word] for word in content_words(text)] for text in texts]
     rows = np.repeat(np.arange(len(texts)), [len(each) for each in found])
     places = rows, np.fromiter(chain.from_iterable(found), dtype=int)
     counts = scipy.sparse.csr_array((np.ones_like(rows), places), (len(texts), len(columns)))
     n_texts = (counts > 0).sum(axis=0)
-    words = tuple(sorted(word for word, column in columns.items() if n_texts[column] >= fewest))
+    words = tuple(word for word in sorted(columns) if fewest <= n_texts[columns[word]] <= most)
     return counts[:, [columns[word] for word in words]].sorted_indices(), words
