@@ -69,7 +69,7 @@ def test_one_pass_reaches_the_peak_in_any_row_order(many, order):
     rows = np.argsort(key)
     fitted = fit(counts[rows], covariates=d[rows])
     assert fitted.converged and len(fitted.elbo) <= 2
-    assert distance_from_peak(fitted, counts, d) < 0.25
+    assert distance_from_peak(fitted, counts, d) < 0.05
 
 
 def test_rand_gives_one_fit_whatever_the_order_and_seed():
@@ -86,14 +86,14 @@ def test_a_covariate_too_rare_for_the_pilot_is_still_fitted(many):
     counts, rare = many[0].copy(), np.isin(np.arange(500_000), np.arange(1, 21) * 1001)
     counts[rare] = 20 * (counts[rare] + 1)
     fitted = fit(counts, covariates=rare)
-    assert fitted.converged and distance_from_peak(fitted, counts, rare) < 0.25
+    assert fitted.converged and distance_from_peak(fitted, counts, rare) < 0.05
 
 
 def test_many_rows_that_are_mostly_zeros_take_more_passes(many):
     d, rng = many[1][:200_000], np.random.default_rng(1)
     counts = rng.poisson(np.exp(rng.normal(-5 + d @ [0.3, -0.2], 1.2)))
     fitted = fit(counts, covariates=d)
-    assert fitted.converged and distance_from_peak(fitted, counts, d) < 0.25
+    assert fitted.converged and distance_from_peak(fitted, counts, d) < 0.05
 
 
 def test_many_rows_of_zeros_warn(many):

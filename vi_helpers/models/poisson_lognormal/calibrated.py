@@ -19,9 +19,8 @@ from vi_helpers.models.poisson_lognormal.covariates import Data, read_data
 from vi_helpers.models.poisson_lognormal.inputs import Prior, chunks, distinct
 from vi_helpers.models.poisson_lognormal.one_pass import Sample, climb, largest_sd
 from vi_helpers.models.poisson_lognormal.response import (
-    TOLERANCE,
+    Ascent,
     Expansion,
-    first_guess,
     newton,
     row_terms,
     sum_rows,
@@ -84,15 +83,13 @@ def fit(
     data = read_data(counts, covariates, offset, survey=SURVEY)
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
         if covariates is None and offset is None:
-            trace, converged = climb_on_distinct(*distinct(data.counts), prior)
+            mode, trace, converged = climb_on_distinct(*distinct(data.counts), prior)
             sd_of_mean = trace[-1].cov[0, 0] ** 0.5
         else:
-            trace, converged, checked = climb(Sample(data), prior, rng)
-            sd_of_mean = largest_sd(checked, trace[-1].cov[:-1, :-1])
-    last = trace[-1]
+            (mode, trace, converged), typical = climb(Sample(data), prior, rng)
+            sd_of_mean = largest_sd(typical, trace[-1].cov[:-1, :-1])
     to_log_sigma = np.append(np.ones(data.dim), -0.5)
-    mode = last.theta + last.step if converged else last.theta
-    q = Gaussian(mode * to_log_sigma, last.cov * np.outer(to_log_sigma, to_log_sigma))
+    q = Gaussian(mode * to_log_sigma, trace[-1].cov * np.outer(to_log_sigma, to_log_sigma))
     if caution := _caution(data, converged, q.sd[-1], sd_of_mean):
         warn(caution)
     return CalibratedFit(
@@ -105,7 +102,7 @@ def fit(
     )
 
 
-def climb_on_distinct(x: Array, c: Array, prior: Prior) -> tuple[list[Expansion], bool]:
+def climb_on_distinct(x: Array, c: Array, prior: Prior) -> Ascent:
     """Newton's method on the distinct counts x, which occur c times each."""
 
     def expand(theta: Array) -> Expansion:
@@ -115,12 +112,10 @@ def climb_on_distinct(x: Array, c: Array, prior: Prior) -> tuple[list[Expansion]
         sums[-1, 0] = c.sum()
         return Expansion(theta, sums, c.sum(), prior)
 
-    trace = []
-    for here in newton(expand, first_guess(np.log(x + 0.5), c, dim=1)):
-        trace.append(here)
-        if here.in_sds(here.gradient) < TOLERANCE:
-            return trace, here.is_concave
-    return trace, False
+    # Start from the moments, E x = exp(μ + σ²/2) and E x(x − 1) = (E x)² exp σ², kept above zero.
+    mean = (c @ x + 0.5) / c.sum()
+    variance = np.log(max(c @ (x * (x - 1)) / c.sum() / mean**2, 1.1))
+    return newton(expand, np.array([np.log(mean) - variance / 2, -np.log(variance)]))
 
 
 def _caution(data: Data, converged: bool, sd_of_log_sigma: float, sd_of_mean: float) -> str:

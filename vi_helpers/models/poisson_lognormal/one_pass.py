@@ -24,8 +24,8 @@ from vi_helpers.models.poisson_lognormal.inputs import Prior, chunks
 from vi_helpers.models.poisson_lognormal.lookup import Lookup
 from vi_helpers.models.poisson_lognormal.response import (
     TOLERANCE,
+    Ascent,
     Expansion,
-    first_guess,
     newton,
     row_terms,
     sum_rows,
@@ -37,7 +37,7 @@ CHUNK, CHUNK_ENTRIES = 16_384, 2**18  # a thread holds at most these many rows, 
 THREADS = min(os.cpu_count() or 1, 4)
 THINNING, FEWEST = 32, 2000  # a pilot fit has one row in 32, and at least 2,000
 MANY, PROBE = 100_000, 8000  # from this many rows, a probe of a few plans and checks each pass
-LEFT_OVER = 0.2  # in posterior sds, along the worst direction
+MOST_FORESEEN = 0.5  # the longest step, in posterior sds, that is taken on the probe's word
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,41 +87,45 @@ def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = No
     return Expansion(theta, sums, sample.n, prior)
 
 
-def step_is_enough(here: Expansion, probe: Sample, tolerance: float) -> bool:
-    """Would a second pass move θ by under `tolerance`? The probe answers, if it is typical.
+def foreseen_peak(here: Expansion, probe: Sample) -> Array | None:
+    """Where a second pass would end, if the probe's rows are typical enough to tell.
 
     Newton's step takes H to be constant, so it leaves a gradient of half H's change times the step.
+    That is small, and a rough H from the probe gives it well enough.
     """
-    if here.in_sds(here.gradient) ** 2 > 0.01 * here.n:  # too long a step for that to hold
-        return False
+    if not here.is_concave or here.in_sds(here.gradient) > 0.1 * here.n**0.5:  # too far to foresee
+        return None
     before, after = (
         expand(theta, probe, here.prior).sums[:-1, :-1] * here.n / probe.n
         for theta in (here.theta, here.theta + here.step)
     )
     typical = np.all(np.abs(np.linalg.eigvals(here.cov @ before) - 1) < 0.3)
-    return bool(typical) and here.in_sds((after - before) @ here.step / 2) < tolerance
+    left_over = (before - after) @ here.step / 2
+    if typical and here.in_sds(left_over) < MOST_FORESEEN:
+        return here.theta + here.step + here.cov @ left_over
+    return None
 
 
 def climb(
     sample: Sample, prior: Prior, rng: np.random.Generator, tolerance: float = TOLERANCE
-) -> tuple[list[Expansion], bool, Sample]:
-    """Each pass's expansion, whether the last one's step reaches the optimum, and on what rows."""
+) -> tuple[Ascent, Sample]:
+    """The ascent, and rows that stand for the whole sample: the probe's if it proved typical."""
     if sample.n > 4 * FEWEST:
         pilot = sample.draw(max(sample.n // THINNING, FEWEST), rng)
-        last = climb(pilot, prior, rng, tolerance=1.0)[0][-1]
-        start = last.theta + last.step * min(1, 1 / np.abs(last.step).max())
+        start = climb(pilot, prior, rng, tolerance=1.0)[0].theta
     else:
         log_rates = sample.map(lambda rows: np.log(rows.x + 0.5) - rows.offset, _side_by_side)
-        start = first_guess(log_rates, None, sample.data.dim)
-    probe = sample.draw(PROBE, rng) if sample.n >= MANY else None
-    trace = []
-    for here in newton(partial(expand, sample=sample, prior=prior, probe=probe), start):
-        trace.append(here)
-        if here.in_sds(here.gradient) < tolerance:
-            return trace, here.is_concave, sample
-        if probe and here.is_concave and step_is_enough(here, probe, max(tolerance, LEFT_OVER)):
-            return trace, True, probe
-    return trace, False, sample
+        slopes = np.zeros(sample.data.dim - 1)
+        start = np.array([log_rates.mean(), *slopes, -np.log(max(log_rates.var(), 0.25))])
+    one_pass = partial(expand, sample=sample, prior=prior)
+    if sample.n < MANY:
+        return newton(one_pass, start, tolerance), sample
+    probe = sample.draw(PROBE, rng)
+    shortcut = partial(foreseen_peak, probe=probe)
+    ascent = newton(partial(one_pass, probe=probe), start, tolerance, shortcut)
+    last = ascent.trace[-1]
+    cut_short = ascent.converged and last.in_sds(last.gradient) >= tolerance
+    return ascent, probe if cut_short else sample
 
 
 def largest_sd(sample: Sample, cov: Array) -> float:

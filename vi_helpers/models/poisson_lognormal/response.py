@@ -7,9 +7,10 @@ l = log τ and a row's mean is wᵀd. Without covariates d = 1 and w = μ.
 Giordano, Broderick and Jordan, Covariances, robustness, and variational Bayes (2018).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -74,7 +75,7 @@ class Expansion:
         log_prior_of_l = self.prior.a0 * self.theta[-1] - self.prior.b0 * np.exp(self.theta[-1])
         return self.log_likelihood - self.pull @ self.pull / 2 + log_prior_of_l
 
-    @property
+    @cached_property
     def gradient(self) -> Array:
         in_l = self.prior.a0 - self.prior.b0 * np.exp(self.theta[-1])
         return self.sums[:-1, -1] + np.append(-self.pull / self.prior.s0, in_l)
@@ -119,24 +120,38 @@ class Expansion:
         return float(np.sqrt(abs(gradient @ self.cov @ gradient)))
 
 
-def first_guess(log_rates: Array, weights: Array | None, dim: int) -> Array:
-    """θ from the mean and variance of rough log rates, with no effect of any covariate."""
-    mean = np.average(log_rates, weights=weights)
-    var = np.average((log_rates - mean) ** 2, weights=weights)
-    return np.array([mean, *np.zeros(dim - 1), -np.log(max(var, 0.25))])
+class Ascent(NamedTuple):
+    """Where Newton's method ended, and each expansion on its way."""
+
+    theta: Array
+    trace: list[Expansion]
+    converged: bool
 
 
-def newton(expand: Callable[[Array], Expansion], start: Array) -> Iterator[Expansion]:
-    """Newton's method, one expansion after another. A step that goes downhill is halved."""
-    here = expand(start)
-    for _ in range(MOST_STEPS):
-        yield here
-        step = here.step / max(1, abs(here.step[-1]))  # τ changes by at most a factor e
-        least = here.value - QUADRATURE_ERROR * here.n
-        for halvings in range(MOST_HALVINGS):
-            there = expand(here.theta + step / 2**halvings)
-            if np.isfinite(there.sums).all() and there.value > least:
-                break
-        else:
-            return
-        here = there
+def newton(
+    expand: Callable[[Array], Expansion],
+    start: Array,
+    tolerance: float = TOLERANCE,
+    shortcut: Callable[[Expansion], Array | None] = lambda _: None,
+) -> Ascent:
+    """Newton's method, until a step is under `tolerance` sds or `shortcut` can name the peak."""
+    trace = [expand(start)]
+    while True:
+        here = trace[-1]
+        if here.in_sds(here.gradient) < tolerance:
+            return Ascent(here.theta + here.step, trace, here.is_concave)
+        if (peak := shortcut(here)) is not None:
+            return Ascent(peak, trace, True)
+        if len(trace) >= MOST_STEPS or (there := _uphill(expand, here)) is None:
+            return Ascent(here.theta, trace, False)
+        trace.append(there)
+
+
+def _uphill(expand: Callable[[Array], Expansion], here: Expansion) -> Expansion | None:
+    """Newton's step, halved for as long as it goes downhill."""
+    step = here.step / max(1, abs(here.step[-1]))  # τ changes by at most a factor e
+    for halvings in range(MOST_HALVINGS):
+        there = expand(here.theta + step / 2**halvings)
+        if np.isfinite(there.sums).all() and there.value > here.value - QUADRATURE_ERROR * here.n:
+            return there
+    return None
