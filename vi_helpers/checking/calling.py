@@ -16,7 +16,7 @@ import numpy as np
 from vi_helpers.checking.exercise import Unusable
 
 MOST_OUTPUTS = 10_000
-BLANK = "The function returns nothing yet. Write its body, ending in `return`, and run both cells."
+BLANK = "The function returns nothing. Write its body so that every path ends in `return`."
 
 
 class _Discard(io.TextIOBase):

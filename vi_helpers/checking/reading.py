@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from sympy.logic.boolalg import Boolean
+from sympy.printing.latex import LatexPrinter
 
 from vi_helpers.checking.evaluate import can_evaluate
 from vi_helpers.checking.exercise import BLANK, Unusable
@@ -15,6 +16,15 @@ MOST_NODES = 2000
 MOST_DEPTH = 40
 MOST_NODES_SHOWN = 400
 TOO_LONG = f"This has over {MOST_NODES} parts, which is more than any answer here needs."
+
+
+class _Typesetter(LatexPrinter):
+    def _print_polygamma(self, expression: Any, exp: str | None = None) -> str:
+        """As ψ and ψ′, which is how the course writes them."""
+        order, argument = expression.args
+        name = {0: r"\psi", 1: r"\psi'"}.get(order, rf"\psi^{{({self._print(order)})}}")
+        typeset = rf"{name}\left({self._print(argument)}\right)"
+        return typeset if exp is None else f"{typeset}^{{{exp}}}"
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Expressions:
             return {}
         nested = np.array(self.entries, dtype=object).reshape(self.shape).tolist()
         whole = sp.Matrix(nested) if self.shape else nested
-        return {"text": sp.sstr(nested, full_prec=False), "latex": sp.latex(whole)}
+        return {"text": sp.sstr(nested, full_prec=False), "latex": _Typesetter().doprint(whole)}
 
 
 def read(answer: object) -> Expressions:
