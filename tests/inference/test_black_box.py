@@ -88,6 +88,11 @@ def test_needs_no_tuning(target, offset):
         assert_close(fit(log_density, target.dim, rng=seed), target.mean, target.sd)
 
 
+def test_sixty_correlated_unknowns_settle_within_a_thousand_steps():
+    target = Gaussian(np.arange(60), 0.1 * np.eye(60) + 0.9)
+    assert_close(fit(target.log_density, 60, max_steps=1000), target.mean, target.sd)
+
+
 def test_does_not_stop_short_of_the_speed_of_light():
     speeds = np.array([299850, 299740, 299960])
     for seed in range(20):

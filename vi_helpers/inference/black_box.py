@@ -7,7 +7,7 @@ Ranganath, Gerrish and Blei, Black box variational inference (2014).
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from vi_helpers.inference.safeguarded import (
 
 __all__ = ["fit"]
 
-SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
+LONGEST_JOURNEY = 1000  # steps, after which ρ shrinks even if they are still being capped
 BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
 TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
 MOST_RETREATS = 100
@@ -123,8 +123,10 @@ def steps(
 ) -> Iterator[tuple[State, float]]:
     """Robbins-Monro without end: each q in turn, with an estimate of its ELBO."""
     state = last_good = State(start.mean, start.cholesky, shift=np.zeros(start.dim))
+    # With dim² entries of the covariance to estimate, a long step would amplify its own noise.
+    schedule = Schedule(first=min(0.5, 10 / (10 + start.dim)), hold=30, delay=10)
     t, retreats, trouble = 1, 0, None
-    while True:
+    for tries in count():
         noise = antithetic_noise(start.dim, t, rng)
         try:
             log_ratios = evaluate(log_density, state.draws(noise)) - state.log_q(noise)
@@ -137,8 +139,8 @@ def steps(
         log_ratios = log_ratios.clip(-1e300, 1e300)  # so that their sums cannot overflow
         yield state, float(log_ratios.mean())
         last_good, trouble = state, None
-        state = step(state, *natural_direction(log_ratios, noise), SCHEDULE(t), diagonal=diagonal)
-        t += not state.capped  # ρ does not shrink while q is still on its way
+        state = step(state, *natural_direction(log_ratios, noise), schedule(t), diagonal=diagonal)
+        t += not state.capped or tries > LONGEST_JOURNEY  # ρ is held while q is on its way
 
 
 def until_settled(
@@ -163,11 +165,16 @@ def until_settled(
             except ValueError:
                 yield q, elbo, f"By step {t}, q had stretched without limit. {_REMEDY}."
                 return
-            change = max(abs(kl(block, q)) for block in blocks)
-            if len(blocks) == BLOCKS and change < TOLERANCE * q.dim:
+            if len(blocks) == BLOCKS and all(agree(block, q) for block in blocks):
                 yield q, elbo, ""
                 return
         yield q, elbo, f"q was still changing after {t} steps. {_REMEDY}, or raise max_steps."
+
+
+def agree(block: Gaussian, q: Gaussian) -> bool:
+    """Close in KL. Its allowance grows with the dimension, and no one mean may use it all."""
+    means_agree = np.all(np.abs(block.mean - q.mean) < 0.1 * q.sd)
+    return bool(abs(kl(block, q)) < TOLERANCE * q.dim and means_agree)
 
 
 def _checked_names(names: Sequence[str] | None, dim: int) -> tuple[str, ...]:
