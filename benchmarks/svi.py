@@ -5,7 +5,7 @@ covariates. The optimum is where full-batch updates settle, or at 10⁷ rows whe
 the error is the largest distance from it over the intercept, the coefficients and σ.
 
 SVI's time is that of a whole call, with its checks of the input and of convergence, for the fewest
-steps on a ladder at which at least 9 of 10 seeds come within 0.01. The full-batch time is that of
+steps on a ladder at which at least 27 of 30 seeds come within 0.01. The full-batch time is that of
 the fewest sweeps that do, with no charge for the pass that evaluates the last ELBO. Both use the
 same start and the same local step.
 """
@@ -20,7 +20,7 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.models import poisson_lognormal
 
 WITHIN = 0.01
-LADDER = [50, 70, 100, 140, 200, 280, 400, 560, 800, 1600, 3200]
+LADDER = [100, 140, 200, 240, 280, 340, 400, 480, 560, 800, 1600]
 
 
 def simulate(n: int) -> tuple[np.ndarray, Array]:
@@ -38,8 +38,8 @@ def minibatch_seconds(counts: np.ndarray, covariates: Array, optimum: Array) -> 
         return seconds, np.abs(fit.summary()["mean"].to_numpy() - optimum).max()
 
     for n_steps in LADDER:
-        seconds, errors = np.transpose([run(n_steps, seed) for seed in range(10)])
-        if np.sum(errors <= WITHIN) >= 9:
+        seconds, errors = np.transpose([run(n_steps, seed) for seed in range(30)])
+        if np.sum(errors <= WITHIN) >= 27:
             print(
                 f"SVI, {len(counts):,} rows: {n_steps} steps, {np.median(seconds):.3f} s, "
                 f"median error {np.median(errors):.4f}"
