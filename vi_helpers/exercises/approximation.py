@@ -6,6 +6,7 @@ import sympy as sp
 from vi_helpers.checking import Choice, Formula, Mistake, RandomFunction, Written
 from vi_helpers.inference import kl
 from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.on_grid import log_normal
 
 NOTEBOOK = "04_posterior_approximation"
 
@@ -35,6 +36,18 @@ def drawn_from_p(lam: float, sigma1: float, sigma2: float, n_draws: int, rng: Rn
     return log_ratios(x, lam, sigma1, sigma2).sum(axis=1).mean()
 
 
+def logs_multiplied(lam: float, sigma1: float, sigma2: float, n_draws: int, rng: Rng) -> float:
+    x1, x2 = rng.normal(0, lam, (2, n_draws))
+    log_q = log_normal(x1, 0, lam) * log_normal(x2, 0, lam)
+    return float(np.mean(log_q - log_normal(x1, 0, sigma1) * log_normal(x2, 0, sigma2)))
+
+
+def bracket_lost(lam: float, sigma1: float, sigma2: float, n_draws: int, rng: Rng) -> float:
+    x1, x2 = rng.normal(0, lam, (2, n_draws))
+    log_q = log_normal(x1, 0, lam) + log_normal(x2, 0, lam)
+    return float(np.mean(log_q - log_normal(x1, 0, sigma1) + log_normal(x2, 0, sigma2)))
+
+
 EXERCISES = [
     Choice(
         "predict",
@@ -62,6 +75,8 @@ EXERCISES = [
             ),
             Mistake(-sp.log(lam) - lam**2 / 2, "The exponent divides x² by λ² as well as by 2."),
             Mistake(-sp.log(lam) - 1 / (2 * lam), "E x² is the variance, λ², and not λ."),
+            Mistake(-sp.log(lam) / 2, "The normaliser is ½ log λ², and log λ² is 2 log λ."),
+            Mistake(-sp.log(lam) - 1 / (2 * lam**2), "Under q, E x² is not 1: it depends on λ."),
         ],
         hints=[
             "Write out log N(xᵢ; 0, λ²). Only one of its terms is random.",
@@ -82,6 +97,10 @@ EXERCISES = [
             Mistake(-(lam**2) / sigma1**2, "The exponent's factor ½ is missing."),
             Mistake(
                 -(lam**2) / (2 * sigma1), "The exponent divides by the variance; σ₁ is the sd."
+            ),
+            Mistake(
+                -(sigma1**2) / (2 * lam**2),
+                "The roles are swapped. The density is p's, and the draws are q's.",
             ),
         ],
         hints=[
@@ -105,6 +124,10 @@ EXERCISES = [
             Mistake(
                 objective + 4 * sp.log(lam), "E log q has the wrong sign: it falls as λ grows."
             ),
+            Mistake(
+                -2 * sp.log(lam) + lam**2 / (2 * (sigma1**2 + sigma2**2)),
+                "Each axis has a fraction of its own, and 1/a + 1/b is not 1/(a + b).",
+            ),
         ],
         hints=[
             "The log of a product is a sum, so J has four terms: two from q and two from p.",
@@ -118,6 +141,7 @@ EXERCISES = [
             Mistake(-1 / lam + lam * precisions, "The logarithm is counted for one axis only."),
             Mistake(-2 / lam + lam * precisions / 2, "Differentiating λ² brings down a 2."),
             Mistake(-1 / lam**2 + precisions / 2, "This is the derivative in λ². Take it in λ."),
+            Mistake(-2 / lam**2 + lam * precisions, "The derivative of log λ is 1/λ, not 1/λ²."),
         ],
         hints=[
             "σ₁ and σ₂ are constants here.",
@@ -139,6 +163,9 @@ EXERCISES = [
             ),
             Mistake(sp.sqrt(harmonic_mean), "This is λ. The variance λ² was asked for."),
             Mistake(1 / harmonic_mean, "This is the precision, 1/λ²."),
+            Mistake(
+                2 * (sigma1**2 + sigma2**2), "1/(1/a + 1/b) is not a + b. Use a common denominator."
+            ),
         ],
         hints=[
             "Set J′ = 0 and multiply through by λ.",
@@ -184,10 +211,12 @@ EXERCISES = [
             ),
             Mistake(lambda *arguments: -kl_estimate(*arguments), "This averages log p − log q."),
             Mistake(drawn_from_p, "These draws come from p. The expectation is under q."),
+            Mistake(logs_multiplied, "The densities of the two axes multiply, so their logs add."),
+            Mistake(bracket_lost, "Both terms of log p are subtracted. Is a bracket missing?"),
         ],
         hints=[
             "`rng.normal(0, lam, size=(n_draws, 2))` gives a row for each draw from q.",
-            "`log_normal(x, lam)` and `log_normal(x, np.array([sigma1, sigma2]))` have the "
+            "`log_normal(x, 0, lam)` and `log_normal(x, 0, np.array([sigma1, sigma2]))` have the "
             "shape of x. Subtract, sum along `axis=1`, and take the mean.",
         ],
     ),
@@ -199,6 +228,7 @@ EXERCISES = [
             Mistake(2 * arithmetic_mean, "The log λ of q's normaliser arises once for each axis."),
             Mistake(sp.sqrt(arithmetic_mean), "This is λ. The variance λ² was asked for."),
             Mistake(((sigma1 + sigma2) / 2) ** 2, "This averages the sds. What is E x₁² under p?"),
+            Mistake(5, "That is right for variances 1 and 9. Give it in `sigma1` and `sigma2`."),
         ],
         hints=[
             "E_p log p has no λ in it, so only −E_p log q matters.",

@@ -56,6 +56,17 @@ def drawn_with_variance(log_joint: LogJoint, m: float, s: float, n_draws: int, r
     return float(np.mean(log_joint(z) - log_normal(z, m, s)))
 
 
+def weighted_twice(log_joint: LogJoint, m: float, s: float, n_draws: int, rng: Rng) -> float:
+    z = rng.normal(m, s, n_draws)
+    log_q = log_normal(z, m, s)
+    return float(np.mean(np.exp(log_q) * (log_joint(z) - log_q)))
+
+
+def log_q_added(log_joint: LogJoint, m: float, s: float, n_draws: int, rng: Rng) -> float:
+    z = rng.normal(m, s, n_draws)
+    return float(np.mean(log_joint(z) + log_normal(z, m, s)))
+
+
 def log_joint(z: Array) -> Array:
     """A heavy-tailed one, so that no draw is extreme."""
     return -3 - np.abs(z - 1)
@@ -76,6 +87,10 @@ EXERCISES = [
             ),
             Mistake((m - mu) ** 2 + s, "s is q's standard deviation, not its variance."),
             Mistake((m - mu) ** 2 + sigma**2, "z is drawn from q, so its spread is q's."),
+            Mistake(m**2 + s**2 - mu**2, "(z − μ)² is not z² − μ². It has a cross term."),
+            Mistake(
+                m**2 + s**2, "This is E[z²], the mean squared distance from 0. Here it is from μ."
+            ),
         ],
         hints=[
             "Write z − μ as (z − m) + (m − μ), and expand the square.",
@@ -103,6 +118,10 @@ EXERCISES = [
             Mistake(
                 gaussian_kl - s**2 / (2 * sigma**2),
                 "E(z − μ)² is more than (m − μ)²: see Exercise 1.",
+            ),
+            Mistake(
+                gaussian_kl - sp.log(sigma / s) / 2,
+                "The logarithm is halved. The ½ goes with the log of a variance, not of an sd.",
             ),
         ],
         hints=[
@@ -150,6 +169,18 @@ EXERCISES = [
             ),
             Mistake(posterior_kl + E_log_prior, "Bayes' rule has the prior in it."),
             Mistake(-posterior_kl, "This is E[log p(z | x) − log q]. The KL starts with log q."),
+            Mistake(
+                E_log_q - E_log_lik + E_log_prior - log_evidence,
+                "The minus sign applies to all three terms of the log posterior. Use brackets.",
+            ),
+            Mistake(
+                E_log_q - E_log_lik * E_log_prior / log_evidence,
+                "These names stand for logs, and the log of a product is a sum.",
+            ),
+            Mistake(
+                log_evidence - posterior_kl,
+                "This is E[log p(x, z) − log q]. The KL has log q − log p(z | x).",
+            ),
         ],
         hints=[
             "Take the log of Bayes' rule: a product and a quotient become three terms.",
@@ -177,6 +208,10 @@ EXERCISES = [
             Mistake(fit + complexity, "The KL from q to the prior is a cost: it is subtracted."),
             Mistake(fit, "This is the expected log likelihood alone. The prior has a say too."),
             Mistake(toy_elbo + s**2 / 2, "One E(z − c)² has lost q's variance: see Exercise 1."),
+            Mistake(
+                toy_elbo - sp.log(2 * sp.pi * sp.E * s**2) / 2,
+                "This is the expected log joint alone. Add the entropy of q.",
+            ),
         ],
         hints=[
             "Use the form E_q log p(x | z) − KL(q ‖ prior).",
@@ -192,6 +227,7 @@ EXERCISES = [
             Mistake([x, 1], "This follows the likelihood alone. The prior pulls as well."),
             Mistake([x / 2, 1], "s² appears twice in the ELBO: once in each of its two terms."),
             Mistake([x / 2, 0], "As s shrinks, the log s in the ELBO falls without limit."),
+            Mistake([x / 2, 2], "The second entry is 1/s². The variance was asked for."),
         ],
         hints=[
             "The ELBO is a function of m plus a function of s, so each can be found alone.",
@@ -230,6 +266,11 @@ EXERCISES = [
                 lambda *arguments: np.log(np.exp(terms(*arguments)).mean()),
                 "This is the log of a mean of ratios. The ELBO is the mean of their logs.",
             ),
+            Mistake(
+                weighted_twice,
+                "This weights each term by q(z). Drawing from q has done that already.",
+            ),
+            Mistake(log_q_added, "log q is added here. In the ELBO it is subtracted."),
         ],
         hints=[
             "`z = rng.normal(m, s, n_draws)` draws from q.",

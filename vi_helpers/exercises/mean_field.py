@@ -36,6 +36,10 @@ def update(name: str, other_mean: sp.Symbol, other_variable: sp.Symbol) -> Formu
                 f"`{other_variable}` is still here. The expectation replaces it by its mean.",
             ),
             Mistake(x - other_mean, "This is the linear coefficient, m/σ². Solve that for m."),
+            Mistake(
+                x / 3, "That is the exact posterior's mean. An update depends on the other factor."
+            ),
+            Mistake(2 * (x - other_mean), "The linear coefficient is m/σ², so multiply it by σ²."),
         ],
         hints=[
             "Which terms of this factor's log are linear in its own variable?",
@@ -62,6 +66,18 @@ def sweep_with_plus(means: Array, mu: Array, precision: Array) -> Array:
     return sweep(means, mu, 2 * np.diag(np.diag(precision)) - precision)
 
 
+def sweep_without_dividing(means: Array, mu: Array, precision: Array) -> Array:
+    for i, row in enumerate(precision):
+        means[i] = mu[i] - np.delete(row * (means - mu), i).sum()
+    return means
+
+
+def sweep_without_centring(means: Array, mu: Array, precision: Array) -> Array:
+    for i, row in enumerate(precision):
+        means[i] = mu[i] - np.delete(row * means, i).sum() / row[i]
+    return means
+
+
 def targets(rng: np.random.Generator) -> Iterator[tuple[Array, Array, Array]]:
     for dim in (2, 3, 5):
         coupling = rng.choice([-1.0, -0.5, 0.5, 1.0], (dim, dim))
@@ -79,6 +95,9 @@ EXERCISES = [
                 [0, 0, y1 + y2], "That is the mean of x given y₁ and y₂. Average over them too."
             ),
             Mistake([1, 1, 3], "These are variances. In N(0, 1) the mean comes first."),
+            Mistake(
+                [0, 0, 3], "The reading of 3 was only an example. Nothing has been observed yet."
+            ),
         ],
         hints=[
             "The means of y₁, y₂ and n are stated in the model.",
@@ -102,6 +121,9 @@ EXERCISES = [
                 [[1, 0, 1], [0, 1, 1], [1, 1, 1]],
                 "The last entry is the variance of x given y₁ and y₂. Here they vary too.",
             ),
+            Mistake(
+                sp.eye(3), "This is the covariance of (y₁, y₂, n). The third variable here is x."
+            ),
         ],
         hints=[
             "Variances of independent variables add. How many such terms has x?",
@@ -117,6 +139,8 @@ EXERCISES = [
             ),
             Mistake([3 * x, 3 * x], "The formula has Σ_bb⁻¹: divide by Var x."),
             Mistake([0, 0], "That is the mean before x is seen. Add the term that depends on x."),
+            Mistake([1, 1], "That is right for a reading of 3. Give it for any `x`."),
+            Mistake([x, x], "The factor Σ_bb⁻¹ is missing, and Var x is not 1."),
         ],
         hints=[
             "Take a = (y₁, y₂) and b = x. Then Σ_ab is a column of two, and Σ_bb is a number.",
@@ -143,6 +167,10 @@ EXERCISES = [
                 "The variances are right. But a column times a row fills a whole 2 × 2 matrix.",
             ),
             Mistake(sp.Matrix([[1, -1], [-1, 1]]) / 2, "This takes Var x without the noise n."),
+            Mistake(
+                third * sp.eye(2),
+                "This takes a row times a column. Σ_ab Σ_ba is a column times a row.",
+            ),
         ],
         hints=[
             "Σ_aa is the top left 2 × 2 block of Σ.",
@@ -165,6 +193,10 @@ EXERCISES = [
             Mistake(-(squares + 2 * products), "The exponent's factor ½ is missing."),
             Mistake(
                 -squares / 2, "This has only the diagonal of Σ⁻¹. The other entries count too."
+            ),
+            Mistake(
+                -(squares + 2 * products) / 2 + y1 * y2,
+                "The term in y₁y₂ is missing. Σ has a zero there, but its inverse does not.",
             ),
         ],
         hints=[
@@ -190,6 +222,10 @@ EXERCISES = [
                 "The y₁y₂ term is counted once. It arises twice, from both sides of the diagonal.",
             ),
             Mistake(-(y1**2) + y1 * x, "This takes E y₂ = 0, its prior mean. Under q₂ it is m₂."),
+            Mistake(
+                -(y1**2) / 2 + y1 * (x - m2),
+                "Look at the coefficient of y₁²: the −½ multiplies the top left entry of Σ⁻¹.",
+            ),
         ],
         hints=[
             "Strike out every term of the log joint that has no y₁ in it: those are constants.",
@@ -223,6 +259,9 @@ EXERCISES = [
             Mistake(
                 (x - m2) / 2, "This is still the update. Eliminate m₂ with the other equation."
             ),
+            Mistake([x / 3, x / 3], "These are both means. Give m₁ alone, with no brackets."),
+            Mistake(1, "That is right for a reading of 3. Give it for any `x`."),
+            Mistake(x / 4, "After you substitute, m₁ is on both sides. Collect its terms."),
         ],
         hints=[
             "At the fixed point both updates hold at once: two equations in m₁ and m₂.",
@@ -265,6 +304,14 @@ EXERCISES = [
                 sweep_with_own_term, "The sum includes j = i. Leave the factor's own term out."
             ),
             Mistake(sweep_with_plus, "The sum over the other factors has the wrong sign."),
+            Mistake(sweep_without_dividing, "The sum is not divided by Λᵢᵢ."),
+            Mistake(
+                sweep_without_centring, "The sum is over Λᵢⱼ mⱼ here. Measure each mⱼ from its μⱼ."
+            ),
+            Mistake(
+                lambda means, mu, precision: [sweep(means, mu, precision)[0], *means[1:]],
+                "Only the first mean is updated. Is the `return` inside the loop?",
+            ),
         ],
         hints=[
             "Copy `means`, loop over i, and overwrite entry i of the copy at once.",
@@ -285,6 +332,11 @@ EXERCISES = [
                 "This is KL(p ‖ q). The order matters: the expectation is under q.",
             ),
             Mistake(0, "The KL is zero only if q is the posterior, and they differ in shape."),
+            Mistake(1 + sp.log(4 * third) / 2, "The term −d is missing, and here d = 2."),
+            Mistake(
+                sp.log(2 * third) / 2,
+                "A KL is never negative. For det Σq, multiply both of its variances.",
+            ),
         ],
         hints=[
             "The means are equal, so their term vanishes. Σq is diagonal, so the trace is quick.",

@@ -37,6 +37,15 @@ def excess(counts: Array, ddof: int = 0) -> float:
     return max(counts.var(ddof=ddof) - counts.mean(), 0)
 
 
+def clipped_too_late(counts: Array) -> tuple[float, float]:
+    mu, _ = matched(counts.mean(), counts.var() - counts.mean())
+    return mu, moment_estimates(counts)[1]
+
+
+def mean_for_mu(counts: Array) -> tuple[float, float]:
+    return moment_estimates(counts) if excess(counts) else (counts.mean(), 0)
+
+
 def some_counts(rng: Rng) -> Iterator[tuple[Array]]:
     yield (np.array([0, 1, rng.integers(8, 20)]),)
     yield (np.array([2, 3, 3, rng.integers(3, 6)]),)
@@ -49,6 +58,11 @@ def likelihood(x: int, rate: Array) -> Array:
 
 def joint(x: int, mu: float, sigma: float, grid: Array) -> Array:
     return likelihood(x, np.exp(grid)) * np.exp(log_normal(grid, mu, sigma))
+
+
+def log_factors(x: int, mu: float, sigma: float, grid: Array) -> Array:
+    """A row for the log likelihood, and one for the log prior."""
+    return np.array([x * grid - np.exp(grid) - lgamma(x + 1), log_normal(grid, mu, sigma)])
 
 
 def evidence(x: int, mu: float, sigma: float, grid: Array) -> Array:
@@ -122,6 +136,14 @@ EXERCISES = [
             ),
             Mistake([T1 / n, sp.sqrt(spread)], "The second entry is σ. Give the variance."),
             Mistake([T1 / n, n * spread], "The second entry is a sum, which grows with n."),
+            Mistake(
+                [xbar, T2 / n - xbar**2],
+                "This is right if `xbar` is the sample mean. Write that in `T1` and `n`.",
+            ),
+            Mistake(
+                [T1 / n, (T2 - 2 * mu * T1 + n * mu**2) / n],
+                "This is the best variance for a given μ. Put your estimate of μ into it.",
+            ),
         ],
         hints=[
             "Set the derivative in μ to zero first. Then do the same in σ², as one variable.",
@@ -144,6 +166,18 @@ EXERCISES = [
                 [(kappa0 * m0 + xbar) / (kappa0 + 1), sigma**2 / (kappa0 + 1)],
                 "This counts one measurement. Each of the n adds a term to the log likelihood.",
             ),
+            Mistake(
+                [centre.subs(xbar, T1 / n), sigma**2 / (kappa0 + n)],
+                "This is right, but in `T1`. Write that as `n * xbar`.",
+            ),
+            Mistake([centre, sigma / (kappa0 + n)], "`sigma` is σ, so σ² is `sigma**2`."),
+            Mistake(
+                [centre, 2 * sigma**2 / (kappa0 + n)], "The coefficient of μ² is −1/(2v), not −1/v."
+            ),
+            Mistake(
+                [(kappa0 * m0 + n * xbar) / sigma**2, sigma**2 / (kappa0 + n)],
+                "The first entry is the coefficient of μ, which is c/v. Solve that for c.",
+            ),
         ],
         hints=[
             "Keeping only terms with μ, the log likelihood is −(nμ² − 2n x̄ μ)/(2σ²). Do the same "
@@ -160,6 +194,8 @@ EXERCISES = [
             Mistake([a0 + n / 2 + 1, b0 + R / 2], "The power of σ² is −a − 1, not −a."),
             Mistake([a0 + n / 2, b0 + R], "The likelihood's exponent has a 2 in its denominator."),
             Mistake([a0 - n / 2, b0 + R / 2], "The power is −a − 1: a lower power is a larger a."),
+            Mistake([a0 + n, b0 + R], "The likelihood has a 2 under both n and R."),
+            Mistake([b0 + R / 2, a0 + n / 2], "The shape comes first, and then the scale."),
         ],
         hints=[
             "Multiply the two: the powers of σ² add, and so do the exponents.",
@@ -178,6 +214,7 @@ EXERCISES = [
             Mistake(mu, "μ is the mean of the log rate. A count's mean is the rate itself."),
             Mistake(sp.exp(mu + sigma**2), "The ½ in E[exp(tz)] is lost."),
             Mistake(sp.exp(mu + sigma / 2), "E[exp(tz)] has the variance in it, and σ is the sd."),
+            Mistake(mu + sigma**2 / 2, "This is the log of the mean."),
         ],
         hints=[
             "Given z, the count is Poisson. What is E[x | z]?",
@@ -234,6 +271,17 @@ EXERCISES = [
                 lambda x: (np.log(x.mean()), moment_estimates(x)[1]),
                 "σ is right. But the mean count is not exp μ: see Exercise 4.",
             ),
+            Mistake(
+                lambda x: matched(x.mean(), x.var() if excess(x) else 0),
+                "This puts all the variance down to the rates. Some of it is Poisson noise.",
+            ),
+            Mistake(
+                clipped_too_late,
+                "When the variance is below the mean, μ still uses a negative σ².",
+            ),
+            Mistake(
+                mean_for_mu, "With σ = 0 this returns the mean count as μ. But μ is a log rate."
+            ),
         ],
         hints=[
             "Write the variance in terms of the mean and σ alone. Solve for σ² first, then for μ.",
@@ -267,6 +315,22 @@ EXERCISES = [
                 lambda x, mu, sigma, grid: integral(likelihood(x, grid), grid),
                 "This is NaN: the log of a negative number? The grid holds z, and the rate is eᶻ.",
             ),
+            Mistake(
+                lambda x, mu, sigma, grid: joint(x, mu, sigma, grid).mean() * np.ptp(grid),
+                "The spacing is a little too small: G points have only G − 1 gaps between them.",
+            ),
+            Mistake(
+                lambda x, mu, sigma, grid: integral(
+                    log_factors(x, mu, sigma, grid).sum(axis=0), grid
+                ),
+                "This is the area under the log of the joint. Exponentiate before you sum.",
+            ),
+            Mistake(
+                lambda x, mu, sigma, grid: integral(
+                    log_factors(x, mu, sigma, grid).prod(axis=0), grid
+                ),
+                "This multiplies the two logs. It is the densities that multiply.",
+            ),
         ],
         hints=[
             "`log_poisson(x, np.exp(grid))` is the log likelihood at every point of the grid.",
@@ -282,6 +346,11 @@ EXERCISES = [
             Mistake(G**2, "That covers μ and σ. Each count has an unknown zᵢ of its own."),
             Mistake(G**3, "The counts do not share one z: each has its own."),
             Mistake(n * G**3, "That is a clever shortcut, which comes next. Count the plain grid."),
+            Mistake(
+                (n + 2) ** G, "The base and the power are swapped. Try two axes of ten values each."
+            ),
+            Mistake(G ** (n + 1), "μ and σ each need an axis of their own."),
+            Mistake(n * G**2, "Each zᵢ is an axis too, with G values along it."),
         ],
         hints=["How many unknowns are there?", "Two axes make G² points, and three make G³."],
     ),

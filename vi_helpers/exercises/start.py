@@ -35,6 +35,7 @@ EXERCISES = [
                 sp.exp(-((x - m) ** 2) / 2),
                 "This still has the exponential. Give only its exponent.",
             ),
+            Mistake(-(x - m) / 2, "The difference x − m is squared. In Python, a square is `**2`."),
         ],
         hints=[
             "Put μ = m and σ² = 1 into the density, and read off what stands inside exp(…).",
@@ -50,6 +51,7 @@ EXERCISES = [
             Mistake(
                 [[1 / 2, 1], [1, 1 / 2]], "This inverts each entry, which is not the same thing."
             ),
+            Mistake(sp.Matrix([[2, 1], [1, 2]]) / 3, "The entries off the diagonal change sign."),
         ],
         hints=[
             "The inverse of [[a, b], [c, d]] is [[d, −b], [−c, a]] divided by ad − bc.",
@@ -65,6 +67,10 @@ EXERCISES = [
             Mistake(lambda values: np.mean(values**2), "Subtract the mean before you square."),
             Mistake(
                 lambda values: np.var(values, ddof=1), "This divides by n − 1. Here, divide by n."
+            ),
+            Mistake(
+                lambda values: np.sum((values - values.mean()) ** 2),
+                "This is the sum of the squared distances. Take their mean.",
             ),
         ],
         hints=[
