@@ -63,5 +63,6 @@ def panel(heading: str, lines: list[str], colour: str) -> str:
     body = "".join(f'<div style="margin-top:.4em">{line}</div>' for line in lines if line)
     return (
         f'<div class="vi-panel" style="border-left:5px solid {colour};padding:.5em 1em;'
-        f'max-width:48em;overflow-x:auto;background:rgba(128,128,128,.09)"><b>{html.escape(heading)}</b>{body}</div>'
+        f'max-width:48em;overflow-x:auto;background:rgba(128,128,128,.09)">'
+        f"<b>{html.escape(heading)}</b>{body}</div>"
     )

@@ -1,7 +1,7 @@
 """How a fit tells its user that it is working, or that it should not be trusted."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,8 +16,16 @@ def warn(message: str, depth: int = 1) -> None:
     warnings.warn(message, FitWarning, stacklevel=depth + 2)
 
 
-def with_progress(items: Iterable[Item], label: str) -> Iterable[Item]:
+def with_progress(items: Iterable[Item], label: str) -> Iterator[Item]:
     """The items, with a progress bar once they have taken over a second."""
     from tqdm.auto import tqdm  # in a notebook this loads ipywidgets
 
-    return tqdm(items, desc=label, delay=1, leave=False)
+    total = len(items) if isinstance(items, Sized) else None
+    bar = tqdm(total=total, desc=label, delay=1, leave=False)
+    try:
+        for item in items:
+            yield item
+            bar.update()
+    finally:
+        bar.total = bar.n  # or a notebook would show a loop that ends early as a failure
+        bar.close()
