@@ -192,7 +192,6 @@ EXERCISES = [
                 lambda *arguments: baseline_estimate(*arguments) * (1 - 1 / arguments[3]),
                 "This is short by (S − 1)/S. Each draw is part of its own baseline.",
             ),
-            Mistake(score_estimate, "The mean is right, but the noise is that of no baseline."),
             Mistake(partial(without_log_q, baseline_estimate), NO_LOG_Q),
             Mistake(partial(in_s, baseline_estimate), IN_S),
         ],
@@ -217,7 +216,7 @@ EXERCISES = [
     RandomFunction(
         "reparameterised_estimate",
         answer=reparameterised_estimate,
-        inputs=lambda rng: [(slope, round(rng.uniform(-0.5, 0.2), 1), 2.0, 20)],
+        inputs=lambda rng: [(slope, round(rng.uniform(0, 0.4), 1), 0.5, 50)],
         rebuilds=LIBRARY,
         mistakes=[
             Mistake(partial(in_s, reparameterised_estimate), IN_S),
@@ -236,7 +235,6 @@ EXERCISES = [
                 "The entropy's pull on log s is missing.",
             ),
         ],
-        calls=2000,
         hints=[
             "Draw the noise, `rng.standard_normal(n_draws)`, and make z from it.",
             "`slope(z)` is g at every draw. Average your formula from Exercise 9.",

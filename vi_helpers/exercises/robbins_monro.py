@@ -152,7 +152,7 @@ EXERCISES = [
                 "The first step is too short. It has t = 1.",
             ),
             Mistake(
-                lambda *arguments: ascend(*arguments[:4], arguments[4] - 1),
+                lambda *arguments: ascend(*arguments)[:-1],
                 "One step is missing. `range(1, n_steps)` stops before n_steps.",
             ),
             Mistake(

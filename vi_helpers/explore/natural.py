@@ -14,7 +14,7 @@ def globe() -> Explorer:
     return Explorer(
         Globe(),
         latitude=slider("latitude", 0, 80, 40, step=5),
-        gap=slider("degrees of longitude apart", 10, 170, 120, step=10),
+        gap=slider("degrees apart", 10, 170, 120, step=10),
     )
 
 

@@ -89,9 +89,11 @@ def stochastic_ascent(
     """
     path, moves = [finite_array("start", start, 1)], []
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
+    # A progress bar that knew its length would stay on screen after an early stop.
+    steps = iter(range(1, whole("n_steps", n_steps) + 1))
     with np.errstate(all="ignore"):
         try:
-            for t in with_progress(range(1, whole("n_steps", n_steps) + 1), "Steps"):
+            for t in with_progress(steps, "Steps"):
                 moves.append(_ask(direction, path[-1], rng))
                 phi = path[-1] + positive(f"schedule({t})", schedule(t)) * moves[-1]
                 if not np.isfinite(phi).all():

@@ -61,7 +61,8 @@ def climb(start: ArrayLike, coordinates: str, *, natural: bool, rho: float, n_st
     chart, path = CHARTS[coordinates], [np.asarray(start, dtype=float)]
     for _ in range(n_steps):
         m, s = path[-1]
-        phi, direction = np.array(chart.to_phi(m, s)), exact([m, np.log(s)]) @ chart.jacobian(m, s)
+        phi = np.array(chart.to_phi(m, s))
+        direction = exact([m, np.log(s)]) @ np.array(chart.jacobian(m, s))
         if natural:
             direction = natural_gradient(direction, phi, coordinates=coordinates)
         with np.errstate(all="ignore"):

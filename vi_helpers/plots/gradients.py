@@ -41,8 +41,8 @@ def uphill() -> Picture:
     figure, [ax] = panels(width=6, height=3.8)
     landscape(ax)
     ax.plot(*PHI, "o", color=RED, label="m = 0, s = ½")
-    tip = PHI + patient_gradient.exact(PHI) / 4
-    ax.annotate("", tip, PHI, arrowprops={"arrowstyle": "-|>", "color": BLUE, "linewidth": 2})
+    tail, tip = tuple(PHI), tuple(PHI + patient_gradient.exact(PHI) / 4)
+    ax.annotate("", tip, tail, arrowprops={"arrowstyle": "-|>", "color": BLUE, "linewidth": 2})
     ax.plot([], [], color=BLUE, label="exact gradient, at quarter length")
     ax.set(title="Contours of the ELBO", aspect="equal")
     legend(figure)

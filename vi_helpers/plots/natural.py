@@ -98,10 +98,11 @@ def seeds(ends: Mapping[str, Sequence[ArrayLike]]) -> Picture:
     figure, axes = panels(len(ends), height=3.2)
     m, s = one_patient.best_q()
     for ax, (title, phis) in zip(axes, ends.items(), strict=True):
-        distance = np.abs(np.subtract(phis, [m, np.log(s)])).max(axis=1)
+        distance = np.abs(np.array(phis) - [m, np.log(s)]).max(axis=1)
         seed, lost = np.arange(len(phis)), distance > 100
         ax.plot(seed[~lost], distance[~lost], "o", color=RED, label="one run", clip_on=False)
-        ax.plot(seed[lost], np.full(lost.sum(), 100), "^", color=INK, label="off the scale")
+        if lost.any():
+            ax.plot(seed[lost], np.full(lost.sum(), 100), "^", color=INK, label="off the scale")
         ax.set(yscale="log", ylim=(1e-4, 200), title=title, xticks=seed[::5])
         ax.set(xlabel="seed", ylabel="larger error, in m or log s")
         ax.grid(axis="y", color=GREY, alpha=0.25)
