@@ -80,6 +80,7 @@ def test_only_terms_without_the_named_symbols_are_free():
         (0.33, sp.Rational(1, 3), "close, but not exact"),
         (x + y, x, "does not depend on `y`"),
         (x, x * y, "depends on `y`"),
+        (x, lam * sp.Symbol("E_log"), "only `E_log`, `lam`"),
         ([[1, 2], [5, 4]], [[1, 2], [3, 4]], "row 2, column 1"),
         ([1, 2], [[1, 2], [3, 4]], "should be a 2 × 2 matrix"),
         ("x/2", x / 2, "Leave out the quotes"),

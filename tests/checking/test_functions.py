@@ -50,6 +50,7 @@ def test_an_error_quotes_the_students_line_and_none_of_ours():
     "function, words",
     [
         (4.0, "with no brackets"),
+        (lambda values: 2 * values if len(values) > 1 else None, "every branch"),
         (lambda: 1, "Keep the arguments"),
         (lambda values: exit(), "SystemExit"),
         (lambda values: "four", "should return real numbers"),

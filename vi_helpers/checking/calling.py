@@ -15,6 +15,8 @@ import numpy as np
 
 from vi_helpers.checking.exercise import Unusable
 
+Numbers = tuple[np.ndarray, list[Any]]  # a result's values, flat, and its shape
+
 MOST_OUTPUTS = 10_000
 BLANK = "The function returns nothing. Write its body so that every path ends in `return`."
 
@@ -53,7 +55,7 @@ def watching_for(helpers: Sequence[Callable[..., Any]]) -> Iterator[set[str]]:
         sys.setprofile(previous)
 
 
-def call(function: Any, arguments: Sequence[Any], *shared: Any) -> tuple[np.ndarray, list[Any]]:
+def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Numbers:
     """The result's numbers, flat, and its shape. `arguments` are copied; `shared` ones are not."""
     try:
         result = function(*copy.deepcopy(arguments), *shared)
@@ -73,7 +75,7 @@ def call(function: Any, arguments: Sequence[Any], *shared: Any) -> tuple[np.ndar
     return values, shape
 
 
-def _numbers(result: Any) -> tuple[np.ndarray, list[Any]]:
+def _numbers(result: Any) -> Numbers:
     """Axes of length 1 don't count. Parts of unequal shapes give a list of their shapes."""
     if isinstance(result, list | tuple) and result:
         parts, shapes = zip(*map(_numbers, result), strict=True)

@@ -17,9 +17,9 @@ RELATIVE, FLOOR = 1e-12, 1e-15
 Table = list[list[Number]]  # a row for each point, a column for each entry
 
 
-def name_of(symbol: sp.Symbol) -> str:
+def name_of(symbol: sp.Symbol | str) -> str:
     """The name that symbols are matched by: `m_2` is `m2`, and `lam` is `lambda`."""
-    name = re.sub(r"[_{}\\]", "", symbol.name)
+    name = re.sub(r"[_{}\\]", "", str(symbol))
     return "lambda" if name in ("lam", "lamda") else name
 
 

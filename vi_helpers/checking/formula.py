@@ -29,7 +29,7 @@ class Formula(Checked):
         table = _mark_scheme(self, seed)[0].table(formula)
         return {
             "shape": list(formula.shape),
-            "symbols": sorted(map(name_of, formula.symbols)),
+            "symbols": sorted(map(str, formula.symbols)),
             "values": [[[str(value.real), str(value.imag)] for value in row] for row in table],
             **(formula.shown() if is_printable(table) else {}),
         }
@@ -46,8 +46,9 @@ class Formula(Checked):
         if got_shape != shape:
             why = f"This is {describe_shape(got_shape)}; it should be {describe_shape(shape)}."
             return Verdict("wrong", why)
-        wanted = {name_of(symbol) for symbol in read(self.answer).symbols}
-        why = explain(*points.comparable(got, want), shape, set(seen["symbols"]), wanted)
+        wanted = {name_of(symbol): str(symbol) for symbol in read(self.answer).symbols}
+        used = {wanted.get(name_of(name), name) for name in seen["symbols"]}
+        why = explain(*points.comparable(got, want), shape, used, set(wanted.values()))
         return Verdict("wrong", why or "This differs from the answer, in no way that I recognise.")
 
 
@@ -84,4 +85,4 @@ def _floats(table: Table) -> np.ndarray:
 
 
 def _listed(names: set[str]) -> str:
-    return ", ".join(f"`{name}`" for name in sorted(names))
+    return ", ".join(f"`{'lam' if name == 'lambda' else name}`" for name in sorted(names))

@@ -2,16 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from vi_helpers.checking.calling import brief, call, quietly, watching_for
+from vi_helpers.checking.calling import Numbers, brief, call, quietly, watching_for
 from vi_helpers.checking.diagnose import describe_shape, diagnose
 from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
 from vi_helpers.checking.verdict import Verdict
+
+SOMETIMES_NOTHING = "It sometimes returns nothing. Does every branch end in `return`?"
 
 Case = tuple[Any, ...]
 Output = dict[str, Any]  # from one case: its "shape" and its flat "values"
@@ -33,8 +36,11 @@ class Function(Checked):
     def _cases(self, seed: int) -> list[Case]:
         return list(self.inputs(np.random.default_rng(seed)))
 
+    def _call(self, function: Any, case: Case, rng: np.random.Generator) -> Numbers:
+        return call(function, case)
+
     def _run(self, function: Any, case: Case, rng: np.random.Generator) -> Output:
-        values, shape = call(function, case)
+        values, shape = self._call(function, case, rng)
         return {"shape": shape, "values": values.tolist()}
 
     def _agree(self, got: Output, want: Output) -> bool:
@@ -54,14 +60,23 @@ class Function(Checked):
                 with quietly(), watching_for(self.rebuilds) as borrowed:
                     outputs.append(self._run(answer, case, rng))
             except Unusable as problem:
-                if problem.status == "blank" and not outputs:
+                if problem.status == "blank" and self._never_returns(answer, seed):
                     raise
-                why = "It returns nothing." if problem.status == "blank" else problem
+                why = SOMETIMES_NOTHING if problem.status == "blank" else problem
                 status: Any = "wrong" if problem.status == "blank" else problem.status
                 raise Unusable(f"{why}\nThe call was {self._as_call(case)}.", status) from None
             if borrowed:
                 return {"borrowed": min(borrowed)}
         return {"outputs": outputs}
+
+    def _never_returns(self, answer: Any, seed: int) -> bool:
+        """Whether it is unwritten, and not just short of a `return` on one branch."""
+        rng = np.random.default_rng(seed)
+        for case in self._cases(seed) * 10:
+            with quietly(), suppress(Unusable):
+                self._call(answer, case, rng)
+                return False
+        return True
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
         if "borrowed" in seen:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vi_helpers.checking.calling import brief, call
+from vi_helpers.checking.calling import Numbers, brief, call
 from vi_helpers.checking.exercise import Unusable
 from vi_helpers.checking.function import Case, Function, Output
 
@@ -24,8 +24,12 @@ class RandomFunction(Function):
     calls: int = 1000
     spread: float = 2.0
 
+    def _call(self, function: object, case: Case, rng: np.random.Generator) -> Numbers:
+        return call(function, case, rng)
+
     def _run(self, function: object, case: Case, rng: np.random.Generator) -> Output:
-        results, shapes = zip(*(call(function, case, rng) for _ in range(self.calls)), strict=True)
+        calls = (self._call(function, case, rng) for _ in range(self.calls))
+        results, shapes = zip(*calls, strict=True)
         if any(shape != shapes[0] for shape in shapes):
             raise Unusable("What it returns changes shape from one call to the next.")
         mean, sd = np.mean(results, axis=0), np.std(results, axis=0, ddof=1)

@@ -50,7 +50,8 @@ def check_steps(
         return unread
     if len(formulas) < 2:
         return Verdict("blank", "A derivation needs at least two lines to compare.")
-    return Verdict("correct", f"Each of these {len(formulas)} lines equals the one before it.")
+    but = f", but for terms without {' or '.join(map(str, varied))}" if varied else ""
+    return Verdict("correct", f"Each of these {len(formulas)} lines equals the one before it{but}.")
 
 
 def _slip(before: Expressions, after: Expressions, number: int, points: Points) -> Verdict | None:
