@@ -47,7 +47,7 @@ def compare(make):
     style.Picture = picture
     return our_time, their_time
 
-names = [m.name for m in pkgutil.iter_modules(explore.__path__) if m.name != "explorer"]
+names = sorted({m.name for m in pkgutil.iter_modules(explore.__path__)} - {"explorer", "lecture"})
 times = {
     f"{name}.{widget}": compare(getattr(getattr(explore, name), widget))
     for name in names

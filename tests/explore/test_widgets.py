@@ -11,7 +11,7 @@ from PIL import Image
 from vi_helpers import explore
 
 NAMES = [module.name for module in pkgutil.iter_modules(explore.__path__)]
-MODULES = {name: getattr(explore, name) for name in NAMES if name != "explorer"}
+MODULES = {name: getattr(explore, name) for name in NAMES if name not in ("explorer", "lecture")}
 WIDGETS = {
     f"{name}.{function}": getattr(module, function)
     for name, module in MODULES.items()

@@ -87,7 +87,7 @@ def test_only_the_baseline_is_blind_to_a_constant(baseline):
         (lambda: score_gradient(one_count, [0, 0, 0]), "phi has length 3"),
         (lambda: score_gradient(one_count, [0, np.nan]), r"phi\[1\] = nan"),
         (lambda: score_gradient(one_count, [0, 0], n_draws=1, baseline=True), "at least 2"),
-        (lambda: score_gradient(np.sin, [0, 0]), r"gave shape \(10, 1\).*Return shape \(10,\)"),
+        (lambda: score_gradient(np.sin, [0, 0]), r"gave shape \(10, 1\).*one value for each row"),
         (lambda: reparameterised_gradient(one_count, [0, 0]), r"slope gave shape \(10,\)"),
         (lambda: score([[1, 2]], [0, 0]), "a column for each mean"),
     ],
@@ -98,5 +98,5 @@ def test_bad_input_is_named(call, message):
 
 
 def test_a_draw_outside_the_support_is_named():
-    with pytest.raises(FloatingPointError, match=r"gave nan at z = \[-.*transform the parameter"):
+    with pytest.raises(ValueError, match=r"is nan at z = \[-.*transform any parameter"):
         score_gradient(lambda z: np.log(z[:, 0]), [0, 0])

@@ -28,8 +28,8 @@ def test_at_the_posterior_every_draw_gives_the_evidence():
 @pytest.mark.parametrize(
     ("log_density", "message"),
     [
-        (lambda z: -(z**2), r"into shape \(1000, 2\)"),
-        (lambda z: -np.sum(z**2), r"into shape \(\)"),
+        (lambda z: -(z**2), r"gave shape \(1000, 2\)"),
+        (lambda z: -np.sum(z**2), r"gave shape \(\)"),
         (lambda z: np.log(z[:, 0]), r"nan at z = \[-.*transform"),
         (lambda z: stats.expon.logpdf(z[:, 0]), r"-inf at z = \[-.*transform"),
     ],

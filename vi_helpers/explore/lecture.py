@@ -7,7 +7,7 @@ from IPython.display import HTML, display
 
 from vi_helpers.explore.explorer import Explorer
 
-__all__: list[str] = []  # it borrows the notebooks' widgets
+__all__ = ["live", "prepare"]
 
 
 def prepare() -> None:

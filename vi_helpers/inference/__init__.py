@@ -1,17 +1,37 @@
 """Algorithms that know no model."""
 
+from vi_helpers.inference.black_box import fit
+from vi_helpers.inference.draws import effective_sample_size
 from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.gradients import reparameterised_gradient, score, score_gradient
 from vi_helpers.inference.mean_field import coordinate_ascent, sweep, update_on_grid
+from vi_helpers.inference.metropolis import random_walk
+from vi_helpers.inference.monte_carlo import monte_carlo_elbo
+from vi_helpers.inference.natural import fisher, natural_gradient
+from vi_helpers.inference.normal_wishart import NormalWishart
+from vi_helpers.inference.pareto import pareto_k
 from vi_helpers.inference.reporting import FitWarning
-from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.inference.robbins_monro import Schedule, blend, stochastic_ascent, tail_average
 
 __all__ = [
     "FitWarning",
     "Gaussian",
+    "NormalWishart",
     "Schedule",
     "blend",
     "coordinate_ascent",
+    "effective_sample_size",
+    "fisher",
+    "fit",
     "kl",
+    "monte_carlo_elbo",
+    "natural_gradient",
+    "pareto_k",
+    "random_walk",
+    "reparameterised_gradient",
+    "score",
+    "score_gradient",
+    "stochastic_ascent",
     "sweep",
     "tail_average",
     "update_on_grid",

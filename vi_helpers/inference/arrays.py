@@ -10,6 +10,10 @@ Array = NDArray[np.float64]
 Seed = int | np.random.Generator
 
 
+class NotFinite(ValueError, FloatingPointError):
+    """A value left the range of floats. A loop of steps catches this, and names the step."""
+
+
 def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
     """`values` as floats with `ndim` axes, not copied unless need be, or a ValueError."""
     try:

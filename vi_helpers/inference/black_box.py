@@ -27,8 +27,6 @@ from vi_helpers.inference.safeguarded import (
     step,
 )
 
-__all__ = ["fit"]
-
 LONGEST_JOURNEY = 1000  # steps, after which ρ shrinks even if they are still being capped
 BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
 TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array
 
+__all__ = ["expected_log", "kl"]
+
 
 def expected_log(alpha: Array) -> Array:
     """E[log θₖ] = ψ(αₖ) − ψ(Σⱼ αⱼ), in the shape of `alpha`."""

@@ -15,8 +15,6 @@ from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
 from vi_helpers.inference.posterior import Marginal, Posterior
 from vi_helpers.inference.reporting import warn
 
-__all__ = ["effective_sample_size"]
-
 FEWEST_DRAWS = 4  # two in each half of a chain
 ENOUGH = 100  # effective draws: they fix a mean to a tenth of its posterior sd
 

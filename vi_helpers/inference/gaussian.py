@@ -12,6 +12,11 @@ from vi_helpers.inference.arrays import Array, Seed, finite_array, frozen, refus
 LOG_2PI = float(np.log(2 * np.pi))
 
 
+def log_normal(z: Array, m: Array | float, s: Array | float) -> Array:
+    """log N(z; m, s²), entry by entry."""
+    return -(((z - m) / s) ** 2 + LOG_2PI) / 2 - np.log(s)
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class Gaussian:
     """N(mean, cov), with `mean` of shape (dim,) and `cov` of shape (dim, dim)."""

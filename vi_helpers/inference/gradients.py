@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
 from vi_helpers.inference.gaussian import LOG_2PI
-
-__all__ = ["reparameterised_gradient", "score", "score_gradient"]
+from vi_helpers.inference.monte_carlo import evaluate
 
 
 def halves(phi: ArrayLike) -> tuple[Array, Array]:
@@ -65,7 +64,7 @@ def score_gradient(
     m, log_s = halves(phi)
     shape = whole("n_draws", n_draws, least=2 if baseline else 1), len(m)
     noise, s = np.random.default_rng(rng).standard_normal(shape), np.exp(log_s)
-    log_p = _evaluate("log_density", log_density, m + s * noise, shape[:1])
+    log_p = evaluate(log_density, m + s * noise)
     log_q = -np.sum(log_s + (noise**2 + LOG_2PI) / 2, axis=1)
     return score_weights(log_p - log_q, baseline=baseline) @ _score(noise, s)
 
@@ -80,23 +79,5 @@ def reparameterised_gradient(
     m, log_s = halves(phi)
     shape = whole("n_draws", n_draws), len(m)
     offset = np.exp(log_s) * np.random.default_rng(rng).standard_normal(shape)
-    slopes = _evaluate("slope", slope, m + offset, shape)
+    slopes = evaluate(slope, m + offset, name="slope", shape=shape)
     return np.concatenate([slopes.mean(axis=0), (slopes * offset).mean(axis=0) + 1])
-
-
-def _evaluate(
-    name: str, function: Callable[[Array], ArrayLike], z: Array, shape: tuple[int, ...]
-) -> Array:
-    """The user's function at the draws. A FloatingPointError says where it is not finite."""
-    with np.errstate(all="ignore"):
-        values = np.asarray(function(z), dtype=float)
-    if values.shape != shape:
-        why = f"Return shape {shape}, with a row for each draw."
-        raise ValueError(f"{name} gave shape {values.shape} for z of shape {z.shape}. {why}")
-    if not np.isfinite(values).all():
-        row = np.argwhere(~np.isfinite(values))[0, 0]
-        raise FloatingPointError(
-            f"{name} gave {values[row]} at z = {z[row]}. If that is an overflow, take smaller "
-            "steps. If z is outside the support, transform the parameter so that any value will do."
-        )
-    return values

@@ -14,8 +14,6 @@ from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.reporting import with_progress
 
-__all__ = ["random_walk"]
-
 
 def step(
     log_density: LogDensity, z: Array, proposal_sd: Array | float, rng: np.random.Generator

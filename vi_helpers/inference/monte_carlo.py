@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, NotFinite, Seed, whole
 from vi_helpers.inference.gaussian import Gaussian
-
-__all__ = ["monte_carlo_elbo"]
 
 LogDensity = Callable[[Array], Array]  # from shape (draws, dim) to shape (draws,)
 
@@ -20,25 +19,32 @@ class Estimate(NamedTuple):
     standard_error: float
 
 
-def evaluate(log_density: LogDensity, z: Array, *, allow_zero: bool = False) -> Array:
-    """A user's log density at the rows of z, or a ValueError that says where it fails.
+def evaluate(
+    function: Callable[[Array], ArrayLike],
+    z: Array,
+    *,
+    allow_zero: bool = False,
+    name: str = "log_density",
+    shape: tuple[int, ...] | None = None,
+) -> Array:
+    """A user's log density or slope at the rows of z, or a ValueError that says where it fails.
 
     With `allow_zero`, the density may be zero, so its log may be −∞.
     """
     with np.errstate(all="ignore"):
-        values = np.asarray(log_density(z), dtype=float)
-    if values.shape != (len(z),):
+        values = np.asarray(function(z), dtype=float)
+    if values.shape != (shape or (len(z),)):
+        why = "one value for each row of z: take a parameter as z[:, 0], and sum data with `axis`"
+        why = f"shape {shape}, with a row for each draw" if shape else why
         raise ValueError(
-            f"log_density turned z of shape {z.shape} into shape {values.shape}. Return one value "
-            "for each row of z: take a parameter as z[:, 0], and sum over the data with `axis`."
+            f"{name} gave shape {values.shape} for z of shape {z.shape}. Return {why}."
         )
     bad = ~(values < np.inf) if allow_zero else ~np.isfinite(values)
     if bad.any():
-        place = ", ".join(f"{each:.6g}" for each in z[bad.argmax()])
-        raise ValueError(
-            f"log_density is {values[bad.argmax()]} at z = [{place}]. Look for an overflow, and "
-            "transform any parameter with limits so that it has none: use log σ for σ, and add "
-            "the log-Jacobian."
+        place = ", ".join(f"{each:.6g}" for each in z[np.argwhere(bad)[0, 0]])
+        raise NotFinite(
+            f"{name} is {values[bad][0]} at z = [{place}]. Look for an overflow, and transform any "
+            "parameter with limits so that it has none: use log σ for σ, and add the log-Jacobian."
         )
     return values
 

@@ -9,10 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, refuse
+from vi_helpers.inference.arrays import Array, NotFinite, refuse
 from vi_helpers.inference.gradients import halves
-
-__all__ = ["fisher", "natural_gradient"]
 
 Entries = tuple[Array, Array, Array]
 """F₁₁, F₁₂ and F₂₂, for each normal factor."""
@@ -62,7 +60,7 @@ def fisher(phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
         f11, f12, f22 = _FISHER[coordinates](first, second)
     if not (np.isfinite([f11, f12, f22]).all() and np.all(f11 > 0) and np.all(f22 > 0)):
         why = "q is too narrow or too wide for floating point. Take smaller steps, or rescale z."
-        raise FloatingPointError(f"At phi = {np.asarray(phi)}, {why}")
+        raise NotFinite(f"At phi = {np.asarray(phi)}, {why}")
     i, j = np.arange(2 * len(first)).reshape(2, -1)
     matrix = np.diag(np.concatenate([f11, f22]))
     matrix[i, j] = matrix[j, i] = f12
@@ -75,5 +73,5 @@ def natural_gradient(gradient: ArrayLike, phi: ArrayLike, *, coordinates: str = 
     if np.shape(gradient) != (len(matrix),):
         raise ValueError(f"gradient has shape {np.shape(gradient)}. Give it the shape of phi.")
     if not np.isfinite(values := np.asarray(gradient, dtype=float)).all():
-        raise FloatingPointError(f"gradient = {values} is not finite. Take smaller steps.")
+        raise NotFinite(f"gradient = {values} is not finite. Take smaller steps.")
     return np.linalg.solve(matrix, values)

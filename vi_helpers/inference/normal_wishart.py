@@ -9,8 +9,6 @@ import scipy
 from vi_helpers.inference.arrays import Array, frozen
 from vi_helpers.inference.gaussian import LOG_2PI
 
-__all__ = ["NormalWishart"]
-
 BLOCK = 4000  # rows worked on at once: few enough to stay in the processor's cache
 
 

@@ -1,15 +1,37 @@
 """With one unknown, an integral is a sum over an evenly spaced grid, times its spacing."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import scipy
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.gaussian import LOG_2PI
+from vi_helpers.inference.gaussian import log_normal
 
 
-def log_normal(z: Array, m: Array | float, s: float) -> Array:
-    """log N(z; m, s²), entry by entry."""
-    return -(((z - m) / s) ** 2 + LOG_2PI) / 2 - np.log(s)
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    """A distribution on the line, from its density at increasing points."""
+
+    points: Array
+    density: Array
+
+    def mean(self) -> float:
+        return self._expect(self.points)
+
+    def std(self) -> float:
+        return self._expect((self.points - self.mean()) ** 2) ** 0.5
+
+    def ppf(self, q: Any) -> Any:
+        areas = np.diff(self.points) * (self.density[1:] + self.density[:-1])
+        return np.interp(q, np.append(0, areas.cumsum()) / areas.sum(), self.points)
+
+    def pdf(self, x: Any) -> Any:
+        return np.interp(x, self.points, self.density, left=0, right=0)
+
+    def _expect(self, values: Array) -> float:
+        return float(np.average(values, weights=self.density * np.gradient(self.points)))
 
 
 def integral(values: Array, grid: Array) -> Array:

@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array, positive
 
-__all__ = ["pareto_k"]
-
 UNRELIABLE = 0.7
 SHORTEST_TAIL = 5
 

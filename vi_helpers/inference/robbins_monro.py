@@ -15,8 +15,6 @@ from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, who
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
 
-__all__ = ["Schedule", "blend", "stochastic_ascent", "tail_average"]
-
 Direction = Callable[[Array, np.random.Generator], ArrayLike]
 """From φ and a generator to a noisy estimate of the way to go, with the shape of φ."""
 
@@ -89,11 +87,9 @@ def stochastic_ascent(
     """
     path, moves = [finite_array("start", start, 1)], []
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
-    # A progress bar that knew its length would stay on screen after an early stop.
-    steps = iter(range(1, whole("n_steps", n_steps) + 1))
     with np.errstate(all="ignore"):
         try:
-            for t in with_progress(steps, "Steps"):
+            for t in with_progress(range(1, whole("n_steps", n_steps) + 1), "Steps"):
                 moves.append(_ask(direction, path[-1], rng))
                 phi = path[-1] + positive(f"schedule({t})", schedule(t)) * moves[-1]
                 if not np.isfinite(phi).all():

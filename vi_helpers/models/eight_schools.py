@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
-from vi_helpers.inference.gaussian import LOG_2PI
+from vi_helpers.inference.gaussian import log_normal
 
 __all__ = ["centred", "exact_draws", "non_centred"]
 
@@ -23,7 +23,7 @@ def centred(x: ArrayLike, s: ArrayLike) -> Callable[[Array], Array]:
 
     def log_density(draws: Array) -> Array:
         mu, u, z = draws[:, :1], draws[:, 1:2], draws[:, 2:]
-        schools = _log_normal(z, mu, np.exp(u)) + _log_normal(x, z, s)
+        schools = log_normal(z, mu, np.exp(u)) + log_normal(x, z, s)
         return _log_prior(mu, u)[:, 0] + schools.sum(axis=1)
 
     return log_density
@@ -35,7 +35,7 @@ def non_centred(x: ArrayLike, s: ArrayLike) -> Callable[[Array], Array]:
 
     def log_density(draws: Array) -> Array:
         mu, u, noise = draws[:, :1], draws[:, 1:2], draws[:, 2:]
-        schools = _log_normal(noise, 0, 1) + _log_normal(x, mu + np.exp(u) * noise, s)
+        schools = log_normal(noise, 0, 1) + log_normal(x, mu + np.exp(u) * noise, s)
         return _log_prior(mu, u)[:, 0] + schools.sum(axis=1)
 
     return log_density
@@ -51,7 +51,7 @@ def exact_draws(x: ArrayLike, s: ArrayLike, n: int, *, rng: Seed = 0) -> Array:
     variances = s**2 + np.exp(2 * u)  # of xⱼ, given μ and σ
     sd = (SCALE**-2 + np.sum(1 / variances, axis=1, keepdims=True)) ** -0.5  # of μ, given σ
     mean = sd**2 * np.sum(x / variances, axis=1, keepdims=True)
-    log_likelihood = _log_normal(x, mean, np.sqrt(variances)).sum(axis=1)
+    log_likelihood = log_normal(x, mean, np.sqrt(variances)).sum(axis=1)
     log_p = log_likelihood + (_log_prior(mean, u) + np.log(sd))[:, 0]
     p = np.exp(log_p - log_p.max())
     rows = rng.choice(len(u), whole("n", n), p=p / p.sum())
@@ -62,11 +62,7 @@ def exact_draws(x: ArrayLike, s: ArrayLike, n: int, *, rng: Seed = 0) -> Array:
 def _log_prior(mu: Array, u: Array) -> Array:
     """The last term is the log-Jacobian, log |dσ/du|."""
     half_cauchy = np.log(2 / (np.pi * SCALE)) - np.logaddexp(0, 2 * (u - np.log(SCALE)))
-    return _log_normal(mu, 0, SCALE) + half_cauchy + u
-
-
-def _log_normal(x: Array, mean: Array | float, sd: Array | float) -> Array:
-    return -(((x - mean) / sd) ** 2 + LOG_2PI) / 2 - np.log(sd)
+    return log_normal(mu, 0, SCALE) + half_cauchy + u
 
 
 def _checked(x: ArrayLike, s: ArrayLike) -> tuple[Array, Array]:

@@ -152,7 +152,7 @@ def cavi(
         else read_start(start, len(x), n_components)
     )
     ascent, elbo = itertools.islice(sweeps(x, r, priors), whole("max_sweeps", max_sweeps)), []
-    for state in with_progress(ascent, "sweeps"):
+    for state in with_progress(ascent, "Sweeps"):
         alpha, components, r, bound = state
         elbo.append(bound)
         if converged := len(elbo) > 1 and elbo[-1] - elbo[-2] < tolerance:
@@ -199,7 +199,7 @@ def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
     log_joint = dirichlet.log_normaliser(alpha) - dirichlet.log_normaliser(alpha0)
     log_joint += [
         sum(log_evidence(tuple(row == k)) for k in set(row))
-        for row in with_progress(z, "assignments")
+        for row in with_progress(z, "Assignments")
     ]
     total = float(scipy.special.logsumexp(log_joint))
     return Enumeration(

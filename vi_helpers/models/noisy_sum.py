@@ -5,7 +5,7 @@ import numpy as np
 from vi_helpers.inference.arrays import positive
 from vi_helpers.inference.gaussian import Gaussian
 
-__all__ = ["joint", "log_evidence", "posterior"]
+__all__ = ["joint", "posterior"]
 
 
 def joint(*, noise_var: float = 1.0) -> Gaussian:

@@ -103,7 +103,7 @@ def svi(
 
     lam = eta + share_out(counts, whole("n_topics", n_topics), rng)
     batches, elbo, n_read, seen, scores = _batches(counts, n_batches, rng), [], 0, [], []
-    for t, rho in enumerate(with_progress(rhos, "steps"), start=1):
+    for t, rho in enumerate(with_progress(rhos, "Steps"), start=1):
         if t == n_steps // 2 + 1:
             halfway = lam
         batch = next(batches)

@@ -6,9 +6,9 @@ import numpy as np
 
 from vi_helpers.inference.arrays import Array, Seed, whole
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
+from vi_helpers.inference.on_grid import Tabulated
 from vi_helpers.inference.posterior import GaussianFit, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
-from vi_helpers.models.poisson_lognormal.tabulated import Tabulated
 
 __all__ = ["exact"]
 

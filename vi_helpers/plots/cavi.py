@@ -1,9 +1,9 @@
 """Figures for coordinate ascent on the normal and the Poisson-lognormal model."""
 
 import numpy as np
-import scipy
 
 from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.posterior import Posterior
 from vi_helpers.models import normal
 from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors, log_poisson
@@ -22,9 +22,9 @@ def joint(samples: list[Array]) -> Picture:
     for ax, x in zip(axes, samples, strict=True):
         p, q = normal.exact(x), normal.cavi(x)
         mu, sigma = np.meshgrid(_span(p, "mu"), _span(p, "sigma"))
-        log_p = scipy.stats.norm.logpdf(mu, p.m, sigma / np.sqrt(p.kappa))
+        log_p = log_normal(mu, p.m, sigma / np.sqrt(p.kappa))
         log_p += normal.sigma_marginal(p.a, p.b).logpdf(sigma)  # type: ignore[attr-defined]
-        log_q = scipy.stats.norm.logpdf(mu, q.M, np.sqrt(q.V))
+        log_q = log_normal(mu, q.M, np.sqrt(q.V))
         log_q += normal.sigma_marginal(q.a, q.b).logpdf(sigma)  # type: ignore[attr-defined]
         ax.contour(mu, sigma, log_p, log_p.max() - DROPS, colors=BLUE, linestyles="-")
         ax.contour(mu, sigma, log_q, log_q.max() - DROPS, colors=RED, linestyles="--")
@@ -60,18 +60,14 @@ class LocalFactor:
 
     def show(self, x: int, M: float, sigma: float) -> str:
         free, best = free_factors(x, M, sigma**-2, None), gaussian_factors(x, M, sigma**-2)
-        log_free = log_poisson(x, self.Z) + _log_normal(self.Z, M, sigma**2) - free.log_marginal
-        logs = np.array([log_free, _log_normal(self.Z, M + best.m1, best.var)]) - log_free.max()
+        log_free = log_poisson(x, self.Z) + log_normal(self.Z, M, sigma) - free.log_marginal
+        logs = np.array([log_free, log_normal(self.Z, M + best.m1, best.var**0.5)]) - log_free.max()
         for line, values in zip(self.moving, [*np.exp(logs), *logs], strict=True):
             line.set_data(self.Z, values)
         return (
             f"variance: free-form {free.var:.3f}, Gaussian {best.var:.3f}"
             f"  ·  ELBO lost: {free.log_marginal - best.log_marginal:.4f} nats"
         )
-
-
-def _log_normal(z: Array, mean: Array | float, var: Array | float) -> Array:
-    return -(np.log(2 * np.pi * var) + (z - mean) ** 2 / var) / 2
 
 
 def local_factor(x: int, M: float, sigma: float) -> Picture:

@@ -14,6 +14,8 @@ from vi_helpers.inference.robbins_monro import blend
 from vi_helpers.models.poisson_lognormal.inputs import Prior
 from vi_helpers.models.poisson_lognormal.local import free_factors
 
+__all__ = ["global_step", "local_step", "shape", "start"]
+
 
 def shape(n: int) -> float:
     """The a of q(σ²), which the counts' values never change."""

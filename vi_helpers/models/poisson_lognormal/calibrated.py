@@ -26,8 +26,6 @@ from vi_helpers.models.poisson_lognormal.response import (
     sum_rows,
 )
 
-__all__ = ["fit"]
-
 SURVEY = 50_000  # rows enough to standardise the covariates
 # Beyond these, the posterior is too far from a Gaussian in (w, log σ).
 FEWEST_ROWS, LARGEST_SD_OF_LOG_SIGMA, LARGEST_SD_OF_MEAN = 101, 0.1, 0.5

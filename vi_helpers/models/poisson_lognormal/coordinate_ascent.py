@@ -22,8 +22,6 @@ from vi_helpers.models.poisson_lognormal.shared import (
     Sums,
 )
 
-__all__ = ["cavi"]
-
 LOCAL_FACTORS: dict[str, Callable[..., Factors]] = {
     "free": partial(free_factors, nodes=None),
     "gaussian": gaussian_factors,

@@ -17,8 +17,6 @@ from vi_helpers.models.poisson_lognormal.inputs import NAMES, Prior, chunks, dis
 from vi_helpers.models.poisson_lognormal.local import free_factors
 from vi_helpers.models.poisson_lognormal.tabulated import GridPosterior
 
-__all__ = ["exact"]
-
 DROP = 20.0  # the grid ends where the log density has fallen by this much
 FINE = 401  # points a side, after interpolation
 

@@ -7,8 +7,6 @@ from vi_helpers.inference.arrays import Array, finite_array, refuse
 from vi_helpers.models.poisson_lognormal.inputs import check_counts, chunks
 from vi_helpers.models.poisson_lognormal.local import free_factors
 
-__all__ = ["log_pmf"]
-
 
 def log_pmf(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
     """log p(k | μ, σ) = log ∫ Poisson(k | eᶻ) N(z; μ, σ²) dz, by quadrature, to about 1e-9.

@@ -5,8 +5,6 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.models.poisson_lognormal.inputs import check_counts, numbers
 
-__all__ = ["moment_estimates"]
-
 
 def mean_and_variance(mu: float, sigma: float) -> tuple[float, float]:
     """Of one count. The variance is the Poisson's own, plus that of the rate."""

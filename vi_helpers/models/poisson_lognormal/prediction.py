@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
 from vi_helpers.inference.posterior import Posterior
 
-__all__ = ["replicate"]
-
 LARGEST_LOG_RATE = 43.0  # NumPy draws no Poisson count beyond the largest 64-bit integer
 
 

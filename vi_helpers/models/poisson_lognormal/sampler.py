@@ -15,8 +15,6 @@ from vi_helpers.inference.reporting import with_progress
 from vi_helpers.models.poisson_lognormal.covariates import read_data
 from vi_helpers.models.poisson_lognormal.inputs import Prior
 
-__all__ = ["mcmc"]
-
 
 def move_latents(
     z: Array, x: Array, mean: Array, tau: float, rng: np.random.Generator

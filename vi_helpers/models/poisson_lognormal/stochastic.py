@@ -22,8 +22,6 @@ from vi_helpers.models.poisson_lognormal.inputs import Prior, chunks
 from vi_helpers.models.poisson_lognormal.local import free_factors
 from vi_helpers.models.poisson_lognormal.shared import MeanFieldPosterior, Run, Shared, Sums
 
-__all__ = ["svi"]
-
 Indices = NDArray[np.integer]
 
 

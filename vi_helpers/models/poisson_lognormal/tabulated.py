@@ -1,36 +1,12 @@
 """A posterior of μ and σ that is known by its values on a grid."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.on_grid import Tabulated
 from vi_helpers.inference.posterior import Marginal, Posterior
-
-
-@dataclass(frozen=True, eq=False)
-class Tabulated:
-    """A distribution on the line, from its density at increasing points."""
-
-    points: Array
-    density: Array
-
-    def mean(self) -> float:
-        return self._expect(self.points)
-
-    def std(self) -> float:
-        return self._expect((self.points - self.mean()) ** 2) ** 0.5
-
-    def ppf(self, q: Any) -> Any:
-        areas = np.diff(self.points) * (self.density[1:] + self.density[:-1])
-        return np.interp(q, np.append(0, areas.cumsum()) / areas.sum(), self.points)
-
-    def pdf(self, x: Any) -> Any:
-        return np.interp(x, self.points, self.density, left=0, right=0)
-
-    def _expect(self, values: Array) -> float:
-        return float(np.average(values, weights=self.density * np.gradient(self.points)))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
