@@ -70,6 +70,16 @@ def inner_for_outer(points: Array, r: Array, m0: Array, kappa0: float, *rest: An
     return mean, kappa, nu, scatter + kappa0 * (mean - m0) @ (mean - m0)
 
 
+def entrywise_for_outer(points: Array, r: Array, m0: Array, kappa0: float, *rest: Any) -> Update:
+    mean, kappa, nu, scatter = without_the_shift(points, r, m0, kappa0, *rest)
+    return mean, kappa, nu, scatter + kappa0 * (mean - m0) ** 2
+
+
+def counting_rows(points: Array, r: Array, *prior: Any) -> Update:
+    mean, kappa, nu, scatter = update(points, r, *prior)
+    return mean, kappa + len(r) - r.sum(), nu + len(r) - r.sum(), scatter
+
+
 EXERCISES = [
     Formula(
         "log_weight",
@@ -83,6 +93,7 @@ EXERCISES = [
             Mistake(
                 psi(alpha1) / psi(total), "Take the log first: a quotient becomes a difference."
             ),
+            Mistake(-psi(alpha2) - psi(alpha3), "ψ of a sum is not the sum of the ψs."),
             Mistake(psi(alpha1) - psi(alpha2 + alpha3), "B's denominator sums all three α."),
             Mistake(
                 psi(alpha1 / total), "Unlike the log, ψ does not turn a difference into a ratio."
@@ -132,6 +143,11 @@ EXERCISES = [
             Mistake(
                 lambda scores: responsibilities(scores.T).T,
                 "Here each column sums to 1. It is each point that is shared among the components.",
+            ),
+            Mistake(
+                lambda scores: by_rows(np.exp(scores) + 1e-300),
+                "A tiny constant hides the 0/0, but then a far point is shared equally, whatever "
+                "its scores. What can be added to a row of scores without changing its result?",
             ),
             Mistake(by_rows, "The scores are logs. They must be exponentiated."),
             Mistake(
@@ -202,6 +218,11 @@ EXERCISES = [
                 "C's last term is one number here. `.T` does nothing to a flat array, so `@` "
                 "gives the inner product: use `np.outer`.",
             ),
+            Mistake(
+                entrywise_for_outer,
+                "C's last term is a flat array of squares here. For the matrix, use `np.outer`.",
+            ),
+            Mistake(counting_rows, "In κ and ν, N is the sum of the rᵢ, not the number of rows."),
         ],
         hints=[
             "`r.sum()` is N, and `r @ points` is Σᵢ rᵢ xᵢ. Find κ and m before C.",

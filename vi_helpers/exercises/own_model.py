@@ -112,6 +112,10 @@ EXERCISES = [
                 (nu + 1) * (x - mu) / (nu * sigma**2),
                 "The derivative of log g is g′/g, and this has g′ only.",
             ),
+            Mistake(
+                -(nu + 1) / 2 / sp.exp(bracket),
+                "The derivative of log g is g′/g, and this has 1/g only.",
+            ),
             Mistake((x - mu) / sigma**2, "This is the normal model's, which is the limit ν → ∞."),
         ],
         hints=[
@@ -185,6 +189,14 @@ EXERCISES = [
                 "The prior on μ has sd 100, so its variance is 100².",
             ),
             Mistake(
+                lambda z, x: newcomb(z, x) - (10 - 1 / 10) * np.exp(z[:, 1]),
+                "In the prior on σ, b = 10 is the mean, and not the rate.",
+            ),
+            Mistake(
+                lambda z, x: len(x) * newcomb(z, x) - (len(x) - 1) * t_terms(z, x).sum(axis=1),
+                "The priors are inside the sum over the readings. Add them once, after it.",
+            ),
+            Mistake(
                 lambda z, x: t_terms(z, x).sum(axis=1), "This is the likelihood, with no prior."
             ),
             Mistake(
@@ -223,6 +235,10 @@ EXERCISES = [
                 overflowing,
                 "The algebra is right, but it overflows when η is large, and a fit may try such a "
                 "value. Work with `np.logaddexp`, and never form θ or exp η.",
+            ),
+            Mistake(
+                lambda z, temperature, x: challenger(z, temperature, 6 - x),
+                "θ and 1 − θ are swapped. x counts the rings that were distressed.",
             ),
             Mistake(one_ring, "This counts one ring a flight. How many were not distressed?"),
             Mistake(
@@ -275,6 +291,10 @@ EXERCISES = [
                 lambda z, temperature: 1 - risk(z, temperature),
                 "This is the chance that all six hold.",
             ),
+            Mistake(
+                lambda z, temperature: risk(z, 10 * temperature + 70),
+                "This uses the temperature as it is. Centre and scale it, as the model does.",
+            ),
         ],
         hints=[
             "For one draw, find θ. What is the chance then that none of the six is distressed?",
@@ -293,6 +313,7 @@ EXERCISES = [
         answer=w / (w**2 + sigma**2),
         mistakes=[
             Mistake(1 / w, "This inverts the decoder, and ignores the prior's pull towards zero."),
+            Mistake(sigma**2 / (w**2 + sigma**2), "This is the best variance v. Give a."),
             Mistake(w / (w**2 + 1), "The noise has variance σ², and not 1."),
             Mistake(w / (w**2 + sigma), "The likelihood divides by the variance; σ is the sd."),
             Mistake(w * x / (w**2 + sigma**2), "This is q's mean, ax. Give a, which has no x."),

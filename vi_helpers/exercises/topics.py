@@ -93,6 +93,10 @@ EXERCISES = [
                 "The rule gives log q. Undo the log before you normalise.",
             ),
             Mistake(
+                t1 * b1 / (t1 * b1 + t2 * b2),
+                "This treats t and b as probabilities. They are expected logs.",
+            ),
+            Mistake(
                 sp.exp(b1) / (sp.exp(b1) + sp.exp(b2)),
                 "This ignores the document. A word leans to the topics that its neighbours use.",
             ),
@@ -201,6 +205,10 @@ EXERCISES = [
                 "The diagonal is right. But β₁ + β₂ = 1, so their logs are not uncorrelated.",
             ),
             Mistake(own + shared * sp.ones(2), "Γ(λ₁ + λ₂) is in the denominator of B."),
+            Mistake(
+                fisher + 2 * shared * (sp.ones(2) - sp.eye(2)),
+                "The diagonal is right. But as β₁ rises β₂ falls: what sign has their covariance?",
+            ),
             Mistake(-fisher, "A covariance matrix has a positive diagonal."),
         ],
         hints=[

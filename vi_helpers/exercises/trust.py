@@ -36,6 +36,15 @@ def one_sided(mu: float, sigma: float, n: int, ratio: float, n_studies: int, rng
     return np.mean(errors(sigma, n, n_studies, rng) <= 1.96 * ratio * sigma / np.sqrt(n))
 
 
+def wrong_axis(mu: float, sigma: float, n: int, ratio: float, n_studies: int, rng: Rng) -> float:
+    return np.mean(np.abs(errors(sigma, n_studies, n, rng)) <= 1.96 * ratio * sigma / np.sqrt(n))
+
+
+def sample_sd(mu: float, sigma: float, n: int, ratio: float, n_studies: int, rng: Rng) -> float:
+    noise = rng.normal(0, sigma, (n_studies, n))
+    return np.mean(np.abs(noise.mean(axis=1)) <= 1.96 * ratio * noise.std(axis=1) / np.sqrt(n))
+
+
 def reweighted_mean(values: Array, log_ratios: Array) -> float:
     return np.average(values, weights=np.exp(log_ratios - log_ratios.max()))
 
@@ -64,7 +73,7 @@ EXERCISES = [
     RandomFunction(
         "coverage",
         answer=coverage,
-        inputs=lambda rng: [(0.0, 1.0, 4, 1.0, 20), (round(rng.uniform(2, 5), 1), 2.0, 9, 0.4, 20)],
+        inputs=lambda rng: [(0.0, 1.0, 4, 0.6, 20), (round(rng.uniform(2, 5), 1), 2.0, 9, 0.4, 20)],
         calls=300,
         mistakes=[
             Mistake(with_width(lambda sigma, n, ratio: 1), "`ratio` is not used."),
@@ -83,6 +92,19 @@ EXERCISES = [
             ),
             Mistake(one_sided, "Only one end is checked. An interval can miss on either side."),
             Mistake(lambda *given: 1 - coverage(*given), "This is the fraction that miss."),
+            Mistake(
+                with_width(lambda sigma, n, ratio: ratio / np.sqrt(n)),
+                "The half-width is divided by n. It is the variance of a mean that falls like 1/n.",
+            ),
+            Mistake(
+                lambda *given: given[4] * coverage(*given),
+                "This is the number of intervals that cover. Return their fraction.",
+            ),
+            Mistake(sample_sd, "The half-width uses each data set's own sd. Here σ is known."),
+            Mistake(
+                wrong_axis,
+                "The means are taken across the data sets. Take one within each: check `axis`.",
+            ),
         ],
         hints=[
             "`rng.normal(mu, sigma, size=(n_studies, n))` has a row for each data set.",
@@ -127,6 +149,7 @@ EXERCISES = [
                 "The tilt joins the coefficient of y₁, which is the mean over the variance.",
             ),
             Mistake((x - t - m2) / 2, "A positive t favours large y₁, so it should raise m₁."),
+            Mistake(x + t - m2, "This is the coefficient of y₁: the mean over the variance."),
             Mistake((x + t + m2) / 2, "Look at the sign of the y₁y₂ term."),
         ],
         hints=[
@@ -171,6 +194,8 @@ EXERCISES = [
         mistakes=[
             Mistake(A, "This holds the local parameter still. Put its best value in first."),
             Mistake(A + C**2 / D, "Re-solving can only raise the ELBO, so it falls more slowly."),
+            Mistake(-C / D, "This is the best h for each unit of g. Now put it into the ELBO."),
+            Mistake(A + 3 * C**2 / D, "The best h has the wrong sign. Solve Cg + Dh = 0."),
             Mistake(A - 2 * C**2 / D, "The term D h²/2 changes too when the best h is put in."),
             Mistake(1 / (A - C**2 / D), "This is the variance. The curvature was asked for."),
             Mistake((A - C**2 / D) / 2, "The ½ stands outside K."),
@@ -188,6 +213,9 @@ EXERCISES = [
             Mistake(exponent, "The two normalising constants differ. Keep them."),
             Mistake(exponent - sp.log(lam), "q's normaliser is 1/λ, and q is in the denominator."),
             Mistake(exponent + 2 * sp.log(lam), "The normaliser has a root: ½ log λ²."),
+            Mistake(
+                (sp.log(lam) + z**2 / lam - z**2) / 2, "`lam` is q's sd. Its variance is `lam**2`."
+            ),
         ],
         hints=[
             "log N(z; 0, s²) = −½ log(2π) − log s − z²/(2s²).",
