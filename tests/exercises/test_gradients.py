@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 from sympy.stats import E, Normal, density, variance
 
-from vi_helpers.exercises.gradients import EXERCISES, C, S, a, b, eps, g, m, mu, s, sigma, x, z
+from vi_helpers.exercises.gradients import EXERCISES, C, S, a, b, d, eps, m, mu, s, sigma, x, z
 
 EXERCISE = {exercise.name: exercise for exercise in EXERCISES}
 LOG_Q = sp.expand_log(sp.log(density(Normal("q", m, s))(z)), force=True)
@@ -49,8 +49,8 @@ def test_shrinkage_by_listing_every_outcome_of_a_coin(n_draws):
 
 
 def test_chain_rule():
-    """To first order in z, any log p is g·z plus a constant."""
-    assert is_answer("chain_rule", gradient((g * z - LOG_Q).subs(z, m + s * eps)))
+    """To first order in z, any log p is d·z plus a constant."""
+    assert is_answer("chain_rule", gradient((d * z - LOG_Q).subs(z, m + s * eps)))
 
 
 @pytest.mark.parametrize("name", ["score", "baseline", "reparameterised"])
@@ -59,3 +59,18 @@ def test_each_estimate_closes_in_on_the_gradient_of_a_gaussian_elbo(name):
     curve = (lambda z: -z) if name == "reparameterised" else (lambda z: -(z**2) / 2)
     estimate = EXERCISE[f"{name}_estimate"].answer(curve, 2, 0.5, 10**6, np.random.default_rng(0))
     assert estimate == pytest.approx([-2, 0.75], abs=0.04)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_baseline_that_leaves_part_of_a_constant_is_refused(seed):
+    """Dividing the others' total by S leaves the estimate unbiased, so only its spread shows."""
+
+    def estimate(log_joint, m, s, n_draws, rng):
+        noise = rng.standard_normal(n_draws)
+        f = log_joint(m + s * noise) + np.log(2 * np.pi * s**2) / 2 + noise**2 / 2
+        return np.mean((f - (f.sum() - f) / n_draws) * [noise / s, noise**2 - 1], axis=1)
+
+    exercise = EXERCISE["baseline_estimate"]
+    verdict = exercise.judge(exercise.observe(estimate, seed), seed)
+    assert verdict.status == "wrong"
+    assert "other S − 1 values" in verdict.message

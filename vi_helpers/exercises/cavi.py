@@ -31,6 +31,8 @@ def sweep(q: Four, x: Array, prior: Four, slip: str = "") -> Four:
     M, V = (kappa0 * m0 + x.sum()) / (kappa0 + n), 1 / ((kappa0 + n) * tau)
     mean, var = {"parallel": (old.M, old.V), "certain": (M, 0)}.get(slip, (M, V))
     squares = np.sum((x - mean) ** 2 + var) + kappa0 * ((mean - m0) ** 2 + var)
+    if slip == "accumulated":
+        a0, b0 = old.a, old.b
     return M, V, a0 + (n + (slip != "half")) / 2, b0 + squares / 2
 
 
@@ -81,6 +83,10 @@ EXERCISES = [
             Mistake([best_M, 1 / best_V], "The second entry is the precision, 1/V."),
             Mistake([best_M, tau / (kappa0 + n)], "τ stands for 1/σ², and not for σ²."),
             Mistake([xbar, 1 / (n * tau)], "The prior's term, κ₀(μ − m₀)², has μ in it too."),
+            Mistake(
+                [(kappa0 * m0 + n * tau * xbar) / (kappa0 + n * tau), 1 / (kappa0 + n * tau)],
+                "The prior of μ has the variance σ²/κ₀, so τ multiplies its term too.",
+            ),
             Mistake([best_M, best_V / 2], "A normal's log density has −1/(2V) on μ², with the 2."),
             Mistake([best_M / best_V, best_V], "The coefficient of μ is M/V, and not M."),
         ],
@@ -136,6 +142,11 @@ EXERCISES = [
                 partial(sweep, slip="mean"),
                 "This takes τ to be 1/E[σ²]. It is E[1/σ²], which is not the same.",
             ),
+            Mistake(
+                partial(sweep, slip="accumulated"),
+                "This adds to the old a and b, and so counts the data again in every sweep. "
+                "Start from the prior's.",
+            ),
             Mistake(partial(sweep, slip="inverted"), "τ is upside down: it is a precision."),
             Mistake(partial(sweep, slip="certain"), "b leaves out V: E[μ²] is not M²."),
             Mistake(partial(sweep, slip="half"), "a misses the σ² in the prior of μ."),
@@ -156,7 +167,7 @@ EXERCISES = [
             Mistake(x * z - sp.exp(z) - tau * (z - M) ** 2, "The normal's factor ½ is missing."),
         ],
         hints=[
-            "Only two terms of the log joint have this z: its count's, and its own prior's.",
+            "Keep only the terms that have this z: its count's, and its own prior's.",
             "Under q, μ and σ² are independent, so E[(z − μ)²/σ²] is a product. Use Exercise 4.",
         ],
     ),
@@ -189,7 +200,7 @@ EXERCISES = [
         ],
         hints=[
             "Take the expectation of Exercise 7 term by term, with Exercises 8 and 4.",
-            "Then add the entropy of N(m, v), which is ½ log(2πe·v).",
+            "Then add the entropy of N(m, v), which is ½ log v plus a constant.",
         ],
     ),
     Formula(
@@ -197,6 +208,7 @@ EXERCISES = [
         answer=[by_m, by_v],
         mistakes=[
             Mistake([by_m, by_v - rate / 2], "The exponent has v/2, so the chain rule gives a ½."),
+            Mistake([by_m, by_v + 1 / (2 * v)], "The entropy has a factor ½ on log v."),
             Mistake([by_m, by_v + rate / 2], "The expected rate depends on v as well as on m."),
             Mistake([by_m, 2 * sp.sqrt(v) * by_v], "This is the derivative in the sd. Use v."),
             Mistake([by_m + 2 * tau * (m - M), by_v], "The prior must pull m towards M."),

@@ -13,7 +13,7 @@ from vi_helpers.inference.on_grid import log_normal
 
 NOTEBOOK = "06_gradient_estimators"
 
-x, z, m, mu, a, C, g, eps = sp.symbols("x z m mu a C g eps", real=True)
+x, z, m, mu, a, C, d, eps = sp.symbols("x z m mu a C d eps", real=True)
 s, sigma, b, S = sp.symbols("s sigma b S", positive=True)
 rate = sp.exp(m + s**2 / 2)
 in_m, in_log_s = x - rate - (m - mu) / sigma**2, 1 - s**2 * rate - s**2 / sigma**2
@@ -27,7 +27,7 @@ def log_joint(z: Array) -> Array:
 
 
 def lower_log_joint(z: Array) -> Array:
-    return log_joint(z) - 20
+    return log_joint(z) - 1000
 
 
 def slope(z: Array) -> Array:
@@ -45,6 +45,17 @@ def score_estimate(log_joint: Curve, m: float, s: float, n_draws: int, rng: Rng)
     return f @ scores / n_draws
 
 
+def product_of_means(log_joint: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
+    f, scores = terms(log_joint, m, s, n_draws, rng)
+    return f.mean() * scores.mean(axis=0)
+
+
+def variance_for_sd(log_joint: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
+    z = rng.normal(m, s**2, n_draws)
+    f = log_joint(z) - log_normal(z, m, s)
+    return f @ gradients.score(z[:, None], [m, np.log(s)]) / n_draws
+
+
 def baseline_estimate(log_joint: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
     f, scores = terms(log_joint, m, s, n_draws, rng)
     return (f - f.mean()) @ scores / (n_draws - 1)
@@ -52,6 +63,12 @@ def baseline_estimate(log_joint: Curve, m: float, s: float, n_draws: int, rng: R
 
 def reparameterised_estimate(slope: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
     return gradients.reparameterised_gradient(slope, [m, np.log(s)], n_draws=n_draws, rng=rng)
+
+
+def with_fresh_noise(slope: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
+    first, second = rng.standard_normal((2, n_draws))
+    slopes = slope(m + s * first)
+    return np.array([slopes.mean(), np.mean(slopes * s * second) + 1])
 
 
 def without_log_q(estimate: Callable[..., Array], *arguments: object) -> Array:
@@ -121,6 +138,12 @@ EXERCISES = [
         rebuilds=LIBRARY,
         mistakes=[
             Mistake(partial(without_log_q, score_estimate), NO_LOG_Q),
+            Mistake(
+                product_of_means,
+                "This is near zero, as the mean score is. Multiply f by the score draw by draw, "
+                "and only then take the mean.",
+            ),
+            Mistake(variance_for_sd, "The draws have sd s². `rng.normal` takes the sd, s."),
             Mistake(partial(in_s, score_estimate), IN_S),
             Mistake(
                 lambda *arguments: score_estimate(*arguments) * arguments[3],
@@ -158,6 +181,7 @@ EXERCISES = [
             Mistake(C**2 / s**2, "This is for one draw. The estimate is a mean of S."),
             Mistake(C / (S * s**2), "Scaling by C scales a variance by more than that."),
             Mistake(C**2 / (S * s) ** 2, "The 1/S is squared, but there are S terms to add up."),
+            Mistake(C**2 / (S * s**4), "The draws have the variance s², and not 1."),
             Mistake(C**2 / S, "The score divides z − m by s², not by s."),
         ],
         hints=[
@@ -194,6 +218,11 @@ EXERCISES = [
             ),
             Mistake(partial(without_log_q, baseline_estimate), NO_LOG_Q),
             Mistake(partial(in_s, baseline_estimate), IN_S),
+            Mistake(
+                score_estimate,
+                "This is too noisy. A constant in log p should cancel exactly: is each baseline "
+                "the mean of the other S − 1 values?",
+            ),
         ],
         hints=[
             "Start from your plain estimate. Only the values that multiply the scores change.",
@@ -202,15 +231,15 @@ EXERCISES = [
     ),
     Formula(
         "chain_rule",
-        answer=[g, g * s * eps + 1],
+        answer=[d, d * s * eps + 1],
         mistakes=[
-            Mistake([g, g * eps + 1 / s], IN_S),
-            Mistake([g, g * eps + 1], "∂z/∂s is ε, but the parameter is log s."),
-            Mistake([g, g * s * eps], "The entropy, log s, has a derivative too."),
+            Mistake([d, d * eps + 1 / s], IN_S),
+            Mistake([d, d * eps + 1], "∂z/∂s is ε, but the parameter is log s."),
+            Mistake([d, d * s * eps], "The entropy, log s, has a derivative too."),
         ],
         hints=[
             "With ε held fixed, z = m + sε is an ordinary function of m and s.",
-            "Each entry is g times the derivative of z, plus the derivative of log s.",
+            "Each entry is d times the derivative of z, plus the derivative of log s.",
         ],
     ),
     RandomFunction(
@@ -219,6 +248,11 @@ EXERCISES = [
         inputs=lambda rng: [(slope, round(rng.uniform(0, 0.4), 1), 0.5, 50)],
         rebuilds=LIBRARY,
         mistakes=[
+            Mistake(
+                with_fresh_noise,
+                "The second entry averages 1, the entropy's share alone. Multiply each slope by "
+                "the ε that made its own z, and only then take the mean.",
+            ),
             Mistake(partial(in_s, reparameterised_estimate), IN_S),
             Mistake(
                 lambda slope, m, s, *rest: (
@@ -237,7 +271,7 @@ EXERCISES = [
         ],
         hints=[
             "Draw the noise, `rng.standard_normal(n_draws)`, and make z from it.",
-            "`slope(z)` is g at every draw. Average your formula from Exercise 9.",
+            "`slope(z)` is d at every draw. Average your formula from Exercise 9.",
         ],
     ),
     Choice(

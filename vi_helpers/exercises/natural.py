@@ -67,6 +67,10 @@ EXERCISES = [
                 dm**2 / (2 * s**2) - ds**2 / (2 * s**2),
                 "A KL is never negative. Expand 1/(1 + u)² to second order as well.",
             ),
+            Mistake(
+                (dm**2 + ds**2) / (2 * s**2),
+                "The term in ds² has two sources: the logarithm, and the fraction. Add them again.",
+            ),
             Mistake(dm**2 / s**2 + 2 * ds**2 / s**2, "This is twice the KL."),
             Mistake(
                 sp.log(1 + ds / s) + (s**2 + dm**2) / (2 * (s + ds) ** 2) - sp.Rational(1, 2),
@@ -85,6 +89,7 @@ EXERCISES = [
             Mistake(sp.diag(1 / s**2, 2 / s**2), "This is F for (m, s). Here φ₂ is log s."),
             Mistake(sp.diag(1 / s**2, 3), "The second entry of the score is ε² − 1, and not ε²."),
             Mistake(sp.diag(s**2, sp.Rational(1, 2)), "This is the inverse of F."),
+            Mistake(sp.diag(1 / s**2, 4), "(ε² − 1)² has a cross term."),
             Mistake(sp.diag(1 / s**2, 0), "E ε⁴ is not the square of E ε²."),
         ],
         hints=[
@@ -141,6 +146,14 @@ EXERCISES = [
                 "`np.cov` subtracts the sample mean, and divides by S − 1. The score's mean is "
                 "known to be zero, so take the plain mean of the outer products.",
             ),
+            Mistake(
+                lambda phi, h, g, rho: phi + rho * (1 / second_moment(h)) @ g,
+                "`1 / F` inverts each entry, which is not the inverse of the matrix.",
+            ),
+            Mistake(
+                lambda phi, h, g, rho: natural_step(phi, h, g, rho) - phi,
+                "This is the step. Return where it lands.",
+            ),
             Mistake(lambda phi, h, g, rho: natural_step(phi, h, g, -rho), "This steps downhill."),
         ],
         hints=[
@@ -153,6 +166,9 @@ EXERCISES = [
         answer=[m / s**2, -1 / (2 * s**2)],
         mistakes=[
             Mistake([m / s**2, 1 / s**2], "η₂ is the whole coefficient of z², sign and all."),
+            Mistake(
+                [m / s**2, 1 / (2 * s**2)], "The density falls away on both sides. Mind the sign."
+            ),
             Mistake([m / (2 * s**2), -1 / (2 * s**2)], "The cross term of (z − m)² has a 2."),
             Mistake([-m / s**2, -1 / (2 * s**2)], "Two minus signs meet in the term with z."),
             Mistake([m, s**2], "These are the usual parameters. What multiplies z, and z²?"),

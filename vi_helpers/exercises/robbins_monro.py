@@ -52,6 +52,10 @@ EXERCISES = [
         mistakes=[
             Mistake((1 - rho) * V + rho * sigma**2, "Squaring the error squares its coefficients."),
             Mistake((1 - rho) ** 2 * V + sigma**2, "The noise is multiplied by the step size too."),
+            Mistake(
+                (1 - rho) ** 2 * V + rho**2 * sigma, "The noise's mean square is its variance."
+            ),
+            Mistake((1 - rho) ** 2 * V**2 + rho**2 * sigma**2, "V is a mean square already."),
             Mistake((1 - rho) ** 2 * V, "The noise has mean zero, but its square does not."),
             Mistake((1 - rho**2) * V + rho**2 * sigma**2, "(1 − ρ)² is not 1 − ρ²."),
         ],
@@ -140,6 +144,10 @@ EXERCISES = [
             Mistake(
                 lambda way, start, first, *rest: ascend(way, start, -first, *rest),
                 "This steps against the direction. We climb, so the step is added.",
+            ),
+            Mistake(
+                lambda way, start, first, power, n: ascend(way, start, first, -power, n),
+                "These steps grow. The power of t is negative.",
             ),
             Mistake(
                 lambda way, start, first, power, n: ascend(way, start, first, 0, n),

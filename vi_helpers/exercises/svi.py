@@ -26,8 +26,9 @@ Cases = list[tuple[Any, ...]]
 def local_step(x: Array, M: float, tau: float, grid: Array, slip: str = "") -> tuple[Array, Array]:
     tau = 1 / tau if slip == "variance" else tau
     log_q = x[:, None] * grid - np.exp(grid) - tau * (grid - M) ** 2 / 2
-    q = np.exp(log_q if slip == "overflow" else log_q - log_q.max(axis=1, keepdims=True))
-    q /= q.sum(axis=1, keepdims=True)
+    top = {"overflow": 0, "one top": log_q.max()}.get(slip, log_q.max(axis=1, keepdims=True))
+    q = np.exp(log_q - top)
+    q /= q.sum() if slip == "one total" else q.sum(axis=1, keepdims=True)
     m = q @ grid
     v = q @ grid**2 - (0 if slip == "uncentred" else m**2)
     return m, np.sqrt(v) if slip == "sd" else v
@@ -41,9 +42,11 @@ def local_inputs(rng: np.random.Generator) -> Cases:
 
 def global_step(eta: Array, m: Array, v: Array, n: int, rho: float, slip: str = "") -> Array:
     M, V, tau, size = eta[0] / eta[1], 1 / eta[1], (1 + n / 2) / eta[2], len(m)
+    V = 0 if slip == "no V" else V
+    tau = (1 + size / 2) / eta[2] if slip == "shape" else tau
     squares = np.sum((m - M) ** 2 + (0 if slip == "certain" else v))
     sums = np.array([tau * m.sum(), tau * size, (squares + size * V) / 2])
-    prior = np.array([0, 0.01, 0.1]) * (n / size if slip == "prior" else 1)
+    prior = np.array([0, 0.1 if slip == "sd" else 0.01, 0.1]) * (n / size if slip == "prior" else 1)
     target = prior + sums * (1 if slip == "unscaled" else n / size)
     if slip == "sums unscaled":
         target = prior + [sums[0], tau * n, (squares + n * V) / 2]
@@ -64,10 +67,12 @@ def run_svi(batches: Array, n: int, slip: str = "") -> Array:
     eta, path = by_hand.start(n), []
     for t, x in enumerate(batches, 1):
         seen = by_hand.start(n) if slip == "stale" else eta
-        m, v = by_hand.local_step(x, seen[0] / seen[1], by_hand.shape(n) / seen[2])
+        M = seen[0] if slip == "pull" else seen[0] / seen[1]
+        m, v = by_hand.local_step(x, M, by_hand.shape(n) / seen[2])
         rho = {"constant": 1, "harmonic": 1 / t, "late": (t + 1) ** -0.6}.get(slip, t**-0.6)
         path.append(eta := by_hand.global_step(eta, m, v, n, rho))
-    return np.mean(path[{"last": -1, "all": 0}.get(slip, len(path) // 2) :], axis=0)
+    half = len(path) // 2
+    return np.mean(path[{"last": -1, "all": 0, "extra": half - 1}.get(slip, half) :], axis=0)
 
 
 EXERCISES = [
@@ -94,6 +99,8 @@ EXERCISES = [
             Mistake(n * s**2, "A constant factor comes out of a variance squared."),
             Mistake(n**2 * s**2 / B**2, "The batch's sum has B independent terms, and not one."),
             Mistake(n**2 * s**2, "Independent terms add their variances, and not their sds."),
+            Mistake(n * s**2 / B, "The factor n/B comes out squared, and the sum has B terms."),
+            Mistake(s / sp.sqrt(B), "This is the error per row. Give the estimate's own variance."),
             Mistake(n * s / sp.sqrt(B), "This is the standard deviation."),
             Mistake(s**2 / B, "This is the variance of the batch's mean, before it is scaled up."),
         ],
@@ -112,6 +119,15 @@ EXERCISES = [
                 partial(local_step, slip="overflow"),
                 "With a count of 500 the exponential overflows. Subtract each row's largest log "
                 "first: normalising cancels it.",
+            ),
+            Mistake(
+                partial(local_step, slip="one top"),
+                "This subtracts the largest log of all, so a small count's weights all round to "
+                "zero. Give each row its own.",
+            ),
+            Mistake(
+                partial(local_step, slip="one total"),
+                "The weights add up to one over all the counts together. Normalise each row.",
             ),
             Mistake(partial(local_step, slip="uncentred"), "v is E[z²], which is no variance."),
             Mistake(partial(local_step, slip="sd"), "v is the sd. The variance was asked for."),
@@ -134,6 +150,14 @@ EXERCISES = [
                 [n / B * pull.subs(n, B), n / B * precision.subs(n, B)],
                 "The prior is scaled too. There is one prior, however many rows there are.",
             ),
+            Mistake(
+                [pull, 1 / s0**2 + n * tau / B],
+                "Each of the batch's B rows adds a τ, before the scaling.",
+            ),
+            Mistake(
+                [each.subs(s0, sp.sqrt(s0)) for each in (pull, precision)],
+                "s₀ is the prior's sd, and not its variance.",
+            ),
             Mistake([pull / precision, 1 / precision], "These are M and V. Give M/V and 1/V."),
         ],
         hints=[
@@ -150,6 +174,7 @@ EXERCISES = [
             Mistake(n / B * target_b.subs(n, B), "The prior is scaled too. There is only one."),
             Mistake(target_b.subs(V, 0), "μ is random as well as zᵢ: E[μ²] is not M²."),
             Mistake(target_b - (n - 1) * V / 2, "Each of the n squares brings its own V."),
+            Mistake(b0 + n / B * (sum_sq + V) / 2, "Each of the batch's B squares brings a V."),
             Mistake(2 * target_b - b0, "The squares come with a factor ½."),
         ],
         hints=[
@@ -185,6 +210,9 @@ EXERCISES = [
                 "sums unscaled": "The sums over the batch are not scaled up to n rows.",
                 "prior": "The prior is scaled along with the batch. There is only one prior.",
                 "certain": "b leaves out the variances v: E[z²] is not m².",
+                "shape": "τ uses an a made from B. It counts all n rows.",
+                "no V": "b leaves out V: μ is random as well as the zᵢ.",
+                "sd": "s₀ = 10 is the prior's sd. Its precision is 1/s₀².",
                 "new mean": "b uses the target's M and V. A gradient is taken at the current η.",
                 "swapped": "The weights are swapped: with ρ = 0 nothing should move.",
                 "added": "The natural gradient is the target minus η, and not the target.",
@@ -204,6 +232,8 @@ EXERCISES = [
             Mistake(partial(run_svi, slip=slip), why)
             for slip, why in {
                 "stale": "The local step always sees the first M and τ. Recompute them from η.",
+                "pull": "The local step is given M/V, which is eta[0]. It needs M.",
+                "extra": "This averages one η too many. Leave the start out of the list.",
                 "constant": "Every step has ρ = 1, so η never settles.",
                 "harmonic": "These steps are 1/t, which forget a poor start too slowly.",
                 "late": "The first step should have t = 1, and so ρ = 1.",

@@ -69,11 +69,10 @@ class Steps:
             batch_size=batch_size, schedule=Schedule(power=power), rescale=rescale, natural=natural
         )
         truth = self.track.truth
-        last, average = (
-            abs(m - truth.mean()) / truth.std() for m in (mean[-1], tail_average(mean))
-        )
+        errors = (mean - truth.mean()) / truth.std()
+        typical, average = np.sqrt(tail_average(errors**2)), abs(tail_average(errors))
         return (
-            f"Error in posterior sds: last step {last:.1f}, average of the last half {average:.1f}"
+            f"Late errors, in posterior sds: a typical step {typical:.1f}, average {average:.1f}"
             f"  ·  q is {sd[-1] / truth.std():.2f} times as wide as the posterior"
         )
 
