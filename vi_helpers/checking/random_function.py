@@ -57,7 +57,7 @@ class RandomFunction(Function):
         if not np.isfinite(gave["values"]).all():
             return f"{the_call} sometimes gives NaN or infinity."
         if not _varies(gave):
-            return f"{the_call} gives the same result every time. Draw from the `rng` passed in."
+            return f"{the_call} gives the same result every time. Do draws from `rng` reach it?"
         if self.standard_errors(gave, wanted) > MOST_STANDARD_ERRORS:
             mean = brief(np.squeeze(gave["values"]))
             return f"Over {self.calls} calls, {the_call} averages {mean}: off by more than chance."

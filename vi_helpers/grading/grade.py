@@ -95,7 +95,7 @@ def _results(
     ]
     graded: list[dict[tuple[str, int], Graded]] = [{} for _ in handed_in]
     with closing(run_all(work, jobs, timeout, sandbox)) as runs:
-        bar = tqdm(runs, "Grading", total=len(work), unit="notebook", delay=1)
+        bar = tqdm(runs, "Grading", total=len(work), unit="notebook", mininterval=0)
         for (student, name, number, cells), run in bar:
             marks = judge_notebook(name, cells, run)
             graded[student][name, number] = Graded(marks, run.skipped, run.finished)
