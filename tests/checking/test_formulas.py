@@ -64,7 +64,9 @@ def test_right_answers_that_other_checkers_reject(answer, right):
 def test_only_terms_without_the_named_symbols_are_free():
     free = {"up_to_constant_in": [x]}
     assert judged(x * y + y**2 + sp.log(sp.pi), x * y, **free).status == "correct"
+    assert judged(x * y + sp.log(y), x * y, **free).status == "correct"
     assert judged(x * y + x, x * y, **free).status == "wrong"
+    assert judged(sp.log(-v), sp.log(v), up_to_constant_in=[v]).status == "wrong"
     assert judged(x * y + y**2, x * y).status == "wrong"
 
 

@@ -72,6 +72,8 @@ class Points:
             kept = [k for k in range(N_POINTS) if usable[k]]
             return [got[k] for k in kept], [want[k] for k in kept]
         pairs = [k for k in range(0, N_POINTS, 2) if usable[k] and usable[k + 1]]
+        if not any(all(map(is_real, row)) for row in got):  # an imaginary constant is not free
+            got = [[mp.nan] * len(row) for row in got]
         return _differences(got, pairs), _differences(want, pairs)
 
     def equal(self, got: Table, want: Table) -> bool:

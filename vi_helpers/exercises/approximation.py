@@ -6,7 +6,7 @@ import sympy as sp
 from vi_helpers.checking import Choice, Formula, Mistake, RandomFunction, Written
 from vi_helpers.inference import kl
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.gaussian import log_normal
 
 NOTEBOOK = "04_posterior_approximation"
 

@@ -7,8 +7,9 @@ import sympy as sp
 
 from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
 from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.monte_carlo import monte_carlo_elbo
-from vi_helpers.inference.on_grid import integral, kl_on_grid, log_normal
+from vi_helpers.inference.on_grid import integral, kl_on_grid
 
 NOTEBOOK = "02_kl_and_elbo"
 

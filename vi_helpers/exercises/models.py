@@ -9,7 +9,8 @@ import sympy as sp
 from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
 from vi_helpers.inference import metropolis
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.on_grid import integral, log_normal
+from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.on_grid import integral
 from vi_helpers.models.poisson_lognormal.likelihood import log_pmf
 from vi_helpers.models.poisson_lognormal.matching import moment_estimates
 

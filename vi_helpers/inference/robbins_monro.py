@@ -93,10 +93,10 @@ def stochastic_ascent(
                 moves.append(_ask(direction, path[-1], rng))
                 phi = path[-1] + positive(f"schedule({t})", schedule(t)) * moves[-1]
                 if not np.isfinite(phi).all():
-                    raise FloatingPointError(f"φ went from {path[-1]} to {phi}. Shorten the steps.")
+                    raise FloatingPointError(f"φ went from {path[-1]} to {phi}.")
                 path.append(phi)
         except (FloatingPointError, OverflowError) as error:
-            fault = f"Stopped at step {len(path)}: {error}"
+            fault = f"Stopped at step {len(path)}: the steps may be too long. {error}"
         else:
             fault = _fault(direction, np.array(path), np.array(moves), tolerance)
     if fault:

@@ -9,7 +9,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array, positive, refuse
-from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.gaussian import log_normal
 
 __all__ = ["log_density", "probability", "risk"]
 

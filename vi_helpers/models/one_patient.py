@@ -8,7 +8,8 @@ from math import lgamma
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.on_grid import closest_normal, integral, kl_on_grid, log_normal
+from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.on_grid import closest_normal, integral, kl_on_grid
 
 __all__ = ["best_q", "elbo", "kl", "log_evidence", "log_joint"]
 

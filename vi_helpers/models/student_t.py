@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
-from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.gaussian import log_normal
 
 __all__ = ["log_density", "log_likelihood", "log_prior", "replicate"]
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.on_grid import closest_normal, kl_on_grid, log_normal
+from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.on_grid import closest_normal, kl_on_grid
 
 __all__ = ["best_q", "divergences"]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.models import one_patient, two_modes
 from vi_helpers.plots.style import (
     APPROXIMATION,

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyBboxPatch
 
 from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.gradients import score_gradient
-from vi_helpers.inference.on_grid import log_normal
 from vi_helpers.inference.reporting import FitWarning
 from vi_helpers.inference.robbins_monro import Schedule, stochastic_ascent
 from vi_helpers.models.one_patient import GRID, MU, SIGMA

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.draws import effective_sample_size
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.metropolis import walk
-from vi_helpers.inference.on_grid import log_normal
 from vi_helpers.models import one_patient
 from vi_helpers.models.poisson_lognormal.likelihood import log_pmf
 from vi_helpers.models.poisson_lognormal.matching import mean_and_variance

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.gaussian import Gaussian, kl, log_normal
 from vi_helpers.inference.natural import fisher
-from vi_helpers.inference.on_grid import log_normal
 from vi_helpers.models import one_patient, patient_gradient
 from vi_helpers.plots.gradients import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, GREY, INK, RED, Picture, legend, panels

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.black_box import fit
-from vi_helpers.inference.on_grid import log_normal
+from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.posterior import GaussianFit, Posterior
 from vi_helpers.models import normal, o_rings, student_t, two_unknowns
 from vi_helpers.plots.style import (
