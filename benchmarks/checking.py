@@ -29,7 +29,7 @@ def first_check(key: str, answer: object) -> float:
 def import_time(source: str) -> float:
     code = f"import time\nstarted = time.perf_counter()\n{source}\n"
     code += "print(time.perf_counter() - started)"
-    return float(subprocess.check_output([sys.executable, "-c", code]))
+    return float(subprocess.check_output([sys.executable, "-c", code]).split()[-1])
 
 
 def main() -> None:

@@ -1,68 +1,95 @@
 """A slider's move, against `ipywidgets.interact` drawing the same picture with pyplot.
 
 Both run in a real kernel, and are timed there from setting the slider's value until the frame has
-been sent. The peer builds the same scene on a pyplot figure, with the inline backend's slow tight
-bounding box turned off. The figure is the median of 20 moves.
+been sent. For each frame the peer draws the same scene on a new pyplot figure. It is spared
+whatever a scene works out only once, and the inline backend's slow tight bounding box. Each time is
+the median of 20 moves, and includes any model that the frame refits.
 """
 
 import json
+import pkgutil
+import statistics
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from unittest.mock import patch
 
+import ipywidgets
+import matplotlib.pyplot as plt
 import nbformat
+import numpy as np
+from IPython.display import display
 from nbclient import NotebookClient
 
-from benchmarks._measure import report
+from benchmarks._measure import report, timed
+from vi_helpers import explore, plots
 
 IN_KERNEL = """
 %matplotlib inline
 %config InlineBackend.print_figure_kwargs = {"bbox_inches": None}
-import json, pkgutil, statistics, time
-import ipywidgets, matplotlib.pyplot as plt, numpy as np
-from vi_helpers import explore
-from vi_helpers.plots import style
+from benchmarks.widgets import json, measure_all
+times = measure_all()"""
 
-def median_move(control):
-    values = np.linspace(control.min, control.max, 5).astype(type(control.value)).tolist()
-    seconds = []
-    for value in values * 4:
-        start = time.perf_counter()
-        control.value = value
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
 
-def compare(make):
-    ours = make()
-    display(ours)
-    name = next(name for name, control in ours.controls.items() if hasattr(control, "step"))
-    our_time = median_move(ours.controls[name])
-    ours_slider, held = ours.controls[name], {k: c.value for k, c in ours.controls.items()}
-    slider = type(ours_slider)(**{k: getattr(ours_slider, k) for k in ("min", "max", "step")})
+def median_seconds(move: Callable[[Any], object], slider: Any) -> float:
+    values = np.linspace(slider.max, slider.min, 5).astype(type(slider.value)).tolist()
+    return statistics.median(timed(partial(move, value))[0] for value in values * 4)
 
-    def draw(value):
-        type(ours.scene)().show(**held | {name: value})
+
+def once(function: Callable[..., Any]) -> Callable[..., Any]:
+    results = []
+
+    def remembered(*arguments: Any) -> Any:
+        results[:] = results or [function(*arguments)]
+        return results[0]
+
+    return remembered
+
+
+def measure(make: Callable[[], Any]) -> tuple[float, float, float]:
+    """Our frame, the peer's, and the part of each that computes what to draw."""
+    kind = type(make().scene)
+    with patch.object(kind, "__init__", autospec=True, side_effect=kind.__init__) as built:
+        display(ours := make())
+    name, slider = next(item for item in ours.controls.items() if hasattr(item[1], "step"))
+    held = {key: control.value for key, control in ours.controls.items()}
+    drawn = []
+
+    def draw(value: Any) -> None:
+        scene = kind(*built.call_args.args[1:])
+        if hasattr(scene, "history"):
+            scene.history = ours.scene.history
+        scene.show(**held | {name: value})
         plt.show()
+        drawn.append(value)
 
-    picture, style.Picture = style.Picture, plt.figure
-    ipywidgets.interact(draw, value=slider)
-    their_time = median_move(slider)
-    style.Picture = picture
-    return our_time, their_time
+    theirs = type(slider)(min=slider.min, max=slider.max, step=slider.step)
+    with patch.object(plots.style, "Picture", plt.figure):
+        ipywidgets.interact(draw, value=theirs)
+        their_time = median_seconds(partial(setattr, theirs, "value"), theirs)
+    assert len(drawn) >= 20, "interact hid an error"
+    computing = median_seconds(lambda value: ours.scene.show(**held | {name: value}), slider)
+    return median_seconds(partial(setattr, slider, "value"), slider), their_time, computing
 
-names = sorted({m.name for m in pkgutil.iter_modules(explore.__path__)} - {"explorer", "lecture"})
-times = {
-    f"{name}.{widget}": compare(getattr(getattr(explore, name), widget))
-    for name in names
-    for widget in getattr(explore, name).__all__
-}
-"""
+
+def measure_all() -> dict[str, tuple[float, float, float]]:
+    plots.svi.exact, plots.topics.by_year = once(plots.svi.exact), once(plots.topics.by_year)
+    names = {each.name for each in pkgutil.iter_modules(explore.__path__)} - {"explorer", "lecture"}
+    modules = {name: getattr(explore, name) for name in sorted(names)}
+    return {
+        f"{name}.{widget}": measure(getattr(module, widget))
+        for name, module in modules.items()
+        for widget in module.__all__
+    }
 
 
 def main() -> None:
     cells = map(nbformat.v4.new_code_cell, [IN_KERNEL, "print(json.dumps(times))"])
     notebook = NotebookClient(nbformat.v4.new_notebook(cells=list(cells)), timeout=None).execute()
-    times = json.loads(notebook.cells[1].outputs[0].text)
-    for name, (ours, theirs) in times.items():
-        milliseconds = f"{1e3 * ours:.0f} ms against {1e3 * theirs:.0f} ms"
-        report(f"{name}, {milliseconds}", ours / theirs, at_most=0.2)
+    for name, seconds in json.loads(notebook.cells[1].outputs[0].text).items():
+        ours, theirs, computing = 1e3 * np.array(seconds)
+        what = f"{name}, {ours:.0f} ms against {theirs:.0f} ms, {computing:.0f} of each computing"
+        report(what, ours / theirs, at_most=0.2)
 
 
 if __name__ == "__main__":
