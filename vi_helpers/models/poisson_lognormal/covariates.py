@@ -37,13 +37,15 @@ class Table:
     columns: list[NDArray[Any]]
     array: NDArray[Any] | None = None
 
-    def read(self, rows: Rows) -> Array:
-        """A copy of these rows, transposed to shape (columns, rows), and checked to be finite."""
+    def read(self, rows: Rows, origin: Array, out: Array | None = None) -> Array:
+        """These rows less `origin`, with shape (columns, rows), and checked to be finite."""
         if self.array is None or not self.array.flags.c_contiguous:
-            block = np.array([column[rows] for column in self.columns], dtype=float)
+            taken = np.array([column[rows] for column in self.columns])
         else:
-            taken = self.array[rows] if isinstance(rows, slice) else self.array.take(rows, axis=0)
-            block = np.array(taken.T, dtype=float, order="C")
+            taken = (
+                self.array[rows] if isinstance(rows, slice) else self.array.take(rows, axis=0)
+            ).T
+        block = np.subtract(taken, origin[:, None], out=out, order="C")
         if not np.isfinite(block).all():
             for name, column in zip(self.names, self.columns, strict=True):
                 check_finite(f"covariates[{name!r}]", column)
@@ -82,10 +84,11 @@ class Data:
 
     def batch(self, rows: Rows) -> Batch:
         x = self.counts[rows].astype(float)
-        d = np.ones((self.dim, len(x)))
+        d = np.empty((self.dim, len(x)))
+        d[0] = 1
         if self.table is not None:
-            np.subtract(self.table.read(rows), self.centre[:, None], out=d[1:])
-            d[1:] /= self.scale[:, None]
+            self.table.read(rows, self.centre, out=d[1:])
+            d[1:] *= 1 / self.scale[:, None]
         return Batch(x, d.T, 0.0 if self.offset is None else self.offset[rows].astype(float))
 
 
@@ -148,15 +151,15 @@ def _as_table(covariates: Any) -> Table:
 
 def _moments(table: Table, stride: int) -> tuple[Array, Array]:
     """The mean and covariance of every `stride`-th row."""
-    origin = table.read(slice(1))  # measured from here, a constant column is exactly zero
+    # Measured from the first row, a constant column is exactly zero.
+    origin = table.read(slice(1), np.zeros(len(table.names)))[:, 0]
     n, total, products = 0, np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
     for rows in chunks(len(table.columns[0]), 4096 * stride):
-        block = table.read(slice(rows.start, rows.stop, stride))
-        block -= origin
+        block = table.read(slice(rows.start, rows.stop, stride), origin)
         n += block.shape[1]
         total += block.sum(axis=1)
         products += block @ block.T
-    return origin[:, 0] + total / n, products / n - np.outer(total / n, total / n)
+    return origin + total / n, products / n - np.outer(total / n, total / n)
 
 
 def _redundancy(names: tuple[str, ...], cov: Array) -> str:

@@ -29,13 +29,14 @@ class Lookup:
         counts, steps = np.divmod(np.arange(self.n_counts * self.n_means * 1.0), self.n_means)
         parts = chunks(len(counts), 2048)
         terms = [row_terms(counts[part], low + self.spacing * steps[part], tau) for part in parts]
-        self.table = np.concatenate(terms, axis=1)
+        self.table = np.concatenate(terms, axis=1).T.copy()  # a row for each cell
 
     def __call__(self, x: Array, mean: Array) -> Array:
         position = (mean - self.low) / self.spacing
         nearest = np.rint(position)
         outside = (x >= self.n_counts) | (nearest < 0) | (nearest >= self.n_means)
-        terms = self.table.take((x * self.n_means + nearest).astype(np.intp), axis=1, mode="clip")
+        cells = (x * self.n_means + nearest).astype(np.intp)
+        terms = self.table.take(cells, axis=0, mode="clip").T.copy()
         log_p, g_mean, g_l, h_mean, h_cross, _ = terms
         gap = (position - nearest) * self.spacing
         log_p += gap * (g_mean - gap * h_mean / 2)

@@ -7,9 +7,7 @@ their order does not matter.
 """
 
 import operator
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TypeVar
@@ -33,8 +31,7 @@ from vi_helpers.models.poisson_lognormal.response import (
 
 Value = TypeVar("Value")
 
-CHUNK, CHUNK_ENTRIES = 16_384, 2**18  # a thread holds at most these many rows, and numbers
-THREADS = min(os.cpu_count() or 1, 4)
+CHUNK, CHUNK_ENTRIES = 16_384, 2**18  # the most rows, and numbers, held at once
 THINNING, FEWEST = 32, 2000  # a pilot fit has one row in 32, and at least 2,000
 MANY, PROBE = 100_000, 8000  # from this many rows, a probe of a few plans and checks each pass
 MOST_FORESEEN = 0.5  # the longest step, in posterior sds, that is taken on the probe's word
@@ -59,17 +56,11 @@ class Sample:
         self, work: Callable[[Batch], Value], combine: Callable[[Value, Value], Value]
     ) -> Value:
         """The results of `work` on each chunk of rows, combined in order."""
-
-        def on_chunk(part: slice) -> Value:
-            with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
-                return work(self.data.batch(part if self.rows is None else self.rows[part]))
-
         parts = list(chunks(self.n, min(CHUNK, CHUNK_ENTRIES // self.data.dim)))
-        if len(parts) == 1:
-            return on_chunk(parts[0])
-        with ThreadPoolExecutor(THREADS) as pool:  # NumPy lets other threads run while it works
-            results = pool.map(on_chunk, parts)
-            return reduce(combine, (next(results) for _ in with_progress(parts, "Rows")))
+        rows = (
+            part if self.rows is None else self.rows[part] for part in with_progress(parts, "Rows")
+        )
+        return reduce(combine, map(work, map(self.data.batch, rows)))
 
 
 def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = None) -> Expansion:
