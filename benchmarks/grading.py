@@ -74,6 +74,7 @@ def large_class(path: Path, size: int) -> Path:
 
 
 def main(students: int = 40) -> None:
+    os.environ["PATH"] += f"{os.pathsep}{NBGRADER.parent}"  # it runs `alembic`
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         courses = [

@@ -268,3 +268,8 @@ def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
         page.get_by_role("link", name="one wrong").click()
         assert page.locator(".mark.wrong").count() == 1
         assert len(requests) == 2 and all(url.startswith("file:") for url in requests)
+
+
+def test_a_class_with_no_readable_notebook_is_all_for_review(tmp_path):
+    grades = grade(write(tmp_path / "class", {"a.pdf": "%PDF-1.7"}), tmp_path / "out")
+    assert (grades["a"]["status"], grades["a"]["score"]) == ("review", "")

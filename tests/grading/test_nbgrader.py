@@ -1,8 +1,10 @@
 """A solution, copied unedited into nbgrader's source folder, gives our checked points there."""
 
+import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import nbformat
 from handing_in import FULL, grade, rows, write
@@ -12,12 +14,13 @@ from vi_helpers.grading.example import CLASS, NOTEBOOK, RIGHT
 ANSWERS = {"right": RIGHT, "partly": CLASS["wrong-signs"], "blank": {}}
 
 
-def test_nbgrader_gives_the_same_checked_points(checkout, tmp_path, program):
+def test_nbgrader_gives_the_same_checked_points(checkout, tmp_path, program, monkeypatch):
     def nbgrader(*words):
         result = subprocess.run([command, *words], cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
 
     command, file_name = program("nbgrader"), f"{NOTEBOOK}.ipynb"
+    monkeypatch.setenv("PATH", str(Path(command).parent), prepend=os.pathsep)  # it runs `alembic`
     (tmp_path / "source" / "week3").mkdir(parents=True)
     shutil.copy(checkout / "solutions" / file_name, tmp_path / "source" / "week3")
     nbgrader("generate_assignment", "week3")

@@ -73,11 +73,11 @@ def test_an_interrupt_leaves_the_results_whole(folder):
     before = {path: path.read_bytes() for path in (folder / "out").rglob("*") if path.is_file()}
     write(folder / "class", {"z_9_99_a.ipynb": with_cells("while True: pass")})
     command = [Path(sys.executable).with_name("vi-course"), "grade", folder / "class"]
-    command += ["--out", folder / "out", "--timeout", "600", "--jobs", "1"]
+    command += ["--out", folder / "out", "--timeout", "60", "--jobs", "1"]
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=listen) as process:
         shown = b""
-        while b"2/3" not in shown and process.poll() is None:  # the progress bar
+        while b"1/3" not in shown and process.poll() is None:  # the progress bar
             shown += process.stderr.read1()
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1] and process.returncode == 130

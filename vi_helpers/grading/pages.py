@@ -1,5 +1,6 @@
 """The feedback pages and the class report: HTML that needs nothing from the network."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -75,7 +76,7 @@ def report(results: list[Result], assignment: Assignment, left_out: list[str]) -
 
 def _histogram(scores: list[float], most: int) -> list[tuple[int, int]]:
     """At most 21 bars, as (lowest score, students)."""
-    width = -(-most // 20)
+    width = math.ceil(most / 20) or 1
     counts = Counter(int(score // width) * width for score in scores)
     return [(low, counts[low]) for low in range(0, most + 1, width)]
 
