@@ -15,8 +15,7 @@ import sympy as sp
 from benchmarks._measure import report, timed
 from vi_helpers import check
 from vi_helpers.checking import Formula, formula
-from vi_helpers.exercises._catalogue import sheets
-from vi_helpers.grading.recognising import course_cells
+from vi_helpers.course.catalogue import installed
 
 BARE = "import numpy, matplotlib.pyplot, sympy, ipywidgets"
 
@@ -35,8 +34,8 @@ def import_time(source: str) -> float:
 def main() -> None:
     seconds = [
         first_check(key, answer)
-        for sheet in sheets().values()
-        for key, exercise in sheet.exercises.items()
+        for chapter in installed().chapters.values()
+        for key, exercise in chapter.exercises.items()
         if isinstance(exercise, Formula)
         for answer in [exercise.answer, *(mistake.answer for mistake in exercise.mistakes)]
     ]
@@ -50,9 +49,8 @@ def main() -> None:
     report("slowest check of a tower or a huge power, in seconds", slowest, at_most=0.1)
 
     ratios = {}
-    for name, cells in course_cells().items():
-        set_up = next(cell.source for cell in cells if cell.is_code)
-        pairs = [(import_time(set_up), import_time(BARE)) for _ in range(5)]
+    for name, cells in installed().editions.items():
+        pairs = [(import_time(cells.set_up), import_time(BARE)) for _ in range(5)]
         ours, bare = map(statistics.median, zip(*pairs, strict=True))
         ratios[name] = ours / bare
         print(f"{name}: set-up {ours:.2f} s, bare imports {bare:.2f} s")

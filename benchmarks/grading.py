@@ -18,6 +18,7 @@ from pathlib import Path
 import nbformat
 
 from benchmarks._measure import report, timed
+from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import CLASS, NOTEBOOK, answered
 
 SOLUTION = Path(__file__).parents[1] / "solutions" / f"{NOTEBOOK}.ipynb"
@@ -63,7 +64,7 @@ def theirs(courses: list[Path]) -> None:
 
 def large_class(path: Path, size: int) -> Path:
     outputs = {cell.id: cell.get("outputs") for cell in nbformat.read(SOLUTION, as_version=4).cells}
-    notebooks = list(map(answered, KINDS))
+    notebooks = [answered(kind, installed()) for kind in KINDS]
     for cell in (cell for work in notebooks for cell in work.cells if cell.cell_type == "code"):
         cell.outputs = outputs[cell.id]
     texts = itertools.cycle(map(nbformat.writes, notebooks))

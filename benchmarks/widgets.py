@@ -7,7 +7,6 @@ the median of 20 moves, and includes any model that the frame refits.
 """
 
 import json
-import pkgutil
 import statistics
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +22,7 @@ from nbclient import NotebookClient
 
 from benchmarks._measure import report, timed
 from vi_helpers import explore, plots
+from vi_helpers.course.catalogue import installed
 
 IN_KERNEL = """
 %matplotlib inline
@@ -74,8 +74,9 @@ def measure(make: Callable[[], Any]) -> tuple[float, float, float]:
 
 def measure_all() -> dict[str, tuple[float, float, float]]:
     plots.svi.exact, plots.topics.by_year = once(plots.svi.exact), once(plots.topics.by_year)
-    names = {each.name for each in pkgutil.iter_modules(explore.__path__)} - {"explorer", "lecture"}
-    modules = {name: getattr(explore, name) for name in sorted(names)}
+    folders = installed().folders
+    names = [name for name, folder in folders.items() if (folder / "explore.py").exists()]
+    modules = {name: getattr(explore, name) for name in names}
     return {
         f"{name}.{widget}": measure(getattr(module, widget))
         for name, module in modules.items()

@@ -8,6 +8,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from vi_helpers.cli import main
+from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import RIGHT, answered
 
 FULL = 13  # the checked points of notebook 03
@@ -15,7 +16,11 @@ FULL = 13  # the checked points of notebook 03
 
 def notebook(**changes):
     """Notebook 03 with every answer right, but for the changed cells."""
-    return answered(RIGHT | changes)
+    return answered(RIGHT | changes, installed())
+
+
+def untouched():
+    return answered({}, installed())
 
 
 def position(work, text):

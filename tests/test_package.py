@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -22,7 +24,26 @@ def test_the_numerical_code_loads_no_plots_widgets_or_sympy():
 def test_a_check_loads_only_its_own_notebooks_exercises():
     code = "import sys; from vi_helpers import hint; hint('start.inverse'); print(*sys.modules)"
     loaded = python("-c", code).split()
-    assert "vi_helpers.exercises.start" in loaded and "vi_helpers.exercises.cavi" not in loaded
+    assert [name for name in loaded if name.endswith(".exercises")] == [
+        "vi_helpers.chapters.start.exercises"
+    ]
+
+
+@pytest.mark.parametrize("part", ["exercises", "explore", "plots"])
+def test_a_short_or_released_path_gives_the_chapters_own_module(part):
+    own = import_module(f"vi_helpers.chapters.mean_field.{part}")
+    assert import_module(f"vi_helpers.{part}.mean_field") is own
+    assert import_module(f"vi_helpers.{part}").mean_field is own
+    assert own.__spec__.name == own.__name__
+    with pytest.raises(ModuleNotFoundError):
+        import_module(f"vi_helpers.{part}.no_such_chapter")
+
+
+def test_a_folder_that_an_upgrade_leaves_behind_hides_no_released_path(checkout, tmp_path):
+    package = shutil.copytree(checkout / "vi_helpers", tmp_path / "vi_helpers")
+    (package / "exercises" / "__pycache__").mkdir(parents=True)
+    code = "from vi_helpers.exercises import *; print(check.__code__.co_filename)"
+    assert python("-c", code, cwd=tmp_path).startswith(str(tmp_path))
 
 
 @pytest.mark.parametrize("source", ["wheel", "git URL"])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course import folder
+from vi_helpers.course.catalogue import installed
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,7 +79,7 @@ def _positive(kind: type) -> Callable[[str], float]:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    added = folder.init(arguments.dir)
+    added = folder.init(arguments.dir, installed())
     print(f"Notebooks added to {arguments.dir}: {len(added)}. Any already there are untouched.")
 
 
@@ -90,13 +91,18 @@ def _lab(arguments: argparse.Namespace) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     from vi_helpers.course import build
 
+    checkout = Path.cwd()
+    assignment = installed().assignment(build.solutions_named(checkout, arguments.names))
     if not arguments.check:
-        for name in build.build(Path.cwd(), arguments.names):
+        for name in build.build(checkout, assignment):
             print(f"Built {name}")
-    elif stale := build.stale(Path.cwd(), arguments.names):
+        return
+    stale = build.stale(checkout, assignment)
+    if not arguments.names:
+        stale += build.orphans(checkout)
+    if stale:
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `vi-course build`.")
-    else:
-        print("notebooks/ is up to date.")
+    print("notebooks/ is up to date.")
 
 
 def _grade(arguments: argparse.Namespace) -> None:
@@ -104,15 +110,25 @@ def _grade(arguments: argparse.Namespace) -> None:
 
     if bool(arguments.gradebook) != bool(arguments.column):
         raise CourseError("--gradebook and --column go together: the file, and the column to fill.")
-    names = ("notebooks", "gradebook", "column", "jobs", "timeout")
-    options = {name: getattr(arguments, name) for name in names}
-    print(*grade(arguments.submissions, arguments.out, **options), sep="\n")
+    course = installed()
+    chosen = [course.notebook_named(name) for name in arguments.notebooks]
+    summary = grade(
+        arguments.submissions,
+        arguments.out,
+        course,
+        course.assignment(chosen) if chosen else None,
+        gradebook=arguments.gradebook,
+        column=arguments.column,
+        jobs=arguments.jobs,
+        timeout=arguments.timeout,
+    )
+    print(*summary, sep="\n")
 
 
 def _example(arguments: argparse.Namespace) -> None:
     from vi_helpers.grading.example import write_example
 
-    submissions, gradebook = write_example(arguments.dir)
+    submissions, gradebook = write_example(arguments.dir, installed())
     print("Wrote a synthetic class: no real student made these files. To grade it:")
     print(
         f'vi-course grade "{submissions}" --out "{arguments.dir / "results"}" '

@@ -7,14 +7,14 @@ import sympy as sp
 
 from vi_helpers.checking import Formula
 from vi_helpers.checking.reading import read
-from vi_helpers.exercises._catalogue import sheets
+from vi_helpers.course.catalogue import installed
 
 x, y = sp.symbols("x y", real=True)
 v, b, lam = sp.symbols("v b lambda", positive=True)
 FORMULAS = {
     key: exercise
-    for sheet in sheets().values()
-    for key, exercise in sheet.exercises.items()
+    for chapter in installed().chapters.values()
+    for key, exercise in chapter.exercises.items()
     if isinstance(exercise, Formula)
 }
 

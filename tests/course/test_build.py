@@ -9,10 +9,11 @@ import pytest
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course import build, folder
-from vi_helpers.course.cells import without_solutions
-from vi_helpers.exercises._catalogue import sheets
+from vi_helpers.course.catalogue import installed
+from vi_helpers.course.cells import as_python, without_solutions
 
 FIRST, THIRD = "00_start_here.ipynb", "03_gaussian_mean_field.ipynb"
+FIRST_ALONE = installed().assignment(["00_start_here"])
 
 
 def plant(path, old, new):
@@ -56,15 +57,15 @@ def test_a_wrong_verdict_stops_the_build_and_changes_nothing(copy):
     plant(copy / "solutions" / FIRST, 'notation = \\"b\\"', 'notation = \\"a\\"')
     before = (copy / "solutions" / FIRST).read_bytes()
     with pytest.raises(CourseError, match="the verdict is not correct"):
-        list(build.build(copy, ["00"]))
+        list(build.build(copy, FIRST_ALONE))
     assert (copy / "solutions" / FIRST).read_bytes() == before
 
 
 def test_an_edit_makes_the_copy_stale_until_it_is_built(checkout, copy):
-    assert build.stale(copy, []) == []
+    assert build.stale(copy, FIRST_ALONE) == []
     plant(copy / "solutions" / FIRST, "# Start here", "# Begin here")
-    assert build.stale(copy, []) == [f"notebooks/{FIRST}"]
-    list(build.build(copy, ["00"]))
+    assert build.stale(copy, FIRST_ALONE) == [f"notebooks/{FIRST}"]
+    list(build.build(copy, FIRST_ALONE))
     committed = (checkout / "notebooks" / FIRST).read_bytes()
     assert (copy / "notebooks" / FIRST).read_bytes() == committed.replace(b"# Start", b"# Begin")
 
@@ -77,6 +78,13 @@ def test_an_edit_makes_the_copy_stale_until_it_is_built(checkout, copy):
         "## BEGIN SOLUTION\na = 1\n## END SOLUTION",
         "### begin solution\na = 1\n### end solution",
         "### BEGIN SOLUTOIN\na = 1\n### END SOLUTOIN",
+        "### begni solution\na = 1\n### edn solution",
+        "# Start solution\na = 1\n# Stop solution",
+        "### BEGIN_SOLUTION\na = 1\n### END_SOLUTION",
+        "###beginsolution\na = 1\n###endsolution",
+        "### SOLUTION BEGIN\na = 1\n### SOLUTION END",
+        "### BEGIN SOLUTION here\na = 1\n### END SOLUTION here",
+        "a = 1  # SOLUTION",
         "<!-- ### BEGIN SOLUTION -->\na = 1\n<!-- ### END SOLUTION -->",
     ],
 )
@@ -85,14 +93,53 @@ def test_a_mistyped_or_unbalanced_marker_is_refused(source):
         without_solutions(source, "code")
 
 
-@pytest.mark.parametrize("name", sheets())
+@pytest.mark.parametrize(
+    "line",
+    [
+        "## Exact solution",
+        "## EXACT SOLUTION",
+        "### Two solutions",
+        "## Solution",
+        "# analytic solution",
+        "x = 1  # smart solution",
+        "# start solving here",
+        "# end solver",
+        "<!-- the solution -->",
+        "SOLUTION = 3",
+    ],
+)
+@pytest.mark.parametrize("cell_type", ["code", "markdown"])
+def test_other_words_about_solutions_are_kept(line, cell_type):
+    assert without_solutions(line, cell_type) == line
+
+
+def test_a_notebook_with_ipythons_own_syntax_is_built(copy):
+    added = ["%time x + 1", "check??", "%%time\nx + 1", "!echo", "found = !echo", "sp.log?"]
+    solution = nbformat.read(copy / "solutions" / FIRST, 4)
+    solution.cells += map(nbformat.v4.new_code_cell, added)
+    answer = next(cell for cell in solution.cells if cell.source.startswith("quadratic ="))
+    answer.source = f"%%time\n{answer.source}"
+    nbformat.write(solution, copy / "solutions" / FIRST)
+    list(build.build(copy, FIRST_ALONE))
+    sources = [cell.source for cell in nbformat.read(copy / "notebooks" / FIRST, 4).cells]
+    assert sources[-len(added) :] == added and "%%time\nquadratic = ..." in sources
+
+
+def test_a_notebook_with_exercises_and_no_chapter_is_refused(copy):
+    (copy / "solutions" / FIRST).rename(copy / "solutions" / "renamed.ipynb")
+    with pytest.raises(CourseError, match='no chapter.* NOTEBOOK = "renamed"'):
+        list(build.build(copy, installed().assignment(["renamed"])))
+    assert build.orphans(copy) == [f"notebooks/{FIRST} (it has no solution: delete it)"]
+
+
+@pytest.mark.parametrize("name", installed().chapters)
 def test_no_solution_is_left_in_a_students_copy(checkout, name):
     cells = nbformat.read(checkout / "notebooks" / f"{name}.ipynb", as_version=4).cells
     assert not any(re.search(r"SOLUTION|\*\*Solution", cell.source) for cell in cells)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
-    names = {exercise.name for exercise in sheets()[name].exercises.values()}
+    names = {exercise.name for exercise in installed().chapters[name].exercises.values()}
     for cell in (cell for cell in cells if cell.cell_type == "code"):
-        for statement in ast.parse(cell.source).body:
+        for statement in ast.parse(as_python(cell.source)).body:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=bound)]) if bound in names:
                     assert ast.unparse(statement.value) == "..."
@@ -101,8 +148,8 @@ def test_no_solution_is_left_in_a_students_copy(checkout, name):
 
 
 def test_init_twice_keeps_a_students_edits_and_restores_what_is_missing(tmp_path):
-    assert {FIRST, THIRD} <= set(folder.init(tmp_path))
+    assert {FIRST, THIRD} <= set(folder.init(tmp_path, installed()))
     (tmp_path / FIRST).write_text("my work")
     (tmp_path / THIRD).unlink()
-    assert folder.init(tmp_path) == [THIRD]
+    assert folder.init(tmp_path, installed()) == [THIRD]
     assert (tmp_path / FIRST).read_text() == "my work"

@@ -1,7 +1,6 @@
 """nbval never moves a slider, so every widget is swept here, with warnings as errors."""
 
 import itertools
-import pkgutil
 from io import BytesIO
 
 import numpy as np
@@ -9,9 +8,10 @@ import pytest
 from PIL import Image
 
 from vi_helpers import explore
+from vi_helpers.course.catalogue import installed
 
-NAMES = [module.name for module in pkgutil.iter_modules(explore.__path__)]
-MODULES = {name: getattr(explore, name) for name in NAMES if name not in ("explorer", "lecture")}
+NAMES = [name for name, folder in installed().folders.items() if (folder / "explore.py").exists()]
+MODULES = {name: getattr(explore, name) for name in NAMES}
 WIDGETS = {
     f"{name}.{function}": getattr(module, function)
     for name, module in MODULES.items()
@@ -47,7 +47,7 @@ def test_every_corner_can_be_shown(make):
 
 
 def test_a_blitted_frame_is_the_figure_drawn_afresh():
-    from vi_helpers.plots.approximation import penalties
+    from vi_helpers.chapters.approximation.plots import penalties
 
     widget = explore.approximation.penalties()
     widget.controls["lam"].value = 1.0

@@ -1,6 +1,6 @@
 import pytest
 
-from vi_helpers.grading.sandbox import Sandbox
+from vi_helpers.grading.run.sandbox import Sandbox
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import pytest
 from handing_in import grade, write
 
 from vi_helpers.checking import Checked
-from vi_helpers.exercises._catalogue import sheets
+from vi_helpers.course.catalogue import installed
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +21,12 @@ def grades(checkout, tmp_path_factory):
     return grade(folder, folder / "results", "--timeout", 120)
 
 
-@pytest.mark.parametrize("sheet", sheets().values(), ids=sheets())
-def test_the_solution_earns_every_checked_point_and_the_untouched_copy_none(grades, sheet):
-    checked = {key: e.points for key, e in sheet.exercises.items() if isinstance(e, Checked)}
+@pytest.mark.parametrize("chapter", installed().chapters.values(), ids=installed().chapters)
+def test_the_solution_earns_every_checked_point_and_the_untouched_copy_none(grades, chapter):
+    checked = {key: e.points for key, e in chapter.required.items() if isinstance(e, Checked)}
     for student in ("solution", "unchecked"):
         assert {key: float(grades[student][key]) for key in checked} == checked
-    assert {grades["untouched"][key] for key in sheet.exercises} == {"0"}
+    assert {grades["untouched"][key] for key in chapter.required} == {"0"}
 
 
 def test_nothing_needs_review(grades):

@@ -3,8 +3,8 @@ import socket
 import pytest
 from handing_in import FULL, grade, notebook, with_cells, write
 
-from vi_helpers.grading import running
-from vi_helpers.grading.sandbox import Sandbox
+from vi_helpers.grading.run import process
+from vi_helpers.grading.run.sandbox import Sandbox
 
 
 def earns_only_if_it_can(action):
@@ -55,7 +55,7 @@ def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_p
 
 
 def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "START_METHOD", "spawn")
+    monkeypatch.setattr(process, "START_METHOD", "spawn")
     monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
     crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))
     write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})

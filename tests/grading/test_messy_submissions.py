@@ -12,6 +12,7 @@ from handing_in import (
     notebook,
     position,
     rows,
+    untouched,
     with_cells,
     without,
     write,
@@ -19,7 +20,7 @@ from handing_in import (
 )
 from nbformat.v4 import new_output
 
-from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP, answered
+from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP
 
 CHECK = 'check("mean_field.variance", variance)'
 WRONG = notebook(variance="variance = 2 / 3")
@@ -56,7 +57,7 @@ def passed_with_a_deleted_helper():
 # Each student's work, or their files, and the score that it deserves.
 GRADED = {
     "clean": (notebook(), FULL),
-    "untouched": (answered({}), 0),
+    "untouched": (untouched(), 0),
     "one wrong": (WRONG, FULL - 1),
     "renamed": ({"homework final FINAL.json": notebook()}, FULL),
     "misnamed": ({"04_posterior_approximation.ipynb": notebook()}, FULL),
@@ -119,6 +120,7 @@ GRADED = {
     "loop with bare except": (notebook(variance=f"variance = 0.5\n{STUBBORN}"), FULL - 1),
     "loop in an answer": (notebook(sweep="def sweep(*a):\n    while True: pass"), FULL - 1),
     "memory": (with_cells("hog = []\nwhile True:\n    hog.append(np.empty(10**7))"), FULL),
+    "memory in an answer": (notebook(sweep="def sweep(*a):\n    np.ones(10**10)"), FULL - 1),
     "printing": (with_cells("while True:\n    print('x' * 1000)"), FULL),
     "isclose replaced": (
         with_cells(
@@ -180,16 +182,23 @@ REVIEW = {
         FULL - 1,
         "half is undefined",
     ),
+    "out of order in a function": (
+        with_cells("one = 1", after="progress(", work=notebook(sweep=f"{SWEEP} * one")),
+        FULL - 1,
+        "one is undefined",
+    ),
     "helper deleted": (passed_with_a_deleted_helper(), FULL - 1, "half is undefined"),
     "mended unchecked": (
         with_cells("variance = 0.5", after=CHECK, work=notebook(variance="variance = 2")),
         FULL - 1,
         "variance is right at one point",
     ),
-    "later is blank": ({"new.ipynb": answered({}), "old.ipynb": notebook()}, 0, "has more answers"),
+    "later is blank": ({"new.ipynb": untouched(), "old.ipynb": notebook()}, 0, "has more answers"),
     "forged observation": (
         with_cells(
-            "_check.__self__.emit(checked='mean_field.gap', seen={'values': 3})", after="progress("
+            "from vi_helpers.grading.run.events import AnswerChecked\n"
+            "_check.__self__.emit(AnswerChecked('mean_field.gap', {'values': 3}, ''))",
+            after="progress(",
         ),
         FULL - 1,
         "garbled",
@@ -251,8 +260,8 @@ def test_feedback_says_why_and_keeps_the_right_answer_back(out):
     page = (out / "feedback" / "syntax-error.html").read_text("utf-8")
     assert "The cell with this answer failed. SyntaxError" in page
     assert "exact posterior's variance" in (out / "feedback" / "one-wrong.html").read_text("utf-8")
-    untouched = (out / "feedback" / "untouched.html").read_text("utf-8")
-    assert untouched.count("Not attempted") == 14 and "<pre>" not in untouched
+    blank = (out / "feedback" / "untouched.html").read_text("utf-8")
+    assert blank.count("Not attempted") == 14 and "<pre>" not in blank
 
 
 def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):

@@ -6,13 +6,14 @@ import pytest
 from handing_in import notebook, write, zipped
 
 from vi_helpers.checking import CourseError
-from vi_helpers.grading import files
+from vi_helpers.course.catalogue import installed
+from vi_helpers.grading.collect import files
+from vi_helpers.grading.collect.platforms import Student
+from vi_helpers.grading.collect.submissions import latest_first, read_submissions
 from vi_helpers.grading.example import NOTEBOOK
-from vi_helpers.grading.gradebook import Gradebook
-from vi_helpers.grading.judging import Mark
-from vi_helpers.grading.platforms import Student
-from vi_helpers.grading.results import Result
-from vi_helpers.grading.submissions import latest_first, read_submissions
+from vi_helpers.grading.mark.judging import Mark
+from vi_helpers.grading.mark.results import Result
+from vi_helpers.grading.publish.gradebook import Gradebook
 
 WORK, OTHER = notebook(), notebook(variance="variance = 2")
 WHEN = "attempt_2026-03-01-09-30-00"
@@ -56,7 +57,7 @@ LAYOUTS = {
 
 def read(tmp_path, contents):
     write(tmp_path, {"class.zip": zipped(contents)})
-    return read_submissions(tmp_path / "class.zip", tmp_path / "out")
+    return read_submissions(tmp_path / "class.zip", tmp_path / "out", installed())
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -64,7 +65,9 @@ def read(tmp_path, contents):
 def test_students_are_told_apart(tmp_path, layout, packing):
     names, students = LAYOUTS[layout]
     if packing == "folder":
-        found = read_submissions(write(tmp_path, dict.fromkeys(names, WORK)), tmp_path / "out")
+        found = read_submissions(
+            write(tmp_path, dict.fromkeys(names, WORK)), tmp_path / "out", installed()
+        )
     else:
         found = read(tmp_path, {("class/" if "folder" in packing else "") + n: WORK for n in names})
     assert [(each.student.name, each.student.id) for each in found] == students
@@ -103,7 +106,7 @@ def test_a_zip_past_a_limit_is_refused_unread(tmp_path, monkeypatch, limits, why
     write(tmp_path, {"class.zip": zipped({name: bytes(10**6) for name in "abc"})})
     monkeypatch.setattr(zipfile.ZipFile, "open", None)
     with pytest.raises(CourseError, match=why):
-        read_submissions(tmp_path / "class.zip", tmp_path / "out")
+        read_submissions(tmp_path / "class.zip", tmp_path / "out", installed())
 
 
 EXPORTS = {

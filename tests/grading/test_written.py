@@ -14,9 +14,10 @@ from handing_in import FULL, grade, notebook, rows, with_cells, write
 
 from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
-from vi_helpers.grading import written
+from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import BORROWED
-from vi_helpers.grading.saving import save
+from vi_helpers.grading.mark import written
+from vi_helpers.grading.publish.saving import save
 
 FIRST = {"é_007_91_a.ipynb": notebook(), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
 
@@ -99,7 +100,11 @@ def test_other_spellings_give_the_same_marks(folder, dialect):
     path = folder / "out" / "written.csv"
     table = [row | {"points": f" {float(row['points']):.1E}"} for row in rows(path)]
     rewrite(path, table, encoding="utf-8", **dialect)
-    assert [float(row["points"]) for row in written.read_marks(path).values()] == [2, 1.5, 1]
+    assert [float(row["points"]) for row in written.read_marks(path, installed()).values()] == [
+        2,
+        1.5,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +122,7 @@ def test_a_bad_row_is_named(folder, change, why):
     first, *rest = rows(path)
     rewrite(path, [first | change, *rest])
     with pytest.raises(CourseError, match=why):
-        written.read_marks(path)
+        written.read_marks(path, installed())
 
 
 def test_another_encoding_stops_the_run_and_is_left_as_it_was(folder, capsys):

@@ -11,6 +11,8 @@ from nbclient import NotebookClient
 from released import freeze
 
 from vi_helpers import inference
+from vi_helpers.course.catalogue import installed
+from vi_helpers.course.editions import source_of
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 
@@ -92,6 +94,13 @@ def test_a_notebooks_code_runs_without_warnings_and_gets_the_same_verdicts(key, 
     for cell, then in zip(notebook.cells, frozen, strict=True):
         assert freeze.verdicts(cell) == then.get("verdicts", []), cell.source
         assert not [each for each in cell.get("outputs", []) if each.get("name") == "stderr"]
+
+
+@each(lambda release: load(release, "notebooks"))
+def test_the_package_knows_each_released_cell_by_its_id(key, frozen):
+    ours = installed().editions[key]
+    known = {(cell.id, cell.source) for cell in ours.current + ours.earlier}
+    assert {(cell["id"], source_of(cell)) for cell in frozen} <= known
 
 
 @every_release

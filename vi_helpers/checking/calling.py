@@ -62,7 +62,7 @@ def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Numbers:
     except NotImplementedError:
         raise Unusable(BLANK, "blank") from None
     except (Exception, SystemExit) as error:
-        raise Unusable(_explain(error, function), "error") from None
+        raise Unusable(_explain(error, function), "error", error) from None
     if result is None or result is ...:
         raise Unusable(BLANK, "blank")
     try:

@@ -16,9 +16,25 @@ BLANK = "Replace the `...` with your answer, run that cell, then run this one ag
 class Unusable(Exception):
     """An answer that cannot be compared with anything: blank, of the wrong type, or raising."""
 
-    def __init__(self, message: str, status: Status = "wrong") -> None:
+    def __init__(
+        self, message: str, status: Status = "wrong", raised: BaseException | None = None
+    ) -> None:
         super().__init__(message)
         self.status = status
+        self.raised = raised  # by the student's own code
+
+    def observation(self) -> Observation:
+        return {
+            "unusable": self.status,
+            "message": str(self),
+            "undefined": undefined_name(self.raised),
+            "out_of_memory": isinstance(self.raised, MemoryError),
+        }
+
+
+def undefined_name(error: BaseException | None) -> str:
+    """The name that Python could not find, if that is the error."""
+    return (error.name or "") if type(error) is NameError else ""
 
 
 @dataclass(frozen=True)
@@ -34,12 +50,17 @@ class Mistake:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
-    """`name` is the last part of the id. With no points, it is a worked example."""
+    """`name` is the last part of the id. With no points, it is a worked example.
+
+    An `optional` exercise is checked like any other, but is left out of the notebook's total.
+    In a hint or an explanation, `#name` stands for the number of the exercise of that name.
+    """
 
     name: str
     _: KW_ONLY
     hints: Sequence[str]
     points: int = 1
+    optional: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,7 +83,7 @@ class Checked(Exercise, ABC):
                 raise Unusable(BLANK, "blank")
             return self._observe(answer, seed)
         except Unusable as problem:
-            return {"unusable": problem.status, "message": str(problem)}
+            return problem.observation()
 
     def judge(self, seen: Observation, seed: int = 0) -> Verdict:
         """Turn what `observe` saw, with the same seed, into a verdict."""

@@ -64,7 +64,8 @@ class Function(Checked):
                     raise
                 why = SOMETIMES_NOTHING if problem.status == "blank" else problem
                 status: Any = "wrong" if problem.status == "blank" else problem.status
-                raise Unusable(f"{why}\nThe call was {self._as_call(case)}.", status) from None
+                message = f"{why}\nThe call was {self._as_call(case)}."
+                raise Unusable(message, status, problem.raised) from None
             if borrowed:
                 return {"borrowed": min(borrowed)}
         return {"outputs": outputs}

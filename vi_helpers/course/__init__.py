@@ -1,3 +1,3 @@
-"""Building the students' copies, and a student's working folder. Used through `vi-course`."""
+"""The catalogue of chapters, what a student calls, and building the students' copies."""
 
 __all__: list[str] = []

@@ -10,62 +10,76 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.copies import annotated, students_copy
-from vi_helpers.exercises._catalogue import prefixes, sheet
+from vi_helpers.course.editions import keep_earlier_cells
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 RUN_ME = "Run this cell to use its sliders."
 
 
-def build(checkout: Path, names: Sequence[str]) -> Iterator[str]:
-    """Build each notebook, and yield its name. One that fails leaves its files as they were."""
-    for path in _solutions(checkout, names):
-        solution = _read(path)
-        _run(solution, path)
-        _write(solution, path)
-        _write(students_copy(solution), checkout / "notebooks" / path.name)
-        yield path.stem
-
-
-def stale(checkout: Path, names: Sequence[str]) -> list[str]:
-    """The files that a build would change, outputs aside."""
-    paths = _solutions(checkout, names)
-    found = []
-    for path in paths:
-        solution, copy = _read(path), checkout / "notebooks" / path.name
-        if solution.cells != nbformat.read(path, as_version=4).cells:
-            found.append(f"solutions/{path.name}")
-        if not copy.exists() or copy.read_text("utf-8") != _text(students_copy(solution)):
-            found.append(f"notebooks/{path.name}")
-    copies = [] if names else sorted((checkout / "notebooks").glob("*.ipynb"))
-    orphans = [copy for copy in copies if not (checkout / "solutions" / copy.name).exists()]
-    return found + [f"notebooks/{copy.name} (it has no solution: delete it)" for copy in orphans]
-
-
-def _solutions(checkout: Path, names: Sequence[str]) -> list[Path]:
+def solutions_named(checkout: Path, names: Sequence[str]) -> list[str]:
     """The solutions whose names start with any of `names`, or all of them."""
-    paths = sorted((checkout / "solutions").glob("*.ipynb"))
-    if not paths:
+    solutions = sorted(path.stem for path in (checkout / "solutions").glob("*.ipynb"))
+    if not solutions:
         raise CourseError(
             "There is no solutions/ here. Run this at the top of the course's checkout."
         )
     starts = tuple(Path(name).stem for name in names)
     for start in starts:
-        if not any(path.stem.startswith(start) for path in paths):
+        if not any(solution.startswith(start) for solution in solutions):
             raise CourseError(f"No notebook in solutions/ starts with {start!r}.")
-    return [path for path in paths if path.stem.startswith(starts or "")]
+    return [solution for solution in solutions if solution.startswith(starts or "")]
 
 
-def _read(path: Path) -> NotebookNode:
-    """A solution, annotated from the mark scheme that its `progress(...)` or its checks name."""
+def build(checkout: Path, assignment: Assignment) -> Iterator[str]:
+    """Build each notebook, and yield its name. One that fails leaves its files as they were."""
+    for name in assignment.notebooks:
+        solution_path, copy_path = _paths(checkout, name)
+        solution = _read(solution_path, assignment)
+        _run(solution, solution_path)
+        copy = students_copy(solution)
+        keep_earlier_cells(copy_path, copy.cells)
+        _write(solution, solution_path)
+        _write(copy, copy_path)
+        yield name
+
+
+def stale(checkout: Path, assignment: Assignment) -> list[str]:
+    """The files that a build would change, outputs aside."""
+    found = []
+    for name in assignment.notebooks:
+        solution_path, copy_path = _paths(checkout, name)
+        solution = _read(solution_path, assignment)
+        if solution.cells != nbformat.read(solution_path, as_version=4).cells:
+            found.append(f"solutions/{solution_path.name}")
+        copy = _text(students_copy(solution))
+        if not copy_path.exists() or copy_path.read_text("utf-8") != copy:
+            found.append(f"notebooks/{copy_path.name}")
+    return found
+
+
+def orphans(checkout: Path) -> list[str]:
+    """The students' copies whose solution is gone."""
+    copies = sorted(path.name for path in (checkout / "notebooks").glob("*.ipynb"))
+    gone = [name for name in copies if not (checkout / "solutions" / name).exists()]
+    return [f"notebooks/{name} (it has no solution: delete it)" for name in gone]
+
+
+def _paths(checkout: Path, name: str) -> tuple[Path, Path]:
+    return checkout / "solutions" / f"{name}.ipynb", checkout / "notebooks" / f"{name}.ipynb"
+
+
+def _read(path: Path, assignment: Assignment) -> NotebookNode:
+    """A solution, annotated from its mark scheme."""
     try:
         notebook = nbformat.read(path, as_version=4)
+        if chapter := assignment.chapters.get(path.stem):
+            return annotated(notebook, chapter.exercises)
         code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-        named = set(re.findall(r"\b(?:progress|check)\(\s*[\"'](\w+)", code)) & set(prefixes())
-        own = [each for each in map(sheet, named) if each.notebook == path.stem]
-        if named and not own:
-            raise CourseError(f'no mark scheme in exercises/ has NOTEBOOK = "{path.stem}"')
-        return annotated(notebook, own[0].exercises if own else {})
+        if re.search(r"""(?<![\w.])(check\(\s*["']\w+\.|progress\(\s*["'])""", code):
+            raise CourseError(f'no chapter\'s exercises.py has NOTEBOOK = "{path.stem}"')
+        return annotated(notebook, {})
     except ValueError as problem:
         raise CourseError(f"{path.name}, {problem}") from None
 

@@ -1,14 +1,15 @@
 """The conventions of a course notebook's cells: solution markers, checks and written answers."""
 
 import ast
+import difflib
 import re
+
+from IPython.core.inputtransformer2 import TransformerManager
 
 from vi_helpers.checking import CourseError
 
 WRITTEN = re.compile(r"\s*\*\*Answer \(([\w.]+)\):\*\*")
-_MARKER_LIKE = re.compile(
-    r"(#|<!--)\W*(begin|end|start)\W*sol|(#|<!--)\W*\w+\W+solutions?\W*$|(?-i:SOLUTION)", re.I
-)
+RUNS_ITS_CODE = ("time", "capture", "prun")  # IPython's magics that run code as it is
 
 
 def without_solutions(source: str, cell_type: str) -> str:
@@ -21,13 +22,46 @@ def without_solutions(source: str, cell_type: str) -> str:
             if inside != (line.strip() == end):
                 raise CourseError(f"`{line.strip()}` is out of turn: markers come in pairs")
             inside = not inside
-        elif _MARKER_LIKE.search(line):
+        elif _is_mistyped_marker(line):
             raise CourseError(f"`{line.strip()}` looks like a mistyped `{begin}` or `{end}`")
         elif not inside:
             kept.append(line)
     if inside:
         raise CourseError(f"`{begin}` has no `{end}`")
     return "\n".join(kept).rstrip()
+
+
+def _is_mistyped_marker(line: str) -> bool:
+    """Such a line would leave an answer in the students' copy. "# Exact solution" is not one."""
+    if re.search(r"(BEGIN|START|END)[\W_]*SOLUTION|(#|<!--)\W*SOLUTIONS?\W*$", line):
+        return True
+    comment = re.search(r"(?:#|<!--)(.*)", line)
+    words = re.findall(r"[a-z]+", comment[1].lower()) if comment else []
+    if len(words) not in (1, 2):
+        return False
+    if len(words) == 1:
+        return words[0] in ("beginsolution", "endsolution")
+    return any(_opens_or_closes(a) and _means_solution(b) for a, b in (words, words[::-1]))
+
+
+def _opens_or_closes(word: str) -> bool:
+    return word in ("start", "end", "stop") or _is_near(word, "begin")
+
+
+def _means_solution(word: str) -> bool:
+    return word in ("sol", "soln") or _is_near(word, "solution")
+
+
+def _is_near(word: str, meant: str) -> bool:
+    return difflib.SequenceMatcher(None, word, meant).ratio() >= 0.8
+
+
+def as_python(source: str) -> str:
+    """A code cell as plain Python: `%time`, `!ls` and `kl??` become calls, as IPython has them."""
+    first, _, body = source.lstrip().partition("\n")
+    if first.startswith(tuple(f"%%{magic}" for magic in RUNS_ITS_CODE)):
+        source = body
+    return TransformerManager().transform_cell(source)
 
 
 def checked_id(node: ast.AST) -> str | None:

@@ -2,23 +2,27 @@
 
 import ast
 import copy
+import hashlib
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
 
 from vi_helpers.checking import Checked, CourseError, Exercise
-from vi_helpers.course.cells import WRITTEN, checked_id, defined_names, without_solutions
+from vi_helpers.course.cells import WRITTEN, as_python, checked_id, defined_names, without_solutions
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def annotated(solution: NotebookNode, exercises: dict[str, Exercise]) -> NotebookNode:
-    """The notebook with its metadata written afresh. Authors set only `demo` and slide types."""
+    """The notebook with its metadata written afresh. Authors set only `demo` and slide types.
+
+    A cell keeps its id for good, however it is reworded or moved.
+    """
     notebook = copy.deepcopy(solution)
     notebook.metadata = from_dict({"kernelspec": KERNEL, "language_info": {"name": "python"}})
     notebook.nbformat_minor = 5
     for number, cell in enumerate(notebook.cells, start=1):
-        cell.id = f"cell-{number}"
+        cell.id = cell.get("id") or _new_id(number, cell)
         try:
             cell.metadata = from_dict(_metadata(cell, exercises))
         except (CourseError, SyntaxError) as problem:
@@ -52,7 +56,7 @@ def _metadata(cell: NotebookNode, exercises: dict[str, Exercise]) -> dict[str, A
     has_solution = "BEGIN SOLUTION" in cell.source
     nbgrader = None
     if cell.cell_type == "code":
-        tree = ast.parse(visible)
+        tree = ast.parse(as_python(visible))
         checks = [key for node in ast.walk(tree) if (key := checked_id(node))]
         if checks or "check_steps(" in visible:
             tags.append("nbval-check-output")
@@ -63,17 +67,26 @@ def _metadata(cell: NotebookNode, exercises: dict[str, Exercise]) -> dict[str, A
         elif checks and checks[0] in exercises and "demo" not in tags:
             if checks[1:] or not checked_id(getattr(tree.body[-1], "value", tree)):
                 raise CourseError("one check ends a cell, so that its verdict is shown")
-            nbgrader = _nbgrader(_grade_id(checks[0], "check"), exercises[checks[0]].points)
+            nbgrader = _nbgrader(_grade_id(checks[0], "check"), _points(exercises[checks[0]]))
     elif written := WRITTEN.match(cell.source):
         if written[1] not in exercises:
             raise CourseError(f"{written[1]} is not one of this notebook's exercises")
-        points = exercises[written[1]].points
+        points = _points(exercises[written[1]])
         nbgrader = _nbgrader(_grade_id(written[1], "written"), points, solution=True)
     elif has_solution:
         # nbgrader takes a Markdown solution only as something to grade, here for no points.
         nbgrader = _nbgrader(_grade_id(cell.id, "derivation"), 0, solution=True)
     metadata = {"tags": tags, "nbgrader": nbgrader, "slideshow": cell.metadata.get("slideshow")}
     return {key: value for key, value in metadata.items() if value}
+
+
+def _new_id(number: int, cell: NotebookNode) -> str:
+    """For a cell from an editor that gives no ids."""
+    return hashlib.sha256(f"{number} {cell.source}".encode()).hexdigest()[:8]
+
+
+def _points(exercise: Exercise) -> int:
+    return 0 if exercise.optional else exercise.points
 
 
 def _grade_id(key: str, role: str) -> str:

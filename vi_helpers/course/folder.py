@@ -4,19 +4,15 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from vi_helpers.course.catalogue import Catalogue
+
 FIRST_NOTEBOOK = "00_start_here.ipynb"
 
 
-def students_notebooks() -> Path:
-    """A wheel carries the notebooks in the package; an editable install uses the checkout's."""
-    here = Path(__file__).parent
-    return here / "notebooks" if (here / "notebooks").is_dir() else here.parents[1] / "notebooks"
-
-
-def init(folder: Path) -> list[str]:
+def init(folder: Path, course: Catalogue) -> list[str]:
     """Copy in the notebooks that `folder` lacks, and return their names. Nothing is overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
-    notebooks = sorted(students_notebooks().glob("*.ipynb"))
+    notebooks = sorted(course.notebooks.glob("*.ipynb"))
     missing = [notebook for notebook in notebooks if not (folder / notebook.name).exists()]
     for notebook in missing:
         shutil.copyfile(notebook, folder / notebook.name)

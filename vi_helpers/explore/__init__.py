@@ -1,4 +1,4 @@
-"""Slider widgets, a module for each notebook. `explorer` is the one mechanism behind them."""
+"""`explorer` puts sliders over a figure. `explore.<prefix>` is a chapter's own explore.py."""
 
 from vi_helpers._lazy import submodules
 

@@ -1,3 +1,9 @@
-"""`vi-course grade`. Start reading at `grade.py`, which calls the rest in order."""
+"""`vi-course grade`. Start reading at grade.py, which passes a class through four stages.
+
+collect/   finds each student's notebooks in what was downloaded
+run/       runs them, and observes the answers
+mark/      judges what was observed, and adds the instructor's marks
+publish/   writes the scores, the feedback and the report
+"""
 
 __all__: list[str] = []

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.folder import students_notebooks
+from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.grading.spreadsheet import Table
 
 NOTEBOOK = "03_gaussian_mean_field"
@@ -49,9 +49,9 @@ CLASS = {
 }
 
 
-def answered(answers: Mapping[str, str], notebook: str = NOTEBOOK) -> nbformat.NotebookNode:
-    """A students' copy in which the answer cell of each named exercise has a new source."""
-    copy = nbformat.read(students_notebooks() / f"{notebook}.ipynb", as_version=4)
+def answered(answers: Mapping[str, str], course: Catalogue) -> nbformat.NotebookNode:
+    """Notebook 03, in which the answer cell of each named exercise has a new source."""
+    copy = nbformat.read(course.notebooks / f"{NOTEBOOK}.ipynb", as_version=4)
     for cell in copy.cells:
         blank = re.match(r"(\w+) = \.\.\.|def (\w+)|\*\*Answer \(\w+\.(\w+)", cell.source)
         if blank:
@@ -59,7 +59,7 @@ def answered(answers: Mapping[str, str], notebook: str = NOTEBOOK) -> nbformat.N
     return copy
 
 
-def write_example(folder: Path) -> tuple[Path, Path]:
+def write_example(folder: Path, course: Catalogue) -> tuple[Path, Path]:
     """The zip of submissions and the gradebook export."""
     submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
     if submissions.exists() or gradebook.exists():
@@ -68,7 +68,7 @@ def write_example(folder: Path) -> tuple[Path, Path]:
     rows = [["Student", "ID", "Section", "Mean field (1)"], ["Points Possible", "", "", "15"]]
     with zipfile.ZipFile(submissions, "w", zipfile.ZIP_DEFLATED) as archive:
         for number, (kind, answers) in enumerate(CLASS.items(), start=101):
-            text = nbformat.writes(answered(answers))
+            text = nbformat.writes(answered(answers, course))
             late = "LATE_" if kind == "half-done" else ""
             name = f"synthetic-{kind}_{late}{number}_9{number}_{NOTEBOOK}.ipynb"
             archive.writestr(name, text[: len(text) // 2] if kind == "cut-short" else text)

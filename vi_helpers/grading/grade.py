@@ -1,137 +1,108 @@
-"""Grading a class: read, run, judge, add the instructor's marks, write."""
+"""Grading a class: collect, run, mark, publish."""
 
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from vi_helpers.checking import CourseError
-from vi_helpers.exercises._catalogue import sheets
-from vi_helpers.grading import pages, written
-from vi_helpers.grading.gradebook import Gradebook
-from vi_helpers.grading.judging import judge_notebook
-from vi_helpers.grading.results import Assignment, Graded, Result, exercises_of, result_of
-from vi_helpers.grading.running import run_all
-from vi_helpers.grading.sandbox import Sandbox
-from vi_helpers.grading.saving import save
-from vi_helpers.grading.spreadsheet import Table, as_number, new_table
-from vi_helpers.grading.submissions import Submission, latest_first, read_submissions
+from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.grading.collect.recognising import Cell
+from vi_helpers.grading.collect.submissions import Submission, latest_first, read_submissions
+from vi_helpers.grading.mark import written
+from vi_helpers.grading.mark.judging import judge_notebook
+from vi_helpers.grading.mark.results import Graded, Result, result_of
+from vi_helpers.grading.publish.gradebook import Gradebook
+from vi_helpers.grading.publish.outputs import publish
+from vi_helpers.grading.run.notebook import job_for
+from vi_helpers.grading.run.pool import run_all
+from vi_helpers.grading.run.process import Settings
+from vi_helpers.grading.run.sandbox import Sandbox
 
 
 def grade(
     submissions: Path,
     out: Path,
+    course: Catalogue,
+    assignment: Assignment | None,
     *,
-    notebooks: Sequence[str] = (),
     gradebook: Path | None = None,
     column: str = "",
     jobs: int | None = None,
     timeout: float = 30,
 ) -> list[str]:
-    """Writes the results into `out`, and returns the lines of a summary."""
+    """Writes the results into `out`, and returns the lines of a summary.
+
+    Without an `assignment`, it is every notebook of the `course` that anyone handed in.
+    """
     # Whatever can be refused is refused before any notebook runs.
     if out.resolve() == submissions.resolve():
         raise CourseError("--out must not be the folder of submissions itself.")
-    assignment = sorted(set(map(_notebook_named, notebooks)))
     export = Gradebook.read(gradebook, column) if gradebook else None
-    written.read_marks(out / "written.csv")
-    handed_in = read_submissions(submissions, out)
-    assignment = assignment or sorted({name for each in handed_in for name in each.versions})
+    written.read_marks(out / "written.csv", course)
+    handed_in = read_submissions(submissions, out, course)
+    if assignment is None:
+        assignment = course.assignment(name for each in handed_in for name in each.versions)
+    if unbuilt := [name for name in assignment.notebooks if name not in course.editions]:
+        raise CourseError(f"{unbuilt[0]} has no students' copy yet. Run `vi-course build`.")
     out.mkdir(parents=True, exist_ok=True)
 
-    sandbox = Sandbox([submissions, out, *filter(None, [gradebook])])
-    if why := sandbox.why_unavailable():
-        print(f"Warning: students' code will run with your own rights: {why}.", file=sys.stderr)
-    jobs = jobs or os.cpu_count() or 1
-    results = _results(handed_in, assignment, jobs, timeout, None if why else sandbox)
+    sandbox = _sandbox(private=[submissions, out, *filter(None, [gradebook])])
+    settings = Settings([each.folder for each in assignment.chapters.values()], timeout, sandbox)
+    results = _run_and_mark(handed_in, course, assignment, jobs or os.cpu_count() or 1, settings)
 
     # Read again, in case marks were typed while the notebooks ran.
-    typed = written.read_marks(out / "written.csv")
-    tables = {"written.csv": written.merge(results, exercises_of(assignment), typed)}
-    tables["grades.csv"] = _grades(results, assignment)
-    left_out: list[str] = []
-    if export:
-        tables["upload.csv"], left_out = export.filled(results)
-    files = {name: table.to_bytes() for name, table in tables.items()}
-    files["report.html"] = pages.report(results, assignment, left_out)
-    save(out, chain(files.items(), pages.feedback(results, assignment)))
-
-    summary = _summary(results, assignment, out) + [f"Not in upload.csv: {s}." for s in left_out]
-    if not export and (out / "upload.csv").exists():
-        summary.append("upload.csv is from an earlier run. Pass --gradebook to renew it.")
-    return summary
+    typed = written.read_marks(out / "written.csv", course)
+    to_mark = written.merge(results, assignment.exercises, typed)
+    return publish(out, results, assignment, to_mark, export)
 
 
-def _notebook_named(name: str) -> str:
-    """By how its name starts, as in `03`, or by its exercises' prefix, as in `mean_field`."""
-    fits = [
-        notebook
-        for notebook, sheet in sheets().items()
-        if notebook.startswith(Path(name).stem)
-        or next(iter(sheet.exercises)).startswith(f"{name}.")
-    ]
-    if len(fits) != 1:
-        raise CourseError(f"--notebooks {name}: choose one of {', '.join(fits or sheets())}.")
-    return fits[0]
+def _sandbox(private: list[Path]) -> Sandbox | None:
+    sandbox = Sandbox(private)
+    if why := sandbox.why_unavailable():
+        print(f"Warning: students' code will run with your own rights: {why}.", file=sys.stderr)
+        return None
+    return sandbox
 
 
-def _results(
+class Work(NamedTuple):
+    """One version of one student's notebook. Version 0 is the latest."""
+
+    student: int
+    notebook: str
+    version: int
+    cells: tuple[Cell, ...]
+
+
+def _run_and_mark(
     handed_in: list[Submission],
+    course: Catalogue,
     assignment: Assignment,
-    jobs: int,
-    timeout: float,
-    sandbox: Sandbox | None,
+    n_workers: int,
+    settings: Settings,
 ) -> list[Result]:
-    work = [
-        ((student, name, number, version.cells), name, version.cells)
+    """Each run is marked as soon as it ends, so that only its marks stay in memory."""
+    queue = [
+        Work(student, name, number, version.cells)
         for student, submission in enumerate(handed_in)
-        for name in assignment
+        for name in assignment.notebooks
         if name in submission.versions
         for number, version in enumerate(latest_first(submission.versions[name])[0])
     ]
+    jobs = (
+        (work, job_for(work.notebook, work.cells, course.editions[work.notebook], assignment))
+        for work in queue
+    )
     graded: list[dict[tuple[str, int], Graded]] = [{} for _ in handed_in]
-    with closing(run_all(work, jobs, timeout, sandbox)) as runs:
-        bar = tqdm(runs, "Grading", total=len(work), unit="notebook", mininterval=0)
-        for (student, name, number, cells), run in bar:
-            marks = judge_notebook(name, cells, run)
-            graded[student][name, number] = Graded(marks, run.skipped, run.finished)
+    with closing(run_all(jobs, n_workers, settings)) as runs:
+        for work, run in tqdm(runs, "Grading", total=len(queue), unit="notebook", mininterval=0):
+            exercises, ours = assignment.exercises_in(work.notebook), course.editions[work.notebook]
+            marks = judge_notebook(exercises, work.cells, ours, run)
+            graded[work.student][work.notebook, work.version] = Graded(
+                marks, run.skipped, run.finished
+            )
     return [result_of(s, assignment, each) for s, each in zip(handed_in, graded, strict=True)]
-
-
-def _grades(results: list[Result], assignment: Assignment) -> Table:
-    exercises = exercises_of(assignment)
-    most = as_number(sum(exercise.points for exercise in exercises.values()))
-
-    def row(result: Result) -> list[str]:
-        unmarked = [f"not yet marked: {', '.join(result.unmarked)}"] if result.unmarked else []
-        return [
-            result.student.name,
-            result.student.id,
-            "review" if result.doubts else "graded",
-            as_number(result.score),
-            most,
-            "yes" if result.late else "",
-            "; ".join(result.doubts + result.remarks + unmarked),
-            *(as_number(result.marks[k].points) if k in result.marks else "" for k in exercises),
-        ]
-
-    header = ["student", "id", "status", "score", "max_score", "late", "notes", *exercises]
-    return new_table(header, map(row, results))
-
-
-def _summary(results: list[Result], assignment: Assignment, out: Path) -> list[str]:
-    most = sum(exercise.points for exercise in exercises_of(assignment).values())
-    review = sum(bool(result.doubts) for result in results)
-    unmarked = sum(len(result.unmarked) for result in results)
-    lines = [
-        f"Assignment: {', '.join(assignment) or 'no course notebook was found'} ({most} points).",
-        f"Graded: {len(results) - review}. To review: {review}. Open {out / 'report.html'}.",
-    ]
-    if unmarked:
-        where = f"Type their points into {out / 'written.csv'}, and run this again."
-        lines.append(f"Written answers not yet in the scores: {unmarked}. {where}")
-    return lines

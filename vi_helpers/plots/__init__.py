@@ -1,4 +1,4 @@
-"""Static figures, a module for each subject. `style` holds the one colour scheme."""
+"""Drawing that chapters share. `plots.<prefix>` is a chapter's own plots.py."""
 
 from vi_helpers._lazy import submodules
 

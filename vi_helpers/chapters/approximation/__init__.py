@@ -1,0 +1,1 @@
+"""The chapter behind 04_posterior_approximation."""

@@ -1,0 +1,1 @@
+"""The chapter behind 05_coordinate_ascent."""

@@ -1,0 +1,1 @@
+"""The chapter behind 02_kl_and_elbo."""

@@ -1,0 +1,1 @@
+"""The chapter behind 06_gradient_estimators."""

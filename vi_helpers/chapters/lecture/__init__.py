@@ -1,0 +1,1 @@
+"""The figures and the look of the lecture, which has no exercises."""

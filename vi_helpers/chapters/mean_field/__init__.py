@@ -1,0 +1,1 @@
+"""The chapter behind 03_gaussian_mean_field."""

@@ -1,0 +1,1 @@
+"""The chapter behind 01_two_models."""

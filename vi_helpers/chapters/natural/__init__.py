@@ -1,0 +1,1 @@
+"""The chapter behind 08_natural_gradient."""

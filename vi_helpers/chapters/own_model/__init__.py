@@ -1,0 +1,1 @@
+"""The chapter behind 13_your_own_model."""

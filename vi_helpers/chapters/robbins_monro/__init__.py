@@ -1,0 +1,1 @@
+"""The chapter behind 07_robbins_monro."""

@@ -1,0 +1,119 @@
+"""Figures for noisy steps that stall, wander, converge or blow up."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array, finite_array
+from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.plots.patient import landscape
+from vi_helpers.plots.style import APPROXIMATIONS, GUIDE, INK, RED, TRUTH, Picture, legend, panels
+
+__all__ = ["averaging", "four_fates", "on_the_elbo", "running_mean"]
+
+START, STEPS = 4.0, 300
+FATES = {
+    "Stalls: ρ = 1/(t + 1)²": Schedule(first=0.25, power=2, delay=2),
+    "Wanders: ρ = 0.5": Schedule(first=0.5, power=0),
+    "Converges: ρ = 0.5 $t^{-0.7}$": Schedule(first=0.5, power=0.7),
+    "Blows up at first: ρ = 20 $t^{-0.7}$": Schedule(first=20, power=0.7),
+}
+
+
+def runs(schedule: Schedule, shape: tuple[int, int], slope: float = 1, noise: float = 1) -> Array:
+    """Steps along −slope·φ + noise, whose root is 0. `shape` is (steps, runs)."""
+    path = [np.full(shape[1], START)]
+    for t, error in enumerate(noise * np.random.default_rng(0).standard_normal(shape), start=1):
+        path.append(blend(path[-1], error / slope, slope * schedule(t)))
+    return np.array(path)
+
+
+def _frame(ax: Axes) -> None:
+    ax.axhline(0, label="root", **TRUTH)
+    ax.set(xlim=(0, STEPS), ylim=(-3, 5), xlabel="step t", ylabel="φ")
+
+
+def running_mean(draws: ArrayLike, truth: float) -> Picture:
+    """The mean of the first t draws, beside the mean of all the data."""
+    draws = finite_array("draws", draws, 1)
+    t = np.arange(1, len(draws) + 1)
+    figure, [ax] = panels(width=7, height=3.2)
+    ax.axhline(truth, label="mean of all the data", **TRUTH)
+    ax.semilogx(t, np.cumsum(draws) / t, label="running mean", **APPROXIMATIONS[0])
+    ax.set(xlabel="draws so far, t", ylabel="estimate of the mean")
+    legend(figure)
+    return figure
+
+
+def four_fates() -> Picture:
+    """One problem and one stream of noise, under four schedules."""
+    figure, axes = panels(2, rows=2, height=4)
+    for ax, (title, schedule) in zip(axes, FATES.items(), strict=True):
+        _frame(ax)
+        ax.plot(runs(schedule, (STEPS, 1)), color=RED, linewidth=1, label="iterates")
+        ax.set_title(title, fontsize=11)
+    axes[-1].set_yscale("symlog", linthresh=10, linscale=2)
+    axes[-1].set(ylim=(-1e13, 1e13), yticks=[-1e10, 0, 1e10], ylabel="φ, log scale")
+    axes[-1].minorticks_off()
+    for ax in axes[:2]:
+        ax.set_xlabel("")
+    legend(figure)
+    return figure
+
+
+class Steps:
+    """One run, and the average of its last half at each step."""
+
+    def __init__(self) -> None:
+        self.figure, [ax] = panels(width=8, height=3.4)
+        _frame(ax)
+        [self.path] = ax.plot([], [], color=RED, linewidth=1, label="iterates")
+        [self.average] = ax.plot([], [], "--", color=INK, label="average of the last half")
+        legend(self.figure)
+        self.moving = [self.path, self.average]
+
+    def show(self, first: float, power: float, slope: float, noise: float) -> str:
+        path = runs(Schedule(first=first, power=power), (STEPS, 1), slope, noise)[:, 0]
+        averages = [tail_average(path[: t + 1]) for t in range(len(path))]
+        self.path.set_data(range(len(path)), np.clip(path, -1e3, 1e3))
+        self.average.set_data(range(len(path)), np.clip(averages, -1e3, 1e3))
+        steps = "Σρ = ∞" if power <= 1 else "Σρ is finite"
+        squares = "Σρ² is finite" if power > 0.5 else "Σρ² = ∞"
+        errors = f"last iterate {abs(path[-1]):.2g}, average {abs(averages[-1]):.2g}"
+        return f"{steps}  ·  {squares}  ·  distance from the root: {errors}"
+
+
+def averaging() -> Picture:
+    """The root mean square error of 200 runs, with and without averaging, at two slopes."""
+    shape = (10_000, 200)
+    t = np.unique(np.geomspace(1, shape[0], 60).astype(int))
+    figure, axes = panels(2, height=3.8)
+    for ax, slope in zip(axes, (1, 0.2), strict=True):
+        short, long = runs(Schedule(power=1), shape, slope), runs(Schedule(), shape, slope)
+        errors = {
+            "ρ = 1/t": short[t],
+            "ρ = $t^{-0.6}$": long[t],
+            "ρ = $t^{-0.6}$, averaged": [tail_average(long[: each + 1]) for each in t],
+        }
+        for (label, error), style in zip(errors.items(), APPROXIMATIONS, strict=False):
+            ax.loglog(t, np.sqrt(np.mean(np.square(error), axis=1)), label=label, **style)
+        ax.loglog(t, 1 / (slope * np.sqrt(t)), label="σ/(a√t)", **GUIDE)
+        ax.set(xlabel="step t", ylabel="root mean square error", ylim=(0.007, 6))
+        ax.set_title(f"Slope a = {slope}")
+    legend(figure)
+    return figure
+
+
+def on_the_elbo(paths: Mapping[str, ArrayLike]) -> Picture:
+    """A panel for each labelled path of (m, log s), over the contours of the patient's ELBO."""
+    figure, axes = panels(len(paths), height=3.5)
+    for ax, (title, path) in zip(axes, paths.items(), strict=True):
+        path = finite_array("path", path, 2)
+        landscape(ax)
+        ax.plot(*path.T, ".-", color=RED, linewidth=0.7, markersize=3, label="iterates")
+        ax.plot(*path[0], "o", color=INK, label="start")
+        ax.set_title(title)
+    legend(figure)
+    return figure

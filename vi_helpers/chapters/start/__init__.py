@@ -1,0 +1,1 @@
+"""The chapter behind 00_start_here."""

@@ -1,0 +1,1 @@
+"""The chapter behind 09_stochastic_vi."""

@@ -1,0 +1,1 @@
+"""The chapter behind 10_trusting_the_fit."""

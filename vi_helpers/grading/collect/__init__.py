@@ -1,0 +1,1 @@
+"""Stage 1: from a download to each student's notebooks. Start at submissions.py."""

@@ -1,0 +1,68 @@
+"""Reading a notebook, and telling from its content which of the course's it is."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.editions import source_of
+
+ENOUGH_LIKENESS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    source: str
+    is_code: bool
+    passed: bool = False  # whether its saved output is a verdict of correct
+
+
+def read_cells(content: bytes) -> tuple[Cell, ...]:
+    """Only the cells count: metadata, ids and the kernel's name may be anything."""
+    try:
+        return tuple(map(_cell, json.loads(content)["cells"]))
+    except (ValueError, RecursionError):
+        why = "it is cut short or damaged" if b"{" in content[:20] else "it is not a notebook"
+    except (KeyError, TypeError, AttributeError):
+        why = "it is JSON, but not a notebook"
+    start = content[:500].lower()
+    if not start.strip():
+        why = "it is empty"
+    elif start.startswith(b"%pdf"):
+        why = "it is a PDF, not a notebook"
+    elif b"<html" in start or b"<!doctype html" in start:
+        why = "it is a web page (HTML), not a notebook"
+    raise CourseError(why)
+
+
+def _cell(cell: dict[str, Any]) -> Cell:
+    shown = [
+        "".join(out.get("data", {}).get("text/plain", "")) for out in cell.get("outputs") or []
+    ]
+    passed = any(text.startswith("✓") for text in shown)
+    # Interned, since a class shares most of its cells.
+    return Cell(sys.intern(source_of(cell)), cell["cell_type"] == "code", passed)
+
+
+def recognise(cells: tuple[Cell, ...], course: Catalogue) -> list[str]:
+    """The notebooks with exercises that this is: none, one, or several pasted into one file."""
+    sources = {cell.source for cell in cells}
+    text = "\n".join(sources)
+    ids = set(re.findall(r"[\"'(](\w+\.\w+)[\"')]", text))
+    names = set(re.findall(r"^(?:def +)?(\w+) *[=(]", text, re.M))
+    likeness = {name: len(sources & ours.sources) for name, ours in course.editions.items()}
+    whole = []
+    for name in sorted(course.chapters.keys() & course.editions.keys()):
+        exercises = course.chapters[name].required
+        checked = len(ids & set(exercises))
+        answered = len(names & {exercise.name for exercise in exercises.values()})
+        likeness[name] += ENOUGH_LIKENESS * checked + answered
+        if 2 * checked > len(exercises):
+            whole.append(name)
+    if whole:
+        return whole
+    best = max(likeness, key=likeness.__getitem__)
+    return [best] if likeness[best] >= ENOUGH_LIKENESS and best in course.chapters else []

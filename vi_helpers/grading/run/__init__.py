@@ -1,0 +1,1 @@
+"""Stage 2: from a notebook to the events of its run. Start at notebook.py."""

@@ -1,0 +1,166 @@
+"""The process in which a student's code runs. It observes the answers, and judges nothing."""
+
+import ast
+import inspect
+import os
+import random
+import re
+import sys
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+import vi_helpers
+from vi_helpers.checking import Checked, Verdict
+from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
+from vi_helpers.course.cells import checked_id
+from vi_helpers.course.chapter import load
+from vi_helpers.grading.run import shell
+from vi_helpers.grading.run.events import (
+    MOST_BYTES,
+    SEED,
+    AnswerChecked,
+    AnswerHeld,
+    Began,
+    CellFailed,
+    Event,
+    Finished,
+    Job,
+    Step,
+    to_line,
+)
+
+MOST_MEMORY = 3 * 2**30
+MOST_PROCESSES = 32
+MOST_VALUES = 4  # of one name, observed at the end
+NOTHING = object()  # unlike None, no student's answer can be this
+
+
+def run_job(job_file: Path, events_file: Path) -> None:
+    job = Job.from_json(job_file.read_text())
+    exercises = {
+        key: exercise
+        for key, exercise in load(Path(job.chapter)).exercises.items()
+        if key in job.exercises and isinstance(exercise, Checked)
+    }
+    _confine()
+    with events_file.open("w", buffering=1) as events:
+        Session(exercises, job.skip, events).run(job.steps)
+        os._exit(0)  # without waiting for threads that the notebook left running
+
+
+def _confine() -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    if sys.platform == "linux":
+        import resource
+
+        for limit, most in [
+            (resource.RLIMIT_AS, MOST_MEMORY),
+            (resource.RLIMIT_FSIZE, MOST_BYTES),
+            (resource.RLIMIT_NPROC, MOST_PROCESSES),
+            (resource.RLIMIT_CORE, 0),
+        ]:
+            with suppress(ValueError):  # the limit is lower already
+                resource.setrlimit(limit, (most, most))
+    warnings.simplefilter("ignore")
+    random.seed(SEED)  # so that a regrade gives the same marks, forked or not
+    np.random.seed(SEED)  # noqa: NPY002
+
+
+class Session:
+    """One run, top to bottom. A step is a cell, or the observing of one exercise's answer."""
+
+    def __init__(self, exercises: dict[str, Checked], skip: dict[str, str], events: TextIO) -> None:
+        self.exercises, self.skip, self.events = exercises, skip, events
+        self.step = ""
+        self.checked: dict[str, object] = {}
+        self.held: dict[str, list[object]] = {key: [] for key in exercises}
+        self.names = shell.main_namespace()
+        self.names["_check"] = self.check
+        vi_helpers.check = self.check  # for calls that `_route_checks` cannot see
+
+    def run(self, cells: list[Step]) -> None:
+        self.begin("the notebook")
+        wanted = {exercise.name for exercise in self.exercises.values()}
+        for cell in shell.needed(cells, wanted):
+            self.begin(cell.name)
+            self.execute(cell)
+            self.remember_answers()
+        for key, values in self.held.items():
+            for value in values[-MOST_VALUES:]:
+                if value is not self.checked.get(key, NOTHING):
+                    self.emit(AnswerHeld(key, self.observe(key, value), _source(value)))
+        self.emit(Finished())
+
+    def execute(self, cell: Step) -> None:
+        if cell.name in self.skip:
+            self.report_failure(cell, self.skip[cell.name])
+            return
+        try:
+            tree = _route_checks(shell.parse(cell.source, cell.name))
+            exec(compile(tree, cell.name, "exec"), self.names)
+        except MemoryError:
+            os._exit(1)  # what it filled the memory with would fail the cells after it
+        except BaseException as error:
+            message = f"{type(error).__name__}: {str(error)[:300]}"
+            self.report_failure(cell, message, undefined_name(error))
+
+    def report_failure(self, cell: Step, error: str, undefined: str = "") -> None:
+        for key, exercise in self.exercises.items():
+            if re.search(rf"^\s*(def\s+)?{exercise.name}\s*[=(]", cell.source, re.M):
+                self.emit(CellFailed(key, error, undefined))
+
+    def remember_answers(self) -> None:
+        """Note each new value under an exercise's usual name, in case its check is gone."""
+        for key, values in self.held.items():
+            value = self.names.get(self.exercises[key].name, NOTHING)
+            is_new = not values or values[-1] is not value
+            if value is not NOTHING and is_new:
+                values.append(value)
+
+    def check(self, exercise_id: str, answer: object = ...) -> Verdict:
+        if exercise_id in self.exercises:
+            self.checked[exercise_id] = answer
+            self.emit(
+                AnswerChecked(exercise_id, self.observe(exercise_id, answer), _source(answer))
+            )
+        return Verdict("correct", "")  # so that a student's `assert` on it costs nothing
+
+    def observe(self, key: str, answer: object) -> Observation:
+        cell = self.step
+        self.begin(key)
+        if key in self.skip:
+            seen = Unusable(self.skip[key], "error").observation()
+        else:
+            seen = self.exercises[key].observe(answer, SEED)
+        if seen.get("out_of_memory"):
+            os._exit(1)
+        self.begin(cell)
+        return seen
+
+    def begin(self, step: str) -> None:
+        self.step = step
+        self.emit(Began(step))
+
+    def emit(self, event: Event) -> None:
+        self.events.write(to_line(event))
+
+
+def _source(answer: Any) -> str:
+    if inspect.isfunction(answer):
+        with suppress(Exception):
+            return inspect.getsource(answer)
+    return ""
+
+
+def _route_checks(tree: ast.Module) -> ast.Module:
+    """Sends `check("id", ...)` to the session, whatever the notebook has made of `check`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and "." in (checked_id(node) or ""):
+            node.func = ast.copy_location(ast.Name("_check", ast.Load()), node.func)
+    return tree

@@ -1,0 +1,74 @@
+"""As much of IPython as a student's cells need, and which of those cells need to run."""
+
+import ast
+import dis
+import linecache
+import sys
+from types import CodeType, ModuleType
+from typing import Any
+
+from vi_helpers.course.cells import RUNS_ITS_CODE, as_python
+from vi_helpers.grading.run.events import Step
+
+
+def main_namespace() -> dict[str, Any]:
+    """The globals of a new `__main__`, in which IPython's extras do nothing."""
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(dict.fromkeys(["display", "exit", "quit", "input"], _nothing))
+    vars(main)["get_ipython"] = _Magics
+    return vars(main)
+
+
+def _nothing(*arguments: object, **keywords: object) -> str:
+    return ""
+
+
+class _Magics:
+    """`%time` runs its code. Shell escapes, `%pip` and all the rest do nothing."""
+
+    def run_line_magic(self, magic: str, line: str) -> Any:
+        if magic not in RUNS_ITS_CODE:
+            return None
+        names = vars(sys.modules["__main__"])
+        is_expression = [type(statement) for statement in ast.parse(line).body] == [ast.Expr]
+        return (eval if is_expression else exec)(line, names)
+
+    def __getattr__(self, name: str) -> Any:
+        return _nothing
+
+
+def parse(source: str, file_name: str) -> ast.Module:
+    python = as_python(source)
+    # Registered, so that a verdict can quote the line that raised.
+    linecache.cache[file_name] = (len(python), None, python.splitlines(keepends=True), file_name)
+    return ast.parse(python, file_name)
+
+
+def needed(cells: list[Step], wanted: set[str]) -> list[Step]:
+    """Leaves out the course's own demonstrations, unless other cells use a name that they make.
+
+    Those are the slow cells, and no answer depends on them.
+    """
+    uses = [_globals(cell.source) for cell in cells]
+    kept: set[int] = set()
+    while True:
+        before = len(kept)
+        for index, (reads, writes) in enumerate(uses):
+            if not cells[index].ours or "check" in reads or writes & wanted:
+                kept.add(index)
+                wanted = wanted | reads
+        if len(kept) == before:
+            return [cells[index] for index in sorted(kept)]
+
+
+def _globals(source: str) -> tuple[set[str], set[str]]:
+    """The global names that a cell reads, and those that it binds."""
+    try:
+        codes = [compile(parse(source, "<cell>"), "<cell>", "exec")]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set(), set()
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    steps = [step for code in codes for step in dis.get_instructions(code)]
+    reads = {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
+    return reads, {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}

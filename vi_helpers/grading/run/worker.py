@@ -1,0 +1,100 @@
+"""The process that has done the imports, and starts a child for each run of a notebook.
+
+It reads a line when the job file is ready, and writes one when the child is gone. It never reads a
+job or a result itself, so a child inherits nothing of a classmate's.
+"""
+
+import ctypes
+import multiprocessing.connection
+import os
+import shutil
+import signal
+import sys
+import time
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from vi_helpers.checking import Formula
+from vi_helpers.course.chapter import load
+from vi_helpers.grading.run.child import run_job
+from vi_helpers.grading.run.events import SEED
+
+SECONDS_TO_START = 120
+MOST_TIMEOUTS_A_RUN = 10  # bounds a notebook that keeps making slow progress
+RUNS_BEFORE_WARMING = 8  # a handful of notebooks is graded sooner without
+PR_SET_DUMPABLE = 4
+
+
+def serve(job: Path, events: Path, start_method: str, timeout: float, chapters: list[Path]) -> None:
+    context: Any = multiprocessing.get_context(start_method)
+    sandboxed = os.getpid() == 1
+    if sandboxed:  # no child may interrupt this process, or look into it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for folder in chapters:
+        load(folder)
+    print("ready", flush=True)
+    for runs, _ in enumerate(sys.stdin, start=1):
+        child = context.Process(target=run_job, args=(job, events))
+        child.start()
+        timed_out = _wait(child, events, timeout)
+        child.kill()
+        child.join()
+        child.close()
+        if sandboxed:
+            _end_leftover_processes()
+        if runs == RUNS_BEFORE_WARMING and start_method == "fork":
+            _warm_up()
+        _empty(Path.cwd())
+        print("timeout" if timed_out else "ended", flush=True)
+
+
+def _warm_up() -> None:
+    """Does once what many children would each do: slow imports, and a first check."""
+    for module in ("matplotlib.pyplot", "pandas", "scipy.stats", "vi_helpers.course.student"):
+        import_module(module)
+    x, m = sp.symbols("x m")
+    for answer in (-((x - m) ** 2) / 2, sp.eye(2) / 3):
+        Formula("warm_up", answer=answer, hints=[]).observe(answer, SEED)
+
+
+def _wait(child: Any, events: Path, timeout: float) -> bool:
+    """Whether the child had to be given up on. Each event that it writes restarts the clock."""
+    size, deadline = 0, time.monotonic() + SECONDS_TO_START
+    last_deadline = deadline + MOST_TIMEOUTS_A_RUN * timeout
+    while child.is_alive():
+        multiprocessing.connection.wait([child.sentinel], 0.1)
+        if (written := events.stat().st_size) != size:
+            size, deadline = written, min(time.monotonic() + timeout, last_deadline)
+        if time.monotonic() > deadline:
+            return True
+    return False
+
+
+def _end_leftover_processes() -> None:
+    """As process 1 of the sandbox, this reaches what the child started and nothing else."""
+    with suppress(ProcessLookupError, ChildProcessError):
+        while True:
+            os.kill(-1, signal.SIGKILL)
+            os.wait()
+
+
+def _empty(folder: Path) -> None:
+    """If this raises, the worker ends, and the next run gets a new one with a new folder."""
+    for path in folder.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+if __name__ == "__main__":
+    # `_empty` is let loose on the working folder, so insist that it is a new one.
+    if any(Path.cwd().iterdir()):
+        sys.exit("A grading worker starts in an empty folder.")
+    job, events, start_method, timeout, *chapters = sys.argv[1:]
+    serve(Path(job), Path(events), start_method, float(timeout), list(map(Path, chapters)))
