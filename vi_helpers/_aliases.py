@@ -11,6 +11,14 @@ PACKAGE = Path(__file__).parent
 
 MOVED = {
     "plots.globe": "chapters.natural.globe",
+    "models.poisson_lognormal.calibrated": "models.poisson_lognormal.fit",
+    "models.poisson_lognormal.coordinate_ascent": "models.poisson_lognormal.cavi",
+    "models.poisson_lognormal.grid": "models.poisson_lognormal.exact",
+    "models.poisson_lognormal.likelihood": "models.poisson_lognormal.log_pmf",
+    "models.poisson_lognormal.matching": "models.poisson_lognormal.moment_estimates",
+    "models.poisson_lognormal.prediction": "models.poisson_lognormal.replicate",
+    "models.poisson_lognormal.sampler": "models.poisson_lognormal.mcmc",
+    "models.poisson_lognormal.stochastic": "models.poisson_lognormal.svi",
 }
 
 
@@ -38,8 +46,8 @@ class AliasFinder(MetaPathFinder, Loader):
         name = module.__name__.removeprefix("vi_helpers.")
         if name == "exercises":  # it stays a package, so that `exercises.<prefix>` can be imported
             student = import_module("vi_helpers.course.student")
-            for each in ["__all__", *student.__all__]:
-                setattr(module, each, getattr(student, each))
+            names = {each: getattr(student, each) for each in ("check", "hint", "progress")}
+            vars(module).update(names, __all__=list(names))
         else:
             sys.modules[module.__name__] = import_module(f"vi_helpers.{real_name(name)}")
 

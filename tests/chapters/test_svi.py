@@ -9,7 +9,7 @@ import sympy as sp
 from vi_helpers.chapters.svi import exercises as svi
 from vi_helpers.chapters.svi.exercises import B, G, M, M_hat, V, V_hat, b0, m0, n, rho, s, s0, tau
 from vi_helpers.models.poisson_lognormal import by_hand
-from vi_helpers.models.poisson_lognormal.coordinate_ascent import cavi
+from vi_helpers.models.poisson_lognormal.cavi import cavi
 
 ANSWERS = {each.name: getattr(each, "answer", None) for each in svi.EXERCISES}
 mu = sp.Symbol("mu", real=True)

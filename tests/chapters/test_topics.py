@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import sparse, stats
+from scipy import stats
 
 from vi_helpers.chapters.topics import exercises as scheme
-from vi_helpers.inference import blend, dirichlet
+from vi_helpers.inference import dirichlet
 from vi_helpers.models import lda
 
 ANSWERS = {exercise.name: getattr(exercise, "answer", None) for exercise in scheme.EXERCISES}
@@ -79,11 +79,13 @@ def test_the_natural_gradient_from_the_slope_of_an_elbo_by_quadrature():
 def test_the_two_functions_make_up_a_step_of_the_library():
     rng = np.random.default_rng(0)
     x, lam = rng.poisson(2, (3, 6)).astype(float), rng.uniform(0.5, 9, (4, 6))
-    local = lda.local_step(sparse.csr_array(x), dirichlet.expected_log(lam), 0.5)
-    r = [[scheme.sweep(word, gamma, lam, 0) for word in np.eye(6)] for gamma in local.gamma]
+    fits = [lda.local_step(row, dirichlet.expected_log(lam), 0.5) for row in x]
+    gammas = [gamma for gamma, _ in fits]
+    r = [[scheme.sweep(word, gamma, lam, 0) for word in np.eye(6)] for gamma in gammas]
+    c = lda.expected_counts(x, np.array([ours for _, ours in fits]))
     np.testing.assert_allclose(
         scheme.svi_step(lam, x, np.transpose(r, (0, 2, 1)), 30, 0.1, 0.2),
-        blend(lam, lda.global_step(local.topic_words, 0.1, 10), 0.2),
+        lda.svi_step(lam, c, 0.1, 10, 0.2),
     )
-    for row, gamma in zip(x, local.gamma, strict=True):
+    for row, gamma in zip(x, gammas, strict=True):
         assert np.abs(scheme.sweep(row, gamma, lam, 0.5) - gamma).mean() < lda.SETTLED

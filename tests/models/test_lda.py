@@ -1,4 +1,4 @@
-"""The sparse, padded steps against loops over words, a Monte Carlo ELBO and quadrature."""
+"""The sparse, padded steps against the plain ones, a Monte Carlo ELBO and quadrature."""
 
 import numpy as np
 import pytest
@@ -6,19 +6,11 @@ from scipy import integrate, sparse, special, stats
 
 from vi_helpers.inference import dirichlet
 from vi_helpers.models import lda, two_topics
+from vi_helpers.models.topics._sparse import local_steps
 
 
 def responsibilities(gamma, log_beta):
     return special.softmax(special.digamma(gamma)[:, None] + log_beta, axis=0)
-
-
-def one_document(x, log_beta, alpha):
-    gamma = np.ones(len(log_beta))
-    for _ in range(lda.MOST_SWEEPS):
-        gamma, old = alpha + responsibilities(gamma, log_beta) @ x, gamma
-        if np.abs(gamma - old).mean() <= lda.SETTLED:
-            break
-    return gamma, responsibilities(gamma, log_beta) * x
 
 
 @pytest.mark.parametrize("alpha", [0.001, 0.1, 2])
@@ -26,17 +18,27 @@ def test_a_batch_of_uneven_documents_is_fitted_as_each_would_be_alone(alpha):
     rng = np.random.default_rng(0)
     x = rng.poisson(np.geomspace(0.001, 5, 60)[:, None], (60, 40)).astype(float)
     log_beta = dirichlet.expected_log(0.05 + rng.gamma(0.5, 4, (4, 40)))
-    local = lda.local_step(sparse.csr_array(x), log_beta, alpha)
-    gammas, words = zip(*(one_document(row, log_beta, alpha) for row in x), strict=True)
+    local = local_steps(sparse.csr_array(x), log_beta, alpha)
+    gammas, r = zip(*(lda.local_step(row, log_beta, alpha) for row in x), strict=True)
     assert not x[0].any()
     np.testing.assert_allclose(local.gamma, gammas, rtol=1e-9)
-    np.testing.assert_allclose(local.topic_words, sum(words), atol=1e-9)
+    np.testing.assert_allclose(
+        local.expected_counts, lda.expected_counts(x, np.array(r)), atol=1e-9
+    )
+
+
+def test_a_sweep_shares_each_word_by_its_responsibilities():
+    rng = np.random.default_rng(0)
+    x, gamma, beta = rng.poisson(2, (3, 5)), rng.uniform(0.5, 4, (3, 2)), rng.random((3, 5, 2))
+    wanted = [0.1 + responsibilities(gamma[d], np.log(beta[d].T)) @ x[d] for d in range(3)]
+    np.testing.assert_allclose(lda.sweep(x, gamma, beta, 0.1), wanted)
+    np.testing.assert_allclose(lda.sweep(x[:1, :2], gamma[:1], np.eye(2)[None], 0), x[:1, :2])
 
 
 def test_the_elbo_is_the_mean_of_log_p_less_log_q():
     rng, alpha, n_draws = np.random.default_rng(0), 0.8, 100_000
     x, lam = np.array([3.0, 0, 1, 2]), np.array([[6.0, 1, 2, 1], [1, 3, 2, 5]])
-    local = lda.local_step(sparse.csr_array([x]), dirichlet.expected_log(lam), alpha)
+    local = local_steps(sparse.csr_array([x]), dirichlet.expected_log(lam), alpha)
     [gamma] = local.gamma
     r = responsibilities(gamma, dirichlet.expected_log(lam))
 
@@ -53,7 +55,7 @@ def test_the_elbo_is_the_mean_of_log_p_less_log_q():
 def test_the_bound_is_below_the_evidence_and_tight_when_words_reveal_their_topic(purity, most_gap):
     beta, x = np.array([[purity, 1 - purity], [1 - purity, purity]]), np.array([7, 3])
     evidence, _ = integrate.quad(lambda t: np.prod(([t, 1 - t] @ beta) ** x), 0, 1)
-    bound = lda.local_step(sparse.csr_array([x]), np.log(beta), alpha=1).elbo
+    bound = local_steps(sparse.csr_array([x]), np.log(beta), alpha=1).elbo
     assert 0 < np.log(evidence) - bound < most_gap
 
 

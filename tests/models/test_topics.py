@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import optimize, sparse, special
 
-from vi_helpers.inference import FitWarning, Schedule
-from vi_helpers.models import topics
+from vi_helpers.inference import FitWarning, Schedule, dirichlet
+from vi_helpers.models import lda, topics
 
 unfinished = pytest.mark.filterwarnings("ignore:The topics are still moving")
 
@@ -83,6 +83,14 @@ def test_batch_updates_are_one_batch_and_unit_steps_and_raise_the_elbo(counts):
     same = topics.svi(counts, 4, passes=8, batch_size=600, schedule=lambda t: 1)
     np.testing.assert_array_equal(batch.lam, same.lam)
     assert np.all(np.diff(batch.elbo) > 0)
+
+
+@unfinished
+def test_a_pass_is_the_plain_local_step_for_each_document_and_then_the_plain_global_step(counts):
+    x = counts[:30].toarray()
+    before, after = (topics.svi(x, 4, passes=n, schedule=lambda t: 0.3).lam for n in (1, 2))
+    r = np.array([lda.local_step(row, dirichlet.expected_log(before), 0.1)[1] for row in x])
+    np.testing.assert_allclose(after, lda.svi_step(before, lda.expected_counts(x, r), 0.1, 1, 0.3))
 
 
 def test_the_elbo_is_scikit_learns_bound(counts):

@@ -7,8 +7,6 @@ from vi_helpers.checking import Checked, CourseError, Exercise, Verdict
 from vi_helpers.checking.verdict import as_html, panel
 from vi_helpers.course.catalogue import installed
 
-__all__ = ["check", "hint", "progress"]
-
 _latest: dict[str, Verdict] = {}
 
 

@@ -1,4 +1,4 @@
-"""Algorithms that know no model."""
+"""Algorithms that know no model. docs/contributing.md gives an order in which to read them."""
 
 from vi_helpers.inference.black_box import fit
 from vi_helpers.inference.draws import effective_sample_size

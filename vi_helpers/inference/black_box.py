@@ -4,6 +4,7 @@ safeguarded.py takes one step. This module repeats it, and decides when to stop.
 Ranganath, Gerrish and Blei, Black box variational inference (2014).
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,7 @@ from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.pareto import UNRELIABLE, pareto_k
 from vi_helpers.inference.posterior import GaussianFit
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.inference.robbins_monro import Schedule, blend
 from vi_helpers.inference.safeguarded import (
     State,
     antithetic_noise,
@@ -27,7 +28,7 @@ from vi_helpers.inference.safeguarded import (
     step,
 )
 
-LONGEST_JOURNEY = 1000  # steps, after which ρ shrinks even if they are still being capped
+MOST_STEPS_AT_FULL_SIZE = 1000  # after these, ρ shrinks even if the steps are still being capped
 BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
 TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
 MOST_RETREATS = 100
@@ -49,7 +50,8 @@ class BlackBoxFit(GaussianFit):
 
         It is computed when first read or shown, from the log density and its data as they are then.
         """
-        rng, log_ratios = np.random.default_rng(self._seed), []
+        rng = np.random.default_rng(self._seed)
+        log_ratios = []
         try:
             for _ in with_progress(range(PARETO_DRAWS // CHUNK), "Pareto k"):
                 z = self.q.sample(CHUNK, rng)
@@ -66,7 +68,12 @@ class BlackBoxFit(GaussianFit):
 
     def _caption(self) -> str:
         k = self.pareto_k
-        verdict = "good" if k <= 0.5 else "usable" if k <= UNRELIABLE else "do not trust this fit"
+        if k <= 0.5:
+            verdict = "good"
+        elif k <= UNRELIABLE:
+            verdict = "usable"
+        else:
+            verdict = "do not trust this fit"
         return f"Pareto k = {k:.2f}: {verdict}. {super()._caption()}".strip()
 
 
@@ -90,19 +97,16 @@ def fit(
     if family not in ("full", "diagonal"):
         raise ValueError(f'family = {family!r}. Choose "full" or "diagonal".')
     names = _checked_names(names, whole("dim", dim))
-    max_steps, rng = whole("max_steps", max_steps), np.random.default_rng(rng)
+    max_steps = whole("max_steps", max_steps)
+    rng = np.random.default_rng(rng)
 
-    def climb(start: Gaussian, diagonal: bool) -> tuple[Gaussian, Sequence[float], str]:
-        run = until_settled(start, steps(log_density, start, rng, diagonal=diagonal))
-        with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
-            qs, elbo, faults = zip(*with_progress(islice(run, max_steps), "Steps"), strict=True)
-        return qs[-1], elbo, faults[-1]
-
-    q, elbo, fault = climb(Gaussian(np.zeros(dim), np.eye(dim)), diagonal=False)
+    start = Gaussian(np.zeros(dim), np.eye(dim))
+    q, elbo, fault = _run(start, steps(log_density, start, rng), max_steps)
     if family == "diagonal":
         # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
         # So it starts from the full fit, which has crossed the ridge already.
-        q, elbo, later_fault = climb(factorised(q.mean, q), diagonal=True)
+        start = factorised(q.mean, q)
+        q, elbo, later_fault = _run(start, steps(log_density, start, rng, diagonal=True), max_steps)
         fault = fault or later_fault
     if fault:
         warn(fault)
@@ -120,25 +124,35 @@ def steps(
     log_density: LogDensity, start: Gaussian, rng: np.random.Generator, *, diagonal: bool = False
 ) -> Iterator[tuple[State, float]]:
     """Robbins-Monro without end: each q in turn, with an estimate of its ELBO."""
-    state = last_good = State(start.mean, start.cholesky, shift=np.zeros(start.dim))
+    state = State(start.mean, start.cholesky, shift=np.zeros(start.dim))
+    last_good = state
     # With dim² entries of the covariance to estimate, a long step would amplify its own noise.
     schedule = Schedule(first=min(0.5, 10 / (10 + start.dim)), hold=30, delay=10)
-    t, retreats, trouble = 1, 0, None
-    for tries in count():
+    t = 1  # the schedule's clock
+    retreats = 0
+    first_error = None  # since the last good step
+    for attempt in count():
         noise = antithetic_noise(start.dim, t, rng)
         try:
             log_ratios = evaluate(log_density, state.draws(noise)) - state.log_q(noise)
         except ValueError as error:
             # An overflow far from the posterior goes away as q narrows. A boundary does not.
-            state, retreats, trouble = retreat(state, last_good), retreats + 1, trouble or error
+            first_error = first_error or error
+            retreats += 1
             if retreats == MOST_RETREATS:
-                raise trouble from None
+                raise first_error from None
+            state = retreat(state, last_good)
             continue
         log_ratios = log_ratios.clip(-1e300, 1e300)  # so that their sums cannot overflow
         yield state, float(log_ratios.mean())
-        last_good, trouble = state, None
-        state = step(state, *natural_direction(log_ratios, noise), schedule(t), diagonal=diagonal)
-        t += not state.capped or tries > LONGEST_JOURNEY  # ρ is held while q is on its way
+
+        last_good = state
+        first_error = None
+        shift, stretch = natural_direction(log_ratios, noise)
+        state = step(state, shift, stretch, schedule(t), diagonal=diagonal)
+        still_travelling = state.capped and attempt <= MOST_STEPS_AT_FULL_SIZE
+        if not still_travelling:  # ρ shrinks only once q has come near the posterior
+            t += 1
 
 
 def until_settled(
@@ -150,16 +164,18 @@ def until_settled(
     The change is measured in KL, which has no units. A relative change in the ELBO would depend
     on the constant in log p, and look small whenever q is far from the posterior.
     """
-    blocks: list[Gaussian] = []
-    mean, cov, n = q.mean, q.cov, 0
+    blocks: deque[Gaussian] = deque(maxlen=BLOCKS)
+    mean, cov = q.mean, q.cov  # running averages over the block in hand
+    in_block = 0
     for t, (state, elbo) in enumerate(iterates, start=1):
-        n += 1
-        mean, cov = blend(mean, state.mean, 1 / n), blend(cov, state.scale @ state.scale.T, 1 / n)
-        if n >= max(10, t / 7):
+        in_block += 1
+        mean = blend(mean, state.mean, 1 / in_block)
+        cov = blend(cov, state.scale @ state.scale.T, 1 / in_block)
+        if in_block >= max(10, t / 7):
+            in_block = 0
             try:
-                blocks, n = [*blocks[1 - BLOCKS :], Gaussian(mean, cov)], 0
-                means, covs = [block.mean for block in blocks], [block.cov for block in blocks]
-                q = Gaussian(tail_average(means, 1), tail_average(covs, 1))
+                blocks.append(Gaussian(mean, cov))
+                q = _average(blocks)
             except ValueError:
                 yield q, elbo, f"By step {t}, q had stretched without limit. {_REMEDY}."
                 return
@@ -173,6 +189,25 @@ def agree(block: Gaussian, q: Gaussian) -> bool:
     """Close in KL. Its allowance grows with the dimension, and no one mean may use it all."""
     means_agree = np.all(np.abs(block.mean - q.mean) < 0.1 * q.sd)
     return bool(abs(kl(block, q)) < TOLERANCE * q.dim and means_agree)
+
+
+def _run(
+    start: Gaussian, iterates: Iterator[tuple[State, float]], max_steps: int
+) -> tuple[Gaussian, list[float], str]:
+    """The last average q, the ELBO at each step, and why that q is not the answer, or ""."""
+    elbos = []
+    run = islice(until_settled(start, iterates), max_steps)
+    with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
+        for outcome in with_progress(run, "Steps"):
+            q, elbo, fault = outcome
+            elbos.append(elbo)
+    return q, elbos, fault
+
+
+def _average(blocks: Sequence[Gaussian]) -> Gaussian:
+    mean = np.mean([block.mean for block in blocks], axis=0)
+    cov = np.mean([block.cov for block in blocks], axis=0)
+    return Gaussian(mean, cov)
 
 
 def _checked_names(names: Sequence[str] | None, dim: int) -> tuple[str, ...]:

@@ -42,7 +42,8 @@ def effective_sample_size(chain: ArrayLike) -> float:
     correlation = (within + between) / (within[0] + between)
     # Sums of neighbouring lags are positive and falling. Where they cease to be, it is noise.
     pairs = correlation[:-1:2] + correlation[1::2]
-    draws_for_one = 2 * np.minimum.accumulate(pairs).clip(min=0).sum() - 1
+    falling = np.minimum.accumulate(pairs).clip(min=0)
+    draws_for_one = 2 * falling.sum() - 1
     return float(len(chain) / max(draws_for_one, 1))
 
 
@@ -98,7 +99,8 @@ class Draws(Posterior):
 def from_chain(draws: Array, names: Sequence[str], acceptance: float, remedy: str) -> Draws:
     """A sampler's result. If the chain is worth too few draws, this warns, with the `remedy`."""
     effective = np.array([effective_sample_size(column) for column in draws.T])
-    if not (converged := bool(effective.min() >= ENOUGH)):
+    converged = bool(effective.min() >= ENOUGH)
+    if not converged:
         worst = names[int(effective.argmin())]
         worth = f"are worth only {effective.min():.0f} independent ones, and {ENOUGH} are needed"
         warn(f"The {len(draws):,} draws of {worst} {worth}. {remedy}", depth=2)

@@ -90,7 +90,8 @@ class Gaussian:
         if not set(observed) < set(range(self.dim)):
             why = f"Use indices from 0 to {self.dim - 1}, and leave at least one out."
             raise ValueError(f"observed has indices {list(observed)}. {why}")
-        a, b = [i for i in range(self.dim) if i not in observed], list(observed)
+        a = [i for i in range(self.dim) if i not in observed]
+        b = list(observed)
         values = finite_array("observed", list(observed.values()), 1)
         gain = np.linalg.solve(self.cov[np.ix_(b, b)], self.cov[np.ix_(b, a)]).T
         mean = self.mean[a] + gain @ (values - self.mean[b])

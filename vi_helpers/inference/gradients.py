@@ -27,7 +27,8 @@ def halves(phi: ArrayLike) -> tuple[Array, Array]:
 
 def score(z: ArrayLike, phi: ArrayLike) -> Array:
     """∇_φ log q(z | φ), from shape (draws, dim) to shape (draws, 2·dim)."""
-    z, (m, log_s) = finite_array("z", z, 2), halves(phi)
+    z = finite_array("z", z, 2)
+    m, log_s = halves(phi)
     if z.shape[1] != len(m):
         raise ValueError(f"z has shape {z.shape}. Give it a column for each mean in phi.")
     return _score((z - m) / np.exp(log_s), np.exp(log_s))
@@ -62,8 +63,9 @@ def score_gradient(
     `log_density` is the log joint, from shape (draws, dim) to shape (draws,).
     """
     m, log_s = halves(phi)
-    shape = whole("n_draws", n_draws, least=2 if baseline else 1), len(m)
-    noise, s = np.random.default_rng(rng).standard_normal(shape), np.exp(log_s)
+    s = np.exp(log_s)
+    n_draws = whole("n_draws", n_draws, least=2 if baseline else 1)
+    noise = np.random.default_rng(rng).standard_normal((n_draws, len(m)))
     log_p = evaluate(log_density, m + s * noise)
     log_q = -np.sum(log_s + (noise**2 + LOG_2PI) / 2, axis=1)
     return score_weights(log_p - log_q, baseline=baseline) @ _score(noise, s)
@@ -77,7 +79,9 @@ def reparameterised_gradient(
     `slope` is the gradient of the log joint in z, from shape (draws, dim) to the same shape.
     """
     m, log_s = halves(phi)
-    shape = whole("n_draws", n_draws), len(m)
-    offset = np.exp(log_s) * np.random.default_rng(rng).standard_normal(shape)
-    slopes = evaluate(slope, m + offset, name="slope", shape=shape)
-    return np.concatenate([slopes.mean(axis=0), (slopes * offset).mean(axis=0) + 1])
+    noise = np.random.default_rng(rng).standard_normal((whole("n_draws", n_draws), len(m)))
+    offset = np.exp(log_s) * noise  # z − m, which is also the derivative of z in log s
+    slopes = evaluate(slope, m + offset, name="slope", shape=noise.shape)
+    in_m = slopes.mean(axis=0)
+    in_log_s = (slopes * offset).mean(axis=0) + 1
+    return np.concatenate([in_m, in_log_s])

@@ -54,10 +54,12 @@ def coordinate_ascent(
     path = [np.zeros(target.dim) if start is None else finite_array("start", start, 1)]
     if len(path[0]) != target.dim:
         raise ValueError(f"start has {len(path[0])} means. Give one for each of {target.dim}.")
-    settled = 1e-10 * factorised(path[0], target).sd + 4 * np.spacing(np.abs(target.mean))
+    rounding = 4 * np.spacing(np.abs(target.mean))
+    settled = 1e-10 * factorised(path[0], target).sd + rounding
     for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
         path.append(sweep(path[-1], target))
-        if converged := bool(np.all(np.abs(path[-1] - path[-2]) <= settled)):
+        converged = bool(np.all(np.abs(path[-1] - path[-2]) <= settled))
+        if converged:
             break
     else:
         warn(f"The means were still moving after {max_sweeps} sweeps. Raise max_sweeps.")

@@ -29,10 +29,12 @@ def walk(
     log_density: LogDensity, z: Array, proposal_sd: float, n_steps: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """One chain from z, of shape (1, dim): its state after each step, and whether that moved."""
-    states, moved = np.empty((n_steps, z.size)), np.empty(n_steps)
+    states = np.empty((n_steps, z.size))
+    moved = np.empty(n_steps)
     for t in with_progress(range(n_steps), "Metropolis"):
-        z, [moved[t]] = step(log_density, z, proposal_sd, rng)
+        z, accepted = step(log_density, z, proposal_sd, rng)
         states[t] = z[0]
+        moved[t] = accepted[0]
     return states, moved
 
 

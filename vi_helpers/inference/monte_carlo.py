@@ -34,8 +34,11 @@ def evaluate(
     with np.errstate(all="ignore"):
         values = np.asarray(function(z), dtype=float)
     if values.shape != (shape or (len(z),)):
-        why = "one value for each row of z: take a parameter as z[:, 0], and sum data with `axis`"
-        why = f"shape {shape}, with a row for each draw" if shape else why
+        if shape:
+            why = f"shape {shape}, with a row for each draw"
+        else:
+            why = "one value for each row of z: "
+            why += "take a parameter as z[:, 0], and sum data with `axis`"
         raise ValueError(
             f"{name} gave shape {values.shape} for z of shape {z.shape}. Return {why}."
         )

@@ -61,7 +61,8 @@ def fisher(phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
     if not (np.isfinite([f11, f12, f22]).all() and np.all(f11 > 0) and np.all(f22 > 0)):
         why = "q is too narrow or too wide for floating point. Take smaller steps, or rescale z."
         raise NotFinite(f"At phi = {np.asarray(phi)}, {why}")
-    i, j = np.arange(2 * len(first)).reshape(2, -1)
+    i = np.arange(len(first))  # where each factor's first parameter is in φ
+    j = i + len(first)  # and its second
     matrix = np.diag(np.concatenate([f11, f22]))
     matrix[i, j] = matrix[j, i] = f12
     return matrix
@@ -72,6 +73,7 @@ def natural_gradient(gradient: ArrayLike, phi: ArrayLike, *, coordinates: str = 
     matrix = fisher(phi, coordinates=coordinates)
     if np.shape(gradient) != (len(matrix),):
         raise ValueError(f"gradient has shape {np.shape(gradient)}. Give it the shape of phi.")
-    if not np.isfinite(values := np.asarray(gradient, dtype=float)).all():
+    values = np.asarray(gradient, dtype=float)
+    if not np.isfinite(values).all():
         raise NotFinite(f"gradient = {values} is not finite. Take smaller steps.")
     return np.linalg.solve(matrix, values)

@@ -59,9 +59,8 @@ class NormalWishart:
     def log_normaliser(self) -> float:
         """log ∫ |Λ|^((ν − d)/2) exp(−(κ (μ − m)ᵀΛ(μ − m) + tr CΛ)/2) dμ dΛ."""
         d = self.dim
-        log_gamma = scipy.special.gammaln(self._half_degrees).sum() + d * (d - 1) / 4 * np.log(
-            np.pi
-        )
+        log_gamma = scipy.special.gammaln(self._half_degrees).sum()
+        log_gamma += d * (d - 1) / 4 * np.log(np.pi)  # this makes it the multivariate Γ
         wishart = log_gamma + self.nu * (d * np.log(2) - self._log_det_scatter) / 2
         return wishart + d * (LOG_2PI - np.log(self.kappa)) / 2
 

@@ -27,7 +27,8 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
     n_tail = math.ceil(min(n_draws / 5, 3 * math.sqrt(n_draws / positive("r_eff", r_eff))))
     if n_tail < SHORTEST_TAIL:
         raise ValueError(f"log_ratios has {n_draws} values: too few to have a tail. Use thousands.")
-    cutoff, tail, largest = ordered[-n_tail - 1], ordered[-n_tail:], ordered[-1]
+    tail = ordered[-n_tail:]
+    cutoff, largest = ordered[-n_tail - 1], ordered[-1]
     if cutoff == -np.inf:
         return np.inf
     if largest - cutoff < 1e-9 + 100 * np.spacing(abs(largest)):  # equal but for rounding

@@ -31,7 +31,8 @@ class Result:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            if isinstance(value := getattr(self, field.name), np.ndarray):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
                 object.__setattr__(self, field.name, frozen(value))
 
 

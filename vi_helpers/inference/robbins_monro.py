@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
+from vi_helpers.inference.convergence import FEWEST_STEPS, distance_to_root, slope_of
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
 
@@ -40,7 +41,8 @@ class Schedule:
 
     def __call__(self, t: int) -> float:
         """The size of step t, counted from 1."""
-        return self.first * (1 + max(t - 1 - self.hold, 0) / self.delay) ** -self.power
+        decaying_for = max(t - 1 - self.hold, 0)
+        return self.first * (1 + decaying_for / self.delay) ** -self.power
 
 
 def blend(old: Any, new: Any, rho: float) -> Any:
@@ -51,7 +53,8 @@ def blend(old: Any, new: Any, rho: float) -> Any:
 def tail_average(iterates: ArrayLike, fraction: float = 0.5) -> Array:
     """The mean of the last `fraction` of the iterates, which run along the first axis."""
     iterates = np.asarray(iterates, dtype=float)
-    return iterates[-max(1, round(positive("fraction", fraction) * len(iterates))) :].mean(axis=0)
+    n_kept = max(1, round(positive("fraction", fraction) * len(iterates)))
+    return iterates[-n_kept:].mean(axis=0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -85,13 +88,15 @@ def stochastic_ascent(
     the steps, φ stayed within about `tolerance` of a root. That check costs 200 more calls of
     `direction` for each entry of φ.
     """
-    path, moves = [finite_array("start", start, 1)], []
+    path = [finite_array("start", start, 1)]
+    moves = []
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
     with np.errstate(all="ignore"):
         try:
             for t in with_progress(range(1, whole("n_steps", n_steps) + 1), "Steps"):
                 moves.append(_ask(direction, path[-1], rng))
-                phi = path[-1] + positive(f"schedule({t})", schedule(t)) * moves[-1]
+                rho = positive(f"schedule({t})", schedule(t))
+                phi = path[-1] + rho * moves[-1]
                 if not np.isfinite(phi).all():
                     raise FloatingPointError(f"φ went from {path[-1]} to {phi}.")
                 path.append(phi)
@@ -113,35 +118,26 @@ def _ask(direction: Direction, phi: Array, rng: Seed) -> Array:
 
 
 def _fault(direction: Direction, path: Array, moves: Array, tolerance: float) -> str:
-    """Why a run of finite steps has not converged, or nothing if it has.
-
-    Standing still proves nothing, since the steps shrink. So each late direction, over the slope,
-    is read as a noisy estimate of the distance to the root, and their mean must be surely small.
-    """
-    if len(moves) < 20:
-        return f"{len(moves)} steps are too few to judge convergence. Take at least 20."
+    """Why a run of finite steps has not converged, or nothing if it has."""
+    if len(moves) < FEWEST_STEPS:
+        return f"{len(moves)} steps are too few to judge convergence. Take at least {FEWEST_STEPS}."
     where = f"After {len(moves)} steps, φ = {path[-1]}"
-    if not np.all(path[len(path) // 2 :].std(axis=0) <= tolerance):
+    late_path, late_moves = path[len(path) // 2 :], moves[len(moves) // 2 :]
+    if not np.all(late_path.std(axis=0) <= tolerance):
         return f"{where} has not settled. Take more steps, or smaller ones."
+
+    def mean_direction(phi: Array) -> Array:
+        """With the same noise at every φ, so that it cancels from a difference."""
+        return np.mean([_ask(direction, phi, seed) for seed in range(100)], axis=0)
+
     try:
-        slope = _slope(direction, tail_average(path), tolerance)
-        distances = np.linalg.solve(slope, moves[len(moves) // 2 :].T).T
+        slope = finite_array("slope", slope_of(mean_direction, tail_average(path), tolerance), 2)
+        distance = distance_to_root(late_moves, slope, standard_errors=2)
     except np.linalg.LinAlgError:
         return f"{where} is stranded where the direction is flat. Take smaller first steps."
     except (ValueError, ArithmeticError):
         return f"{where} is within tolerance of where the direction fails. Lower tolerance."
-    bound = np.abs(distances.mean(axis=0)) + 2 * distances.std(axis=0) / np.sqrt(len(distances))
-    if not np.all(bound <= tolerance):
+    if not np.all(distance <= tolerance):
         why = "Take more steps, shrink them more slowly, or raise tolerance, which is in φ's units."
-        return f"{where} may be {bound.max():.2g} from the root. {why}"
+        return f"{where} may be {distance.max():.2g} from the root. {why}"
     return ""
-
-
-def _slope(direction: Direction, phi: Array, h: float) -> Array:
-    """The Jacobian of the mean direction, by differences with the same noise on both sides."""
-
-    def mean_direction(at: Array) -> Array:
-        return np.mean([_ask(direction, at, seed) for seed in range(100)], axis=0)
-
-    columns = [mean_direction(phi + e) - mean_direction(phi - e) for e in h * np.eye(len(phi))]
-    return finite_array("slope", np.transpose(columns) / (2 * h), 2)

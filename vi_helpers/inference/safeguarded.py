@@ -45,7 +45,8 @@ def antithetic_noise(dim: int, t: int, rng: np.random.Generator) -> Array:
 
     A fit that needs many steps is a noisy one, so late steps take more draws.
     """
-    noise = rng.standard_normal((max(16, 5 * dim, min(t // 4, 250)), dim))
+    n_pairs = max(16, 5 * dim, min(t // 4, 250))
+    noise = rng.standard_normal((n_pairs, dim))
     return np.concatenate([noise, -noise])
 
 
@@ -58,8 +59,10 @@ def natural_direction(log_ratios: Array, noise: Array) -> tuple[Array, Array]:
     The weights then sum to zero, so the −I of the score drops out.
     """
     half = len(noise) // 2
-    e, plus, minus = noise[:half], log_ratios[:half], log_ratios[half:]
-    odd, even = (plus - minus) / 2, (plus + minus) / 2
+    e = noise[:half]
+    plus, minus = log_ratios[:half], log_ratios[half:]  # f at e, and at −e
+    odd = (plus - minus) / 2
+    even = (plus + minus) / 2
     shift = score_weights(odd, baseline=False) @ e
     stretch = score_weights(even, baseline=True) * e.T @ e
     return shift, stretch
@@ -78,9 +81,11 @@ def step(state: State, shift: Array, stretch: Array, rho: float, *, diagonal: bo
     shift = safe_rho * shift
     length = float(np.linalg.norm(shift))
     keeps_going = length > state.radius and shift @ state.shift > 0
+    overshoot = max(1.0, length / state.radius)
+    stretched_axes = axes * np.exp(safe_rho * rates / 2)
     return State(
-        mean=state.mean + state.scale @ shift / max(1.0, length / state.radius),
-        scale=state.scale @ (axes * np.exp(safe_rho * rates / 2)) @ axes.T,
+        mean=state.mean + state.scale @ shift / overshoot,
+        scale=state.scale @ stretched_axes @ axes.T,
         shift=shift,
         radius=2 * state.radius if keeps_going else max(1.0, state.radius / 2),
         capped=safe_rho < rho or length > state.radius,

@@ -23,7 +23,7 @@ def exact(x: tuple[int, int], purity: float) -> Array:
 def approximation(x: tuple[int, int], purity: float) -> Array:
     """The density of the mean-field q(θ) at THETA."""
     log_beta = np.log([[purity, 1 - purity], [1 - purity, purity]])
-    [gamma] = lda.local_step(scipy.sparse.csr_array([x]), log_beta, alpha=1).gamma
+    gamma, _ = lda.local_step(np.array(x), log_beta, alpha=1)
     return len(THETA) * scipy.special.softmax((gamma - 1) @ np.log([THETA, 1 - THETA]))
 
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from vi_helpers.inference import FitWarning
-from vi_helpers.models.poisson_lognormal.coordinate_ascent import cavi
-from vi_helpers.models.poisson_lognormal.covariates import read_data
-from vi_helpers.models.poisson_lognormal.grid import exact
-from vi_helpers.models.poisson_lognormal.inputs import distinct
-from vi_helpers.models.poisson_lognormal.stochastic import svi
+from vi_helpers.models.poisson_lognormal._covariates import read_data
+from vi_helpers.models.poisson_lognormal._inputs import distinct
+from vi_helpers.models.poisson_lognormal.cavi import cavi
+from vi_helpers.models.poisson_lognormal.exact import exact
+from vi_helpers.models.poisson_lognormal.svi import svi
 
 every_fit = pytest.mark.parametrize("fit", [exact, cavi, svi])
 A, B = np.array([1.0, 2, 4, 8, 3]), np.array([0.0, 1, 1, 0, 5])

@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from vi_helpers import datasets
 from vi_helpers.inference import FitWarning
 from vi_helpers.models.poisson_lognormal import fit, log_pmf
-from vi_helpers.models.poisson_lognormal.covariates import read_data
-from vi_helpers.models.poisson_lognormal.inputs import Prior
-from vi_helpers.models.poisson_lognormal.lookup import Lookup
-from vi_helpers.models.poisson_lognormal.one_pass import Sample, expand
-from vi_helpers.models.poisson_lognormal.response import row_terms
+from vi_helpers.models.poisson_lognormal._covariates import Sample, read_data
+from vi_helpers.models.poisson_lognormal._lookup import Lookup
+from vi_helpers.models.poisson_lognormal._one_pass import expand
+from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
+from vi_helpers.models.poisson_lognormal.log_posterior import row_terms
+from vi_helpers.models.poisson_lognormal.prior import Prior
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +37,8 @@ def test_the_expansion_has_the_derivatives_of_the_log_posterior(log_tau):
 
     def log_posterior(theta):
         w, log_tau = theta[:-1], theta[-1]
-        prior = -np.sum((w - [1, 0]) ** 2) / 8 + 3 * log_tau - 0.5 * np.exp(log_tau)
+        prior = stats.norm.logpdf(w, [1, 0], 2).sum()
+        prior += stats.gamma.logpdf(np.exp(log_tau), 3, scale=1 / 0.5) + log_tau
         return log_pmf(x, d @ w + offset, np.exp(-log_tau / 2)).sum() + prior
 
     def slopes(f, theta):
@@ -54,8 +57,8 @@ def test_shared_factors_match_each_rows_own_inside_the_table_and_out(tau):
     rng = np.random.default_rng(0)
     mean = rng.normal(0, 2, 5000)
     x = rng.poisson(np.exp(rng.normal(mean, tau**-0.5))).astype(float)
-    shared = Lookup(x[:20], mean[:20], tau, most_cells=10_000)(x, mean)
-    own = row_terms(x, mean, tau)
+    shared = np.array(Lookup(x[:20], mean[:20], tau, most_cells=10_000).row_terms(x, mean))
+    own = np.array(row_terms(x, mean, tau, nodes_for(tau)))
     error = np.abs(shared - own).max(axis=1) / own.std(axis=1)
     assert np.all(error < [1e-6, 1e-4, 1e-3, 0.05, 0.1, 0.1])
     bias_of_slopes = np.mean(shared - own, axis=1)[1:3] / own.std(axis=1)[1:3]

@@ -1,7 +1,5 @@
 """Mark scheme for 05_coordinate_ascent: the mean-field rule, proved and put to work."""
 
-from functools import partial
-
 import numpy as np
 import sympy as sp
 
@@ -18,22 +16,58 @@ kappa0, a0, b0 = sp.symbols("kappa0 a0 b0", positive=True)
 best_M, best_V = (kappa0 * m0 + n * xbar) / (kappa0 + n), 1 / ((kappa0 + n) * tau)
 best_a = a0 + (n + 1) / 2
 best_b = b0 + (D + n * V + kappa0 * ((M - m0) ** 2 + V)) / 2
-rate, pull = sp.exp(m + v / 2), tau * ((m - M) ** 2 + v) / 2
-local_elbo = x * m - rate - pull + sp.log(v) / 2
+rate = sp.exp(m + v / 2)
+from_prior = tau * ((m - M) ** 2 + v) / 2
+local_elbo = x * m - rate - from_prior + sp.log(v) / 2
 by_m, by_v = x - rate - tau * (m - M), (1 / v - rate - tau) / 2
 
 Four = tuple[float, float, float, float]
 
 
-def sweep(q: Four, x: Array, prior: Four, slip: str = "") -> Four:
-    old, (m0, kappa0, a0, b0), n = normal.Factors(*q), prior, len(x)
-    tau = {"mean": (old.a - 1) / old.b, "inverted": old.b / old.a}.get(slip, old.a / old.b)
-    M, V = (kappa0 * m0 + x.sum()) / (kappa0 + n), 1 / ((kappa0 + n) * tau)
-    mean, var = {"parallel": (old.M, old.V), "certain": (M, 0)}.get(slip, (M, V))
-    squares = np.sum((x - mean) ** 2 + var) + kappa0 * ((mean - m0) ** 2 + var)
-    if slip == "accumulated":
-        a0, b0 = old.a, old.b
-    return M, V, a0 + (n + (slip != "half")) / 2, b0 + squares / 2
+def factor_of_mu(tau: float, x: Array, prior: Four) -> tuple[float, float]:
+    m0, kappa0, _, _ = prior
+    return (kappa0 * m0 + x.sum()) / (kappa0 + len(x)), 1 / ((kappa0 + len(x)) * tau)
+
+
+def factor_of_variance(M: float, V: float, x: Array, prior: Four) -> tuple[float, float]:
+    m0, kappa0, a0, b0 = prior
+    squares = np.sum((x - M) ** 2 + V) + kappa0 * ((M - m0) ** 2 + V)
+    return a0 + (len(x) + 1) / 2, b0 + squares / 2
+
+
+def sweep(q: Four, x: Array, prior: Four) -> Four:
+    _, _, a, b = q
+    M, V = factor_of_mu(a / b, x, prior)
+    return M, V, *factor_of_variance(M, V, x, prior)
+
+
+def parallel_sweep(q: Four, x: Array, prior: Four) -> Four:
+    M, V, a, b = q
+    return *factor_of_mu(a / b, x, prior), *factor_of_variance(M, V, x, prior)
+
+
+def sweep_with_mean_of_variance(q: Four, x: Array, prior: Four) -> Four:
+    M, V, a, b = q
+    return sweep((M, V, a - 1, b), x, prior)
+
+
+def sweep_that_accumulates(q: Four, x: Array, prior: Four) -> Four:
+    return sweep(q, x, (*prior[:2], *q[2:]))
+
+
+def sweep_with_tau_inverted(q: Four, x: Array, prior: Four) -> Four:
+    M, V, a, b = q
+    return sweep((M, V, b, a), x, prior)
+
+
+def sweep_without_variance(q: Four, x: Array, prior: Four) -> Four:
+    M, V, _, _ = sweep(q, x, prior)
+    return M, V, *factor_of_variance(M, 0, x, prior)
+
+
+def sweep_without_half(q: Four, x: Array, prior: Four) -> Four:
+    M, V, a, b = sweep(q, x, prior)
+    return M, V, a - 1 / 2, b
 
 
 def sweep_inputs(rng: np.random.Generator) -> list[tuple[Four, Array, Four]]:
@@ -135,22 +169,22 @@ EXERCISES = [
         rebuilds=[normal.sweep, normal.cavi],
         mistakes=[
             Mistake(
-                partial(sweep, slip="parallel"),
+                parallel_sweep,
                 "b is computed from the old M and V. Each update must see the newest factors, "
                 "or nothing guarantees that the ELBO rises.",
             ),
             Mistake(
-                partial(sweep, slip="mean"),
+                sweep_with_mean_of_variance,
                 "This takes τ to be 1/E[σ²]. It is E[1/σ²], which is not the same.",
             ),
             Mistake(
-                partial(sweep, slip="accumulated"),
+                sweep_that_accumulates,
                 "This adds to the old a and b, and so counts the data again in every sweep. "
                 "Start from the prior's.",
             ),
-            Mistake(partial(sweep, slip="inverted"), "τ is upside down: it is a precision."),
-            Mistake(partial(sweep, slip="certain"), "b leaves out V: E[μ²] is not M²."),
-            Mistake(partial(sweep, slip="half"), "a misses the σ² in the prior of μ."),
+            Mistake(sweep_with_tau_inverted, "τ is upside down: it is a precision."),
+            Mistake(sweep_without_variance, "b leaves out V: E[μ²] is not M²."),
+            Mistake(sweep_without_half, "a misses the σ² in the prior of μ."),
         ],
         hints=[
             "Unpack with `M, V, a, b = q` and `m0, kappa0, a0, b0 = prior`. Find τ first.",

@@ -17,7 +17,7 @@ START = np.array([-3.0, -1.0])
 MOST_SWEEPS = 10
 
 
-class Ascent:
+class Sweeps:
     """The path of the means across the posterior, beside the ELBO."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Ascent:
 
 def ascent(x: float, *, noise_var: float = 1.0, sweeps: int = 6) -> Picture:
     """Coordinate ascent from a poor start, with its ELBO."""
-    scene = Ascent()
+    scene = Sweeps()
     scene.show(x, noise_var, sweeps)
     return scene.figure
 

@@ -111,7 +111,7 @@ def weight(exact: mixture.Enumeration, fit: mixture.MixtureFit) -> Picture:
     return figure
 
 
-class Ascent:
+class Competition:
     """Six components part of the way through coordinate ascent, their sizes, and the ELBO."""
 
     def __init__(self, points: ArrayLike) -> None:
@@ -153,6 +153,6 @@ def ascent(points: ArrayLike, sweep: int) -> Picture:
     """A fit of six components with the default prior, after so many sweeps (at most 200)."""
     if sweep not in range(1, SWEEPS + 1):
         raise ValueError(f"sweep = {sweep!r}. Pass a whole number from 1 to {SWEEPS}.")
-    scene = Ascent(points)
+    scene = Competition(points)
     scene.show(sweep, alpha0=0.01, seed=0)
     return scene.figure

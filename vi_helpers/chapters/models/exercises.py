@@ -11,8 +11,8 @@ from vi_helpers.inference import metropolis
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.on_grid import integral
-from vi_helpers.models.poisson_lognormal.likelihood import log_pmf
-from vi_helpers.models.poisson_lognormal.matching import moment_estimates
+from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
+from vi_helpers.models.poisson_lognormal.moment_estimates import moment_estimates
 
 NOTEBOOK = "01_two_models"
 

@@ -10,8 +10,8 @@ from vi_helpers.inference.draws import effective_sample_size
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.metropolis import walk
 from vi_helpers.models import one_patient
-from vi_helpers.models.poisson_lognormal.likelihood import log_pmf
-from vi_helpers.models.poisson_lognormal.matching import mean_and_variance
+from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
+from vi_helpers.models.poisson_lognormal.moment_estimates import mean_and_variance
 from vi_helpers.plots.style import (
     APPROXIMATION,
     BLUE,

@@ -1,14 +1,13 @@
 """Mark scheme for 09_stochastic_vi: minibatches, shrinking steps and the natural gradient."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from vi_helpers.chapters.svi import functions, switches
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
-from vi_helpers.inference.arrays import Array
-from vi_helpers.models.poisson_lognormal import by_hand, local, stochastic
+from vi_helpers.models.poisson_lognormal import by_hand, local, svi, updates
 
 NOTEBOOK = "09_stochastic_vi"
 
@@ -16,22 +15,13 @@ G, sum_L, sum_m, m0, M, M_hat = sp.symbols("G sum_L sum_m m0 M M_hat", real=True
 n, B, s, s0, b0, tau, rho = sp.symbols("n B s s0 b0 tau rho", positive=True)
 V, V_hat, sum_sq = sp.symbols("V V_hat sum_sq", positive=True)
 
-pull, precision = m0 / s0**2 + tau * n / B * sum_m, 1 / s0**2 + n * tau
+eta1 = m0 / s0**2 + tau * n / B * sum_m
+eta2 = 1 / s0**2 + n * tau
 target_b = b0 + (n / B * sum_sq + n * V) / 2
-new_pull, new_precision = (1 - rho) * M / V + rho * M_hat / V_hat, (1 - rho) / V + rho / V_hat
-new_mean = new_pull / new_precision
+new_eta1 = (1 - rho) * M / V + rho * M_hat / V_hat
+new_eta2 = (1 - rho) / V + rho / V_hat
+new_mean = new_eta1 / new_eta2
 Cases = list[tuple[Any, ...]]
-
-
-def local_step(x: Array, M: float, tau: float, grid: Array, slip: str = "") -> tuple[Array, Array]:
-    tau = 1 / tau if slip == "variance" else tau
-    log_q = x[:, None] * grid - np.exp(grid) - tau * (grid - M) ** 2 / 2
-    top = {"overflow": 0, "one top": log_q.max()}.get(slip, log_q.max(axis=1, keepdims=True))
-    q = np.exp(log_q - top)
-    q /= q.sum() if slip == "one total" else q.sum(axis=1, keepdims=True)
-    m = q @ grid
-    v = q @ grid**2 - (0 if slip == "uncentred" else m**2)
-    return m, np.sqrt(v) if slip == "sd" else v
 
 
 def local_inputs(rng: np.random.Generator) -> Cases:
@@ -40,39 +30,10 @@ def local_inputs(rng: np.random.Generator) -> Cases:
     return [(np.array([0, 3]), 0.0, 2.0, grid), (np.append(rng.poisson(3, 3), 500), M, tau, grid)]
 
 
-def global_step(eta: Array, m: Array, v: Array, n: int, rho: float, slip: str = "") -> Array:
-    M, V, tau, size = eta[0] / eta[1], 1 / eta[1], (1 + n / 2) / eta[2], len(m)
-    V = 0 if slip == "no V" else V
-    tau = (1 + size / 2) / eta[2] if slip == "shape" else tau
-    squares = np.sum((m - M) ** 2 + (0 if slip == "certain" else v))
-    sums = np.array([tau * m.sum(), tau * size, (squares + size * V) / 2])
-    prior = np.array([0, 0.1 if slip == "sd" else 0.01, 0.1]) * (n / size if slip == "prior" else 1)
-    target = prior + sums * (1 if slip == "unscaled" else n / size)
-    if slip == "sums unscaled":
-        target = prior + [sums[0], tau * n, (squares + n * V) / 2]
-    if slip == "new mean":
-        target[2] = 0.1 + n * np.mean((m - target[0] / target[1]) ** 2 + v + 1 / target[1]) / 2
-    if slip == "swapped":
-        rho = 1 - rho
-    return eta + rho * (target if slip == "added" else target - eta)
-
-
 def global_inputs(rng: np.random.Generator) -> Cases:
     eta, m, v = rng.uniform(20, 90, 3), rng.normal(1, 1, 5), rng.uniform(0.2, 1, 5)
     simple = (np.array([0.0, 10, 3]), np.array([1.0, 2]), np.array([0.5, 0.5]), 10, 0.25)
     return [simple, (eta.round(), m.round(1), v.round(1), 100, 0.1)]
-
-
-def run_svi(batches: Array, n: int, slip: str = "") -> Array:
-    eta, path = by_hand.start(n), []
-    for t, x in enumerate(batches, 1):
-        seen = by_hand.start(n) if slip == "stale" else eta
-        M = seen[0] if slip == "pull" else seen[0] / seen[1]
-        m, v = by_hand.local_step(x, M, by_hand.shape(n) / seen[2])
-        rho = {"constant": 1, "harmonic": 1 / t, "late": (t + 1) ** -0.6}.get(slip, t**-0.6)
-        path.append(eta := by_hand.global_step(eta, m, v, n, rho))
-    half = len(path) // 2
-    return np.mean(path[{"last": -1, "all": 0, "extra": half - 1}.get(slip, half) :], axis=0)
 
 
 EXERCISES = [
@@ -111,27 +72,27 @@ EXERCISES = [
     ),
     Function(
         "local_step",
-        answer=local_step,
+        answer=functions.local_step,
         inputs=local_inputs,
-        rebuilds=[by_hand.local_step, local.free_factors],
+        rebuilds=[by_hand.local_step, local.free_factors, updates.local_step],
         mistakes=[
             Mistake(
-                partial(local_step, slip="overflow"),
+                functions.local_overflowing,
                 "With a count of 500 the exponential overflows. Subtract each row's largest log "
                 "first: normalising cancels it.",
             ),
             Mistake(
-                partial(local_step, slip="one top"),
+                functions.local_with_one_top,
                 "This subtracts the largest log of all, so a small count's weights all round to "
                 "zero. Give each row its own.",
             ),
             Mistake(
-                partial(local_step, slip="one total"),
+                functions.local_with_one_total,
                 "The weights add up to one over all the counts together. Normalise each row.",
             ),
-            Mistake(partial(local_step, slip="uncentred"), "v is E[z²], which is no variance."),
-            Mistake(partial(local_step, slip="sd"), "v is the sd. The variance was asked for."),
-            Mistake(partial(local_step, slip="variance"), "τ is a precision, and not a variance."),
+            Mistake(functions.local_uncentred, "v is E[z²], which is no variance."),
+            Mistake(functions.local_with_sd, "v is the sd. The variance was asked for."),
+            Mistake(functions.local_with_variance, "τ is a precision, and not a variance."),
         ],
         hints=[
             "`x[:, None] * grid` has a row for each count and a column for each grid point.",
@@ -141,24 +102,24 @@ EXERCISES = [
     ),
     Formula(
         "target_mu",
-        answer=[pull, precision],
+        answer=[eta1, eta2],
         mistakes=[
-            Mistake([pull.subs(n, B), precision.subs(n, B)], "The batch is not scaled up to n."),
-            Mistake([pull.subs(n, B), precision], "The sum of the mᵢ is not scaled up to n."),
-            Mistake([pull, precision.subs(n, B)], "The precision counts B rows, and there are n."),
+            Mistake([eta1.subs(n, B), eta2.subs(n, B)], "The batch is not scaled up to n."),
+            Mistake([eta1.subs(n, B), eta2], "The sum of the mᵢ is not scaled up to n."),
+            Mistake([eta1, eta2.subs(n, B)], "The precision counts B rows, and there are n."),
             Mistake(
-                [n / B * pull.subs(n, B), n / B * precision.subs(n, B)],
+                [n / B * eta1.subs(n, B), n / B * eta2.subs(n, B)],
                 "The prior is scaled too. There is one prior, however many rows there are.",
             ),
             Mistake(
-                [pull, 1 / s0**2 + n * tau / B],
+                [eta1, 1 / s0**2 + n * tau / B],
                 "Each of the batch's B rows adds a τ, before the scaling.",
             ),
             Mistake(
-                [each.subs(s0, sp.sqrt(s0)) for each in (pull, precision)],
+                [each.subs(s0, sp.sqrt(s0)) for each in (eta1, eta2)],
                 "s₀ is the prior's sd, and not its variance.",
             ),
-            Mistake([pull / precision, 1 / precision], "These are M and V. Give M/V and 1/V."),
+            Mistake([eta1 / eta2, 1 / eta2], "These are M and V. Give M/V and 1/V."),
         ],
         hints=[
             "With all the rows, read M/V off the coefficient of μ, and 1/V off that of −μ²/2.",
@@ -192,32 +153,58 @@ EXERCISES = [
                 "This blends the means. The step blends the natural parameters, which agrees "
                 "with that only if the two variances are equal.",
             ),
-            Mistake(new_pull, "This is the new η₁. The mean is a ratio."),
+            Mistake(new_eta1, "This is the new η₁. The mean is a ratio."),
             Mistake(new_mean.subs(rho, 1 - rho), "With ρ = 0 nothing should move."),
-            Mistake(new_pull * ((1 - rho) * V + rho * V_hat), "Blend precisions, not variances."),
+            Mistake(new_eta1 * ((1 - rho) * V + rho * V_hat), "Blend precisions, not variances."),
         ],
         hints=["Blend M/V and 1/V, each with its own target.", "Then M = η₁/η₂."],
         remark="The more precise of the two has the greater say.",
     ),
     Function(
         "global_step",
-        answer=global_step,
+        answer=functions.global_step,
         inputs=global_inputs,
-        rebuilds=[by_hand.global_step],
+        rebuilds=[by_hand.global_step, updates.global_step, updates.target_mu, updates.target_b],
         mistakes=[
-            Mistake(partial(global_step, slip=slip), why)
-            for slip, why in {
-                "unscaled": "The batch is treated as all the data. It stands for n rows.",
-                "sums unscaled": "The sums over the batch are not scaled up to n rows.",
-                "prior": "The prior is scaled along with the batch. There is only one prior.",
-                "certain": "b leaves out the variances v: E[z²] is not m².",
-                "shape": "τ uses an a made from B. It counts all n rows.",
-                "no V": "b leaves out V: μ is random as well as the zᵢ.",
-                "sd": "s₀ = 10 is the prior's sd. Its precision is 1/s₀².",
-                "new mean": "b uses the target's M and V. A gradient is taken at the current η.",
-                "swapped": "The weights are swapped: with ρ = 0 nothing should move.",
-                "added": "The natural gradient is the target minus η, and not the target.",
-            }.items()
+            Mistake(
+                functions.global_unscaled,
+                "The batch is treated as all the data. It stands for n rows.",
+            ),
+            Mistake(
+                functions.global_with_sums_unscaled,
+                "The sums over the batch are not scaled up to n rows.",
+            ),
+            Mistake(
+                functions.global_with_prior_scaled,
+                "The prior is scaled along with the batch. There is only one prior.",
+            ),
+            Mistake(
+                functions.global_without_local_variance,
+                "b leaves out the variances v: E[z²] is not m².",
+            ),
+            Mistake(
+                functions.global_with_shape_of_batch,
+                "τ uses an a made from B. It counts all n rows.",
+            ),
+            Mistake(
+                functions.global_without_variance_of_mu,
+                "b leaves out V: μ is random as well as the zᵢ.",
+            ),
+            Mistake(
+                functions.global_with_sd_of_prior,
+                "s₀ = 10 is the prior's sd. Its precision is 1/s₀².",
+            ),
+            Mistake(
+                functions.global_with_new_mean,
+                "b uses the target's M and V. A gradient is taken at the current η.",
+            ),
+            Mistake(
+                functions.global_swapped, "The weights are swapped: with ρ = 0 nothing should move."
+            ),
+            Mistake(
+                functions.global_adding_target,
+                "The natural gradient is the target minus η, and not the target.",
+            ),
         ],
         hints=[
             "First recover M = eta[0] / eta[1], V = 1 / eta[1] and tau = a / eta[2]. B is len(m).",
@@ -227,21 +214,36 @@ EXERCISES = [
     ),
     Function(
         "run_svi",
-        answer=run_svi,
+        answer=functions.run_svi,
         inputs=lambda rng: [(np.array([[0, 4], [1, 7]]), 10), (rng.poisson(3, (8, 5)), 200)],
-        rebuilds=[stochastic.svi, by_hand.path],
+        rebuilds=[svi, switches.path],
         mistakes=[
-            Mistake(partial(run_svi, slip=slip), why)
-            for slip, why in {
-                "stale": "The local step always sees the first M and τ. Recompute them from η.",
-                "pull": "The local step is given M/V, which is eta[0]. It needs M.",
-                "extra": "This averages one η too many. Leave the start out of the list.",
-                "constant": "Every step has ρ = 1, so η never settles.",
-                "harmonic": "These steps are 1/t, which forget a poor start too slowly.",
-                "late": "The first step should have t = 1, and so ρ = 1.",
-                "last": "This is the last η. Average the later half of them.",
-                "all": "This averages every η, and the early ones still remember the start.",
-            }.items()
+            Mistake(
+                functions.run_stale,
+                "The local step always sees the first M and τ. Recompute them from η.",
+            ),
+            Mistake(
+                functions.run_with_eta1_for_mean,
+                "The local step is given M/V, which is eta[0]. It needs M.",
+            ),
+            Mistake(
+                functions.run_averaging_one_more,
+                "This averages one η too many. Leave the start out of the list.",
+            ),
+            Mistake(functions.run_with_unit_steps, "Every step has ρ = 1, so η never settles."),
+            Mistake(
+                functions.run_with_harmonic_steps,
+                "These steps are 1/t, which forget a poor start too slowly.",
+            ),
+            Mistake(functions.run_starting_late, "The first step should have t = 1, and so ρ = 1."),
+            Mistake(
+                functions.run_without_averaging,
+                "This is the last η. Average the later half of them.",
+            ),
+            Mistake(
+                functions.run_averaging_all,
+                "This averages every η, and the early ones still remember the start.",
+            ),
         ],
         hints=[
             "`for t, x in enumerate(batches, 1)` counts from 1. Append each new eta to a list.",

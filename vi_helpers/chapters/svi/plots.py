@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
+from vi_helpers.chapters.svi import switches
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
-from vi_helpers.models.poisson_lognormal import by_hand
-from vi_helpers.models.poisson_lognormal.grid import exact
+from vi_helpers.models.poisson_lognormal import exact
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 
 __all__ = ["race", "switched_off"]
@@ -31,7 +31,7 @@ class Track:
         ax.set(xlim=(0, STEPS), ylim=(-0.1, 0.8), xlabel="step", ylabel="μ")
 
     def run(self, **options: Any) -> tuple[Array, Array]:
-        mean, sd = by_hand.path(self.counts, n_steps=STEPS, **options)
+        mean, sd = switches.path(self.counts, n_steps=STEPS, **options)
         steps = np.arange(STEPS + 1)
         low, high = (np.column_stack([steps, mean + z * sd]) for z in (-1.96, 1.96))
         self.line.set_data(steps, mean)

@@ -12,6 +12,7 @@ from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
 from vi_helpers.inference import dirichlet
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import lda
+from vi_helpers.models.topics._sparse import local_steps
 
 NOTEBOOK = "12_topics"
 
@@ -131,7 +132,7 @@ EXERCISES = [
         "sweep",
         answer=sweep,
         inputs=documents,
-        rebuilds=[lda.sweep, lda.local_step],
+        rebuilds=[lda.sweep, lda.local_step, lda.responsibilities, lda.concentrations, local_steps],
         mistakes=[
             Mistake(
                 partial(sweep, log=log_of_mean),
@@ -238,7 +239,7 @@ EXERCISES = [
         "svi_step",
         answer=svi_step,
         inputs=batches,
-        rebuilds=[lda.global_step],
+        rebuilds=[lda.global_step, lda.svi_step],
         mistakes=[
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, len(x), eta, rho),

@@ -1,0 +1,129 @@
+"""The fit to use: find the posterior's peak, and take its spread from the curvature there.
+
+That is a Laplace approximation of (μ, log τ), with every zᵢ integrated out. In the words of
+notebook 10, it is free-form local factors for the means, and linear response for the spread.
+log_posterior.py has the derivatives, and newton.py the search.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference.arrays import Array, Seed
+from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.reporting import warn
+from vi_helpers.models.poisson_lognormal import _one_pass, updates
+from vi_helpers.models.poisson_lognormal._chunks import chunks, total
+from vi_helpers.models.poisson_lognormal._covariates import Data, Sample, read_data
+from vi_helpers.models.poisson_lognormal._inputs import Distinct, distinct
+from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
+from vi_helpers.models.poisson_lognormal._results import CalibratedFit
+from vi_helpers.models.poisson_lognormal.log_posterior import log_likelihood_of_distinct, row_terms
+from vi_helpers.models.poisson_lognormal.moment_estimates import from_moments
+from vi_helpers.models.poisson_lognormal.newton import Expansion, Peak, newton
+from vi_helpers.models.poisson_lognormal.prior import Prior
+
+SURVEY = 50_000  # rows enough to standardise the covariates
+
+# Beyond these, the posterior is too far from a Gaussian in (w, log σ).
+FEWEST_ROWS = 101
+LARGEST_SD_OF_LOG_SIGMA = 0.1
+LARGEST_SD_OF_MEAN = 0.5
+
+
+def find_peak(counts: Distinct, prior: Prior) -> Peak:
+    """Newton's method on θ = (μ, log τ). With covariates, _one_pass.py does the same job."""
+
+    def expand(theta: Array) -> Expansion:
+        mu, tau = theta[0], np.exp(theta[1])
+        parts = []
+        for rows in chunks(len(counts.x)):
+            terms = row_terms(counts.x[rows], mu, tau, nodes_for(tau))
+            parts.append(log_likelihood_of_distinct(terms, counts.times[rows]))
+        return Expansion(theta, total(parts), prior)
+
+    return newton(expand, _start(counts))
+
+
+def linear_response(peak: Peak) -> Gaussian:
+    """The Gaussian over (w, log σ) at the peak, whose covariance is the inverse information."""
+    to_log_sigma = np.ones(len(peak.theta))
+    to_log_sigma[-1] = -1 / 2  # log σ = −½ log τ
+    cov = peak.trace[-1].cov
+    return Gaussian(peak.theta * to_log_sigma, cov * np.outer(to_log_sigma, to_log_sigma))
+
+
+def fit(
+    counts: ArrayLike,
+    *,
+    covariates: Any = None,
+    offset: ArrayLike | None = None,
+    m0: float = Prior.m0,
+    s0: float = Prior.s0,
+    a0: float = Prior.a0,
+    b0: float = Prior.b0,
+    rng: Seed = 0,
+) -> CalibratedFit:
+    """The posterior of zᵢ ~ N(intercept + coefficients · covariatesᵢ + offsetᵢ, σ²), xᵢ ~ Poisson.
+
+    `covariates` has a row for each count, and `offset` is the log of each row's exposure. Rows may
+    be in any order, and memory-mapped. Results are in the covariates' own units; the priors, which
+    are N(m0, s0²) for the intercept, N(0, s0²) for each coefficient and InvGamma(a0, b0) for σ²,
+    are for standardised columns. With few or sparse counts this warns, and says what to use.
+    """
+    prior, rng = Prior(m0, s0, a0, b0), np.random.default_rng(rng)
+    data = read_data(counts, covariates, offset, survey=SURVEY)
+    with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
+        if covariates is None and offset is None:
+            peak = find_peak(distinct(data.counts), prior)
+            sd_of_mean = peak.trace[-1].cov[0, 0] ** 0.5
+        else:
+            peak, typical_rows = _one_pass.find_peak(Sample(data), prior, rng)
+            sd_of_mean = _one_pass.largest_sd(typical_rows, peak.trace[-1].cov[:-1, :-1])
+    q = linear_response(peak)
+    if caution := _caution(data, peak.converged, q.sd[-1], sd_of_mean):
+        warn(caution)
+    return CalibratedFit(
+        names=data.names,
+        elbo=np.array([_elbo(expansion, prior) for expansion in peak.trace]),
+        converged=peak.converged,
+        caution=caution,
+        _q=q,
+        _to_user_units=data.to_user_units,
+    )
+
+
+def _start(counts: Distinct) -> Array:
+    """θ from the counts' moments, nudged so that the mean and σ are both above zero."""
+    x, times = counts
+    mean = float(times @ x + 0.5) / counts.n
+    variance_of_rate = float(times @ (x * (x - 1))) / counts.n - mean**2
+    mu, sigma = from_moments(mean, mean + max(variance_of_rate, 0.1 * mean**2))
+    return np.array([mu, -2 * np.log(sigma)])
+
+
+def _elbo(here: Expansion, prior: Prior) -> float:
+    """The mean-field bound for factors centred here, with one variance for all the weights."""
+    w, sigma, rows = here.theta[:-1], np.exp(-here.theta[-1] / 2), here.likelihood
+    sum_dd = np.eye(len(w)) * rows.sum_d2 / len(w)  # such a q sees only the trace of Σ ddᵀ
+    q = updates.centred_on(w, sigma, rows.n, sum_dd, prior)
+    return updates.global_term(q, prior) + updates.local_terms(q, rows.n, sum_dd, rows.value)
+
+
+def _caution(data: Data, converged: bool, sd_of_log_sigma: float, sd_of_mean: float) -> str:
+    """Why the fit should not be trusted, and what to do, or "" if it can be."""
+    too_little = "The data are too few or too sparse for `fit`, whose intervals may be off"
+    if not converged:
+        why = "This fit did not converge: Newton's method found no peak"
+    elif data.n < max(FEWEST_ROWS, 8 * data.dim**2):  # σ is then biased by dim/√(2n) > ¼ sd
+        why = f"{too_little}: there are only {data.n} rows for {data.dim + 1} parameters"
+    elif sd_of_log_sigma > LARGEST_SD_OF_LOG_SIGMA:
+        why = f"{too_little}: they say little about σ"
+    elif sd_of_mean > LARGEST_SD_OF_MEAN:
+        why = f"{too_little}: they say little about the rate of some rows"
+    else:
+        return ""
+    if data.table is None and data.offset is None:
+        return f"{why}. Use `exact` or `mcmc`."
+    return f"{why}. Use `mcmc`, with the same arguments."

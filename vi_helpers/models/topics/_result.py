@@ -1,0 +1,70 @@
+"""Fitted topics, and what they say about other documents."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vi_helpers.inference.arrays import Array, whole
+from vi_helpers.inference.posterior import Result
+from vi_helpers.models.topics._inputs import in_chunks, read_counts
+from vi_helpers.models.topics._sparse import Counts, LocalFit, local_steps
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TopicFit(Result):
+    """q(βₖ) = Dirichlet(`lam[k]`).
+
+    `elbo` has each step's estimate, from its batch, of the ELBO of the topics that it began with.
+    With `held_out`, `scores[i]` is their score once `seen[i]` documents had been read.
+    """
+
+    lam: Array
+    alpha: float
+    elbo: Array
+    seen: Array
+    scores: Array
+
+    @property
+    def topics(self) -> Array:
+        """E[β], of shape (topics, words). Each row sums to 1."""
+        return _normalised(self.lam)
+
+    def top_words(self, words: Sequence[str], n: int = 10) -> list[list[str]]:
+        """Each topic's n likeliest words. `words` names the columns of the counts."""
+        words = list(words)
+        if len(words) != self.lam.shape[1]:
+            raise ValueError(f"words has {len(words)} entries. Pass {self.lam.shape[1]}.")
+        return [[words[v] for v in np.argsort(-row)[: whole("n", n)]] for row in self.lam]
+
+    def proportions(self, doc_word_counts: Any) -> Array:
+        """E[θ] for each of these documents, given `topics`. Its shape is (documents, topics)."""
+        counts = read_counts("doc_word_counts", doc_word_counts, self.lam.shape[1], blank=True)
+        fits = _fold_in(counts, self.lam, self.alpha)
+        return np.vstack([_normalised(local.gamma) for local in fits])
+
+    def score(self, doc_word_counts: Any) -> float:
+        """A lower bound on log p(these documents | `topics`), per word. Higher is better."""
+        counts = read_counts("doc_word_counts", doc_word_counts, self.lam.shape[1])
+        return score_per_word(counts, self.lam, self.alpha)
+
+    def __repr__(self) -> str:
+        n_topics, n_words = self.lam.shape
+        ending = "" if self.converged else " This fit did not converge."
+        return f"{n_topics} topics over {n_words:,} words, after {len(self.elbo):,} steps.{ending}"
+
+
+def _fold_in(counts: Counts, lam: Array, alpha: float) -> Iterator[LocalFit]:
+    """Local steps with the topics held at their means, a few documents at a time."""
+    log_beta = np.log(_normalised(lam))
+    return (local_steps(chunk, log_beta, alpha) for chunk in in_chunks(counts))
+
+
+def score_per_word(counts: Counts, lam: Array, alpha: float) -> float:
+    bound = sum(local.elbo for local in _fold_in(counts, lam, alpha))
+    return float(bound / counts.data.sum(dtype=float))
+
+
+def _normalised(rows: Array) -> Array:
+    return rows / rows.sum(axis=1, keepdims=True)

@@ -1,0 +1,119 @@
+"""Stochastic variational inference for topics: the loop of notebook 12. Its steps are in lda.py.
+
+Hoffman, Blei, Wang and Paisley, Stochastic variational inference (2013).
+"""
+
+from collections.abc import Callable, Iterator
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from vi_helpers.inference import dirichlet
+from vi_helpers.inference.arrays import Array, Seed, positive, whole
+from vi_helpers.inference.reporting import warn, with_progress
+from vi_helpers.inference.robbins_monro import Schedule
+from vi_helpers.models import lda
+from vi_helpers.models.topics._inputs import read_counts, read_step_size
+from vi_helpers.models.topics._result import TopicFit, score_per_word
+from vi_helpers.models.topics._sparse import Counts, local_steps
+from vi_helpers.models.topics._start import share_out
+
+
+def step(
+    lam: Array, batch: Counts, scale: float, rho: float, alpha: float, eta: float
+) -> tuple[Array, float]:
+    """The new λ, and the batch's estimate of the ELBO before the step. `scale` is n/B."""
+    local = local_steps(batch, dirichlet.expected_log(lam), alpha)
+    elbo = scale * local.elbo - dirichlet.kl(lam, eta).sum()
+    return lda.svi_step(lam, local.expected_counts, eta, scale, rho), elbo
+
+
+def svi(
+    doc_word_counts: Any,
+    n_topics: int,
+    *,
+    passes: int = 1,
+    batch_size: int | None = 512,
+    alpha: float = 0.1,
+    eta: float = 0.1,
+    schedule: Callable[[int], float] | None = None,
+    held_out: Any = None,
+    tolerance: float = 0.02,
+    rng: Seed = 0,
+) -> TopicFit:
+    """Fit topics to a matrix, sparse or dense, with a row of word counts for each document.
+
+    Each pass reads every document once, in random batches of at most `batch_size`. The default
+    steps are ρ₁ (1 + (t − 1)/10)^−0.6, where ρ₁ is 0.3, or more if there are few batches. With one
+    batch (`batch_size=None`) they are all 1, which is coordinate ascent. The priors are
+    Dir(`alpha`) on a document's proportions and Dir(`eta`) on a topic. `held_out` documents are
+    scored after steps 1, 2, 4, ... and after each pass.
+
+    It has converged if, over the later half of the steps, the share of the words that changed
+    topic was under `tolerance` for each unit of ρ. The optimum is a local one: try several `rng`.
+    """
+    counts = read_counts("doc_word_counts", doc_word_counts)
+    n, n_words = counts.shape
+    if held_out is not None:
+        held_out = read_counts("held_out", held_out, n_words)
+    alpha, eta = positive("alpha", alpha), positive("eta", eta)
+    tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
+    n_batches = 1 if batch_size is None else ceil(n / whole("batch_size", batch_size))
+    n_steps = whole("passes", passes) * n_batches
+    schedule = _default_schedule(n_batches) if schedule is None else schedule
+    rhos = [read_step_size(schedule, t) for t in range(1, n_steps + 1)]
+
+    lam = eta + share_out(counts, whole("n_topics", n_topics), rng)
+    batches = _batches(counts, n_batches, rng)
+    elbos, seen, scores = [], [], []
+    n_read = 0
+    for t, rho in enumerate(with_progress(rhos, "Steps"), start=1):
+        if t == n_steps // 2 + 1:
+            halfway = lam
+        batch = next(batches)
+        lam, elbo = step(lam, batch, n_batches, rho, alpha, eta)
+        elbos.append(elbo)
+
+        n_read += batch.shape[0]
+        is_power_of_two, ends_a_pass = t.bit_count() == 1, t % n_batches == 0
+        if held_out is not None and (is_power_of_two or ends_a_pass):
+            seen.append(n_read)
+            scores.append(score_per_word(held_out, lam, alpha))
+
+    # inference/convergence.py would need a slope with an entry for every two entries of λ.
+    share_moved = np.abs(lam - halfway).sum() / 2 / counts.data.sum(dtype=float)
+    drift = share_moved / sum(rhos[n_steps // 2 :])
+    converged = bool(drift < tolerance)
+    if not converged:
+        why = f"a full step would reassign about {drift:.1%} of the words"
+        warn(f"The topics are still moving with passes={passes}: {why}. Raise passes.")
+    return TopicFit(
+        lam=lam,
+        alpha=alpha,
+        elbo=np.array(elbos),
+        seen=np.array(seen),
+        scores=np.array(scores),
+        converged=converged,
+    )
+
+
+def _default_schedule(n_batches: int) -> Schedule:
+    """A first step of 1 would let a small batch tie each of its rarer words to a topic for good."""
+    if n_batches == 1:
+        return Schedule(power=0)
+    return Schedule(first=max(0.3, n_batches**-0.5), delay=10)
+
+
+def _batches(counts: Counts, n_batches: int, rng: np.random.Generator) -> Iterator[Counts]:
+    """Pass after pass, the documents dealt into batches, with no list of them all to shuffle.
+
+    Each run of `n_batches` neighbours gives one to every batch, at random. So every batch spans
+    the corpus, however that is sorted.
+    """
+    starts = np.arange(0, counts.shape[0], n_batches)
+    while True:
+        offsets = rng.integers(n_batches, size=len(starts))
+        for turn in rng.permutation(n_batches):
+            rows = starts + (offsets + turn) % n_batches
+            yield counts[rows[rows < counts.shape[0]]].astype(float, copy=False)
