@@ -1,0 +1,91 @@
+"""The manual's two recipes, followed to the letter in a copy of the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+
+import nbformat
+import pytest
+from handing_in import FULL, notebook, position, rows, write
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+VI_COURSE = ["-c", "import sys; from vi_helpers.cli import main; sys.exit(main())"]
+
+
+@pytest.fixture
+def copy(checkout, tmp_path):
+    for part in ("vi_helpers", "solutions", "notebooks", "tests", "docs"):
+        shutil.copytree(checkout / part, tmp_path / part)
+    for name in ("pyproject.toml", "conftest.py"):
+        shutil.copy(checkout / name, tmp_path)
+    return tmp_path
+
+
+def python(copy, *words):
+    environment = os.environ | {"PYTHONPATH": str(copy)}
+    command = [sys.executable, *words]
+    result = subprocess.run(command, cwd=copy, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def recipe(page, heading):
+    """The section's first block of code, which is the mark scheme's, and the rest as cells."""
+    section = page.read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    (_, scheme), *blocks = re.findall(r"```(\w+)\n(.*?)\n```", section, re.S)
+    new_cell = {"python": new_code_cell, "markdown": new_markdown_cell}
+    return scheme, [new_cell[language](source) for language, source in blocks]
+
+
+def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
+    scheme, cells = recipe(copy / "docs" / "contributing.md", "Add a chapter")
+    cells.append(new_code_cell("from vi_helpers import plots\n\nassert plots.coins.SIDES == 2"))
+    files = {
+        "vi_helpers/chapters/coins/exercises.py": scheme,
+        "vi_helpers/chapters/coins/plots.py": "SIDES = 2",
+        "solutions/20_coins.ipynb": new_notebook(cells=cells),
+    }
+    write(copy, files)
+    python(copy, *VI_COURSE, "build", "20")
+    python(copy, *VI_COURSE, "build", "--check")
+    python(copy, "-m", "pytest", "-k", "coins", "tests/chapters", "solutions", "notebooks")
+
+    python(copy, *VI_COURSE, "init", "class/blank")
+    blank = (copy / "class/blank/20_coins.ipynb").read_text("utf-8")
+    work = {
+        "class/right/a.ipynb": blank.replace("mean = ...", "mean = 1 - (n - k + 1) / (n + 2)"),
+        "class/wrong/a.ipynb": blank.replace("mean = ...", "mean = k / n"),
+    }
+    write(copy, work)
+    python(copy, *VI_COURSE, "grade", "class", "--out", "marks", "--notebooks", "coins")
+    marks = [
+        (row["status"], row["score"], row["max_score"]) for row in rows(copy / "marks/grades.csv")
+    ]
+    assert marks == [("graded", "0", "3"), ("graded", "1", "3"), ("graded", "0", "3")]
+    assert "posterior's peak" in (copy / "marks/feedback/wrong.html").read_text("utf-8")
+
+
+def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(copy):
+    entry, cells = recipe(copy / "docs" / "teaching.md", "Adding an exercise")
+    scheme = copy / "vi_helpers/chapters/mean_field/exercises.py"
+    listed = scheme.read_text("utf-8").removesuffix("]\n")
+    scheme.write_text(f"{listed}{textwrap.indent(entry, '    ')},\n]\n", "utf-8")
+    path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
+    solution = nbformat.read(path, 4)
+    place = position(solution, 'check("mean_field.gap"') + 1
+    solution.cells[place:place] = cells
+    nbformat.write(solution, path)
+
+    python(copy, *VI_COURSE, "build", "03")
+    table = nbformat.read(path, 4).cells[position(solution, 'progress("')].outputs[0]
+    assert re.search(r"13 of 13 .*correlation +✓ Correct +optional", table.data["text/plain"], re.S)
+    quick = "mean_field and not notebooks_code"
+    python(copy, "-m", "pytest", "-k", quick, "tests/chapters", "tests/released")
+
+    write(copy, {"class/older.ipynb": notebook()})
+    python(copy, *VI_COURSE, "grade", "class", "--out", "marks")
+    [row] = rows(copy / "marks" / "grades.csv")
+    assert (row["status"], row["score"], row["max_score"]) == ("graded", str(FULL), "15")
