@@ -81,7 +81,7 @@ def test_a_notebook_points_to_what_it_rebuilds_and_each_name_has_source_to_read(
     for cell in cells.current:
         if cell.cell_type == "code" and cell.source.endswith("??"):
             *imports, last = cell.source.split("\n")
-            script += imports
+            script += [line for line in imports if not line.startswith("%")]
             names.append(last.removesuffix("??"))
     script += [f"assert 'vi_helpers' in inspect.getsourcefile({name})" for name in names]
     assert names or not any(getattr(each, "rebuilds", ()) for each in chapter.required.values())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vi_helpers import check, inference
-from vi_helpers.checking import Function
+from vi_helpers.checking import CourseError, Function
 
 double = Function(
     "double",
@@ -97,3 +97,10 @@ def closed_form(lam, sd1, sd2, n, rng):
 def test_the_right_mean_with_the_wrong_spread_fails(function, words):
     verdict = check("approximation.kl_estimate", function)
     assert verdict.status == "wrong" and words in verdict.message
+
+
+@pytest.mark.parametrize("cases", [(np.ones(5), 2.0), [1.0, 2.0], [(1, 2, 3)]])
+def test_inputs_that_do_not_fit_the_answer_are_blamed_on_the_mark_scheme(cases):
+    exercise = Function("f", answer=lambda x, a: a * x, inputs=lambda rng: cases, hints=[])
+    with pytest.raises(CourseError, match="the `inputs` of f must give a list of tuples"):
+        exercise.observe(exercise.answer)

@@ -125,6 +125,20 @@ def test_a_notebook_with_ipythons_own_syntax_is_built(copy):
     assert sources[-len(added) :] == added and "%%time\nquadratic = ..." in sources
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ("quadratic = ...", "", "It has `quadratic = ...` or `def quadratic`"),
+        ('start.inverse\\"', 'strat.inverse\\"', 'It ends with check("start.inverse", inverse)'),
+        ("Answer (start.goal)", "Answer (goal)", "goal is not one of this notebook's ids: start."),
+    ],
+)
+def test_a_missing_cell_is_described(copy, old, new, advice):
+    plant(copy / "solutions" / FIRST, old, new)
+    with pytest.raises(CourseError, match=re.escape(advice)):
+        build.stale(copy, FIRST_ALONE)
+
+
 def test_a_notebook_with_exercises_and_no_chapter_is_refused(copy):
     (copy / "solutions" / FIRST).rename(copy / "solutions" / "renamed.ipynb")
     with pytest.raises(CourseError, match='no chapter.* NOTEBOOK = "renamed"'):

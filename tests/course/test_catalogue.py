@@ -48,6 +48,11 @@ def test_a_reference_by_name_becomes_that_exercises_number(tmp_path):
         ({"own": SCHEME.replace("#pick", "#pik")}, "own/exercises.py: two refers to #pik"),
         ({"own": SCHEME.replace('"four"', '"two"')}, "2 exercises are named 'two'"),
         ({"own": SCHEME.replace("NOTEBOOK", "NAME")}, "it must define NOTEBOOK"),
+        (
+            {"own": SCHEME.replace('answer="a"', 'answer="A"')},
+            "pick: the answer 'A' is not one of a",
+        ),
+        ({"own": SCHEME.replace('{"a": "As', '{"a", "As')}, "`options` is a dictionary"),
         ({"my-own": SCHEME}, "as you would a Python variable"),
         ({"own": SCHEME, "copy": SCHEME}, 'copy and own both have NOTEBOOK = "sums"'),
     ],

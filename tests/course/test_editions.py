@@ -1,6 +1,7 @@
 """A notebook is reworded after it was handed out, and the older copies are graded as before."""
 
 import json
+import re
 import shutil
 
 import nbformat
@@ -28,7 +29,7 @@ def reworded(checkout, tmp_path_factory):
     for edition in ("second", "third"):
         solution = nbformat.read(folder / "solutions" / FILE, 4)
         for cell in solution.cells:
-            if "SOLUTION" not in cell.source and not cell.source.startswith("check("):
+            if not re.search(r"SOLUTION|^check\(|\?\?", cell.source):
                 lines = cell.source.split("\n")
                 cell.source = "\n".join(f"{line}  # {edition}" if line else "" for line in lines)
         solution.cells.insert(1, new_markdown_cell(f"New in the {edition} edition."))
@@ -82,3 +83,9 @@ def test_earlier_cells_in_a_later_format_are_refused(tmp_path):
     write(tmp_path, {"a.ipynb": '{"cells": []}', "earlier/a.json": '{"format": 2}'})
     with pytest.raises(CourseError, match="later release"):
         editions.read(tmp_path / "a.ipynb")
+
+
+def test_a_copy_with_a_merge_conflict_is_named_and_not_overwritten_with_its_cells_lost(tmp_path):
+    write(tmp_path, {"a.ipynb": "<<<<<<< HEAD"})
+    with pytest.raises(CourseError, match="a.ipynb is damaged"):
+        editions.keep_earlier_cells(tmp_path / "a.ipynb", [])

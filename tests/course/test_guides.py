@@ -32,20 +32,48 @@ def python(copy, *words):
     return result.stdout
 
 
-def recipe(page, heading):
-    """The section's first block of code, which is the mark scheme's, and the rest as cells."""
+def blocks(page, heading):
+    """The blocks of code in one section, as cells."""
     section = page.read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    (_, scheme), *blocks = re.findall(r"```(\w+)\n(.*?)\n```", section, re.S)
     new_cell = {"python": new_code_cell, "markdown": new_markdown_cell}
-    return scheme, [new_cell[language](source) for language, source in blocks]
+    return [
+        new_cell[kind](text) for kind, text in re.findall(r"```(\w+)\n(.*?)\n```", section, re.S)
+    ]
+
+
+def with_entries(scheme, *entries):
+    added = "".join(textwrap.indent(f"{entry.source},\n", "    ") for entry in entries)
+    return f"{scheme.rstrip().removesuffix(']')}{added}]\n"
+
+
+def test_a_chapter_with_every_part_that_the_page_shows_passes_the_tests(copy):
+    page = copy / "docs" / "contributing.md"
+    scheme, *cells = blocks(page, "Add a chapter")
+    function, choice, *answers = blocks(page, "Add a function or a choice")
+    plots, explore = blocks(page, "Add a figure or a widget")
+    cells[0].source += "\nimport numpy as np\nfrom vi_helpers import explore, plots"
+    for number, name, answer in zip([3, 4], ["log_likelihood", "more_data"], answers, strict=True):
+        cells += [new_markdown_cell(f"### Exercise {number}"), answer]
+        cells.append(new_code_cell(f'check("coins.{name}", {name})'))
+    cells += map(new_code_cell, ["plots.coins.posterior(7)", "explore.coins.posterior()"])
+    imports = "import numpy as np\nfrom vi_helpers.checking import Choice, Function\n"
+    files = {
+        "vi_helpers/chapters/coins/exercises.py": imports
+        + with_entries(scheme.source, function, choice),
+        "vi_helpers/chapters/coins/plots.py": plots.source,
+        "vi_helpers/chapters/coins/explore.py": explore.source,
+        "solutions/20_coins.ipynb": new_notebook(cells=cells),
+    }
+    write(copy, files)
+    python(copy, *VI_COURSE, "build", "20")
+    passed = python(copy, "-m", "pytest", "-v", "-k", "coins", "tests/chapters", "tests/explore")
+    assert "coins.posterior] PASSED" in passed and "coins.more_data] PASSED" in passed
 
 
 def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
-    scheme, cells = recipe(copy / "docs" / "contributing.md", "Add a chapter")
-    cells.append(new_code_cell("from vi_helpers import plots\n\nassert plots.coins.SIDES == 2"))
+    scheme, *cells = blocks(copy / "docs" / "contributing.md", "Add a chapter")
     files = {
-        "vi_helpers/chapters/coins/exercises.py": scheme,
-        "vi_helpers/chapters/coins/plots.py": "SIDES = 2",
+        "vi_helpers/chapters/coins/exercises.py": scheme.source,
         "solutions/20_coins.ipynb": new_notebook(cells=cells),
     }
     write(copy, files)
@@ -69,10 +97,9 @@ def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
 
 
 def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(copy):
-    entry, cells = recipe(copy / "docs" / "teaching.md", "Adding an exercise")
+    entry, *cells = blocks(copy / "docs" / "teaching.md", "Adding an exercise")
     scheme = copy / "vi_helpers/chapters/mean_field/exercises.py"
-    listed = scheme.read_text("utf-8").removesuffix("]\n")
-    scheme.write_text(f"{listed}{textwrap.indent(entry, '    ')},\n]\n", "utf-8")
+    scheme.write_text(with_entries(scheme.read_text("utf-8"), entry), "utf-8")
     path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
     solution = nbformat.read(path, 4)
     place = position(solution, 'check("mean_field.gap"') + 1

@@ -15,9 +15,14 @@ MODULES = {name: getattr(explore, name) for name in NAMES}
 WIDGETS = {
     f"{name}.{function}": getattr(module, function)
     for name, module in MODULES.items()
-    for function in module.__all__
+    for function in vars(module).get("__all__", [])
 }
 every_widget = pytest.mark.parametrize("make", WIDGETS.values(), ids=WIDGETS)
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_chapter_lists_its_widgets(name):
+    assert vars(MODULES[name]).get("__all__"), f"List the widgets in __all__, in {name}/explore.py."
 
 
 def ends(control):

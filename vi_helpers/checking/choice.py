@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vi_helpers.checking.exercise import Checked, Observation, Unusable
-from vi_helpers.checking.verdict import Verdict
+from vi_helpers.checking.verdict import CourseError, Verdict
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -13,6 +13,13 @@ class Choice(Checked):
 
     answer: str | None
     options: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.options, Mapping):
+            raise CourseError(f"{self.name}: `options` is a dictionary from letter to explanation.")
+        if self.answer is not None and self.answer not in self.options:
+            letters = ", ".join(self.options)
+            raise CourseError(f"{self.name}: the answer {self.answer!r} is not one of {letters}.")
 
     def _observe(self, answer: object, seed: int) -> Observation:
         letter = answer.strip(" ().\n").lower() if isinstance(answer, str) else None

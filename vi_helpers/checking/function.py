@@ -12,7 +12,7 @@ import numpy as np
 from vi_helpers.checking.calling import Numbers, brief, call, quietly, watching_for
 from vi_helpers.checking.diagnose import describe_shape, diagnose
 from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
-from vi_helpers.checking.verdict import Verdict
+from vi_helpers.checking.verdict import CourseError, Verdict
 
 SOMETIMES_NOTHING = "It sometimes returns nothing. Does every branch end in `return`?"
 
@@ -34,7 +34,14 @@ class Function(Checked):
     rebuilds: Sequence[Callable[..., Any]] = ()
 
     def _cases(self, seed: int) -> list[Case]:
-        return list(self.inputs(np.random.default_rng(seed)))
+        cases = list(self.inputs(np.random.default_rng(seed)))
+        try:
+            for case in cases:
+                inspect.signature(self.answer).bind_partial(*case)
+        except TypeError:
+            why = "must give a list of tuples, each with the arguments of one call"
+            raise CourseError(f"In the mark scheme, the `inputs` of {self.name} {why}.") from None
+        return cases
 
     def _call(self, function: Any, case: Case, rng: np.random.Generator) -> Numbers:
         return call(function, case)

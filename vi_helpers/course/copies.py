@@ -11,6 +11,11 @@ from vi_helpers.checking import Checked, CourseError, Exercise
 from vi_helpers.course.cells import WRITTEN, as_python, checked_id, defined_names, without_solutions
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+FORMS = {
+    "answer": "It has `{name} = ...` or `def {name}`, and then the solution between its markers.",
+    "check": 'It ends with check("{key}", {name}).',
+    "written": "It is Markdown, and starts with **Answer ({key}):**",
+}
 
 
 def annotated(solution: NotebookNode, exercises: dict[str, Exercise]) -> NotebookNode:
@@ -34,7 +39,8 @@ def annotated(solution: NotebookNode, exercises: dict[str, Exercise]) -> Noteboo
     for key, exercise in exercises.items():
         for role in ("answer", "check") if isinstance(exercise, Checked) else ("written",):
             if (count := found.count(_grade_id(key, role))) != 1:
-                raise CourseError(f"{key} needs one {role} cell, and has {count}")
+                form = FORMS[role].format(key=key, name=exercise.name)
+                raise CourseError(f"{key} needs one {role} cell, and has {count}. {form}")
     return notebook
 
 
@@ -70,7 +76,9 @@ def _metadata(cell: NotebookNode, exercises: dict[str, Exercise]) -> dict[str, A
             nbgrader = _nbgrader(_grade_id(checks[0], "check"), _points(exercises[checks[0]]))
     elif written := WRITTEN.match(cell.source):
         if written[1] not in exercises:
-            raise CourseError(f"{written[1]} is not one of this notebook's exercises")
+            raise CourseError(
+                f"{written[1]} is not one of this notebook's ids: {', '.join(exercises)}"
+            )
         points = _points(exercises[written[1]])
         nbgrader = _nbgrader(_grade_id(written[1], "written"), points, solution=True)
     elif has_solution:

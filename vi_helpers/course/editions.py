@@ -55,11 +55,11 @@ def source_of(cell: Mapping[str, Any]) -> str:
 
 
 def read(notebook: Path) -> Editions:
-    current = _course_cells(json.loads(notebook.read_bytes())["cells"])
+    current = _course_cells(_load(notebook)["cells"])
     path = _earlier_path(notebook)
     if not path.exists():
         return Editions(current, ())
-    stored = json.loads(path.read_bytes())
+    stored = _load(path)
     if stored["format"] > FORMAT:
         raise CourseError(f"{path} was written by a later release. Upgrade the course.")
     return Editions(current, _course_cells(stored["cells"]))
@@ -82,8 +82,18 @@ def keep_earlier_cells(notebook: Path, new_cells: Iterable[Mapping[str, Any]]) -
         path.unlink(missing_ok=True)
 
 
+def _load(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as problem:
+        why = "Put it back as it was last handed out, and build again."
+        raise CourseError(f"{path} is damaged ({problem}). {why}") from None
+
+
 def _course_cells(cells: Iterable[Mapping[str, Any]]) -> tuple[CourseCell, ...]:
-    return tuple(CourseCell(cell["id"], cell["cell_type"], source_of(cell)) for cell in cells)
+    return tuple(
+        CourseCell(cell.get("id", ""), cell["cell_type"], source_of(cell)) for cell in cells
+    )
 
 
 def _earlier_path(notebook: Path) -> Path:

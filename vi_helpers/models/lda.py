@@ -1,8 +1,10 @@
-"""The updates of notebook 12, in its symbols: latent Dirichlet allocation. `topics.svi` loops them.
+"""The updates of notebook 12, in its symbols: latent Dirichlet allocation.
 
 There are K topics and V words, and a document has x[v] copies of word v. The factors are
 q(βₖ) = Dir(λₖ) for each topic, q(θ) = Dir(γ) for a document's proportions, and the responsibility
 r[k, v] for a word's label. The priors' concentrations are η for a topic and α for a document.
+
+`topics.svi` takes its global step from here. For the local step it has a faster twin.
 
 Hoffman, Blei and Bach, Online learning for latent Dirichlet allocation (2010).
 """
@@ -50,8 +52,9 @@ def expected_counts(x: Array, r: Array) -> Array:
 
 
 def global_step(topic_words: Array, eta: float, scale: float) -> Array:
-    """The target λ̂ = η + (n/B) c, where `topic_words` is c and `scale` is n/B."""
-    return eta + scale * topic_words
+    """The target λ̂ = η + (n/B) c, where a step with ρ = 1 would land. `scale` is n/B."""
+    c = topic_words
+    return eta + scale * c
 
 
 def svi_step(lam: Array, c: Array, eta: float, scale: float, rho: float) -> Array:
@@ -63,9 +66,13 @@ def svi_step(lam: Array, c: Array, eta: float, scale: float, rho: float) -> Arra
 def sweep(x: Array, gamma: Array, beta: Array, alpha: float) -> Array:
     """One sweep for each of several documents: update r, and then return the new γ.
 
-    `x` has shape (documents, words), and `beta`, which is exp(b), (documents, words, topics).
+    Unlike the notebook's `sweep`, it is given exp E[log β] in place of λ, as `beta[d, v, k]`.
     """
-    with np.errstate(divide="ignore"):  # a topic may never give a word
-        b = np.log(np.broadcast_to(beta, (*x.shape, gamma.shape[1]))).mT
-    r = [responsibilities(gamma[d], b[d]) for d in range(len(x))]
-    return np.array([concentrations(x[d], r[d], alpha) for d in range(len(x))])
+    beta = np.broadcast_to(beta, (*x.shape, gamma.shape[1]))
+    new_gamma = np.empty(gamma.shape)
+    for d in range(len(x)):
+        with np.errstate(divide="ignore"):  # a topic may never give a word
+            b = np.log(beta[d].T)
+        r = responsibilities(gamma[d], b)
+        new_gamma[d] = concentrations(x[d], r, alpha)
+    return new_gamma

@@ -7,7 +7,8 @@ mean-field fits. Each is in the file of its name. They are built from:
     updates.py         the ELBO, and the updates of q(μ) and q(σ²) (notebook 09)
     log_posterior.py   the posterior with every zᵢ integrated out, and its derivatives (notebook 10)
 
-A file whose name starts with _ checks inputs or makes things fast. You can skip those.
+A file whose name starts with _ does the housekeeping: checking inputs, going fast, keeping
+records. You can skip those.
 """
 
 from vi_helpers.models.poisson_lognormal.cavi import cavi

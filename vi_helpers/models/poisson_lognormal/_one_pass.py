@@ -43,7 +43,7 @@ def find_peak(
     probe = draw(sample.data, PROBE_ROWS, rng)
     one_pass = partial(expand, sample=sample, prior=prior, probe=probe)
     peak = newton(one_pass, start, tolerance, partial(extrapolate, probe=probe, prior=prior))
-    last = peak.trace[-1]
+    last = peak.visited[-1]
     was_extrapolated = peak.converged and last.in_sds(last.gradient) >= tolerance
     return peak, probe if was_extrapolated else sample
 

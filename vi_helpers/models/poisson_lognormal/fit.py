@@ -1,8 +1,9 @@
 """The fit to use: find the posterior's peak, and take its spread from the curvature there.
 
-That is a Laplace approximation of (μ, log τ), with every zᵢ integrated out. In the words of
-notebook 10, it is free-form local factors for the means, and linear response for the spread.
-log_posterior.py has the derivatives, and newton.py the search.
+That is a Laplace approximation of (μ, log σ), with every zᵢ integrated out. Notebook 10 reaches it
+from mean field: free-form local factors give the means, and linear response the spread.
+log_posterior.py has the derivatives, which are simplest in log τ = −2 log σ. newton.py has the
+search, in which an `Expansion` is the log posterior's value and derivatives at one point.
 """
 
 from typing import Any
@@ -24,7 +25,7 @@ from vi_helpers.models.poisson_lognormal.moment_estimates import from_moments
 from vi_helpers.models.poisson_lognormal.newton import Expansion, Peak, newton
 from vi_helpers.models.poisson_lognormal.prior import Prior
 
-SURVEY = 50_000  # rows enough to standardise the covariates
+SURVEY = 50_000  # the covariates' means and sds are taken from at least this many rows
 
 # Beyond these, the posterior is too far from a Gaussian in (w, log σ).
 FEWEST_ROWS = 101
@@ -50,8 +51,7 @@ def linear_response(peak: Peak) -> Gaussian:
     """The Gaussian over (w, log σ) at the peak, whose covariance is the inverse information."""
     to_log_sigma = np.ones(len(peak.theta))
     to_log_sigma[-1] = -1 / 2  # log σ = −½ log τ
-    cov = peak.trace[-1].cov
-    return Gaussian(peak.theta * to_log_sigma, cov * np.outer(to_log_sigma, to_log_sigma))
+    return Gaussian(peak.theta * to_log_sigma, peak.cov * np.outer(to_log_sigma, to_log_sigma))
 
 
 def fit(
@@ -77,16 +77,16 @@ def fit(
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
         if covariates is None and offset is None:
             peak = find_peak(distinct(data.counts), prior)
-            sd_of_mean = peak.trace[-1].cov[0, 0] ** 0.5
+            sd_of_mean = peak.cov[0, 0] ** 0.5
         else:
             peak, typical_rows = _one_pass.find_peak(Sample(data), prior, rng)
-            sd_of_mean = _one_pass.largest_sd(typical_rows, peak.trace[-1].cov[:-1, :-1])
+            sd_of_mean = _one_pass.largest_sd(typical_rows, peak.cov[:-1, :-1])
     q = linear_response(peak)
     if caution := _caution(data, peak.converged, q.sd[-1], sd_of_mean):
         warn(caution)
     return CalibratedFit(
         names=data.names,
-        elbo=np.array([_elbo(expansion, prior) for expansion in peak.trace]),
+        elbo=np.array([_elbo(expansion, prior) for expansion in peak.visited]),
         converged=peak.converged,
         caution=caution,
         _q=q,
@@ -104,9 +104,12 @@ def _start(counts: Distinct) -> Array:
 
 
 def _elbo(here: Expansion, prior: Prior) -> float:
-    """The mean-field bound for factors centred here, with one variance for all the weights."""
+    """The ELBO of mean-field factors centred on this θ. It is reported, and the fit ignores it.
+
+    q(w) has the same variance in every direction, so only the diagonal of Σ ddᵀ matters.
+    """
     w, sigma, rows = here.theta[:-1], np.exp(-here.theta[-1] / 2), here.likelihood
-    sum_dd = np.eye(len(w)) * rows.sum_d2 / len(w)  # such a q sees only the trace of Σ ddᵀ
+    sum_dd = np.eye(len(w)) * rows.sum_d2 / len(w)
     q = updates.centred_on(w, sigma, rows.n, sum_dd, prior)
     return updates.global_term(q, prior) + updates.local_terms(q, rows.n, sum_dd, rows.value)
 
@@ -116,7 +119,7 @@ def _caution(data: Data, converged: bool, sd_of_log_sigma: float, sd_of_mean: fl
     too_little = "The data are too few or too sparse for `fit`, whose intervals may be off"
     if not converged:
         why = "This fit did not converge: Newton's method found no peak"
-    elif data.n < max(FEWEST_ROWS, 8 * data.dim**2):  # σ is then biased by dim/√(2n) > ¼ sd
+    elif data.n < max(FEWEST_ROWS, 8 * data.dim**2):  # or the peak's σ is over ¼ sd too low
         why = f"{too_little}: there are only {data.n} rows for {data.dim + 1} parameters"
     elif sd_of_log_sigma > LARGEST_SD_OF_LOG_SIGMA:
         why = f"{too_little}: they say little about σ"

@@ -58,8 +58,12 @@ class Peak(NamedTuple):
     """Where Newton's method ended, and each expansion on its way."""
 
     theta: Array
-    trace: list[Expansion]
+    visited: list[Expansion]
     converged: bool
+
+    @property
+    def cov(self) -> Array:
+        return self.visited[-1].cov
 
 
 def newton(
@@ -69,18 +73,18 @@ def newton(
     shortcut: Callable[[Expansion], Array | None] | None = None,
 ) -> Peak:
     """Step until a step is under `tolerance` sds, or until `shortcut` can name the peak."""
-    trace = [expand(start)]
+    visited = [expand(start)]
     while True:
-        here = trace[-1]
+        here = visited[-1]
         if here.in_sds(here.gradient) < tolerance:
-            return Peak(here.theta + here.step, trace, converged=here.is_concave)
+            return Peak(here.theta + here.step, visited, converged=here.is_concave)
         peak = shortcut(here) if shortcut else None
         if peak is not None:
-            return Peak(peak, trace, converged=True)
-        there = _uphill(expand, here) if len(trace) < MOST_STEPS else None
+            return Peak(peak, visited, converged=True)
+        there = _uphill(expand, here) if len(visited) < MOST_STEPS else None
         if there is None:
-            return Peak(here.theta, trace, converged=False)
-        trace.append(there)
+            return Peak(here.theta, visited, converged=False)
+        visited.append(there)
 
 
 def _uphill(expand: Callable[[Array], Expansion], here: Expansion) -> Expansion | None:

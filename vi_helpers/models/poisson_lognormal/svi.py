@@ -27,7 +27,10 @@ from vi_helpers.models.poisson_lognormal.updates import Globals, Sums, centred_o
 def run_svi(
     q: Globals, data: Data, B: int, rhos: Iterable[float], prior: Prior, rng: np.random.Generator
 ) -> tuple[Globals, Trace]:
-    """A step for each step size ρ, and then the average of the later half of the path."""
+    """A step for each step size ρ, and then the average of M and σ over the later half of them.
+
+    The `trace` records M, σ and the ELBO at each step.
+    """
 
     def local_step(q: Globals) -> Sums:
         """Draw a batch, fit its local factors, and add them up."""
@@ -80,7 +83,8 @@ def svi(
     steps = _steps(whole("n_steps", n_steps), max_seconds)
     tolerance = None if tolerance is None else positive("tolerance", tolerance)
     B = None if batch_size is None else whole("batch_size", batch_size)
-    survey = None if B is None else max(20_000, B * n_steps // 4)  # a part of what the steps read
+    # Standardising the covariates from all the rows could take longer than the steps themselves.
+    survey = None if B is None else max(20_000, B * n_steps // 4)
     data = read_data(counts, covariates, survey=survey)
 
     q = _first_guess(data, prior, rng)
@@ -89,10 +93,14 @@ def svi(
         probe = partial(sum_over_rows, draw(data, 100_000, rng))
         q, trace, fault = sweep_until_settled(q, all_rows, prior, steps, tolerance, probe)
     else:
-        schedule = schedule or Schedule(first=min(1, B / (50 * data.dim)), delay=10)
+        first_rho = min(1, B / (50 * data.dim))  # a full step needs about 50 rows for each weight
+        schedule = schedule or Schedule(first=first_rho, delay=10)
         q, trace = run_svi(q, data, B, _step_sizes(schedule, steps), prior, rng)
+
+        # The test of inference/convergence.py, with its slope measured on a sample of rows.
         probe = partial(sum_over_rows, draw(data, _probe_size(trace, B), rng))
-        fault = trace.why_not_within(tolerance or sds(q), trace.slope(q, probe))
+        slope = trace.slope(q, probe)
+        fault = trace.why_not_within(allowed=tolerance or sds(q), slope=slope)
     if fault:
         warn(f"{fault} Take more steps, or use `fit`.")
     return mean_field_posterior(q, trace, data.names, data.to_user_units, converged=not fault)
@@ -124,6 +132,6 @@ def _step_sizes(schedule: Callable[[int], float], steps: Iterable[int]) -> Itera
 
 
 def _probe_size(trace: Trace, B: int) -> int:
-    """Enough rows to measure the slope on, for about a fifth of what the steps cost."""
+    """Rows for the convergence test, so that it costs about a fifth as much as the steps did."""
     rows_read, n_parameters = len(trace.path) * B, len(trace.path[0])
     return int(np.clip(rows_read // (10 * n_parameters), 2000, 200_000))

@@ -1,4 +1,4 @@
-"""The updates of notebook 09, in its symbols. svi.py and cavi.py repeat them.
+"""The updates of notebook 09, in its symbols. svi.py and cavi.py each loop over them.
 
 The factors are q(μ) = N(M, V), q(σ²) = InvGamma(a, b) with τ = a/b, and a q(zᵢ) for each of the n
 rows, with the mean mᵢ and the variance vᵢ. A batch has B rows.
@@ -37,9 +37,9 @@ class Sums(NamedTuple):
 
     B: float
     sum_m: Array  # Σ mᵢ dᵢ
-    sum_sq: float  # Σ (mᵢ − Mᵀdᵢ)² + vᵢ
+    sum_sq: float  # Σ [(mᵢ − Mᵀdᵢ)² + vᵢ]
     sum_dd: Array  # Σ dᵢ dᵢᵀ, which without covariates is B
-    sum_bounds: float  # Σ E_q[log p(xᵢ, zᵢ | M, τ) − log q(zᵢ)]
+    sum_bounds: float  # Σ E_q[log p(xᵢ, zᵢ | M, τ) − log q(zᵢ)], for the ELBO alone
 
 
 def local_step(x: Array, M: float, tau: float, grid: Array) -> tuple[Array, Array]:
@@ -56,7 +56,8 @@ def local_step(x: Array, M: float, tau: float, grid: Array) -> tuple[Array, Arra
 
 def target_mu(q: Globals, batch: Sums, n: float, prior: Prior) -> tuple[Array, Array]:
     """The coordinate update of M/V and 1/V, estimated from a batch."""
-    m0, s0, B = prior.mean(len(q.M)), prior.s0, batch.B
+    m0 = prior.mean(len(q.M))  # m₀, and then a zero for each covariate
+    s0, B = prior.s0, batch.B
     eta1 = m0 / s0**2 + q.tau * n / B * batch.sum_m
     eta2 = np.eye(len(q.M)) / s0**2 + q.tau * n / B * batch.sum_dd  # 1/s₀² + nτ
     return eta1, eta2
@@ -64,7 +65,7 @@ def target_mu(q: Globals, batch: Sums, n: float, prior: Prior) -> tuple[Array, A
 
 def target_b(q: Globals, batch: Sums, n: float, prior: Prior) -> float:
     """The coordinate update of b, estimated from a batch."""
-    sum_V = np.vdot(q.V, batch.sum_dd)  # each row's square has V in it: B V in all
+    sum_V = np.vdot(q.V, batch.sum_dd)  # Σ dᵢᵀV dᵢ, which without covariates is B·V
     return prior.b0 + n / batch.B * (batch.sum_sq + sum_V) / 2
 
 
@@ -76,7 +77,8 @@ def global_step(q: Globals, batch: Sums, n: float, rho: float, prior: Prior) -> 
     eta2 = blend(precision, target2, rho)
     b = blend(q.b, target_b(q, batch, n, prior), rho)
     V = np.linalg.inv(eta2)
-    return Globals(M=V @ eta1, V=V, a=q.a, b=b)
+    M = V @ eta1  # η₁/η₂
+    return Globals(M, V, q.a, b)
 
 
 def batch_elbo(q: Globals, batch: Sums, n: float, prior: Prior) -> float:
@@ -98,14 +100,14 @@ def global_term(q: Globals, prior: Prior) -> float:
 
 
 def local_terms(q: Globals, B: float, sum_dd: Array, sum_bounds: float) -> float:
-    """Σ Lᵢ. Each row's own bound takes μ and 1/σ² to be M and τ, and this allows for the doubt."""
-    doubt_in_mu = q.tau * np.vdot(q.V, sum_dd) / 2
-    doubt_in_sigma = B * (np.log(q.a) - scipy.special.digamma(q.a)) / 2
-    return float(sum_bounds - doubt_in_mu - doubt_in_sigma)
+    """Σ Lᵢ. `sum_bounds` holds μ and 1/σ² at M and τ, and averaging over them lowers it twice."""
+    from_mu = q.tau * np.vdot(q.V, sum_dd) / 2  # E(z − μ)² is V more than E(z − M)²
+    from_sigma = B * (np.log(q.a) - scipy.special.digamma(q.a)) / 2  # E log(1/σ²) is below log τ
+    return float(sum_bounds - from_mu - from_sigma)
 
 
 def centred_on(M: Array, sigma: float, n: float, sum_dd: Array, prior: Prior) -> Globals:
-    """Factors around M and σ, with the widths that n rows give them."""
+    """Where a fit starts: factors around a guess of M and σ, as wide as n rows would make them."""
     V = np.linalg.inv(np.eye(len(M)) / prior.s0**2 + sum_dd / sigma**2).astype(float)
     a = prior.shape(n)
     return Globals(M, V, a, b=a * sigma**2)

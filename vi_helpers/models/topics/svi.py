@@ -50,8 +50,9 @@ def svi(
     Dir(`alpha`) on a document's proportions and Dir(`eta`) on a topic. `held_out` documents are
     scored after steps 1, 2, 4, ... and after each pass.
 
-    It has converged if, over the later half of the steps, the share of the words that changed
-    topic was under `tolerance` for each unit of ρ. The optimum is a local one: try several `rng`.
+    It has converged if, judging by the later half of the steps, a step with ρ = 1 would move less
+    than the share `tolerance` of the words to another topic. The optimum is a local one: try
+    several `rng`.
     """
     counts = read_counts("doc_word_counts", doc_word_counts)
     n, n_words = counts.shape
@@ -64,7 +65,7 @@ def svi(
     schedule = _default_schedule(n_batches) if schedule is None else schedule
     rhos = [read_step_size(schedule, t) for t in range(1, n_steps + 1)]
 
-    lam = eta + share_out(counts, whole("n_topics", n_topics), rng)
+    lam = eta + share_out(counts, whole("n_topics", n_topics), rng)  # topics that start apart
     batches = _batches(counts, n_batches, rng)
     elbos, seen, scores = [], [], []
     n_read = 0
@@ -72,7 +73,7 @@ def svi(
         if t == n_steps // 2 + 1:
             halfway = lam
         batch = next(batches)
-        lam, elbo = step(lam, batch, n_batches, rho, alpha, eta)
+        lam, elbo = step(lam, batch, scale=n_batches, rho=rho, alpha=alpha, eta=eta)
         elbos.append(elbo)
 
         n_read += batch.shape[0]
@@ -81,7 +82,7 @@ def svi(
             seen.append(n_read)
             scores.append(score_per_word(held_out, lam, alpha))
 
-    # inference/convergence.py would need a slope with an entry for every two entries of λ.
+    # λ is far too large for the Jacobian that inference/convergence.py needs, so measure its drift.
     share_moved = np.abs(lam - halfway).sum() / 2 / counts.data.sum(dtype=float)
     drift = share_moved / sum(rhos[n_steps // 2 :])
     converged = bool(drift < tolerance)
@@ -108,8 +109,8 @@ def _default_schedule(n_batches: int) -> Schedule:
 def _batches(counts: Counts, n_batches: int, rng: np.random.Generator) -> Iterator[Counts]:
     """Pass after pass, the documents dealt into batches, with no list of them all to shuffle.
 
-    Each run of `n_batches` neighbours gives one to every batch, at random. So every batch spans
-    the corpus, however that is sorted.
+    The corpus is cut into groups of `n_batches` consecutive documents, and each batch takes a
+    random one from every group. So every batch spans the corpus, however that is sorted.
     """
     starts = np.arange(0, counts.shape[0], n_batches)
     while True:
