@@ -89,7 +89,11 @@ class Checked(Exercise, ABC):
         """Turn what `observe` saw, with the same seed, into a verdict."""
         if "unusable" in seen:
             # Looked up, so that no observation can declare itself correct.
-            statuses: dict[str, Status] = {"blank": "blank", "error": "error"}
+            statuses: dict[str, Status] = {
+                "blank": "blank",
+                "error": "error",
+                "unchecked": "unchecked",
+            }
             return Verdict(statuses.get(seen["unusable"], "wrong"), str(seen["message"]))
         text, latex = str(seen.get("text", "")), str(seen.get("latex", ""))
         return replace(self._judge(seen, seed), text=text, latex=latex)

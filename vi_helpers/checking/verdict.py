@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Status = Literal["correct", "wrong", "blank", "error"]
+Status = Literal["correct", "wrong", "blank", "error", "unchecked"]
 
 # The colours are JupyterLab's own variables, so they follow its light and dark themes.
 LOOKS: dict[Status, tuple[str, str]] = {
@@ -13,6 +13,7 @@ LOOKS: dict[Status, tuple[str, str]] = {
     "wrong": ("✗ Not yet", "var(--jp-warn-color1, #f57c00)"),
     "blank": ("○ Not attempted", "var(--jp-border-color1, #9e9e9e)"),
     "error": ("! Your code raised an error", "var(--jp-error-color1, #d32f2f)"),
+    "unchecked": ("? Could not be checked", "var(--jp-info-color1, #0097a7)"),
 }
 
 

@@ -85,6 +85,9 @@ def _judged(exercise: Checked, answer: Answer) -> Mark:
         return Mark("unjudged", None, text, verdict.message, doubt=doubt)
     if verdict.status == "blank":
         return Mark("blank", 0)
+    if verdict.status == "unchecked":
+        doubt = "the checker could not tell whether it is right"
+        return Mark("unjudged", None, text, verdict.message, doubt=doubt)
     if verdict.status == "correct":  # without its remark, which may give away another answer
         return Mark("correct", exercise.points, text)
     undefined = str(answer.seen.get("undefined", ""))
