@@ -1,11 +1,11 @@
 r"""The grammar of ordinary algebra, by recursive descent.
 
-    sum     = signed, { ("+" | "-"), signed }
-    signed  = [ "+" | "-" ], product
-    product = factor, { [ "*" | "/" ], factor }           from left to right: 1/2x is x/2
-    factor  = primary, { "^" exponent | "!" }
-    primary = number | symbol | bracket | matrix | \frac | function, operand
-    operand = bracket | factor, { number or symbol }      so log a b is log(ab)
+sum     = signed, { ("+" | "-"), signed }
+signed  = [ "+" | "-" ], product
+product = factor, { [ "*" | "/" ], factor }           from left to right: 1/2x is x/2
+factor  = primary, { "^" exponent | "!" }
+primary = number | symbol | bracket | matrix | \frac | function, operand
+operand = bracket | factor, { number or symbol }      so log a b is log(ab)
 """
 
 from dataclasses import replace

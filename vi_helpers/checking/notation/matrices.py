@@ -102,7 +102,9 @@ def _cofactor(matrix: Matrix, i: int, j: int) -> Any:
 
 def _required(matrix: Any) -> Matrix:
     if not is_matrix(matrix):
-        raise Unchecked("This needs a matrix, and a symbol is a number unless it is defined as one.")
+        raise Unchecked(
+            "This needs a matrix, and a symbol is a number unless it is defined as one."
+        )
     return matrix
 
 

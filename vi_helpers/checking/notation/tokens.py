@@ -20,7 +20,9 @@ _BIG = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?"
 _STYLE = r"\\(?:displaystyle|textstyle|limits|nolimits|nonumber|notag)(?![A-Za-z])"
 _DISPLAY = r"\\(?:begin|end)\{(?:align|aligned|equation|gather|gathered|split)\*?\}|\$|\\[\[\]()]"
 _REASONS = "for|where|when|since|because|using|with|from"
-_REMARK = rf"[#%]|\\text\{{\W*(?:{_REASONS}|if|as|by)\b|(?<=\s)\(?(?:{_REASONS}|by(?= [A-Za-z]{{3}})) "
+_REMARK = (
+    rf"[#%]|\\text\{{\W*(?:{_REASONS}|if|as|by)\b|(?<=\s)\(?(?:{_REASONS}|by(?= [A-Za-z]{{3}})) "
+)
 PATTERNS = {
     "skip": rf"[^\S\n]+|\\[,;:! ]|{_BIG}|{_STYLE}|{_DISPLAY}|\\tag\{{[^}}]*\}}|\b[sn]p\.",
     "remark": rf"(?:{_REMARK})(?:(?!\\\\).)*",

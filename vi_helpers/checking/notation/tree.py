@@ -67,6 +67,10 @@ class Node:
     def written(self) -> bool:
         return self.kind != "nothing"
 
+    @property
+    def subscripts(self) -> set[str]:
+        return {mark.key for mark in self.marks}
+
     def walk(self, marks: bool = False) -> Iterator["Node"]:
         yield self
         for child in self.args + (self.marks if marks else ()):
@@ -118,7 +122,9 @@ def whole_number(node: Node, known: Mapping[str, int]) -> int | None:
     parts = [part for arg in node.args if (part := whole_number(arg, known)) is not None]
     if len(parts) < len(node.args):
         return None
-    return math.prod(parts) if node.kind == "mul" else -parts[0] if node.kind == "neg" else sum(parts)
+    return (
+        math.prod(parts) if node.kind == "mul" else -parts[0] if node.kind == "neg" else sum(parts)
+    )
 
 
 def key_at(symbol: Node, indices: Mapping[str, int]) -> str:

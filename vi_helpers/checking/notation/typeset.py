@@ -88,7 +88,9 @@ class _Typesetter:
                 return typeset_name(node.name) + (f"_{{{subscript}}}" if marks else "")
             case "add":
                 signs = ["" if term.kind == "neg" else "+" for term in args[1:]]
-                rest = (f"{sign} {self.of(term)}" for sign, term in zip(signs, args[1:], strict=True))
+                rest = (
+                    f"{sign} {self.of(term)}" for sign, term in zip(signs, args[1:], strict=True)
+                )
                 return " ".join([self.of(args[0]), *rest])
             case "neg":
                 return f"- {self.enclosed(args[0])}"

@@ -52,7 +52,9 @@ class Averaging(Scope):
         self.run.features.add("arbitrary")
         factor = self.variables[key]
         scope = self.inner(indices=factor.indices)
-        parents = [x for each in factor.given.parents for x in matrices.entries(_quietly(scope, each))]
+        parents = [
+            x for each in factor.given.parents for x in matrices.entries(_quietly(scope, each))
+        ]
         name = f"{factor.given.origin} of {key}"
         atoms = range(len(self.worlds.widths(key)))
         scores = [self.worlds.wiggle(f"{k} {name}", parents) for k in atoms]
@@ -119,7 +121,11 @@ def density(scope: Scope, call: Node) -> Value:
     variables = scope.worlds.distributions[call.name]
     conditions = _held(scope, call, call.marks)
     at = _held(scope, call, call.args)
-    if not at.keys() <= variables.keys() or len(at) < len(call.args) or at.keys() & conditions.keys():
+    if (
+        not at.keys() <= variables.keys()
+        or len(at) < len(call.args)
+        or at.keys() & conditions.keys()
+    ):
         raise Unchecked(f"`{call.name}` is not given as a distribution of this.")
     joint = _marginal(scope, variables, at | conditions)
     is_conditional = conditions.keys() & variables.keys()
@@ -151,7 +157,9 @@ def _held(scope: Scope, call: Node, arguments: tuple[Node, ...]) -> dict[str, Qu
             argument, is_square = symbol_in(argument), False
         value = _quietly(scope, argument)
         if key in variables and matrices.is_matrix(value):
-            raise Unchecked("This is a matrix, where I need a number.", argument.start, argument.end)
+            raise Unchecked(
+                "This is a matrix, where I need a number.", argument.start, argument.end
+            )
         held[key] = value**HALF if is_square else value
     return held
 
@@ -161,7 +169,11 @@ def _in_that_place(scope: Scope, call: Node, argument: Node) -> Node | None:
     factors = [each for each in scope.worlds.givens.factors if each.distribution == call.name]
     only = [Node("call", call.name, (factors[0].variable,))] if len(factors) == 1 else []
     for head in (*scope.worlds.givens.signatures, *only):
-        if (head.name, len(head.args), len(head.marks)) == (call.name, len(call.args), len(call.marks)):
+        if (head.name, len(head.args), len(head.marks)) == (
+            call.name,
+            len(call.args),
+            len(call.marks),
+        ):
             variable = (head.args + head.marks)[place]
             if may_stand_for(variable, argument) or place >= len(call.args):
                 return variable
@@ -178,7 +190,9 @@ def _variables_of(scope: Scope, name: str) -> Variables:
         if head.kind == "call" and head.name == name and [x.kind for x in head.args] == ["symbol"]:
             factor = Factor(name, head.args[0], law=head)
             return {key_at(head.args[0], scope.indices): Instance(factor, {})}
-    parts = [variables for other, variables in distributions.items() if other.startswith(f"{name}_")]
+    parts = [
+        variables for other, variables in distributions.items() if other.startswith(f"{name}_")
+    ]
     if not parts:
         raise Unchecked(f"Say in `given` what `{name}` is, as in `{name}(z) = N(m, s^2)`.")
     return {key: factor for variables in parts for key, factor in variables.items()}

@@ -75,6 +75,10 @@ class Givens:
         for condition in self.conditions:
             yield from (condition.left, condition.right)
 
+    @property
+    def indices(self) -> set[str]:
+        return {index for index, _, _ in self.ranges}
+
     def defines(self, head: Node) -> bool:
         variables = [symbol_in(factor.variable) for factor in self.factors]
         heads = [definition.head for definition in self.definitions]
@@ -204,6 +208,12 @@ def related(givens: Givens, condition: Condition) -> Givens:
         return _defined(givens, left, right, loose=relation == "∝" or has_const(right))
     if relation in ("∝", "≈", "~") or has_const(right):
         raise Unchecked("Only a new symbol or function can be given in this way.")
+    return assuming(givens, condition)
+
+
+def assuming(givens: Givens, condition: Condition) -> Givens:
+    """An inequality between a symbol and a number also sets the range that it is drawn from."""
+    left, relation, right = condition.left, condition.relation, condition.right
     givens = givens.plus(conditions=[condition])
     if relation in ("=", "≠"):
         return givens

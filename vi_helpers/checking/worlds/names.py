@@ -69,7 +69,7 @@ def _body(scope: Scope, definition: Definition) -> Quantity:
 def call(scope: Scope, node: Node) -> Quantity:
     name, primes, worlds = node.name.rstrip("'"), node.name.count("'"), scope.worlds
     heads = {each.head: each for each in worlds.givens.definitions if each.head.name == name}
-    fitting = [head for head in heads if _fits(head, node)]
+    fitting = [head for head in heads if fits(head, node)]
     exact = [head for head in fitting if _keys(head) == _keys(node)]
     if not exact and name in worlds.distributions and not primes:
         return averages.density(scope, node)
@@ -93,9 +93,12 @@ def _keys(node: Node) -> list[list[str]]:
     return [[each.key for each in node.args], [each.key for each in node.marks]]
 
 
-def _fits(head: Node, node: Node) -> bool:
+def fits(head: Node, node: Node) -> bool:
     """p(x | z) says nothing of p(z | x), or of p(y | z): a density goes by its variables' names."""
-    if head.kind != "call" or (len(head.args), len(head.marks)) != (len(node.args), len(node.marks)):
+    if head.kind != "call" or (len(head.args), len(head.marks)) != (
+        len(node.args),
+        len(node.marks),
+    ):
         return False
     pairs = zip(head.args + head.marks, node.args + node.marks, strict=True)
     is_density = head.name in ("p", "q")

@@ -43,7 +43,9 @@ class Rule:
             return array.sum(self.axis, keepdims=True)
 
         size = summed(abs(value))
-        unsound = (summed(abs(value) * edge) > NEGLIGIBLE * size) | ((size == 0) & (summed(lost) > 0))
+        unsound = (summed(abs(value) * edge) > NEGLIGIBLE * size) | (
+            (size == 0) & (summed(lost) > 0)
+        )
         rounding = np.where(size > 0, 10 * ROUNDING * size, 1e-13)
         return Value(np.where(unsound, np.nan, summed(value)), summed(error) + rounding)
 

@@ -66,7 +66,9 @@ class Setting:
         nodes = [node for tree in (*self.trees, *self.givens.trees()) for node in tree.walk(True)]
         givens = _with_what_the_text_implies(self.givens, nodes)
         n_batches = len(SIZES) if givens.ranges else 1
-        plan = Plan(self._count(nodes, n_batches), _scales(nodes), self.varied, _sizes(givens), self.seed)
+        plan = Plan(
+            self._count(nodes, n_batches), _scales(nodes), self.varied, _sizes(givens), self.seed
+        )
         batches = [Worlds(givens, plan, batch) for batch in range(n_batches)]
         for worlds in batches:
             impose_conditions(worlds, self.budget)
@@ -76,7 +78,9 @@ class Setting:
         is_slow = self.givens.factors or any(node.kind == "integral" for node in nodes)
         count = WORLDS_WITH_QUADRATURE if is_slow else WORLDS
         rejects = [each for each in self.givens.conditions if each.relation != "="]
-        if self.has_inequality or any(each.left.symbols() and each.right.symbols() for each in rejects):
+        if self.has_inequality or any(
+            each.left.symbols() and each.right.symbols() for each in rejects
+        ):
             count = WORLDS_FOR_AN_INEQUALITY
         return max(count * (2 if self.varied else 1) // n_batches, 16)
 
@@ -96,7 +100,10 @@ class Setting:
         confirmed, undefined, problem = 0, None, None
         for worlds in self.batches:
             try:
-                before, after = self.evaluate(step.before, worlds), self.evaluate(step.after, worlds)
+                before, after = (
+                    self.evaluate(step.before, worlds),
+                    self.evaluate(step.after, worlds),
+                )
             except Unchecked as met:  # more data may cost too much, where less did not
                 problem = problem or met
                 continue
@@ -163,7 +170,9 @@ def _trusted(step: Step, failure: Failure) -> Failure:
     if "loose" in features and not step.is_paired:
         raise Unchecked("This uses something that was defined only up to a constant.")
     if step.relation in INEQUALITIES and {"any density", "position"} <= features:
-        raise Unchecked("I cannot try an inequality that mixes an arbitrary density with a formula.")
+        raise Unchecked(
+            "I cannot try an inequality that mixes an arbitrary density with a formula."
+        )
     return failure
 
 

@@ -72,7 +72,9 @@ def _solve(equations: list[Condition], worlds: Worlds, budget: Budget) -> None:
         free = np.array(list(map(_unbounded, starts, bounds)))  # (unknowns, worlds)
         for count in range(MOST_STEPS):
             nudge = NUDGE * (1 + abs(free))
-            for key, ends, tried in zip(unknowns, bounds, free[:, None] + nudges * nudge[:, None], strict=True):
+            for key, ends, tried in zip(
+                unknowns, bounds, free[:, None] + nudges * nudge[:, None], strict=True
+            ):
                 worlds.values[key] = _rounded(_bounded(tried, ends))
             gaps = [left - right for left, right in _sides(equations, worlds, budget, read)]
             gap = np.array([np.broadcast_to(each.value, shape) for each in gaps])

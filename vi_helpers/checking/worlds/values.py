@@ -69,7 +69,11 @@ class Value:
 
     def part(self, worlds: slice) -> "Value":
         value, error = np.broadcast_arrays(self.value, self.error)
-        return self if value.shape[-1:] in ((), (1,)) else Value(value[..., worlds], error[..., worlds])
+        return (
+            self
+            if value.shape[-1:] in ((), (1,))
+            else Value(value[..., worlds], error[..., worlds])
+        )
 
 
 ZERO, HALF, ONE, TWO = Value(0), Value(0.5), Value(1), Value(2)
@@ -81,7 +85,10 @@ def _rounded(value: Any, error: Any) -> Value:
 
 def _afford(a: Value, b: Value) -> None:
     may_be_large = a.value.size * b.value.size > LARGEST_ARRAY
-    if may_be_large and math.prod(np.broadcast_shapes(a.value.shape, b.value.shape)) > LARGEST_ARRAY:
+    if (
+        may_be_large
+        and math.prod(np.broadcast_shapes(a.value.shape, b.value.shape)) > LARGEST_ARRAY
+    ):
         raise TooMuchWork
 
 

@@ -149,7 +149,9 @@ class Worlds:
             self.values[name] = Value(self._paired(name, draws))
         return self.values[name].value
 
-    def draw(self, name: str, bounds: Bounds, whole: bool = False, rounded: bool = True) -> np.ndarray:
+    def draw(
+        self, name: str, bounds: Bounds, whole: bool = False, rounded: bool = True
+    ) -> np.ndarray:
         """Most are between 0.4 and 2.5 in size, and three worlds in eight have no negative one."""
         rng, count, (low, high) = self._generator(name), self.plan.count, bounds
         scales = np.array([0.01, 100, *self.plan.scales, *(1 / each for each in self.plan.scales)])
@@ -157,7 +159,9 @@ class Worlds:
         beyond = scales.max() * rng.uniform(1, 10, count)
         mild = 2.5 ** rng.uniform(-1, 1, count)
         wide = 10 ** rng.uniform(-1, 1, count)
-        size = np.where(self.far, np.choose(rng.integers(4, size=count), [mild, wide, near, beyond]), mild)
+        size = np.where(
+            self.far, np.choose(rng.integers(4, size=count), [mild, wide, near, beyond]), mild
+        )
         sign = np.where(np.arange(count) % 8 < 3, 1, rng.choice([-1, 1], count))
         if rounded:  # so that a counterexample can be quoted in full
             size = np.array([float(f"{each:.3g}") for each in size])

@@ -1,0 +1,1 @@
+"""Following a derivation from line to line, and saying what was found."""

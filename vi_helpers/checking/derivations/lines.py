@@ -1,0 +1,58 @@
+"""A derivation's expressions, and what is known of the step that leads to each."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vi_helpers.checking.notation.tree import Node, Unchecked
+from vi_helpers.checking.worlds.setting import Failure, Setting, Step
+
+# "start" is the first expression of a row, and "unseen" is one after the first slip.
+Mark = Literal["start", "holds", "defines", "assumed", "wrong", "unchecked", "unseen"]
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A step, with the worlds in which it fails. `assuming` lines were taken as true there."""
+
+    step: Step
+    setting: Setting
+    failure: Failure
+    assuming: bool = False
+    backwards: bool = False  # it is the ⟸ of a ⟺ that fails
+
+
+@dataclass(eq=False)
+class Line:
+    """One expression. `relation` leads to it, and is an arrow or nothing at the start of a row."""
+
+    number: int
+    start: int
+    end: int
+    relation: str
+    opens_row: bool
+    node: Node | None = None
+    mark: Mark = "unseen"
+    problem: Unchecked | None = None
+    refutation: Refutation | None = None
+
+    def give_up(self, problem: Unchecked) -> None:
+        self.mark, self.problem = "unchecked", self.problem or problem
+
+
+@dataclass
+class Working:
+    text: str
+    lines: list[Line] = field(default_factory=list)
+
+    def marked(self, *marks: Mark) -> list[Line]:
+        return [line for line in self.lines if line.mark in marks]
+
+    def typed_line(self, place: int) -> int:
+        """Which line of the text a place is on, counting from the first that is not blank."""
+        leading = len(self.text) - len(self.text.lstrip())
+        return self.text.count("\n", leading, place) + 1
+
+    def row_of(self, line: Line) -> list[Line]:
+        """The row's expressions, up to this one."""
+        first = max(each.number for each in self.lines[: line.number] if each.opens_row)
+        return self.lines[first - 1 : line.number]
