@@ -1,6 +1,7 @@
 """Kinds of answer, and how each is judged. This package knows no particular exercise."""
 
 from vi_helpers.checking.choice import Choice
+from vi_helpers.checking.derivation import Derivation
 from vi_helpers.checking.exercise import Checked as Checked
 from vi_helpers.checking.exercise import Exercise as Exercise
 from vi_helpers.checking.exercise import Mistake, Written
@@ -13,6 +14,7 @@ from vi_helpers.checking.verdict import Verdict
 
 __all__ = [
     "Choice",
+    "Derivation",
     "Formula",
     "Function",
     "Mistake",

@@ -1,34 +1,46 @@
-"""Two formulas are equal when they take the same values at seeded points."""
+"""Two formulas are equal when they take the same values at seeded points.
+
+Most points are everyday ones. The rest lie far out, and on both sides of each large or small number
+in the formulas, where |x − 12| parts from 12 − x. A far point counts only if it can be computed.
+"""
 
 import random
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
 
-from vi_helpers.checking.evaluate import Number, evaluate, mp
+from vi_helpers.checking.evaluate import UNKNOWN, Number, evaluate, mp
+from vi_helpers.checking.notation.from_sympy import name_of as name_of
 from vi_helpers.checking.reading import Expressions
 
-N_POINTS = 40
-RELATIVE, FLOOR = 1e-12, 1e-15
+EVERYDAY_POINTS, FAR_POINTS = 40, 16
+ENOUGH_POINTS = 5
+RELATIVE = 1e-12
+FLOOR = 1e-15  # only for a formula that holds a rounded float
+SWAMPED = 1e-30  # a difference this small beside its terms has too few digits left
 
 Table = list[list[Number]]  # a row for each point, a column for each entry
 
 
-def name_of(symbol: sp.Symbol | str) -> str:
-    """The name that symbols are matched by: `m_2` is `m2`, and `lam` is `lambda`."""
-    name = re.sub(r"[_{}\\]", "", str(symbol))
-    return "lambda" if name in ("lam", "lamda") else name
-
-
 @lru_cache(maxsize=4096)
-def _draws(name: str, seed: int, sign: int, integer: bool) -> list[Number]:
-    """Values from 0.1 to 10 in size, or 1 to 30 if whole. A sign of 0 allows both signs."""
+def _draws(
+    name: str, seed: int, sign: int, integer: bool, scales: tuple[float, ...]
+) -> list[Number]:
+    """Everyday values are 0.1 to 10 in size, or 1 to 30 if whole. A sign of 0 allows both signs."""
     rng = random.Random(f"{seed} {name}")
-    sizes = [rng.randint(1, 30) if integer else 10 ** rng.uniform(-1, 1) for _ in range(N_POINTS)]
-    return [mp.mpf(size) * (sign or rng.choice([-1, 1])) for size in sizes]
+    everyday = range(EVERYDAY_POINTS)
+    sizes = [rng.randint(1, 30) if integer else 10 ** rng.uniform(-1, 1) for _ in everyday]
+    sizes += [10 ** (rng.choice([0, 2, 2, -2]) + rng.uniform(-0.5, 1)) for _ in range(FAR_POINTS)]
+    values = [size * rng.choice([-1, 1]) for size in sizes]
+    for scale in scales:
+        for side in (1, -1):
+            step = min(1, scale / 5) * rng.uniform(0.1, 1)
+            values += [side * (scale - step), side * (scale + step)]
+            values += [rng.choice([-1, 1]) * scale * 10 ** rng.uniform(-1, 1) for _ in range(2)]
+    values = [round(value) or 1 for value in values] if integer else values
+    return [mp.mpf(sign * abs(value) if sign else value) for value in values]
 
 
 @dataclass(frozen=True)
@@ -43,60 +55,93 @@ class Points:
     seed: int
     domains: dict[str, sp.Symbol]
     varied: frozenset[str]
+    scales: tuple[float, ...] = ()
 
     @classmethod
     def among(
-        cls, symbols: Iterable[sp.Symbol], varied: Iterable[sp.Symbol], seed: int
+        cls,
+        formulas: Iterable[Expressions],
+        varied: Iterable[sp.Symbol | str],
+        seed: int,
+        scales: Iterable[float] = (),
     ) -> "Points":
+        formulas = list(formulas)
+        symbols = {symbol for formula in formulas for symbol in formula.symbols}
         # Of two symbols with one name, the one that assumes more comes last, and counts.
         ordered = sorted(symbols, key=lambda symbol: len(symbol.assumptions0))
-        return cls(seed, {name_of(s): s for s in ordered}, frozenset(map(name_of, varied)))
+        domains = {name_of(symbol): symbol for symbol in ordered}
+        all_scales = {*scales, *(scale for formula in formulas for scale in formula.scales)}
+        return cls(seed, domains, frozenset(map(name_of, varied)), tuple(sorted(all_scales)))
 
     def _values(self, symbol: sp.Symbol) -> list[Number]:
         name = name_of(symbol)
         domain = self.domains.get(name, symbol)
         sign = 1 if domain.is_nonnegative else -1 if domain.is_nonpositive else 0
-        draws = _draws(name, self.seed, sign, bool(domain.is_integer))
+        draws = _draws(name, self.seed, sign, bool(domain.is_integer), self.scales)
         held = self.varied and name not in self.varied
-        return [draws[k - k % 2] for k in range(N_POINTS)] if held else draws
+        return [draws[k - k % 2] for k in range(len(draws))] if held else draws
 
     def table(self, formula: Expressions) -> Table:
         values = {symbol: self._values(symbol) for symbol in formula.symbols}
-        points = [{symbol: values[symbol][k] for symbol in values} for k in range(N_POINTS)]
-        return [[evaluate(entry, point) for entry in formula.entries] for point in points]
 
-    def comparable(self, got: Table, want: Table) -> tuple[Table, Table]:
+        def row(k: int) -> list[Number]:
+            point, far = {symbol: values[symbol][k] for symbol in values}, k >= EVERYDAY_POINTS
+            if far and formula.is_rounded:  # its rounding error may be magnified there
+                return [UNKNOWN] * len(formula.entries)
+            return [evaluate(entry, point, far) for entry in formula.entries]
+
+        count = EVERYDAY_POINTS + FAR_POINTS + 8 * len(self.scales)
+        return [row(k) for k in range(count)] if values else [row(0)] * count
+
+    def comparable(self, got: Table, want: Table, everyday: bool = False) -> tuple[Table, Table]:
         """The rows where the reference is real and finite, with any free constant removed."""
-        usable = [all(map(is_real, row)) for row in want]
-        if not self.varied:
-            kept = [k for k in range(N_POINTS) if usable[k]]
-            return [got[k] for k in kept], [want[k] for k in kept]
-        pairs = [k for k in range(0, N_POINTS, 2) if usable[k] and usable[k + 1]]
-        if not any(all(map(is_real, row)) for row in got):  # an imaginary constant is not free
-            got = [[mp.nan] * len(row) for row in got]
-        return _differences(got, pairs), _differences(want, pairs)
+        if everyday:
+            got, want = got[:EVERYDAY_POINTS], want[:EVERYDAY_POINTS]
+        if self.varied:
+            if not any(all(map(is_real, row)) for row in got):  # an imaginary constant is not free
+                got = [[x if x == UNKNOWN else mp.nan for x in row] for row in got]
+            want = [[x if is_real(x) else mp.nan for x in row] for row in want]
+            got, want = _differences(got), _differences(want)
+        pairs = zip(got, want, strict=True)
+        kept = [(a, b) for a, b in pairs if UNKNOWN not in a and all(map(is_real, b))]
+        return [a for a, _ in kept], [b for _, b in kept]
 
-    def equal(self, got: Table, want: Table) -> bool:
+    def equal(self, got: Table, want: Table, rounded: bool = False) -> bool | None:
+        """None if they agree where both are known, but that is at too few points to say."""
+        everyday = got[:EVERYDAY_POINTS] + want[:EVERYDAY_POINTS]
+        is_partly_unknown = any(UNKNOWN in row for row in everyday)
         got, want = self.comparable(got, want)
-        return bool(want) and not differing(got, want)
+        if differing(got, want, rounded):
+            return False
+        return None if is_partly_unknown and len(want) < ENOUGH_POINTS else bool(want)
 
 
-def _differences(table: Table, pairs: list[int]) -> Table:
-    return [[a - b for a, b in zip(table[k], table[k + 1], strict=True)] for k in pairs]
+def _differences(table: Table) -> Table:
+    def difference(a: Number, b: Number, far: bool) -> Number:
+        if UNKNOWN in (a, b):
+            return UNKNOWN
+        if abs(a - b) < SWAMPED * abs(a):
+            return UNKNOWN if far or abs(a) > 1 / FLOOR else mp.zero
+        return a - b
+
+    return [
+        [difference(a, b, k >= EVERYDAY_POINTS) for a, b in zip(*table[k : k + 2], strict=True)]
+        for k in range(0, len(table), 2)
+    ]
 
 
 def is_real(value: Number) -> bool:
     return mp.isfinite(value) and abs(value.imag) <= 1e-40 * abs(value.real)
 
 
-def differing(got: Table, want: Table) -> list[int]:
+def differing(got: Table, want: Table, rounded: bool = False) -> list[int]:
     """The entries that disagree at some point."""
     return sorted(
         {
             entry
             for rows in zip(got, want, strict=True)
             for entry, (a, b) in enumerate(zip(*rows, strict=True))
-            if not abs(a - b) <= RELATIVE * abs(b) + FLOOR
+            if not abs(a - b) <= RELATIVE * abs(b) + FLOOR * rounded
         }
     )
 

@@ -95,8 +95,9 @@ class Checked(Exercise, ABC):
                 "unchecked": "unchecked",
             }
             return Verdict(statuses.get(seen["unusable"], "wrong"), str(seen["message"]))
-        text, latex = str(seen.get("text", "")), str(seen.get("latex", ""))
-        return replace(self._judge(seen, seed), text=text, latex=latex)
+        verdict = self._judge(seen, seed)
+        latex = verdict.latex or str(seen.get("latex", ""))
+        return replace(verdict, text=str(seen.get("text", "")), latex=latex)
 
     @abstractmethod
     def _observe(self, answer: Any, seed: int) -> Observation: ...

@@ -1,88 +1,116 @@
-"""Exercises whose answer is a number, a SymPy expression, or a matrix of them."""
+"""Exercises whose answer is a number, a formula, or a matrix of them, in SymPy or as text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
-from vi_helpers.checking.diagnose import describe_entries, describe_shape, diagnose
-from vi_helpers.checking.equivalence import Points, Table, differing, is_printable, is_real, name_of
+from vi_helpers.checking.diagnose import describe_shape
+from vi_helpers.checking.equivalence import Points, Table, is_printable, name_of
 from vi_helpers.checking.evaluate import mp
-from vi_helpers.checking.exercise import Checked, Mistake, Observation
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
+from vi_helpers.checking.explaining import Attempt, Explanation, about_symbols, explain
+from vi_helpers.checking.notation.from_sympy import vocabulary_of
+from vi_helpers.checking.notation.grammar import parse_text
+from vi_helpers.checking.notation.vocabulary import Vocabulary
+from vi_helpers.checking.reading import Expressions, read
+from vi_helpers.checking.thresholds import threshold_in
 from vi_helpers.checking.verdict import Verdict
+from vi_helpers.checking.worlds.givens import has_const
+
+UNRECOGNISED = (
+    "This differs from the answer, and I found no one slip that explains it. "
+    "`check_steps` can find the line of your working where it goes wrong."
+)
+TOO_FEW_POINTS = "I could not compute this at enough points. Work it out, and give the result."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Formula(Checked):
-    """The assumptions on the symbols of `answer` are the domain on which a formula must match."""
+    """The assumptions on the symbols of `answer` are the domain on which a formula must match.
+
+    If the answer is a threshold, `inequality` has it as its right side, and is accepted too.
+    """
 
     answer: Any
     mistakes: Sequence[Mistake] = ()
     up_to_constant_in: Sequence[sp.Symbol] = ()
+    inequality: sp.Rel | None = None
+
+    @cached_property
+    def _formulas(self) -> list[Expressions]:
+        """The answer, and then each mistake."""
+        return [read(self.answer), *(read(mistake.answer) for mistake in self.mistakes)]
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return vocabulary_of(symbol for formula in self._formulas for symbol in formula.symbols)
 
     def _observe(self, answer: object, seed: int) -> Observation:
-        formula = read(answer)
-        table = _mark_scheme(self, seed)[0].table(formula)
+        if self.inequality is not None:
+            answer = threshold_in(answer, self.inequality, self._vocabulary)
+        formula = read(answer, self._vocabulary)
+        if formula.typed and not self.up_to_constant_in:
+            self._refuse_const(formula.typed)
+        table = _mark_scheme(self, seed, tuple(formula.scales))[0].table(formula)
+        shown = formula.shown() if formula.typed or is_printable(table) else {}
         return {
             "shape": list(formula.shape),
             "symbols": sorted(map(str, formula.symbols)),
+            "scales": formula.scales,
+            "rounded": formula.is_rounded,
             "values": [[[str(value.real), str(value.imag)] for value in row] for row in table],
-            **(formula.shown() if is_printable(table) else {}),
+            "written": formula.written if shown else "",
+            **shown,
         }
 
+    def _refuse_const(self, text: str) -> None:
+        if has_const(parse_text(text, self._vocabulary)):
+            raise Unusable("This answer has no free constant. Write out what `const` stands for.")
+
     def _judge(self, seen: Observation, seed: int) -> Verdict:
-        points, [(shape, want), *mistaken] = _mark_scheme(self, seed)
-        got = [[mp.mpc(*parts) for parts in row] for row in seen["values"]]
-        got_shape = tuple(seen["shape"])
-        if got_shape == shape and points.equal(got, want):
+        points, tables = _mark_scheme(self, seed, tuple(seen["scales"]))
+        got, shape = _table_in(seen), tuple(seen["shape"])
+        matches = (
+            formula.shape == shape
+            and points.equal(got, table, seen["rounded"] or formula.is_rounded)
+            for formula, table in zip(self._formulas, tables, strict=True)
+        )
+        is_right = next(matches)
+        if is_right is None:
+            return Verdict("unchecked", TOO_FEW_POINTS)
+        if is_right:
             return Verdict("correct", self.remark)
-        for mistake, (its_shape, its_values) in zip(self.mistakes, mistaken, strict=True):
-            if got_shape == its_shape and points.equal(got, its_values):
+        for mistake, is_made in zip(self.mistakes, matches, strict=True):
+            if is_made:
                 return mistake.verdict()
-        if got_shape != shape:
-            why = f"This is {describe_shape(got_shape)}; it should be {describe_shape(shape)}."
+        right = self._formulas[0]
+        if shape != right.shape:
+            why = f"This is {describe_shape(shape)}; it should be {describe_shape(right.shape)}."
             return Verdict("wrong", why)
-        wanted = {name_of(symbol): str(symbol) for symbol in read(self.answer).symbols}
+        explanation = self._explain(seen, seed)
+        wanted = {name_of(symbol): str(symbol) for symbol in right.symbols}
         used = {wanted.get(name_of(name), name) for name in seen["symbols"]}
-        why = explain(*points.comparable(got, want), shape, used, set(wanted.values()))
-        return Verdict("wrong", why or "This differs from the answer, in no way that I recognise.")
+        why = f"{explanation.why} {about_symbols(used, set(wanted.values()))}".strip()
+        return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
+
+    def _explain(self, seen: Observation, seed: int) -> Explanation:
+        points, [want, *_] = _mark_scheme(self, seed, tuple(seen["scales"]))
+        vocabulary = vocabulary_of(map(sp.Symbol, seen["symbols"]))
+        attempt = Attempt(seen["written"], vocabulary, _table_in(seen), seen["rounded"])
+        return explain(attempt, self._formulas[0], want, points)
+
+
+def _table_in(seen: Observation) -> Table:
+    return [[mp.mpc(*parts) for parts in row] for row in seen["values"]]
 
 
 @lru_cache(maxsize=256)
 def _mark_scheme(
-    exercise: Formula, seed: int
-) -> tuple[Points, list[tuple[tuple[int, ...], Table]]]:
-    """The points, and the shape and values there of the answer and then of each mistake."""
-    formulas = [read(exercise.answer), *(read(mistake.answer) for mistake in exercise.mistakes)]
-    symbols = set().union(*(formula.symbols for formula in formulas))
-    points = Points.among(symbols, exercise.up_to_constant_in, seed)
-    return points, [(formula.shape, points.table(formula)) for formula in formulas]
-
-
-def explain(got: Table, want: Table, shape: Sequence[int], used: set[str], wanted: set[str]) -> str:
-    """The general diagnosis of a wrong formula of the right shape, or ""."""
-    defined = all(is_real(value) for row in got for value in row)
-    if defined and (pattern := diagnose(_floats(got), _floats(want))):
-        return pattern
-    if used - wanted:
-        allowed = f"It needs only {_listed(wanted)}." if wanted else "It is made of plain numbers."
-        return f"The answer does not depend on {_listed(used - wanted)}. {allowed}"
-    if not defined:
-        return "For some values of its symbols this is undefined, complex or enormous."
-    if shape:
-        return describe_entries(differing(got, want), shape)
-    if wanted - used:
-        return f"The answer depends on {_listed(wanted - used)}, and this does not."
-    return ""
-
-
-def _floats(table: Table) -> np.ndarray:
-    return np.array([[float(value.real) for value in row] for row in table])
-
-
-def _listed(names: set[str]) -> str:
-    return ", ".join(f"`{'lam' if name == 'lambda' else name}`" for name in sorted(names))
+    exercise: Formula, seed: int, scales: tuple[float, ...]
+) -> tuple[Points, list[Table]]:
+    """The points, and the values there of the answer and then of each mistake."""
+    points = Points.among(exercise._formulas, exercise.up_to_constant_in, seed, scales)
+    return points, [points.table(formula) for formula in exercise._formulas]

@@ -5,68 +5,94 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.diagnose import describe_shape
-from vi_helpers.checking.equivalence import Points, is_printable
-from vi_helpers.checking.exercise import Unusable
-from vi_helpers.checking.formula import explain
-from vi_helpers.checking.reading import Expressions, read
+from vi_helpers.checking.derivations.following import follow
+from vi_helpers.checking.derivations.report import verdict_on
+from vi_helpers.checking.exercise import BLANK, Unusable
+from vi_helpers.checking.notation import from_sympy
+from vi_helpers.checking.notation.grammar import parse_text
+from vi_helpers.checking.notation.tree import Unchecked
+from vi_helpers.checking.notation.vocabulary import RELATIONS, Vocabulary
+from vi_helpers.checking.reading import Expressions, flatten, is_blank, nodes_of
+from vi_helpers.checking.sympy_steps import check_formulas
 from vi_helpers.checking.verdict import CourseError, Verdict
+from vi_helpers.checking.worlds.givens import read_givens
+
+IF_ASSUMED = "If it is something that you assume, put it in `given`."
+NEEDS_THE_NOTATION = (sp.Sum, sp.Product, sp.Integral, sp.Indexed)
 
 
 def check_steps(
-    lines: Sequence[Any], up_to_constant_in: Iterable[sp.Symbol] | sp.Symbol = ()
+    lines: str | Sequence[Any],
+    up_to_constant_in: Iterable[sp.Symbol | str] | sp.Symbol | str = (),
+    given: Iterable[str] | str = (),
 ) -> Verdict:
-    """Check that each line of a derivation equals the one before, and name the first that doesn't.
+    r"""Check each step of a derivation, and point to the first slip.
 
-    Symbols are real unless they assume more. With `up_to_constant_in=[y]`, a line may gain or
-    lose terms that do not depend on y.
+    `lines` is text, in LaTeX or typed plainly, or a list of lines that should all be equal.
+    Symbols are real, unless they assume more or `given` says more, as `["s > 0", "z ~ N(m, s^2)"]`
+    does. With `up_to_constant_in=["y"]`, a line may gain or lose terms that do not depend on y.
     """
-    named = up_to_constant_in
-    varied = list(named) if isinstance(named, Iterable) else [named]
-    if not all(isinstance(symbol, sp.Symbol) for symbol in varied):
-        raise CourseError("`up_to_constant_in` takes symbols, without quotes: for example [y1].")
-    if lines is ...:
-        lines = [...]
-    if not isinstance(lines, list | tuple):
-        return Verdict("wrong", "Give the lines as a list: `check_steps([line1, line2])`.")
+    varied, given = _listed(up_to_constant_in), _listed(given)
+    if not all(isinstance(name, sp.Symbol | str) for name in varied):
+        raise CourseError('`up_to_constant_in` takes symbols or names: for example ["y_1"].')
+    if not all(isinstance(text, str) for text in given):
+        raise CourseError('`given` takes text: for example ["s > 0", "z ~ N(m, s^2)"].')
+    if is_blank(lines):
+        return Verdict("blank", BLANK)
+    if not isinstance(lines, str | list | tuple):
+        return Verdict("wrong", "Give the lines as text, or as a list: `[line1, line2]`.")
+    try:
+        if isinstance(lines, str):
+            return _check_text(lines, varied, given, set())
+        if not given and not any(map(_needs_the_notation, lines)):
+            return check_formulas(lines, varied)
+        symbols: set[sp.Symbol] = set()
+        text = "\n".join(_as_line(line, symbols, place == 0) for place, line in enumerate(lines))
+        return _check_text(text, varied, given, symbols)
+    except Unusable as problem:
+        return Verdict(problem.status, str(problem))
+    except Unchecked as problem:
+        return Verdict("unchecked", str(problem))
 
-    formulas: list[Expressions] = []
-    unread = None
-    for number, line in enumerate(lines, start=1):
-        try:
-            formulas.append(read(line))
-        except Unusable as problem:
-            step = None if problem.status == "blank" else number
-            unread = Verdict(problem.status, f"Line {number}: {problem}", step)
-            break
 
-    points = Points.among(set().union(*(formula.symbols for formula in formulas)), varied, seed=0)
-    if formulas and not unread and (absent := points.varied - set(points.domains)):
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _needs_the_notation(line: Any) -> bool:
+    try:
+        entries = flatten(line)[0]
+        has_text = any(isinstance(entry, str) for entry in entries)
+        return has_text or any(isinstance(node, NEEDS_THE_NOTATION) for node in nodes_of(entries))
+    except Unusable:
+        return False
+
+
+def _as_line(line: Any, symbols: set[sp.Symbol], is_first: bool) -> str:
+    """One of a list's lines as text. Its SymPy symbols are added to `symbols`."""
+    entries, shape = flatten(line)
+    formulas = [entry for entry in entries if not isinstance(entry, str)]
+    symbols.update(node for node in nodes_of(formulas) if isinstance(node, sp.Symbol))
+    text = " ".join(line.split()) if isinstance(line, str) else Expressions(entries, shape).written
+    has_sign = any(sign in text for sign in (*RELATIONS, r"\le", r"\ge")) and isinstance(line, str)
+    return text if is_first or has_sign else f"= {text}"
+
+
+def keys_of(names: Iterable[sp.Symbol | str], vocabulary: Vocabulary) -> frozenset[str]:
+    r"""Of the symbols in `up_to_constant_in`, however they are spelt: `\sigma^2` is `sigma`."""
+    try:
+        trees = [parse_text(str(name), vocabulary) for name in names]
+    except Unchecked as problem:
+        raise CourseError(f"I cannot read a name in `up_to_constant_in`. {problem}") from None
+    return frozenset(symbol.key for tree in trees for symbol in tree.symbols())
+
+
+def _check_text(text: str, names: list[Any], given: list[str], symbols: set[sp.Symbol]) -> Verdict:
+    symbols |= {name for name in names if isinstance(name, sp.Symbol)}
+    domains = from_sympy.domains_of(symbols)
+    givens = read_givens([*given, *domains], from_sympy.vocabulary_of(symbols))
+    varied = keys_of(names, givens.vocabulary)
+    working = follow(text, givens, varied)
+    if absent := working.absent(varied):
         return Verdict("wrong", f"No line contains `{min(absent)}`, so every line is a constant.")
-    for number in range(2, len(formulas) + 1):
-        if slip := _slip(formulas[number - 2], formulas[number - 1], number, points):
-            return slip
-    if unread:
-        return unread
-    if len(formulas) < 2:
-        return Verdict("blank", "A derivation needs at least two lines to compare.")
-    but = f", but for terms without {' or '.join(map(str, varied))}" if varied else ""
-    return Verdict("correct", f"Each of these {len(formulas)} lines equals the one before it{but}.")
-
-
-def _slip(before: Expressions, after: Expressions, number: int, points: Points) -> Verdict | None:
-    """What is wrong with the step from line `number - 1` to line `number`, if anything."""
-    got, want = points.table(after), points.table(before)
-    if after.shape != before.shape:
-        why = f"It is {describe_shape(after.shape)}, after {describe_shape(before.shape)}."
-    elif points.equal(got, want):
-        return None
-    elif not points.comparable(got, want)[1]:
-        why = f"Line {number - 1} has no real value at any point tried, so nothing follows from it."
-        return Verdict("wrong", why, number - 1)
-    else:
-        why = explain(*points.comparable(got, want), after.shape, set(), set())
-        why = why.replace("what was asked", "the line before")
-    message = f"Line {number} does not follow from line {number - 1}. {why}".strip()
-    shown = after.shown() if is_printable(got) else {}
-    return Verdict("wrong", message, number, shown.get("text", ""), shown.get("latex", ""))
+    return verdict_on(working, IF_ASSUMED)

@@ -24,18 +24,27 @@ class CourseError(ValueError):
         return [str(self)]
 
 
+@dataclass(frozen=True)
+class Display:
+    """Something to show, as plain text and as HTML."""
+
+    text: str = ""
+    html: str = ""
+
+
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """The outcome of a check. As the last line of a cell, it displays itself."""
 
     status: Status
     message: str
-    step: int | None = None  # from `check_steps`: the first bad line, counted from 1
+    step: int | None = None  # from `check_steps`: the first bad expression, counted from 1
     text: str = ""  # the student's answer, as plain text
     latex: str = ""  # the same, to typeset
     title: str = ""  # in place of the status's usual heading
     footer: str = ""
     known_mistake: bool = False
+    working: Display = Display()  # a derivation's lines, each with its mark
 
     @property
     def heading(self) -> str:
@@ -43,14 +52,17 @@ class Verdict:
 
     def __repr__(self) -> str:
         first = f"{self.heading}: {self.text}" if self.text else self.heading
-        return "\n".join(filter(None, [first, self.message, self.footer]))
+        return "\n".join(filter(None, [first, self.working.text, self.message, self.footer]))
 
     def _repr_html_(self) -> tuple[str, dict[str, Any]]:
-        formula = f"\\(\\displaystyle {html.escape(self.latex)}\\)" if self.latex else ""
-        answer = formula or (self.text and as_html(f"`{self.text}`"))
+        answer = as_maths(self.latex) or (self.text and as_html(f"`{self.text}`"))
         footer = self.footer and f'<small style="opacity:.8">{as_html(self.footer)}</small>'
-        lines = [answer, self.message and as_html(self.message), footer]
+        lines = [answer, self.working.html, self.message and as_html(self.message), footer]
         return panel(self.heading, lines, LOOKS[self.status][1]), {"verdict": self.status}
+
+
+def as_maths(latex: str) -> str:
+    return f"\\(\\displaystyle {html.escape(latex)}\\)" if latex else ""
 
 
 def as_html(text: str) -> str:

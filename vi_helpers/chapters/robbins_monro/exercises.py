@@ -122,6 +122,7 @@ EXERCISES = [
     Formula(
         "largest_step",
         answer=2 / a,
+        inequality=rho < 2 / a,
         mistakes=[
             Mistake(
                 1 / a, "This step lands on the root. A longer one overshoots, but by how much?"

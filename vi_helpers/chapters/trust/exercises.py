@@ -225,6 +225,7 @@ EXERCISES = [
     Formula(
         "threshold",
         answer=sp.Rational(1, 2),
+        inequality=lam**2 > sp.Rational(1, 2),
         mistakes=[
             Mistake(1, "From here up the ratios are bounded. A finite variance needs less."),
             Mistake(1 / sp.sqrt(2), "This is λ. The variance λ² was asked for."),

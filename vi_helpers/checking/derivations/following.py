@@ -42,12 +42,13 @@ def follow(
     rows = _as_one_chain(rows_of(tokens))
     says_where = any(token.text in ("const", "∝") for token in tokens)
     reader = _Reader(givens, varied, known, may_assume, bool(varied) and not says_where)
-    working = Working(text)
+    working = Working(text, givens)
     for place, row in enumerate(rows):
         lines = _lines_of(row, len(working.lines))
         working.lines += lines
         reader.take(row, lines, rows[place + 1 :])
     reader.finish(working)
+    working.givens = reader.givens
     return working
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vi_helpers.checking.notation.tree import Node, Unchecked
+from vi_helpers.checking.worlds.givens import Givens
 from vi_helpers.checking.worlds.setting import Failure, Setting, Step
 
 # "start" is the first expression of a row, and "unseen" is one after the first slip.
@@ -41,8 +42,19 @@ class Line:
 
 @dataclass
 class Working:
+    """By its end, `givens` has gained the derivation's own definitions."""
+
     text: str
+    givens: Givens
     lines: list[Line] = field(default_factory=list)
+
+    def absent(self, names: frozenset[str]) -> set[str]:
+        """Those of the names that are nowhere, if every line could be read."""
+        if not all(line.node for line in self.lines):
+            return set()
+        trees = [*self.givens.trees(), *(line.node for line in self.lines if line.node)]
+        symbols = [node for tree in trees for node in tree.walk(marks=True)]
+        return set(names) - {name for symbol in symbols for name in (symbol.key, symbol.name)}
 
     def marked(self, *marks: Mark) -> list[Line]:
         return [line for line in self.lines if line.mark in marks]

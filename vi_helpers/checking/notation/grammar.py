@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from vi_helpers.checking.notation.algebra import CLOSERS, Algebra
-from vi_helpers.checking.notation.tokens import Token, closing
+from vi_helpers.checking.notation.tokens import Token, closing, tokens_of
 from vi_helpers.checking.notation.tree import NOTHING, Node, Unchecked
-from vi_helpers.checking.notation.vocabulary import LAWS, Vocabulary
+from vi_helpers.checking.notation.vocabulary import ARROWS, LAWS, RELATIONS, Vocabulary
 
 USUALLY_FUNCTIONS = ("p", "q", "f", "g", "h")
 SPECIAL = {
@@ -26,6 +26,16 @@ def parse(tokens: list[Token], vocabulary: Vocabulary, any_call: bool = False) -
     if grammar.peek() is not grammar.end:
         raise grammar.unexpected()
     return node
+
+
+def parse_text(text: str, vocabulary: Vocabulary) -> Node:
+    """One expression, which may run over several lines."""
+    tokens = [each for each in tokens_of(text, vocabulary) if each.kind != "break" or each.text]
+    for token in tokens:
+        if token.kind == "sign" and token.text in (*RELATIONS, *ARROWS):
+            why = "This is an equation or an inequality. Give only the formula on one side."
+            raise Unchecked(why, token.start, token.end)
+    return parse(tokens, vocabulary)
 
 
 class Grammar(Algebra):

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+LONGEST_QUOTE = 70
+
 # fmt: off
 Kind = Literal[
     "number", "constant", "symbol",  # a symbol's marks are its subscripts
@@ -31,6 +33,21 @@ class Unchecked(Exception):
     def __init__(self, why: str, start: int = 0, end: int = 0) -> None:
         super().__init__(why)
         self.start, self.end = start, end
+
+    def placed_in(self, text: str) -> str:
+        """The reason, after the place in the text that it is about."""
+        if not self.end:
+            return str(self)
+        if self.start < self.end:
+            return f"At {quoted(text[self.start : self.end])}: {self}"
+        return f"After {quoted(text[: self.end].rpartition(chr(10))[2])}: {self}"
+
+
+def quoted(text: str) -> str:
+    short = " ".join(text.replace("`", "'").split())
+    if len(short) > LONGEST_QUOTE:
+        short = f"{short[: LONGEST_QUOTE // 2]} … {short[-LONGEST_QUOTE // 2 :]}"
+    return f"`{short}`"
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from vi_helpers.checking.worlds.values import Value
 from vi_helpers.checking.worlds.worlds import SIZES, Plan, Worlds
 
 WORLDS, WORLDS_WITH_QUADRATURE, WORLDS_FOR_AN_INEQUALITY = 64, 32, 256
-ENOUGH_WORLDS = 5
+FEW_WORLDS, ENOUGH_WORLDS = 8, 5
 INEQUALITIES = ("≤", "≥", "<", ">")
 
 
@@ -61,18 +61,29 @@ class Setting:
         self._evaluations: dict[tuple[Node, Worlds], Evaluation] = {}
 
     @cached_property
-    def batches(self) -> list[Worlds]:
-        """One for each size of the data, if there are any."""
+    def _unsolved(self) -> list[Worlds]:
         nodes = [node for tree in (*self.trees, *self.givens.trees()) for node in tree.walk(True)]
         givens = _with_what_the_text_implies(self.givens, nodes)
         n_batches = len(SIZES) if givens.ranges else 1
         plan = Plan(
             self._count(nodes, n_batches), _scales(nodes), self.varied, _sizes(givens), self.seed
         )
-        batches = [Worlds(givens, plan, batch) for batch in range(n_batches)]
-        for worlds in batches:
+        return [Worlds(givens, plan, batch) for batch in range(n_batches)]
+
+    @cached_property
+    def batches(self) -> list[Worlds]:
+        """One for each size of the data, if there are any."""
+        for worlds in self._unsolved:
             impose_conditions(worlds, self.budget)
-        return batches
+        return self._unsolved
+
+    def a_few_worlds(self) -> Worlds:
+        """For a quick first look. Data have three values there, since with two, n − 1 is 1."""
+        model = self._unsolved[:2][-1]
+        plan = replace(model.plan, count=FEW_WORLDS * (2 if self.varied else 1))
+        worlds = Worlds(model.givens, plan, model.batch)
+        impose_conditions(worlds, self.budget)
+        return worlds
 
     def _count(self, nodes: list[Node], n_batches: int) -> int:
         is_slow = self.givens.factors or any(node.kind == "integral" for node in nodes)
