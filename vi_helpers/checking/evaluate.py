@@ -7,6 +7,7 @@ bottom-up in 50-digit floats, and anything too large to matter is undefined.
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -42,7 +43,13 @@ class _CannotTell(Exception):
 
 def _polygamma(order: Number, x: Number) -> Number:
     """mpmath's recurrences take a step for each unit of the order, and of x below zero."""
-    return mp.psi(int(order), x) if order in range(10) and x > 0 else mp.nan
+    return _psi(int(order), x, mp.prec) if order in range(10) and x > 0 else mp.nan
+
+
+@lru_cache(maxsize=4096)
+def _psi(order: int, x: Number, _precision: int) -> Number:
+    """This is slow, and the entries of a Fisher matrix ask for it at the same points."""
+    return mp.psi(order, x)
 
 
 _ANY_ARGUMENT: dict[Any, Callable[..., Number]] = {
@@ -106,7 +113,7 @@ def evaluate(expression: sp.Basic, point: Point, far: bool = False) -> Number:
         except _DigitsLost:
             if far:
                 return UNKNOWN
-            with mp.workdps(MANY_DIGITS):
+            with mp.workdps(2 * DIGITS if expression.has(sp.polygamma) else MANY_DIGITS):
                 return _Walk(is_last_try=True).value(expression, point)
     except _CannotTell:
         return UNKNOWN

@@ -9,11 +9,15 @@ from IPython.core.inputtransformer2 import TransformerManager
 from vi_helpers.checking import CourseError
 
 WRITTEN = re.compile(r"\s*\*\*Answer \(([\w.]+)\):\*\*")
+# A line of Markdown that tells the tests how to check the displayed maths after it.
+NOTE = re.compile(r"^<!-- (given|also|const|definition|unchecked|wrong)([ \d]*): (.*) -->\n", re.M)
 RUNS_ITS_CODE = ("time", "capture", "prun")  # IPython's magics that run code as it is
 
 
 def without_solutions(source: str, cell_type: str) -> str:
-    """A cell's source, less everything between its solution markers."""
+    """A cell's source, less everything between its solution markers, and its notes to the tests."""
+    if cell_type == "markdown":
+        source = NOTE.sub("", source)
     form = "<!-- ### {} SOLUTION -->" if cell_type == "markdown" else "### {} SOLUTION"
     begin, end = form.format("BEGIN"), form.format("END")
     kept, inside = [], False

@@ -5,6 +5,7 @@ wherever the equations assumed so far hold. An equation is assumed if it leads t
 it is the first that is no identity and a later row follows from it.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -23,6 +24,7 @@ from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 
 WORK = 6e8  # for a whole derivation: a few seconds
 NO_CONSTANT = 'Say what the constant is free of, as in `up_to_constant_in=["z"]`.'
+BEFORE_A_STATEMENT = r"(?:\n|,|quad|where|with|and)[\s}$]*"
 NOT_CHECKED = {
     "≈": "I do not check `≈`, since it does not say how near.",
     "≠": "I do not check `≠`.",
@@ -41,7 +43,7 @@ def follow(
     tokens = tokens_of(text, givens.vocabulary)
     rows = _as_one_chain(rows_of(tokens))
     says_where = any(token.text in ("const", "∝") for token in tokens)
-    reader = _Reader(givens, varied, known, may_assume, bool(varied) and not says_where)
+    reader = _Reader(text, givens, varied, known, may_assume, bool(varied) and not says_where)
     working = Working(text, givens)
     for place, row in enumerate(rows):
         lines = _lines_of(row, len(working.lines))
@@ -80,13 +82,14 @@ def _arrow_after(following: Sequence[Row]) -> Row | None:
 class _Reader:
     def __init__(
         self,
+        text: str,
         givens: Givens,
         varied: frozenset[str],
         known: Sequence[Node],
         may_assume: bool,
         always_up_to_constant: bool,
     ) -> None:
-        self.givens, self.varied, self.may_assume = givens, varied, may_assume
+        self.text, self.givens, self.varied, self.may_assume = text, givens, varied, may_assume
         self.always_up_to_constant = always_up_to_constant
         self.trees = list(known)
         self.budget = Budget(WORK)
@@ -217,7 +220,8 @@ class _Reader:
             new = more.factors[len(self.givens.factors) :]
             if all((each.variable.key, each.law.key) in laws for each in new):
                 return
-            if any(given.symbol_in(each.variable).key in self.names() for each in new):
+            used = self.names() if self.trees else {variable for variable, _ in laws}
+            if any({each.variable.key, given.symbol_in(each.variable).key} & used for each in new):
                 raise Unchecked("This variable is in use already. Give its law in `given`.")
             self.givens = more
         except Unchecked as problem:
@@ -275,7 +279,18 @@ class _Reader:
             line.refutation = refutation
         if self.in_doubt:
             raise Unchecked("This does not hold by itself, but may follow from a line above.")
+        self.refuse_late_definitions(step, line)
         line.mark, self.has_slipped = "wrong", True
+
+    def refuse_late_definitions(self, step: Step, line: Line) -> None:
+        """In "… = a + R, where R = …", the step may be right."""
+        earlier = {node.key for tree in self.trees if tree.end <= line.start for node in tree.walk()}
+        for symbol in step.after.symbols():
+            name = re.escape(self.text[symbol.start : symbol.end])
+            stated = re.search(rf"{BEFORE_A_STATEMENT}{name}[\s&:]*=", self.text[line.end :])
+            if stated and symbol.key not in earlier and not self.givens.defines(symbol):
+                why = "If this is short for something, define it on a line before this one."
+                raise Unchecked(why, symbol.start, symbol.end)
 
     def assume(self, line: Line, step: Step, arrow: Row | None) -> bool:
         nodes = [*step.before.walk(), *step.after.walk()]

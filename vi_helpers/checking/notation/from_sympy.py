@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -27,17 +28,18 @@ def spelling(symbol: sp.Symbol) -> str:
 
 def vocabulary_of(symbols: Iterable[sp.Symbol]) -> Vocabulary:
     """`E_log_lik` is declared whole. For `d1` it is the letter, so that `d_1` is read alike."""
-    declared = set()
-    for name in map(spelling, symbols):
-        try:
-            node = parse_text(name, Vocabulary())
-        except Unchecked:
-            node = None
-        if not (node and node.kind == "symbol" and name_of(node.key) == name_of(name)):
-            declared.add(name)
-        elif not node.name.endswith(ACCENTS):
-            declared.add(node.name)
-    return Vocabulary(symbols=frozenset(declared))
+    return Vocabulary(symbols=frozenset(filter(None, map(_declared, map(spelling, symbols)))))
+
+
+@lru_cache(maxsize=1024)
+def _declared(name: str) -> str:
+    try:
+        node = parse_text(name, Vocabulary())
+    except Unchecked:
+        return name
+    if node.kind != "symbol" or name_of(node.key) != name_of(name):
+        return name
+    return "" if node.name.endswith(ACCENTS) else node.name
 
 
 def domains_of(symbols: Iterable[sp.Symbol]) -> list[str]:

@@ -51,9 +51,14 @@ def slips_in(step: Step, setting: Setting, text: str) -> list[Slip]:
 
 
 def _most_telling(found: list[Slip]) -> list[Slip]:
-    """Of hits that lie inside one another: the plainest kind of slip, and then the widest."""
+    """Of hits that lie inside one another: the widest of each kind, and then the plainest kind."""
+    widest = [
+        slip
+        for slip in found
+        if not any(x.kind == slip.kind and slip.is_within(x) and not x.is_within(slip) for x in found)
+    ]
     kept: list[Slip] = []
-    for slip in sorted(found, key=lambda x: (get_args(Kind).index(x.kind), x.start - x.end)):
+    for slip in sorted(widest, key=lambda slip: get_args(Kind).index(slip.kind)):
         if not any(slip.is_within(other) or other.is_within(slip) for other in kept):
             kept.append(slip)
     return sorted(kept, key=lambda slip: slip.start)

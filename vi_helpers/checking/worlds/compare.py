@@ -8,7 +8,7 @@ from vi_helpers.checking.worlds.values import Value
 
 SAME, DIFFERENT = 30, 1000  # times the bound on the error
 PRECISE = 1e-6  # of the values themselves
-NOISE = (1e-290, 1e-9)  # an error in this range is the rounding of everyday terms that cancel
+NOISE = (1e-290, 1e-7)  # an error in this range is the rounding of everyday terms that cancel
 
 
 class Truth(NamedTuple):
