@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from vi_helpers.checking import Checked, Choice, Formula, Function, RandomFunction
-from vi_helpers.checking.function import _outputs
+from vi_helpers.checking.function import UNSURE, _outputs, finite
 from vi_helpers.course.catalogue import installed
 
 EXERCISES = {
@@ -47,8 +47,13 @@ def test_each_known_mistake_gets_its_own_explanation(exercise):
         exercise = replace(exercise, rebuilds=())
     for seed in SEEDS[:2] if isinstance(exercise, RandomFunction) else SEEDS:
         for mistake in exercise.mistakes:
-            judged = verdict(exercise, mistake.answer, seed)
-            assert (judged.status, judged.message) == ("wrong", mistake.why)
+            seen = json.loads(json.dumps(exercise.observe(mistake.answer, seed)))
+            judged = exercise.judge(seen, seed)
+            assert judged.status == "wrong"
+            if all(map(finite, seen.get("outputs", []))):
+                assert judged.message == mistake.why
+            else:  # a NaN proves no cause
+                assert judged.message.endswith(f"\n{UNSURE} {mistake.why}")
 
 
 @each(RandomFunction)

@@ -1,10 +1,12 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from vi_helpers import check, inference
-from vi_helpers.checking import CourseError, Function
+from vi_helpers.checking import CourseError, Function, Mistake, RandomFunction
+from vi_helpers.checking.function import UNSURE
 
 double = Function(
     "double",
@@ -104,3 +106,144 @@ def test_inputs_that_do_not_fit_the_answer_are_blamed_on_the_mark_scheme(cases):
     exercise = Function("f", answer=lambda x, a: a * x, inputs=lambda rng: cases, hints=[])
     with pytest.raises(CourseError, match="the `inputs` of f must give a list of tuples"):
         exercise.observe(exercise.answer)
+
+
+def told(answer, function, cases, kind=Function, **more):
+    exercise = kind("f", answer=answer, inputs=lambda rng: cases, hints=[], **more)
+    return exercise.judge(exercise.observe(function)).message
+
+
+def test_a_tuple_is_shown_as_a_tuple_and_a_matrix_as_a_matrix():
+    message = told(
+        lambda a: (a[0], a), lambda a: (a[0], np.triu(a)), [(np.array([[1.0, 2], [3, 4]]),)]
+    )
+    assert message.splitlines() == [
+        "The simplest call that fails is `f(a=[[1, 2], [3, 4]])`.",
+        "It gives `([1, 2], [[1, 2], [0, 4]])`.",
+        "It should give `([1, 2], [[1, 2], [3, 4]])`.",
+        "Only the entry in row 2, column 1 of item 2 is wrong (counting from 1): "
+        "it is 0, and should be 3.",
+    ]
+
+
+def test_two_vectors_of_one_length_are_not_called_a_matrix():
+    message = told(lambda a: (a, a), lambda a: a, [(np.ones(3),)])
+    assert "should return a tuple of (a vector of 3 entries, a vector of 3 entries)" in message
+
+
+def test_a_long_array_is_cut_around_its_wrong_entry():
+    message = told(lambda a: a, lambda a: np.where(a == 40, -1, a), [(np.arange(100.0),)])
+    assert "`f(a=np.linspace(0, 99, 100))`" in message
+    assert "It gives `[0, …, 39, -1, 41, …, 99] (100 entries)`" in message
+    assert "Only entry 41 is wrong" in message
+
+
+def test_a_small_error_is_shown_with_enough_digits():
+    message = told(lambda a: a, lambda a: a + 3e-7, [(1.0,)])
+    assert "It gives `1.0000003`.\nIt should give `1`." in message
+
+
+def test_an_argument_is_shown_with_the_digits_that_it_was_given():
+    message = told(lambda a, b: 1, lambda a, b: 0, [(np.array([-44000.53, 2]), 1 / 3)])
+    assert "`f(a=[-44000.53, 2], b=0.333333)`" in message
+
+
+def test_a_long_tuple_is_cut_as_an_array_is():
+    message = told(lambda a: a, lambda a: tuple(-a), [(np.arange(100.0),)])
+    assert "It gives `[0, -1, -2, …, -99] (100 entries)`" in message
+
+
+def test_a_function_among_the_arguments_is_shown_by_its_formula():
+    def bowl(z):
+        return z**2 + 1
+
+    assert "f(g=lambda z: z ** 2 + 1)" in told(lambda g: g(1), lambda g: 0, [(bowl,)])
+
+
+def test_one_wrong_entry_of_a_covariance_is_named_and_not_called_a_root():
+    message = told(lambda v: np.diag([1, v]), lambda v: np.diag([1, v**0.5]), [(4.0,), (9.0,)])
+    assert "Only the entry in row 2, column 2 is wrong" in message and "root" not in message
+
+
+@pytest.mark.parametrize(("cases", "named"), [([(4.0,)], False), ([(4.0,), (9.0,)], True)])
+def test_one_value_is_too_few_to_show_a_pattern(cases, named):
+    assert ("square root" in told(lambda v: v, np.sqrt, cases)) == named
+
+
+def test_only_what_is_rounded_is_called_rounded():
+    assert "rounded" in judged(lambda values: np.round(2 * values, 3)).message
+    assert "rounded" not in judged(lambda values: 2 * values + values**2 / 1000).message
+
+
+@pytest.mark.parametrize(
+    ("function", "named"),
+    [
+        (lambda a: np.sqrt(a) ** 2, True),
+        (lambda a: np.exp(np.log(a)), False),
+        (lambda a: a if a > 0 else np.nan, False),
+    ],
+)
+def test_a_nan_matches_no_mistake_but_one_that_arose_in_the_same_way_suggests_it(function, named):
+    root = Mistake(lambda a: np.sqrt(a) * np.sqrt(a), "A root.")
+    message = told(lambda a: a, function, [(2.0,), (-2.0,)], mistakes=[root])
+    assert message.startswith("The simplest call that fails is `f(a=-2)`.\nIt gives `nan`.")
+    assert message.endswith(f"{UNSURE} A root.") == named
+
+
+def test_nothing_but_nans_names_no_mistake_and_points_at_the_line():
+    def logarithm(a):
+        return np.log(a)
+
+    message = told(lambda a: a, logarithm, [(-2.0,)], mistakes=[Mistake(np.log, "A log.")])
+    assert "`invalid value encountered in log`" in message and "`return np.log(a)`" in message
+
+
+def test_an_argument_that_is_changed_and_put_back_is_kept():
+    def there_and_back(values):
+        values += 0.1
+        values -= 0.1
+        return 2 * values
+
+    exercise = replace(double, keeps={"values": "the data"})
+    assert exercise.judge(exercise.observe(there_and_back)).status == "correct"
+
+
+@pytest.mark.parametrize("keeps", [{"value": "the data"}, ["values"]])
+def test_a_mistyped_keeps_is_blamed_on_the_mark_scheme(keeps):
+    with pytest.raises(CourseError, match="the `keeps` of double"):
+        replace(double, keeps=keeps).observe(double.answer)
+
+
+def test_an_observation_with_no_values_is_not_correct():
+    exercise = Function("f", answer=lambda a: a, inputs=lambda rng: [(1.0,)], hints=[])
+    seen = exercise.observe(exercise.answer)
+    seen["outputs"][0]["values"] = []
+    with pytest.raises(ValueError):
+        exercise.judge(seen)
+
+
+def noise(scale, rng):
+    return rng.normal([10, 20], scale)
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (lambda s, rng: noise(s, rng) + [0, 5], ["averages `[10, 25]`", "about `[10, 20]`"]),
+        (lambda s, rng: noise([s, 5 * s], rng), ["varies too much", "its sd is `[0.0"]),
+    ],
+)
+def test_a_random_function_is_shown_its_statistics_and_the_entry(function, words):
+    message = told(noise, function, [(0.01,)], RandomFunction)
+    assert all(each in message for each in [*words, "Look at entry 2"])
+
+
+def test_a_random_function_is_told_a_cause_as_surely_as_it_is_known():
+    def message(function):
+        shifted = Mistake(lambda s, rng: noise(s, rng) + 5, "Shifted.")
+        return told(noise, function, [(1.0,)], RandomFunction, mistakes=[shifted])
+
+    assert message(lambda s, rng: [15, 25] + s * rng.standard_normal(2)) == "Shifted."
+    other_draws = message(lambda s, rng: [15, 25] - s * rng.standard_normal(2))
+    assert "can't be sure" in other_draws and other_draws.endswith("Shifted.")
+    assert "Shifted." not in message(lambda s, rng: noise(s / 2, rng) + 5)

@@ -7,18 +7,26 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vi_helpers.checking.exercise import Unusable
 
-Numbers = tuple[np.ndarray, list[Any]]  # a result's values, flat, and its shape
+Layout = list[int] | dict[str, Any]  # an array's shape, or the layouts of a tuple's "items"
 
 MOST_OUTPUTS = 10_000
+MOST_ITEMS = 8  # of a tuple that is shown item by item
 BLANK = "The function returns nothing. Write its body so that every path ends in `return`."
+
+
+class Result(NamedTuple):
+    values: np.ndarray  # flat
+    shape: list[Any]  # to compare: a tuple is as good as an array, and a column as a row
+    layout: Layout  # to show: just as it was returned
+    arguments: Sequence[Any]  # as the function left them
 
 
 class _Discard(io.TextIOBase):
@@ -55,10 +63,11 @@ def watching_for(helpers: Sequence[Callable[..., Any]]) -> Iterator[set[str]]:
         sys.setprofile(previous)
 
 
-def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Numbers:
-    """The result's numbers, flat, and its shape. `arguments` are copied; `shared` ones are not."""
+def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Result:
+    """The function is given copies of the `arguments`, and then the `shared` ones themselves."""
+    copies = copy.deepcopy(arguments)
     try:
-        result = function(*copy.deepcopy(arguments), *shared)
+        result = function(*copies, *shared)
     except NotImplementedError:
         raise Unusable(BLANK, "blank") from None
     except (Exception, SystemExit) as error:
@@ -72,10 +81,31 @@ def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Numbers:
         raise Unusable(why) from None
     if values.size > MOST_OUTPUTS:
         raise Unusable(f"It returns {values.size} numbers, far more than were asked for.")
-    return values, shape
+    return Result(values, shape, _layout(result), copies)
 
 
-def _numbers(result: Any) -> Numbers:
+def same_numbers(before: Any, after: Any) -> bool:
+    """Whether an argument still holds what it did, apart from rounding."""
+    try:
+        (old, old_shape), (new, new_shape) = _numbers(before), _numbers(after)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return False
+    return old_shape == new_shape and np.allclose(new, old, rtol=1e-9, atol=1e-12, equal_nan=True)
+
+
+def first_warning(run: Callable[[], object], function: Any) -> dict[str, str]:
+    """NumPy's first warning during `run`: "what" it said, and "where" in the function's cell."""
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            run()
+    except Unusable as problem:
+        if isinstance(error := problem.raised, FloatingPointError):
+            # NumPy words it differently for a scalar and for an array.
+            return {"what": str(error).replace("scalar ", ""), "where": _own_line(error, function)}
+    return {}
+
+
+def _numbers(result: Any) -> tuple[np.ndarray, list[Any]]:
     """Axes of length 1 don't count. Parts of unequal shapes give a list of their shapes."""
     if isinstance(result, list | tuple) and result:
         parts, shapes = zip(*map(_numbers, result), strict=True)
@@ -88,26 +118,36 @@ def _numbers(result: Any) -> Numbers:
     return array.ravel(), list(array.shape)
 
 
+def _layout(result: Any) -> Layout:
+    """A list of like parts is shown as an array, and so is a long tuple of them."""
+    if not (isinstance(result, list | tuple) and result):
+        return list(np.shape(result))
+    items = [_layout(item) for item in result]
+    is_record = isinstance(result, tuple) and len(result) <= MOST_ITEMS
+    if not is_record and all(item == items[0] for item in items):
+        with suppress(ValueError):  # each part may itself be ragged
+            return list(np.shape(result))
+    return {"items": items}
+
+
 def _explain(error: BaseException, function: Any) -> str:
-    """The error, and the last line of the student's own code on the way to it."""
-    source = getattr(getattr(function, "__code__", None), "co_filename", None)
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source]
     message = f"{type(error).__name__}: {str(error)[:300]}"
-    if own and own[-1].line:
-        return f"{message}\nIt came from line {own[-1].lineno} of the cell: `{own[-1].line}`"
-    if isinstance(error, TypeError) and not own:
+    if where := _own_line(error, function):
+        return f"{message}\n{where}"
+    if isinstance(error, TypeError) and not _own_frames(error, function):
         return f"{message}\nKeep the arguments as they were in the exercise's `def` line."
     return message
 
 
-def brief(value: Any) -> str:
-    """An argument or a result, short enough for a message."""
-    if callable(value):
-        return f"<{getattr(value, '__name__', 'function').strip('<>')}>"
-    if isinstance(value, np.ndarray) and value.size > 12:
-        return f"<array of shape {value.shape}>"
-    if isinstance(value, np.ndarray | np.generic):
-        return brief(value.tolist())
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(brief, value))}]"
-    return f"{value:.6g}" if isinstance(value, float) else " ".join(repr(value).split())[:120]
+def _own_line(error: BaseException, function: Any) -> str:
+    """The last line of the student's own code on the way to the error, or ""."""
+    own = _own_frames(error, function)
+    if own and own[-1].line:
+        return f"It came from line {own[-1].lineno} of the cell: `{own[-1].line}`"
+    return ""
+
+
+def _own_frames(error: BaseException, function: Any) -> list[traceback.FrameSummary]:
+    source = getattr(getattr(function, "__code__", None), "co_filename", None)
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if frame.filename == source]

@@ -166,6 +166,7 @@ EXERCISES = [
         "sweep",
         answer=sweep,
         inputs=sweep_inputs,
+        keeps={"x": "the data"},
         rebuilds=[normal.sweep, normal.cavi],
         mistakes=[
             Mistake(

@@ -57,6 +57,11 @@ def drawn_with_variance(log_joint: LogJoint, m: float, s: float, n_draws: int, r
     return float(np.mean(log_joint(z) - log_normal(z, m, s)))
 
 
+def scored_with_variance(log_joint: LogJoint, m: float, s: float, n_draws: int, rng: Rng) -> float:
+    z = rng.normal(m, s, n_draws)
+    return float(np.mean(log_joint(z) - log_normal(z, m, s**2)))
+
+
 def weighted_twice(log_joint: LogJoint, m: float, s: float, n_draws: int, rng: Rng) -> float:
     z = rng.normal(m, s, n_draws)
     log_q = log_normal(z, m, s)
@@ -135,6 +140,7 @@ EXERCISES = [
         "grid_kl",
         answer=grid_kl,
         inputs=densities,
+        keeps={"q": "a density", "p": "a density", "grid": "the grid"},
         rebuilds=[kl_on_grid],
         mistakes=[
             Mistake(
@@ -259,6 +265,10 @@ EXERCISES = [
             Mistake(
                 drawn_with_variance,
                 "The draws have sd s². NumPy's `scale` is a standard deviation, not a variance.",
+            ),
+            Mistake(
+                scored_with_variance,
+                "In log q, the variance s² is passed where `log_normal` takes an sd.",
             ),
             Mistake(
                 lambda log_joint, m, s, *rest: elbo_estimate(log_joint, m, s**2, *rest),

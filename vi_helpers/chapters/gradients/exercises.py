@@ -27,7 +27,7 @@ def log_joint(z: Array) -> Array:
 
 
 def lower_log_joint(z: Array) -> Array:
-    return log_joint(z) - 1000
+    return -((z - 1) ** 2) / 2 - 1001
 
 
 def slope(z: Array) -> Array:
@@ -61,6 +61,11 @@ def baseline_estimate(log_joint: Curve, m: float, s: float, n_draws: int, rng: R
     return (f - f.mean()) @ scores / (n_draws - 1)
 
 
+def others_over_all(log_joint: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
+    f, scores = terms(log_joint, m, s, n_draws, rng)
+    return (f - (f.sum() - f) / n_draws) @ scores / n_draws
+
+
 def reparameterised_estimate(slope: Curve, m: float, s: float, n_draws: int, rng: Rng) -> Array:
     return gradients.reparameterised_gradient(slope, [m, np.log(s)], n_draws=n_draws, rng=rng)
 
@@ -71,9 +76,11 @@ def with_fresh_noise(slope: Curve, m: float, s: float, n_draws: int, rng: Rng) -
     return np.array([slopes.mean(), np.mean(slopes * s * second) + 1])
 
 
-def without_log_q(estimate: Callable[..., Array], *arguments: object) -> Array:
-    """The entropy's share of the gradient is (0, 1)."""
-    return estimate(*arguments) - [0, 1]
+def without_log_q(
+    estimate: Callable[..., Array], log_joint: Curve, m: float, s: float, *rest: object
+) -> Array:
+    """Adding log q to log p cancels the one that the estimate subtracts."""
+    return estimate(lambda z: log_joint(z) + log_normal(z, m, s), m, s, *rest)
 
 
 def in_s(estimate: Callable[..., Array], curve: Curve, m: float, s: float, *rest: object) -> Array:
@@ -82,6 +89,10 @@ def in_s(estimate: Callable[..., Array], curve: Curve, m: float, s: float, *rest
 
 IN_S = "The second entry is the derivative in s. For log s, the chain rule adds a factor."
 NO_LOG_Q = "The entropy's pull on log s is missing. f has two terms, and one is −log q."
+TOO_NOISY = (
+    "This is too noisy. A constant in log p should cancel exactly: is each baseline the mean of "
+    "the other S − 1 values?"
+)
 LIBRARY = (gradients.score_gradient, gradients.reparameterised_gradient)
 
 EXERCISES = [
@@ -134,7 +145,10 @@ EXERCISES = [
     RandomFunction(
         "score_estimate",
         answer=score_estimate,
-        inputs=lambda rng: [(log_joint, round(rng.uniform(-0.3, 0.3), 1), 0.5, 50)],
+        inputs=lambda rng: [
+            (log_joint, round(rng.uniform(-0.3, 0.3), 1), 0.5, 50),
+            (log_joint, 0.5, 1.5, 50),  # with s = 0.5 alone, doubling would pass for dividing by s
+        ],
         rebuilds=LIBRARY,
         mistakes=[
             Mistake(partial(without_log_q, score_estimate), NO_LOG_Q),
@@ -207,7 +221,7 @@ EXERCISES = [
         answer=baseline_estimate,
         inputs=lambda rng: [
             (log_joint, -4.0, 0.5, 2),
-            (lower_log_joint, round(rng.uniform(0.7, 0.9), 1), 0.5, 10),
+            (lower_log_joint, round(rng.uniform(0.7, 0.9), 1), 0.4, 10),
         ],
         calls=2000,
         rebuilds=LIBRARY,
@@ -218,11 +232,8 @@ EXERCISES = [
             ),
             Mistake(partial(without_log_q, baseline_estimate), NO_LOG_Q),
             Mistake(partial(in_s, baseline_estimate), IN_S),
-            Mistake(
-                score_estimate,
-                "This is too noisy. A constant in log p should cancel exactly: is each baseline "
-                "the mean of the other S − 1 values?",
-            ),
+            Mistake(score_estimate, TOO_NOISY),
+            Mistake(others_over_all, TOO_NOISY),
         ],
         hints=[
             "Start from your plain estimate. Only the values that multiply the scores change.",
@@ -245,7 +256,10 @@ EXERCISES = [
     RandomFunction(
         "reparameterised_estimate",
         answer=reparameterised_estimate,
-        inputs=lambda rng: [(slope, round(rng.uniform(0, 0.4), 1), 0.5, 50)],
+        inputs=lambda rng: [
+            (slope, round(rng.uniform(0, 0.4), 1), 0.5, 50),
+            (slope, 1.0, 1.5, 50),
+        ],
         rebuilds=LIBRARY,
         mistakes=[
             Mistake(
@@ -265,7 +279,7 @@ EXERCISES = [
                 "The draws have sd s². It is s itself that scales the noise.",
             ),
             Mistake(
-                partial(without_log_q, reparameterised_estimate),
+                lambda *arguments: reparameterised_estimate(*arguments) - [0, 1],
                 "The entropy's pull on log s is missing.",
             ),
         ],

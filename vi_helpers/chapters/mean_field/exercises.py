@@ -294,6 +294,7 @@ EXERCISES = [
         "sweep",
         answer=sweep,
         inputs=targets,
+        keeps={"mu": "the target's mean", "precision": "the target's precision"},
         rebuilds=[mean_field.sweep, mean_field.update_mean],
         mistakes=[
             Mistake(

@@ -18,6 +18,7 @@ alpha0, alpha1, alpha2, alpha3 = sp.symbols("alpha:4", positive=True)
 kappa, kappa0, nu, C, N, K = sp.symbols("kappa kappa0 nu C N K", positive=True)
 total, psi = alpha1 + alpha2 + alpha3, sp.digamma
 Update = tuple[Array, float, float, Array]
+LOGS = "These are the logs of the responsibilities."
 
 
 def responsibilities(scores: Array) -> Array:
@@ -32,6 +33,7 @@ def some_scores(rng: np.random.Generator) -> Iterator[tuple[Array]]:
     yield (rng.uniform(-4, -1, (3, 3)).round(2),)
     yield (rng.uniform(-4, -1, (2, 3)).round(2) - 2000,)
     yield (rng.uniform(-4, -1, (4, 2)).round(2) - np.array([[0], [2000], [0], [5000]]),)
+    yield (np.array([[-2000.0, -2001, -6000], [-6000, -2000, -5000]]),)
 
 
 def update(points: Array, r: Array, m0: Array, kappa0: float, nu0: float, C0: Array) -> Update:
@@ -141,6 +143,11 @@ EXERCISES = [
                 "still underflows to 0/0.",
             ),
             Mistake(
+                lambda scores: by_rows(np.exp(scores - scores.mean(axis=1, keepdims=True))),
+                "When the scores in a row are far apart, this shift leaves some far above zero, "
+                "and exp overflows. Which shift leaves none above zero?",
+            ),
+            Mistake(
                 lambda scores: responsibilities(scores.T).T,
                 "Here each column sums to 1. It is each point that is shared among the components.",
             ),
@@ -150,10 +157,8 @@ EXERCISES = [
                 "its scores. What can be added to a row of scores without changing its result?",
             ),
             Mistake(by_rows, "The scores are logs. They must be exponentiated."),
-            Mistake(
-                lambda scores: np.log(responsibilities(scores)),
-                "These are the logs of the responsibilities.",
-            ),
+            Mistake(lambda scores: scores - np.logaddexp.reduce(scores, 1, keepdims=True), LOGS),
+            Mistake(lambda scores: np.log(responsibilities(scores)), LOGS),
         ],
         hints=[
             "Adding one number to a whole row multiplies its numerators and denominator alike.",
@@ -196,6 +201,12 @@ EXERCISES = [
         "update",
         answer=update,
         inputs=some_components,
+        keeps={
+            "points": "the data",
+            "r": "the responsibilities",
+            "m0": "its prior",
+            "C0": "its prior",
+        },
         rebuilds=[NormalWishart.update],
         mistakes=[
             Mistake(

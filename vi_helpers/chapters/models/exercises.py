@@ -74,6 +74,7 @@ def patients(rng: Rng) -> Iterator[tuple[int, float, float, Array]]:
     yield 0, 0.0, 1.0, np.linspace(-10, 10, 201)
     mu, sigma = rng.uniform([0.2, 1.2], [1, 1.5]).round(1)
     yield int(rng.integers(2, 9)), mu, sigma, np.linspace(-12, 12, 801)
+    yield 5, 2.0, 0.2, np.linspace(0.1, 4.1, 201)  # here z, taken for the rate, still has a log
 
 
 def stepping(accept: Callable[[float, float, float], bool]) -> Step:
@@ -112,8 +113,12 @@ def ledge(z: float) -> float:
     return -5 + min(10 * z, -z / 20)
 
 
+def steep_ledge(z: float) -> float:
+    return -5 + min(10 * z, -z)
+
+
 def bell_far_below_zero(z: float) -> float:
-    return bell(z) - 2000
+    return -2001 - z**2 / 2
 
 
 UNDERFLOW = (
@@ -250,6 +255,7 @@ EXERCISES = [
         "moment_estimates",
         answer=moment_estimates,
         inputs=some_counts,
+        keeps={"counts": "the data"},
         rebuilds=[moment_estimates],
         mistakes=[
             Mistake(
@@ -293,6 +299,7 @@ EXERCISES = [
         "evidence",
         answer=evidence,
         inputs=patients,
+        keeps={"grid": "the grid"},
         rebuilds=[log_pmf],
         mistakes=[
             Mistake(
@@ -313,8 +320,10 @@ EXERCISES = [
                 "`log_normal` takes a standard deviation, and this passes the variance.",
             ),
             Mistake(
-                lambda x, mu, sigma, grid: integral(likelihood(x, grid), grid),
-                "This is NaN: the log of a negative number? The grid holds z, and the rate is eᶻ.",
+                lambda x, mu, sigma, grid: integral(
+                    likelihood(x, grid) * np.exp(log_normal(grid, mu, sigma)), grid
+                ),
+                "This takes z for the rate, and so the log of a negative number. The rate is eᶻ.",
             ),
             Mistake(
                 lambda x, mu, sigma, grid: joint(x, mu, sigma, grid).mean() * np.ptp(grid),
@@ -363,6 +372,7 @@ EXERCISES = [
             (0.0, gentle_slope, 3.0),
             (0.0, ledge, 1.0),
             (2.0, bell_far_below_zero, 0.5),
+            (0.0, steep_ledge, 2.0),  # the mean shows how often a downhill move is taken
         ],
         calls=3000,
         rebuilds=[metropolis.step],

@@ -1,10 +1,12 @@
 """Mark scheme for 13_your_own_model: log densities, Jacobians, and predictions from draws."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import sympy as sp
 
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
-from vi_helpers.checking.function import Case, Output
+from vi_helpers.checking.function import Case, Output, comparable, finite
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import o_rings, student_t
 
@@ -17,18 +19,47 @@ pull = (nu + 1) * (x - mu) / (nu * sigma**2 + (x - mu) ** 2)
 substituted = -sp.log(b) - sp.exp(u) / b
 softplus = sp.log(1 + sp.exp(u))
 
+DRAWS_MIXED = (
+    "The result for one row of `z` changes when the other rows do. Is a term, such as the prior, "
+    "summed over all the draws? Each row needs its own: sum along `axis=1`."
+)
+
 
 class LogDensity(Function):
     """A function that may be off by a constant, which is the same for every row of z."""
 
+    def _cases(self, seed: int) -> list[Case]:
+        """The last is the first again, with every row of z moved but the top one."""
+        cases = super()._cases(seed)
+        z, *data = cases[0]
+        return [*cases, (np.vstack([z[0], z[1:] + 0.5]), *data)]
+
     def _agree(self, got: Output, want: Output) -> bool:
-        if got["shape"] != want["shape"]:
+        if not (comparable(got, want) and finite(got) and finite(want)):
             return False
-        values = np.array([got["values"], want["values"]], dtype=float)
-        if not np.isfinite(values).all():  # one overflow is as good as another
-            return not np.isfinite(values).all(axis=1).any()
-        its_changes, true_changes = np.diff(values)
+        its_changes, true_changes = np.diff([got["values"], want["values"]])
         return np.allclose(its_changes, true_changes, rtol=1e-7, atol=1e-7)
+
+    def _known_mistake(self, got: Sequence[Output], seed: int) -> Mistake | None:
+        """A term that is summed over all the draws is a constant, and would pass for missing."""
+        if got[0]["shape"] == [len(self._cases(seed)[0][0])]:
+            before, after = got[0]["values"][0], got[-1]["values"][0]
+            if np.isfinite([before, after]).all() and not np.isclose(before, after, rtol=1e-12):
+                return Mistake(None, DRAWS_MIXED)
+        return super()._known_mistake(got, seed)
+
+    def _resembles(self, got: Output, mistaken: Output) -> bool:
+        """Where only the size of z has changed, one overflow is as good as another."""
+        if finite(mistaken):
+            return self._agree(got, mistaken)
+        return comparable(got, mistaken) and not finite(got)
+
+    def _compare(self, got: Output, want: Output) -> str:
+        if not comparable(got, want) or not np.isfinite(got["values"][0]):
+            return super()._compare(got, want)
+        shifted = np.add(want["values"], got["values"][0] - want["values"][0])
+        comparison = super()._compare(got, want | {"values": shifted})
+        return f"{comparison}\nAny constant may be added, so I chose it to match your first entry."
 
 
 def readings(rng: np.random.Generator) -> list[Case]:
@@ -48,13 +79,14 @@ def t_terms(z: Array, x: Array) -> Array:
 
 
 def flights(rng: np.random.Generator) -> list[Case]:
-    """In the last case exp(η) overflows."""
+    """In the last case exp(η) overflows. The one before differs from it only in the size of z."""
     ordinary = [
         (rng.normal(-1, 1, (draws, 2)).round(2), rng.integers(50, 69, n), rng.integers(1, 3, n))
         for draws, n in [(3, 2), (5, 7)]
     ]
     far = np.array([[0.0, 0.0], [900.0, 1.0], [-900.0, 1.0]])
-    return [*ordinary, (far, np.array([60, 75]), np.array([2, 0]))]
+    two_flights = np.array([60, 75]), np.array([2, 0])
+    return [*ordinary, (far / [900, 1], *two_flights), (far, *two_flights)]
 
 
 def challenger(z: Array, temperature: Array, x: Array) -> Array:
@@ -159,6 +191,7 @@ EXERCISES = [
         "newcomb_log_density",
         answer=newcomb,
         inputs=readings,
+        keeps={"z": "the draws", "x": "the data"},
         rebuilds=[student_t.log_density],
         mistakes=[
             Mistake(
@@ -200,7 +233,8 @@ EXERCISES = [
                 lambda z, x: t_terms(z, x).sum(axis=1), "This is the likelihood, with no prior."
             ),
             Mistake(
-                lambda z, x: newcomb(z, x).sum(), "This sums over the draws too. Use `axis=1`."
+                lambda z, x: newcomb(z, x).sum(),
+                "This is one number, and each row of `z` needs its own. Sum along `axis=1` only.",
             ),
         ],
         hints=[
@@ -230,6 +264,7 @@ EXERCISES = [
         "challenger_log_density",
         answer=challenger,
         inputs=flights,
+        keeps={"z": "the draws", "temperature": "the data", "x": "the data"},
         rebuilds=[o_rings.log_density],
         mistakes=[
             Mistake(
@@ -269,6 +304,7 @@ EXERCISES = [
             (rng.normal([-3, -1], 0.5, (draws, 2)).round(2), temperature)
             for draws, temperature in [(3, 50.0), (40, 31.0), (40, 75.0)]
         ],
+        keeps={"z": "the draws"},
         rebuilds=[o_rings.risk],
         mistakes=[
             Mistake(

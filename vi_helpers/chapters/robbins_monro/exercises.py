@@ -184,6 +184,7 @@ EXERCISES = [
         "late_average",
         answer=late_average,
         inputs=lambda rng: [(np.arange(8.0).reshape(4, 2) ** 2,), (rng.normal(size=(10, 3)),)],
+        keeps={"path": "the iterates"},
         rebuilds=[tail_average],
         mistakes=[
             Mistake(

@@ -74,6 +74,7 @@ EXERCISES = [
         "local_step",
         answer=functions.local_step,
         inputs=local_inputs,
+        keeps={"x": "the data", "grid": "the grid"},
         rebuilds=[by_hand.local_step, local.free_factors, updates.local_step],
         mistakes=[
             Mistake(
@@ -216,6 +217,7 @@ EXERCISES = [
         "run_svi",
         answer=functions.run_svi,
         inputs=lambda rng: [(np.array([[0, 4], [1, 7]]), 10), (rng.poisson(3, (8, 5)), 200)],
+        keeps={"batches": "the data"},
         rebuilds=[svi, switches.path],
         mistakes=[
             Mistake(

@@ -132,6 +132,7 @@ EXERCISES = [
         "sweep",
         answer=sweep,
         inputs=documents,
+        keeps={"x": "the data", "lam": "the topics"},
         rebuilds=[lda.sweep, lda.local_step, lda.responsibilities, lda.concentrations, local_steps],
         mistakes=[
             Mistake(
@@ -239,6 +240,7 @@ EXERCISES = [
         "svi_step",
         answer=svi_step,
         inputs=batches,
+        keeps={"x": "the data"},
         rebuilds=[lda.global_step, lda.svi_step],
         mistakes=[
             Mistake(

@@ -20,7 +20,7 @@ Rng = np.random.Generator
 
 def errors(sigma: float, n: int, n_studies: int, rng: Rng) -> Array:
     """Each study's sample mean, less the truth."""
-    return rng.normal(0, sigma / np.sqrt(n), n_studies)
+    return rng.normal(0, sigma, (n_studies, n)).mean(axis=1)
 
 
 def coverage(mu: float, sigma: float, n: int, ratio: float, n_studies: int, rng: Rng) -> float:
@@ -49,8 +49,16 @@ def reweighted_mean(values: Array, log_ratios: Array) -> float:
     return np.average(values, weights=np.exp(log_ratios - log_ratios.max()))
 
 
+def shifted_by_the_mean(values: Array, log_ratios: Array) -> float:
+    weights = np.exp(log_ratios - log_ratios.mean())
+    return weights @ values / weights.sum()
+
+
 def draws_and_ratios(rng: Rng) -> Iterator[tuple[Array, Array]]:
     yield np.array([1.0, 5.0]), np.log([3.0, 1.0])
+    yield np.array([-2.0, 5.0]), np.log([3.0, 1.0])
+    yield np.array([1.0, 2.0, 3.0]), np.array([-44_000.0, -44_001, -48_000])
+    yield np.array([4.0, -2.0, 3.0]), np.array([-48_000.0, -44_000, -47_000])
     for constant in (0, -44_000):
         yield rng.normal(2, 1, 6).round(2), rng.normal(constant, 1, 6).round(2)
 
@@ -241,11 +249,17 @@ EXERCISES = [
         "reweighted_mean",
         answer=reweighted_mean,
         inputs=draws_and_ratios,
+        keeps={"values": "the values of f"},
         mistakes=[
             Mistake(
                 lambda values, logs: np.sum(values * np.exp(logs)) / np.sum(np.exp(logs)),
                 "With log ratios near −44,000, as on the RAND data, every ratio underflows to "
                 "zero. A constant added to them all changes nothing: choose a helpful one.",
+            ),
+            Mistake(
+                shifted_by_the_mean,
+                "When the log ratios are far apart, this shift leaves some far above zero, and "
+                "exp overflows. Which shift leaves none above zero?",
             ),
             Mistake(
                 lambda values, logs: np.mean(values * np.exp(logs)),
