@@ -155,6 +155,7 @@ def test_a_long_tuple_is_cut_as_an_array_is():
 
 def test_a_function_among_the_arguments_is_shown_by_its_formula():
     def bowl(z):
+        """Lowest at zero."""
         return z**2 + 1
 
     assert "f(g=lambda z: z ** 2 + 1)" in told(lambda g: g(1), lambda g: 0, [(bowl,)])

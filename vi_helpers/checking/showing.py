@@ -110,10 +110,18 @@ def _is_a_grid(array: np.ndarray) -> bool:
 
 
 def _show_function(function: Any) -> str:
-    """Its formula, if it is nothing but a `return`, and otherwise its name."""
+    """Its formula, if its code is nothing but a `return`, and otherwise its name."""
+    match _statements(function):
+        case [ast.Return(ast.expr() as formula)]:
+            names = ", ".join(inspect.signature(function).parameters)
+            return f"lambda {names}: {ast.unparse(formula)}"
+    return f"<{getattr(function, '__name__', 'function').strip('<>')}>"
+
+
+def _statements(function: Any) -> list[ast.stmt]:
+    """The body of a `def` below its docstring, or [] if there is no such source."""
     with suppress(OSError, TypeError, SyntaxError):
         match ast.parse(textwrap.dedent(inspect.getsource(function))).body:
-            case [ast.FunctionDef(body=[ast.Return(ast.expr() as formula)])]:
-                names = ", ".join(inspect.signature(function).parameters)
-                return f"lambda {names}: {ast.unparse(formula)}"
-    return f"<{getattr(function, '__name__', 'function').strip('<>')}>"
+            case [ast.FunctionDef(body=body) as definition]:
+                return body[1:] if ast.get_docstring(definition) else body
+    return []

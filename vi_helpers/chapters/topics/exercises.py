@@ -55,6 +55,9 @@ def svi_step(lam: Array, x: Array, r: Array, n: int, eta: float, rho: float) -> 
 
 
 def batches(rng: Rng) -> Iterator[tuple[Any, ...]]:
+    first_topic = np.array([[0.5, 0.25, 1], [0, 0.75, 0.5]])
+    r = np.stack([first_topic, 1 - first_topic], axis=1)
+    yield np.array([[1.0, 2, 3], [4, 5, 6]]), np.array([[2, 4, 0], [1, 0, 2]]), r, 10, 1.0, 0.25
     for size, n_topics, n_words in [(2, 3, 4), (5, 2, 6)]:
         lam, x = rng.uniform(1, 9, (n_topics, n_words)), rng.integers(0, 5, (size, n_words))
         x[0, 0] = 2
