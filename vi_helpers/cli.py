@@ -1,6 +1,7 @@
 """`vi-course`: parses arguments, and calls the rest of the package."""
 
 import argparse
+import io
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -16,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     split = words.index("--") if "--" in words else len(words)
     arguments = _parser().parse_args(words[:split] or ["lab"])
     arguments.jupyter = words[split + 1 :]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal's encoding has a ✓
     try:
         arguments.run(arguments)
     except (CourseError, OSError) as problem:
@@ -46,6 +49,13 @@ def _parser() -> argparse.ArgumentParser:
             help="default: my-course",
         )
         command.set_defaults(run=run)
+
+    check = commands.add_parser("check", help="see what the grader will find in your notebook")
+    check.description = "Runs the saved notebook's code as the grader would, and reports its marks."
+    option = check.add_argument
+    option("notebook", type=Path, metavar="NOTEBOOK", help="your saved .ipynb file")
+    option("--timeout", type=_positive(float), default=30, metavar="S", help="a cell; default: 30")
+    check.set_defaults(run=_check)
 
     build = commands.add_parser("build", help="in a checkout: run solutions/ and write notebooks/")
     build.add_argument("names", nargs="*", metavar="NAME", help="how a notebook's name starts")
@@ -86,6 +96,12 @@ def _init(arguments: argparse.Namespace) -> None:
 def _lab(arguments: argparse.Namespace) -> None:
     _init(arguments)
     folder.lab(arguments.dir, arguments.jupyter)
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from vi_helpers.grading.preview import preview
+
+    print(*preview(arguments.notebook, installed(), arguments.timeout), sep="\n")
 
 
 def _build(arguments: argparse.Namespace) -> None:

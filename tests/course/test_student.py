@@ -3,7 +3,7 @@ import sympy as sp
 
 from vi_helpers import check, hint, progress
 from vi_helpers.checking import CourseError
-from vi_helpers.course import student
+from vi_helpers.course.session.attempts import attempts
 
 
 @pytest.mark.parametrize("mistyped", ["mean_field.varaince", "meanfield.variance"])
@@ -19,8 +19,8 @@ def test_hints_come_one_at_a_time_and_the_last_points_to_the_solution():
     assert "solutions/03_gaussian_mean_field.ipynb" in last
 
 
-def test_progress_counts_the_latest_verdicts(monkeypatch):
-    monkeypatch.setattr(student, "_latest", {})
+def test_progress_counts_the_latest_verdicts():
+    attempts.clear()
     for key, answer in [("variance", 0.5), ("compare", "C"), ("mean", [0, 0, 0]), ("mean", 1)]:
         check(f"mean_field.{key}", answer)
     assert repr(progress("mean_field")).startswith("2 of 13 checked points")

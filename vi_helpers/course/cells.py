@@ -79,6 +79,12 @@ def checked_id(node: ast.AST) -> str | None:
     return None
 
 
+def has_check(exercise_id: str, source: str) -> bool:
+    """Whether a cell seems to check this exercise, even if it has a syntax error."""
+    call = rf"""^[^#\n]*check\(\s*["']{re.escape(exercise_id)}["']"""
+    return bool(re.search(call, source, re.M))
+
+
 def defined_names(tree: ast.Module) -> set[str]:
     """The names that a cell's top-level assignments and `def`s bind."""
     names = set()

@@ -36,6 +36,12 @@ class Editions:
         return next(cell.source for cell in self.current if cell.cell_type == "code")
 
     @cached_property
+    def set_ups(self) -> frozenset[str]:
+        """Every wording of the set-up cell."""
+        first = next((cell.id for cell in self.current if cell.cell_type == "code"), None)
+        return frozenset(cell.source for cell in self.current + self.earlier if cell.id == first)
+
+    @cached_property
     def sources(self) -> frozenset[str]:
         """Every wording of every cell."""
         return frozenset(cell.source for cell in self.current + self.earlier)

@@ -1,6 +1,8 @@
 """A student's working folder, and JupyterLab on it."""
 
+import os
 import shutil
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,6 +25,8 @@ def lab(folder: Path, jupyter_arguments: Sequence[str]) -> None:
     """Run JupyterLab in this process until it is stopped."""
     from jupyterlab.labapp import LabApp
 
+    # So that `!vi-course check` works in a cell, even if the environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={folder.resolve()}",

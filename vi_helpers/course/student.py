@@ -1,27 +1,21 @@
 """What a student calls: `check`, `hint` and `progress`."""
 
 import os
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
 
-from vi_helpers.checking import Checked, CourseError, Exercise, Verdict
-from vi_helpers.checking.verdict import as_html, panel
+from vi_helpers.checking import Checked, CourseError, Verdict
+from vi_helpers.course.advice import about_caret, about_lost_symbols
 from vi_helpers.course.catalogue import installed
+from vi_helpers.course.note import Note
+from vi_helpers.course.session.attempts import Attempt, attempts
+from vi_helpers.course.session.progress_table import progress_table
+from vi_helpers.course.session.watching import watch
 
-_latest: dict[str, Verdict] = {}
+OLDER_VALUE = "This may be an older value: your answer's cell raised an error when it was last run."
 
-
-@dataclass(frozen=True, repr=False)
-class Note:
-    """Something to show in a notebook, as HTML or as plain text."""
-
-    text: str
-    html: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def _repr_html_(self) -> str:
-        return self.html
+watch()  # from here, because every notebook's set-up cell imports this module
 
 
 def check(exercise_id: str, answer: object = ...) -> Verdict:
@@ -34,11 +28,34 @@ def check(exercise_id: str, answer: object = ...) -> Verdict:
         where = f"the Markdown cell that starts with Answer ({exercise_id})"
         return Verdict("blank", f"Your instructor marks this. Write in {where}.", title="✎ Written")
     verdict = exercise.judge(exercise.observe(answer))
+    attempt, namespace = attempts[exercise_id], sys._getframe(1).f_globals
     if verdict.status != "correct":
+        verdict = _with_advice(verdict, exercise, answer, attempt, namespace)
         verdict = replace(verdict, footer=f'For a hint, run `hint("{exercise_id}")` in a new cell.')
         if os.environ.get("NBGRADER_EXECUTION") and exercise.points and not exercise.optional:
             raise CourseError(repr(verdict))
-    _latest[exercise_id] = verdict
+    if answer is not namespace.get(exercise.name):  # so it did not come from the cell that failed
+        attempt.failed = False
+    attempt.verdict, attempt.answer, attempt.changed = verdict, answer, False
+    if attempt.failed:
+        return replace(verdict, message=f"{OLDER_VALUE}\n{verdict.message}".strip())
+    return verdict
+
+
+def _with_advice(
+    verdict: Verdict,
+    exercise: Checked,
+    answer: object,
+    attempt: Attempt,
+    namespace: Mapping[str, object],
+) -> Verdict:
+    """A lost symbol makes any other diagnosis misleading, so that advice takes its place."""
+    if verdict.status == "blank":
+        return verdict
+    if lost := about_lost_symbols(exercise, answer, namespace):
+        return replace(verdict, message=lost, known_mistake=False)
+    if "`^`" not in verdict.message and (caret := about_caret(attempt.source)):
+        return replace(verdict, message=f"{caret}\n{verdict.message}")
     return verdict
 
 
@@ -55,40 +72,12 @@ def hint(exercise_id: str, number: int = 1) -> Note:
         then = (
             f"The worked solution is in `solutions/{notebook}.ipynb`, in the course's repository."
         )
-    heading, lines = f"Hint {number} of {len(hints)}", [hints[number - 1], then]
-    colour = "var(--jp-info-color1, #0097a7)"
-    return Note("\n".join([heading, *lines]), panel(heading, list(map(as_html, lines)), colour))
+    return Note.boxed(f"Hint {number} of {len(hints)}", [hints[number - 1], then])
 
 
 def progress(notebook: str) -> Note:
-    """A notebook's exercises, with their latest verdicts since the kernel started, and points."""
+    """A notebook's exercises, with their latest verdicts and points, and its written answers."""
     prefixes = list(installed().folders)
     if notebook not in prefixes:
         raise CourseError(f"progress() takes one of {', '.join(prefixes)}; not {notebook!r}.")
-    chapter = installed().chapter(notebook)
-    rows = [(key, _state(key, e), _points(key, e)) for key, e in chapter.exercises.items()]
-    checked = {key: e.points for key, e in chapter.required.items() if isinstance(e, Checked)}
-    earned = sum(points for key, points in checked.items() if _is_correct(key))
-    total = f"{earned} of {sum(checked.values())} checked points"
-    text = "\n".join(f"{key:<40}{state:<32}{points}" for key, state, points in rows)
-    cells = ("".join(f'<td style="text-align:left">{cell}</td>' for cell in row) for row in rows)
-    table = f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-    return Note(f"{total}\n{text}", f"<b>{total}</b>{table}")
-
-
-def _is_correct(exercise_id: str) -> bool:
-    return exercise_id in _latest and _latest[exercise_id].status == "correct"
-
-
-def _state(exercise_id: str, exercise: Exercise) -> str:
-    if isinstance(exercise, Checked):
-        return _latest.get(exercise_id, Verdict("blank", "")).heading
-    return "✎ Written" if exercise.optional else "✎ Marked by your instructor"
-
-
-def _points(exercise_id: str, exercise: Exercise) -> str:
-    if exercise.optional:
-        return "optional"
-    if not isinstance(exercise, Checked):
-        return f"– / {exercise.points}"
-    return f"{exercise.points if _is_correct(exercise_id) else 0} / {exercise.points}"
+    return progress_table(installed().chapter(notebook), installed())

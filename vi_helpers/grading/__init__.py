@@ -4,6 +4,8 @@ collect/   finds each student's notebooks in what was downloaded
 run/       runs them, and observes the answers
 mark/      judges what was observed, and adds the instructor's marks
 publish/   writes the scores, the feedback and the report
+
+preview.py is `vi-course check`, which takes one student's notebook through the first three.
 """
 
 __all__: list[str] = []

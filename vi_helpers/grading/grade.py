@@ -11,7 +11,7 @@ from tqdm import tqdm
 from vi_helpers.checking import CourseError
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.grading.collect.recognising import Cell
+from vi_helpers.course.recognising import Cell
 from vi_helpers.grading.collect.submissions import Submission, latest_first, read_submissions
 from vi_helpers.grading.mark import written
 from vi_helpers.grading.mark.judging import judge_notebook
@@ -53,7 +53,7 @@ def grade(
 
     sandbox = _sandbox(private=[submissions, out, *filter(None, [gradebook])])
     settings = Settings([each.folder for each in assignment.chapters.values()], timeout, sandbox)
-    results = _run_and_mark(handed_in, course, assignment, jobs or os.cpu_count() or 1, settings)
+    results = run_and_mark(handed_in, course, assignment, jobs or os.cpu_count() or 1, settings)
 
     # Read again, in case marks were typed while the notebooks ran.
     typed = written.read_marks(out / "written.csv", course)
@@ -78,12 +78,13 @@ class Work(NamedTuple):
     cells: tuple[Cell, ...]
 
 
-def _run_and_mark(
+def run_and_mark(
     handed_in: list[Submission],
     course: Catalogue,
     assignment: Assignment,
     n_workers: int,
     settings: Settings,
+    quiet: bool = False,
 ) -> list[Result]:
     """Each run is marked as soon as it ends, so that only its marks stay in memory."""
     queue = [
@@ -99,7 +100,8 @@ def _run_and_mark(
     )
     graded: list[dict[tuple[str, int], Graded]] = [{} for _ in handed_in]
     with closing(run_all(jobs, n_workers, settings)) as runs:
-        for work, run in tqdm(runs, "Grading", total=len(queue), unit="notebook", mininterval=0):
+        bar = tqdm(runs, "Grading", len(queue), unit="notebook", mininterval=0, disable=quiet)
+        for work, run in bar:
             exercises, ours = assignment.exercises_in(work.notebook), course.editions[work.notebook]
             marks = judge_notebook(exercises, work.cells, ours, run)
             graded[work.student][work.notebook, work.version] = Graded(

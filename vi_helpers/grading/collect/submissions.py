@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.recognising import Cell, read_cells, recognise
 from vi_helpers.grading.collect.files import STUDENT_ZIP, File, files_in, unzipped
 from vi_helpers.grading.collect.platforms import (
     COPY_NUMBER,
@@ -16,7 +17,6 @@ from vi_helpers.grading.collect.platforms import (
     stem,
     uploads,
 )
-from vi_helpers.grading.collect.recognising import Cell, read_cells, recognise
 from vi_helpers.inference.reporting import with_progress
 
 DEEPEST_ZIP = 2

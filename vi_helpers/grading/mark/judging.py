@@ -8,8 +8,8 @@ from typing import Literal
 from vi_helpers.checking import Checked, Exercise
 from vi_helpers.checking.verdict import Status
 from vi_helpers.course.editions import Editions
-from vi_helpers.grading.collect.recognising import Cell
-from vi_helpers.grading.mark.written_answers import typed_above, written_answers
+from vi_helpers.course.recognising import Cell
+from vi_helpers.course.written_answers import Found, find_written
 from vi_helpers.grading.run.events import SEED, Answer, AnswerChecked, AnswerHeld, CellFailed
 from vi_helpers.grading.run.notebook import Run
 
@@ -19,7 +19,10 @@ LONGEST_TEXT = 30_000  # a spreadsheet's cell holds 32,767 characters
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """`points` is None until a person decides. `doubt` says why one must look."""
+    """`points` is None until a person decides. `doubt` says why one must look.
+
+    `remedy` is what the student can do about that doubt, before handing in.
+    """
 
     status: Status | Literal["written", "missing", "unjudged"]
     points: float | None
@@ -27,6 +30,7 @@ class Mark:
     why: str = ""
     known_mistake: bool = False
     doubt: str = ""
+    remedy: str = ""
     comment: str = ""
     undefined: str = ""  # a name that the answer needed, and Python could not find
 
@@ -34,21 +38,26 @@ class Mark:
 def judge_notebook(
     exercises: Mapping[str, Exercise], cells: tuple[Cell, ...], ours: Editions, run: Run
 ) -> dict[str, Mark]:
-    texts = written_answers(cells, ours)
     marks = {}
     for key, exercise in exercises.items():
         if isinstance(exercise, Checked):
             marks[key] = _checked(key, exercise, cells, run)
-        elif key not in texts:
-            marks[key] = Mark("written", None, doubt="its written answer could not be found")
-        elif not texts[key] and (above := typed_above(key, cells, ours)):
-            marks[key] = Mark("written", None, above, doubt="the answer may be in the cell above")
         else:
-            marks[key] = Mark("written", None, texts[key]) if texts[key] else Mark("blank", 0)
+            marks[key] = _written(find_written(key, cells, ours))
     return {
         key: replace(mark, answer=_shortened(mark.answer), why=_shortened(mark.why))
         for key, mark in marks.items()
     }
+
+
+def _written(found: Found) -> Mark:
+    if found.place == "empty":
+        return Mark("blank", 0)
+    doubts = {
+        "nowhere": "its written answer could not be found",
+        "above": "the answer may be in the cell above",
+    }
+    return Mark("written", None, found.text, doubt=doubts.get(found.place, ""), remedy=found.remedy)
 
 
 def _checked(key: str, exercise: Checked, cells: tuple[Cell, ...], run: Run) -> Mark:
@@ -61,16 +70,22 @@ def _checked(key: str, exercise: Checked, cells: tuple[Cell, ...], run: Run) -> 
     if failures and (mark is None or mark.status == "blank"):
         why = f"The cell with this answer failed. {failures[-1].error}"
         mark = Mark("error", 0, why=why, undefined=failures[-1].undefined)
+    if mark is None and not run.finished:
+        return Mark("unjudged", None, doubt="the run never reached it")
     if mark is None:
         missing = f"there is no check of it, and nothing named {exercise.name}"
-        return Mark("unjudged", None, doubt=missing if run.finished else "the run never reached it")
+        remedy = f'Name your answer `{exercise.name}`, and add `check("{key}", {exercise.name})`.'
+        return Mark("unjudged", None, doubt=missing, remedy=remedy)
     if mark.status == "correct" or mark.doubt:
         return mark
     if any(other.status == "correct" for other in held):
         why = f"{exercise.name} is right at one point, but not where it was last checked or set"
-        return replace(mark, doubt=why)
+        remedy = "Keep only the answer that you mean, in a cell above its check."
+        return replace(mark, doubt=why, remedy=remedy)
     if mark.undefined and _was_probably_defined(mark.undefined, key, cells):
-        return replace(mark, doubt=f"{mark.undefined} is undefined when the cells run in order")
+        why = f"{mark.undefined} is undefined when the cells run in order"
+        remedy = f"Make `{mark.undefined}` above this answer, in a cell that runs without an error."
+        return replace(mark, doubt=why, remedy=remedy)
     return mark
 
 
@@ -87,10 +102,13 @@ def _judged(exercise: Checked, answer: Answer) -> Mark:
         return Mark("blank", 0)
     if verdict.status == "unchecked":
         doubt = "the checker could not tell whether it is right"
-        return Mark("unjudged", None, text, verdict.message, doubt=doubt)
+        remedy = "If you can, write it in a way that the checker can follow."
+        return Mark("unjudged", None, text, verdict.message, doubt=doubt, remedy=remedy)
     if verdict.status == "correct":  # without its remark, which may give away another answer
         return Mark("correct", exercise.points, text)
     undefined = str(answer.seen.get("undefined", ""))
+    if lost := answer.seen.get("lost_symbols"):
+        return Mark(verdict.status, 0, text, str(lost))
     return Mark(
         verdict.status, 0, text, verdict.message, verdict.known_mistake, undefined=undefined
     )

@@ -16,6 +16,7 @@ import numpy as np
 import vi_helpers
 from vi_helpers.checking import Checked, Verdict
 from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
+from vi_helpers.course.advice import about_caret, about_lost_symbols
 from vi_helpers.course.cells import checked_id
 from vi_helpers.course.chapter import load
 from vi_helpers.grading.run import shell
@@ -108,6 +109,8 @@ class Session:
             os._exit(1)  # what it filled the memory with would fail the cells after it
         except BaseException as error:
             message = f"{type(error).__name__}: {str(error)[:300]}"
+            if caret := about_caret(cell.source):
+                message = f"{message}\n{caret}"
             self.report_failure(cell, message, undefined_name(error))
 
     def report_failure(self, cell: Step, error: str, undefined: str = "") -> None:
@@ -138,6 +141,8 @@ class Session:
             seen = Unusable(self.skip[key], "error").observation()
         else:
             seen = self.exercises[key].observe(answer, SEED)
+            if lost := about_lost_symbols(self.exercises[key], answer, self.names):
+                seen = seen | {"lost_symbols": lost}
         if seen.get("out_of_memory"):
             os._exit(1)
         self.begin(cell)

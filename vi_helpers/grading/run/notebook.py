@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.editions import Editions
-from vi_helpers.grading.collect.recognising import Cell
+from vi_helpers.course.recognising import Cell
 from vi_helpers.grading.run.events import Answer, Began, CellFailed, Event, Finished, Job, Step
 from vi_helpers.grading.run.process import Worker
 

@@ -1,13 +1,13 @@
 """As much of IPython as a student's cells need, and which of those cells need to run."""
 
 import ast
-import dis
 import linecache
 import sys
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from vi_helpers.course.cells import RUNS_ITS_CODE, as_python
+from vi_helpers.course.names import names_in
 from vi_helpers.grading.run.events import Step
 
 
@@ -49,26 +49,13 @@ def needed(cells: list[Step], wanted: set[str]) -> list[Step]:
 
     Those are the slow cells, and no answer depends on them.
     """
-    uses = [_globals(cell.source) for cell in cells]
+    uses = [names_in(cell.source) for cell in cells]
     kept: set[int] = set()
     while True:
         before = len(kept)
-        for index, (reads, writes) in enumerate(uses):
-            if not cells[index].ours or "check" in reads or writes & wanted:
+        for index, names in enumerate(uses):
+            if not cells[index].ours or "check" in names.reads or names.binds & wanted:
                 kept.add(index)
-                wanted = wanted | reads
+                wanted = wanted | names.reads
         if len(kept) == before:
             return [cells[index] for index in sorted(kept)]
-
-
-def _globals(source: str) -> tuple[set[str], set[str]]:
-    """The global names that a cell reads, and those that it binds."""
-    try:
-        codes = [compile(parse(source, "<cell>"), "<cell>", "exec")]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return set(), set()
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    steps = [step for code in codes for step in dis.get_instructions(code)]
-    reads = {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
-    return reads, {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}

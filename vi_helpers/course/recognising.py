@@ -18,6 +18,7 @@ class Cell:
     source: str
     is_code: bool
     passed: bool = False  # whether its saved output is a verdict of correct
+    id: str = ""  # which grading ignores
 
 
 def read_cells(content: bytes) -> tuple[Cell, ...]:
@@ -44,7 +45,16 @@ def _cell(cell: dict[str, Any]) -> Cell:
     ]
     passed = any(text.startswith("✓") for text in shown)
     # Interned, since a class shares most of its cells.
-    return Cell(sys.intern(source_of(cell)), cell["cell_type"] == "code", passed)
+    source, cell_id = sys.intern(source_of(cell)), sys.intern(str(cell.get("id", "")))
+    return Cell(source, cell["cell_type"] == "code", passed, cell_id)
+
+
+def copied_from(cells: tuple[Cell, ...], course: Catalogue) -> str | None:
+    """The notebook that these cells began as. Unlike `recognise`, this loads no mark scheme."""
+    sources = {cell.source for cell in cells}
+    shared = {name: len(sources & ours.sources) for name, ours in course.editions.items()}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and shared[best] >= ENOUGH_LIKENESS else None
 
 
 def recognise(cells: tuple[Cell, ...], course: Catalogue) -> list[str]:

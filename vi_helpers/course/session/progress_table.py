@@ -1,0 +1,129 @@
+"""The table that `progress` shows. Where it cannot know a mark, it says so."""
+
+import html
+from dataclasses import dataclass
+
+from vi_helpers.checking import Checked, CourseError, Exercise
+from vi_helpers.checking.verdict import as_html
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.cells import has_check
+from vi_helpers.course.chapter import Chapter
+from vi_helpers.course.note import Note
+from vi_helpers.course.recognising import copied_from
+from vi_helpers.course.session.attempts import Attempt, attempts
+from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
+from vi_helpers.course.written_answers import find_written, opening
+
+UPDATE = (
+    "To bring this table up to date, choose Run ▸ Run All Cells. "
+    "If that stops at an error, mend the cell and do it again."
+)
+UNCHECKED = (
+    "An answer that could not be checked is neither right nor wrong yet. Its check says why. "
+    "If you hand it in as it is, your instructor will judge it."
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`points` is None where they are not known here. `remedy` goes under the table."""
+
+    state: str
+    points: int | None = None
+    remedy: str = ""
+
+
+def progress_table(chapter: Chapter, course: Catalogue) -> Note:
+    saved, about_the_file = _saved_copy(chapter, course)
+    rows = {
+        key: _checked_row(key, exercise, saved)
+        if isinstance(exercise, Checked)
+        else _written_row(key, saved, chapter, course)
+        for key, exercise in chapter.exercises.items()
+    }
+    notes = list(dict.fromkeys(row.remedy for row in rows.values() if row.remedy))
+    if not all(isinstance(exercise, Checked) for exercise in chapter.exercises.values()):
+        notes.append(about_the_file)
+    notes.append(f"To see what the grader will find and score, {how_to_check()}.")
+    cells = [(key, row.state, _points(row, chapter.exercises[key])) for key, row in rows.items()]
+    return _shown(_total(rows, chapter), cells, notes)
+
+
+def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[Saved | None, str]:
+    """The saved file, if it is this chapter's notebook, and what to tell the student about it."""
+    try:
+        saved = saved_notebook()
+    except CourseError as problem:
+        return None, f"Written answers were not read: {problem}."
+    if copied_from(saved.cells, course) != chapter.notebook:
+        return None, f"Written answers were not read: {saved.name} is not {chapter.notebook}."
+    return saved, (
+        f"Written answers are as last saved in {saved.name}. If you have typed since, save and run "
+        "this cell again. If that is not this notebook's name, restart the kernel."
+    )
+
+
+def _checked_row(key: str, exercise: Exercise, saved: Saved | None) -> Row:
+    attempt = attempts.get(key, Attempt())
+    if attempt.failed:
+        return Row("! Its cell raised an error", remedy=UPDATE)
+    if attempt.verdict is None:
+        return _row_without_a_verdict(key, exercise, saved)
+    if attempt.changed:
+        return Row("… Not checked since you last set it", remedy=UPDATE)
+    if attempt.verdict.status == "unchecked":
+        return Row(attempt.verdict.heading, remedy="" if exercise.optional else UNCHECKED)
+    is_right = attempt.verdict.status == "correct"
+    return Row(attempt.verdict.heading, exercise.points if is_right else 0)
+
+
+def _row_without_a_verdict(key: str, exercise: Exercise, saved: Saved | None) -> Row:
+    cells = saved.cells if saved else ()
+    checks = [cell for cell in cells if cell.is_code and has_check(key, cell.source)]
+    if any(cell.passed for cell in checks):
+        return Row("… Not checked since the restart (was ✓)", remedy=UPDATE)
+    if checks or saved is None:
+        return Row("… Not checked since the restart", remedy=UPDATE)
+    if exercise.optional:  # it was added to the course after this copy was made
+        return Row("○ Not in the saved file")
+    remedy = f'Add a cell with `check("{key}", {exercise.name})` below that answer.'
+    return Row("! No check of it in the saved file", remedy=remedy)
+
+
+def _written_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalogue) -> Row:
+    if saved is None:
+        return Row("✎ Written answer, not read here")
+    found = find_written(key, saved.cells, course.editions[chapter.notebook])
+    if found.place == "in its cell":
+        return Row(f"✎ Saved: “{opening(found.text, 40)}”")
+    if found.place == "empty":
+        return Row("○ Empty in the saved file", 0)
+    if found.place == "above":
+        return Row("! May be in the cell above its own", remedy=found.remedy)
+    if chapter.exercises[key].optional:
+        return Row("○ Not in the saved file")
+    return Row("! Not found in the saved file", remedy=found.remedy)
+
+
+def _points(row: Row, exercise: Exercise) -> str:
+    if exercise.optional:
+        return "optional"
+    return f"{'–' if row.points is None else row.points} / {exercise.points}"
+
+
+def _total(rows: dict[str, Row], chapter: Chapter) -> str:
+    worth = {key: e.points for key, e in chapter.required.items() if isinstance(e, Checked)}
+    earned = sum(rows[key].points or 0 for key in worth)
+    unknown = sum(points for key, points in worth.items() if rows[key].points is None)
+    total = f"{earned} of {sum(worth.values())} checked points"
+    return f"{total} so far, with {unknown} not known" if unknown else total
+
+
+def _shown(total: str, rows: list[tuple[str, str, str]], notes: list[str]) -> Note:
+    lines = [f"{key:<39} {state:<40} {points}" for key, state, points in rows]
+    cells = (
+        "".join(f'<td style="text-align:left">{as_html(cell)}</td>' for cell in row) for row in rows
+    )
+    table = f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+    below = "".join(f'<p style="max-width:48em">{as_html(note)}</p>' for note in notes)
+    return Note("\n".join([total, *lines, *notes]), f"<b>{html.escape(total)}</b>{table}{below}")
