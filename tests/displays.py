@@ -1,10 +1,11 @@
 """The displayed maths of a solution notebook, with the notes that say how to check it.
 
-docs/contributing.md describes the notes.
+docs/contributing.md describes the notes. Run this file to count each notebook's steps.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import nbformat
 
@@ -17,6 +18,7 @@ from vi_helpers.checking.steps import keys_of
 from vi_helpers.checking.worlds.givens import read_givens
 from vi_helpers.course.cells import NOTE
 
+SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("*.ipynb"))
 NOTE_OR_DISPLAY = re.compile(rf"{NOTE.pattern}|\$\$((?s:.*?))\$\$", re.M)
 
 
@@ -29,6 +31,14 @@ class Display:
     given: list[str]
     const: list[str]
     excused: dict[int, str]
+
+    @property
+    def n_relations(self):
+        return sum(len(row.relations) for row in rows_of(tokens_of(self.text, Vocabulary())))
+
+    @property
+    def is_a_chain(self):
+        return self.n_relations > 0 and 0 not in self.excused
 
     def followed(self):
         """A display that has no const or ∝ is held to exact equality."""
@@ -65,12 +75,10 @@ def displays_in(path):
 def tally(displays):
     count = Tally()
     for display in displays:
-        rows = rows_of(tokens_of(display.text, Vocabulary()))
-        signs = sum(len(row.relations) for row in rows)
-        if display.excused.get(0) == "unchecked":
-            count.unchecked += signs
-        elif signs and 0 not in display.excused:
+        if display.is_a_chain:
             _count_steps(display, count)
+        elif display.excused.get(0) == "unchecked":
+            count.unchecked += display.n_relations
     return count
 
 
@@ -87,7 +95,11 @@ def _count_steps(display, count):
             count.faults.append(f"{place}, expression {line.number}:\n{verdict_on(working)!r}")
             return
         if excuse == "wrong":  # on purpose, and the rest must follow from it
-            rest = display.text[line.start :]
-            count.checked += (more := tally([Display(display.place, rest, display.given, display.const, {})])).checked
-            count.faults += more.faults
+            _count_steps(replace(display, text=display.text[line.start :], excused={}), count)
             return
+
+
+if __name__ == "__main__":
+    for notebook in SOLUTIONS:
+        steps = tally(displays_in(notebook))
+        print(f"{notebook.stem:<30} {steps.checked:>3} checked, {steps.unchecked:>2} unchecked")

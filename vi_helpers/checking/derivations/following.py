@@ -11,14 +11,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from vi_helpers.checking.derivations.lines import Line, Refutation, Working
+from vi_helpers.checking.derivations.new_names import Names
 from vi_helpers.checking.notation.grammar import parse
 from vi_helpers.checking.notation.rows import Piece, Row, rows_of
 from vi_helpers.checking.notation.tokens import Token, tokens_of
 from vi_helpers.checking.notation.tree import Node, Unchecked
-from vi_helpers.checking.notation.vocabulary import Vocabulary
 from vi_helpers.checking.worlds import givens as given
 from vi_helpers.checking.worlds.givens import Condition, Givens
-from vi_helpers.checking.worlds.names import fits
 from vi_helpers.checking.worlds.scope import Budget
 from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 
@@ -91,7 +90,7 @@ class _Reader:
     ) -> None:
         self.text, self.givens, self.varied, self.may_assume = text, givens, varied, may_assume
         self.always_up_to_constant = always_up_to_constant
-        self.trees = list(known)
+        self.known, self.trees = known, list(known)
         self.budget = Budget(WORK)
         self.assumed: list[Condition] = []
         self.last_row: list[Condition] = []
@@ -106,7 +105,9 @@ class _Reader:
             self.draw(row, lines)
             return
         arrow = _arrow_after(following)
-        is_new = self.declare(row) and not (arrow and arrow.arrow == "⟺")
+        with_new_name = Names(self.givens, self.trees).declaring(row)
+        self.givens = with_new_name or self.givens
+        is_new = bool(with_new_name) and not (arrow and arrow.arrow == "⟺")
         for piece, line in zip(row.pieces, lines, strict=True):
             self.read(piece, line)
         if self.has_slipped:
@@ -146,52 +147,6 @@ class _Reader:
             line.problem = problem
             line.mark = "unseen" if self.has_slipped else "unchecked"
 
-    def names(self) -> set[str]:
-        """Every name that has been used so far."""
-        trees = [*self.trees, *self.givens.trees(), *self.givens.signatures]
-        nodes = [node for tree in trees for node in tree.walk(marks=True)]
-        return {node.key for node in nodes if node.kind == "symbol"} | {
-            node.name for node in nodes if node.kind == "call"
-        }
-
-    def declare(self, row: Row) -> bool:
-        """Whether the row's left side is a new name. A function's is added to the vocabulary."""
-        if row.relations[:1] not in (["="], ["∝"]):
-            return False
-        tokens, vocabulary = row.pieces[0].tokens, self.givens.vocabulary
-        head = given.head_in(tokens, vocabulary)
-        if head and head.name in vocabulary.functions:
-            return not self.is_determined(head)
-        if head and head.name not in self.names() and not self.is_read_as_function(tokens):
-            self.givens = self.givens.declaring(Vocabulary(functions=frozenset([head.name])))
-            return True
-        try:
-            left = parse(tokens, vocabulary)
-        except Unchecked:
-            return False
-        is_data = any(mark.key in self.givens.indices for mark in left.marks)
-        stems = {name.partition("_")[0] for name in self.names() if "_" in name}
-        data = {node.name for node in self.symbols() if self.givens.indices & node.subscripts}
-        is_taken = left.name in (stems if is_data else data if left.marks else ())
-        return left.kind == "symbol" and left.key not in self.names() and not is_taken
-
-    def symbols(self) -> list[Node]:
-        return [node for tree in (*self.trees, *self.givens.trees()) for node in tree.symbols()]
-
-    def is_determined(self, head: Node) -> bool:
-        """J(t) is, once J(s) is defined. But p(x | z) says nothing of p(z)."""
-        heads = [each.head for each in self.givens.definitions if each.head.name == head.name]
-        return any(fits(known, head) for known in heads)
-
-    def is_read_as_function(self, tokens: list[Token]) -> bool:
-        """As Γ(a) and ψ(a) are."""
-        try:
-            node = parse(tokens, self.givens.vocabulary)
-        except Unchecked:
-            return False
-        inside = node.args[0].bare if node.name == "log" else node
-        return inside.kind == "function"
-
     # Rows that say what something is
 
     def define(self, head: Line, line: Line) -> bool:
@@ -210,20 +165,9 @@ class _Reader:
         """A row such as z ~ N(m, s²) joins the givens, unless it would change one."""
         if self.has_slipped:
             return
-        left, right = row.pieces
-        assert right.relation
         lines[0].mark, lines[1].mark = "start", "defines"
-        declared = self.givens.declaring(Vocabulary(functions=frozenset([given.MODEL])))
         try:
-            more = given.stated(declared, [*left.tokens, right.relation, *right.tokens])
-            laws = {(each.variable.key, each.law.key) for each in self.givens.factors}
-            new = more.factors[len(self.givens.factors) :]
-            if all((each.variable.key, each.law.key) in laws for each in new):
-                return
-            used = self.names() if self.trees else {variable for variable, _ in laws}
-            if any({each.variable.key, given.symbol_in(each.variable).key} & used for each in new):
-                raise Unchecked("This variable is in use already. Give its law in `given`.")
-            self.givens = more
+            self.givens = Names(self.givens, self.trees).with_law(row)
         except Unchecked as problem:
             lines[1].give_up(problem)
             self.in_doubt = True
@@ -239,7 +183,8 @@ class _Reader:
         if has_const and line.relation != "=":
             raise Unchecked("I read `const` only across an `=`.")
         is_loose = line.relation == "=" and (has_const or self.always_up_to_constant)
-        step = Step(before.node, "= + const" if is_loose else line.relation, line.node)
+        after = _as_density(line.node, before.node)
+        step = Step(before.node, "= + const" if is_loose else line.relation, after)
         if step.is_paired and not self.varied:
             raise Unchecked(NO_CONSTANT)
         return step
@@ -258,7 +203,7 @@ class _Reader:
     def refute(self, step: Step, assumed: Sequence[Condition] = ()) -> Refutation | None:
         setting = self.setting(step, assumed)
         failure = setting.failure_of(step)
-        return failure and Refutation(step, setting, failure, assuming=bool(assumed))
+        return Refutation(step, setting, failure, assuming=bool(assumed)) if failure else None
 
     def decide(
         self, row: Row, lines: list[Line], line: Line, arrow: Row | None, goes_on: bool
@@ -284,11 +229,12 @@ class _Reader:
 
     def refuse_late_definitions(self, step: Step, line: Line) -> None:
         """In "… = a + R, where R = …", the step may be right."""
-        earlier = {node.key for tree in self.trees if tree.end <= line.start for node in tree.walk()}
+        above = [tree for tree in self.trees if tree.end <= line.start]
+        earlier = Names(self.givens, [*self.known, *above]).used
         for symbol in step.after.symbols():
             name = re.escape(self.text[symbol.start : symbol.end])
             stated = re.search(rf"{BEFORE_A_STATEMENT}{name}[\s&:]*=", self.text[line.end :])
-            if stated and symbol.key not in earlier and not self.givens.defines(symbol):
+            if stated and symbol.key not in earlier:
                 why = "If this is short for something, define it on a line before this one."
                 raise Unchecked(why, symbol.start, symbol.end)
 
@@ -329,8 +275,15 @@ class _Reader:
             lines[-1].give_up(problem)
 
 
+def _as_density(node: Node, left: Node) -> Node:
+    """In q(z) = N(m, s²), the right side is the density at z."""
+    if node.kind == "law" and left.kind == "call" and not left.args[1:]:
+        return replace(node, kind="density", args=(*left.args, *node.args))
+    return node
+
+
 def _is_premise(lines: list[Line], line: Line, step: Step) -> bool:
-    """Of a row's equations, just one can be: the one with a 0, as in J′(s) = … = 0, or the first."""
+    """Only one of a row's equations can be: that with a 0, as in J′(s) = … = 0, or the first."""
     if step.relation in INEQUALITIES:
         return True
     zeros = [each for each in lines if each.node and each.node.key == "0"]

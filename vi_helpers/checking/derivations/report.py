@@ -23,7 +23,8 @@ def verdict_on(working: Working, advice: str = "") -> Verdict:
     for line in working.marked("unchecked"):
         assert line.problem
         where = working.typed_line(line.start)
-        why = f"Line {where} is neither right nor wrong so far. {line.problem.placed_in(working.text)}"
+        reason = line.problem.placed_in(working.text)
+        why = f"Line {where} is neither right nor wrong so far. {reason}"
         return Verdict("unchecked", why, line.number, working=table)
     if not working.marked("holds"):
         return Verdict("unchecked", ONLY_DEFINITIONS, working=table)

@@ -199,7 +199,8 @@ class Algebra(Cursor):
         return self.node("function", start, inside, name="abs")
 
     def matrix(self) -> Node:
-        start, rows = self.take().start, []
+        start = self.take().start
+        rows: list[list[Node]] = []
         while not rows or not self.skip("end"):
             rows.append([self.sum()])
             while self.skip("&"):

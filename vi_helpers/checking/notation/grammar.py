@@ -268,7 +268,7 @@ class Grammar(Algebra):
         body = None if self.at("}", "/") else self.product() if is_frac else self.operand()
         for sign in "}{" if is_frac else "/":
             self.expect(sign)
-        variables = []
+        variables: list[Node] = []
         while not variables or (order and self.is_differential(0)):
             self.expect(*DIFFERENTIALS)
             variables.append(self.variable())

@@ -45,7 +45,8 @@ class Row:
 
 
 def rows_of(tokens: list[Token]) -> list[Row]:
-    rows, brackets = [Row()], []
+    rows = [Row()]
+    brackets: list[str] = []
     in_remark = same_line = False
     for place, token in enumerate(tokens):
         row = rows[-1]

@@ -55,7 +55,9 @@ def _most_telling(found: list[Slip]) -> list[Slip]:
     widest = [
         slip
         for slip in found
-        if not any(x.kind == slip.kind and slip.is_within(x) and not x.is_within(slip) for x in found)
+        if not any(
+            x.kind == slip.kind and slip.is_within(x) and not x.is_within(slip) for x in found
+        )
     ]
     kept: list[Slip] = []
     for slip in sorted(widest, key=lambda slip: get_args(Kind).index(slip.kind)):

@@ -48,7 +48,7 @@ def _clause(slip: Slip, whole: Node | None, text: str) -> str:
 
 
 def boxed(slips: Sequence[Slip], tree: Node) -> list[Node]:
-    """The widest parts of the tree that lie in the slips' places, or else the least that holds one."""
+    """The widest parts of the tree in the slips' places, or else the least that holds one."""
     inside = [slip for slip in slips if tree.start <= slip.start and slip.end <= tree.end]
     return [node for slip in inside for node in _covering(tree, slip)]
 

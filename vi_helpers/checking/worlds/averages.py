@@ -19,7 +19,7 @@ Variables = Mapping[str, Instance[Factor]]
 
 
 class Averaging(Scope):
-    """A scope in which a random variable gets its nodes when it is first read, unless it is held."""
+    """Here a random variable gets its nodes when it is first read, unless it is held."""
 
     def __init__(self, outer: Scope, variables: Variables, held: Mapping[str, Quantity]) -> None:
         super().__init__(outer.run, outer.rules, outer, held)

@@ -21,8 +21,7 @@ def series(scope: Scope, node: Node) -> Quantity:
     if not low.written and index.key in worlds.tabled:
         return integral(scope, Node("integral", args=(body,), marks=(index, NOTHING, NOTHING)))
     if not low.written and index.key in worlds.whole:
-        first, last = worlds.bounds[index.key]
-        low, high = (Node("number", f"{x:.0f}") for x in (first, last))
+        low, high = (Node("number", f"{x:.0f}") for x in worlds.bounds[index.key])
     elif not low.written and index.key in worlds.ranges:
         low, high = worlds.ranges[index.key]
     elif not low.written:
@@ -80,7 +79,7 @@ def integral(scope: Scope, node: Node) -> Quantity:
     with scope.run.axis() as axis:
         if any(limits):
             scope.run.features.add("quadrature")
-            rule = _in_everyday_worlds(scope, quadrature.over(*limits, axis, scope.run.level))
+            rule = _in_everyday_worlds(scope, quadrature.over(limits[0], limits[1], axis, scope.run.level))
         else:
             rule = everywhere(scope, key, axis)
         is_square = variable.bare.kind == "pow"

@@ -1,4 +1,4 @@
-"""Whether two values stand in a relation, in each world: surely so, surely not, or too near to say."""
+"""Whether two values stand in a relation, in each world: yes, no, or too near to say."""
 
 from typing import NamedTuple
 

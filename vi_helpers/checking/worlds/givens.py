@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,8 @@ class Givens:
     conditions: tuple[Condition, ...] = ()
 
     def plus(self, **more: Iterable[object]) -> "Givens":
-        return replace(self, **{key: (*getattr(self, key), *more[key]) for key in more})
+        longer: dict[str, Any] = {key: (*getattr(self, key), *more[key]) for key in more}
+        return replace(self, **longer)
 
     def declaring(self, vocabulary: Vocabulary) -> "Givens":
         return replace(self, vocabulary=self.vocabulary | vocabulary)
@@ -249,7 +251,8 @@ def can_define(givens: Givens, left: Node, right: Node) -> bool:
         is_known = {each.key for each in head.args} <= variables
         return is_plain and not is_known and not givens.defines(head)
     bodies = {each.head.key: each.body for each in givens.definitions}
-    reached, waiting = set(), [right]
+    reached: set[str] = set()
+    waiting = [right]
     while waiting:
         new = {symbol.key for symbol in waiting.pop().symbols()} - reached
         reached |= new

@@ -13,6 +13,7 @@ from vi_helpers.checking.worlds.values import ROUNDING, Value, exp
 
 LEVELS = range(5)
 NEGLIGIBLE = 1e-11
+FAR_OUT = 100
 
 Bounds = tuple[float, float]
 REAL: Bounds = (-np.inf, np.inf)
@@ -30,10 +31,11 @@ class Rule:
     open: bool = False
 
     def total(self, integrand: Value) -> Value:
-        """Terms that overflow far out in a tail count as zero, if their neighbours are as good."""
+        """Terms that overflow or underflow far out count as zero, if their neighbours nearly do."""
         terms = self.weights * integrand
         value, error = np.broadcast_arrays(terms.value, terms.error)
-        lost = ~np.isfinite(value + error)
+        has_underflowed = self.open & (value == 0) & (abs(self.nodes.value) > FAR_OUT)
+        lost = ~np.isfinite(value + error) | has_underflowed
         edge = np.roll(lost, 1, self.axis) | np.roll(lost, -1, self.axis)
         if self.open:
             np.moveaxis(edge, self.axis, 0)[[0, -1]] = True
@@ -43,11 +45,10 @@ class Rule:
             return array.sum(self.axis, keepdims=True)
 
         size = summed(abs(value))
-        unsound = (summed(abs(value) * edge) > NEGLIGIBLE * size) | (
-            (size == 0) & (summed(lost) > 0)
-        )
+        stops_short = summed(abs(value) * edge) > NEGLIGIBLE * size
+        all_lost = (size == 0) & (summed(lost & ~has_underflowed) > 0)
         rounding = np.where(size > 0, 10 * ROUNDING * size, 1e-13)
-        return Value(np.where(unsound, np.nan, summed(value)), summed(error) + rounding)
+        return Value(np.where(stops_short | all_lost, np.nan, summed(value)), summed(error) + rounding)
 
 
 def along(axis: int, array: np.ndarray) -> np.ndarray:

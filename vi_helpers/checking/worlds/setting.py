@@ -172,7 +172,7 @@ def _true_pairs(worlds: Worlds) -> np.ndarray:
 
 def _is_defined(side: Evaluation) -> np.ndarray:
     entries: list[Value] = matrices.entries(side.value)
-    finite = [np.isfinite(x.value + x.error).reshape(-1) for x in entries]
+    finite = [(np.isfinite(x.value) & np.isfinite(x.error)).reshape(-1) for x in entries]
     return np.all(np.broadcast_arrays(*finite), axis=0) & ~np.asarray(side.run.undefined)
 
 

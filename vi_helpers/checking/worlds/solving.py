@@ -99,7 +99,7 @@ def _rounded(value: np.ndarray) -> Value:
 
 
 def _pseudo_inverse(slopes: np.ndarray) -> np.ndarray:
-    """From (equations, unknowns, worlds) to (worlds, unknowns, equations), whatever their scales."""
+    """From (equations, unknowns, worlds) to (worlds, unknowns, equations), at any scale."""
     slopes = np.nan_to_num(np.moveaxis(slopes, -1, 0), posinf=0, neginf=0)
     scales = abs(slopes).max(axis=-1, keepdims=True) + 1e-300
     return np.linalg.pinv(slopes / scales, rtol=1e-5) / scales.swapaxes(1, 2)

@@ -7,6 +7,7 @@ import itertools
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -105,7 +106,13 @@ class Worlds:
             yield key_at(symbol, self.indices | indices), indices
 
     def is_varied(self, key: str) -> bool:
-        return key in self.plan.varied or key.partition("_")[0] in self.plan.varied
+        """Naming `x`, or `x_i` where i is an index, varies every one of x₁, x₂, …"""
+        return key in self.plan.varied or key.partition("_")[0] in self._varied_stems
+
+    @cached_property
+    def _varied_stems(self) -> set[str]:
+        parts = (name.partition("_") for name in self.plan.varied)
+        return {stem for stem, _, marks in parts if not marks or set(marks) & self.ranges.keys()}
 
     @property
     def far(self) -> np.ndarray:

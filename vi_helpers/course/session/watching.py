@@ -65,11 +65,12 @@ class Watcher:
                 display(Note.aside(f"That did not finish: {type(error).__name__}."))
 
     def after(self, result: ExecutionResult | None) -> None:
-        source = _source(result.info) if result else ""
-        if not result or not source or not (outline := self._find_outline(source)):
+        cell: ExecutionInfo | None = result.info if result else None
+        source = _source(cell) if cell else ""
+        if not (result and cell and source and (outline := self._find_outline(source))):
             return
         self.catch_up.has_run.add(source)
-        place = outline.place(source, result.info.cell_id)
+        place = outline.place(source, cell.cell_id)
         error = result.error_before_exec or result.error_in_exec
         if not outline.is_ours(source):
             for name in outline.answers:
