@@ -66,7 +66,9 @@ def test_any_single_slip_is_never_blamed_on_another_line(path):
         if slips := list(slips_planted_in(display.text, line.node)):
             slipped = replace(display, text=rng.choice(slips).text).followed()
             blamed = [each.number for each in slipped.marked("wrong")]
-            is_still_a_bound = line.relation != "=" and slipped.lines[line.number - 1].mark == "holds"
+            is_still_a_bound = (
+                line.relation != "=" and slipped.lines[line.number - 1].mark == "holds"
+            )
             assert blamed in ([], [line.number]) or is_still_a_bound, repr(verdict_on(slipped))
 
 

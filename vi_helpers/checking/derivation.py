@@ -1,5 +1,6 @@
 """Exercises whose answer is a whole derivation, typed as text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,13 +23,15 @@ from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 NOT_TEXT = 'Give the derivation as text, between `r"""` and `"""`.'
 TO_WORK_OUT = ("average", "KL", "series", "integral", "derivative", "gradient", "call", "density")
 NOTHING_ASSUMED = "Only what the exercise gives may be assumed."
+NO_WORKING = "But it is the result alone. A reader will want to see how you reached it."
+UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Derivation(Checked):
     """From `start` to `end`, with `given` as in `check_steps`. All are text in the notation.
 
-    It passes when every step holds, and the last line is `end` in as closed a form. So it
+    It passes when every step holds, and it ends with `end`, in as closed a form. So it
     certifies that no step is false, and not that the working is complete. For a bound,
     `relation` is the sign between `start` and `end`.
     """
@@ -56,7 +59,7 @@ class Derivation(Checked):
             raise Unusable(BLANK, "blank")
         if not isinstance(answer, str):
             raise Unusable(NOT_TEXT)
-        if answer.partition("=")[0].split() == self.start.split() and _ends_in_dots(answer):
+        if UNTOUCHED.fullmatch(answer[:LONGEST_TEXT].strip()):
             raise Unusable(BLANK, "blank")
         return {"derivation": answer[: LONGEST_TEXT + 1]}
 
@@ -72,7 +75,8 @@ class Derivation(Checked):
                 return Verdict("wrong", why, working=table_of(working))
         except Unchecked as problem:
             return Verdict("unchecked", str(problem))
-        return replace(verdict, message=f"{verdict.message} {self.remark}".strip())
+        remark = self.remark if working.marked("holds")[1:] else NO_WORKING
+        return replace(verdict, message=f"{verdict.message} {remark}".strip())
 
     def _with_its_start(self, text: str) -> str:
         """A derivation may leave out its left side, and a bare result is one step from it."""
@@ -83,52 +87,54 @@ class Derivation(Checked):
         return f"{self.start} {text.lstrip()}" if signs and signs[0] is tokens[0] else text
 
     def _what_is_left(self, working: Working) -> str:
-        """The result may stand on either side of the last row, as in x/3 = m₁."""
-        row = working.row_of(working.lines[-1])
-        problems = [self._not_the_result(line, working) for line in (row[-1], row[0])]
-        if not problems[0] or (
-            not problems[1] and row[-1].node and row[-1].node.key == self._ends[0].key
-        ):
-            return "" if self._is_bounded(working) else f"It does not yet bound `{self.start}`."
-        return problems[0]
-
-    def _is_bounded(self, working: Working) -> bool:
-        """A bound needs its inequality, where an equation could be taken in one step."""
-        has_one = any(line.relation in INEQUALITIES for line in working.marked("holds"))
-        return self.relation == "=" or has_one
-
-    def _not_the_result(self, line: Line, working: Working) -> str:
-        end = self._ends[1]
-        if not line.node:
-            return "It should end with its result."
-        step = Step(end, "= + const" if self._varied else "=", line.node)
-        setting = Setting(working.givens, [*self._ends, line.node], Budget(WORK), self._varied)
-        if setting.failure_of(step):
-            wanted = "bound on" if self.relation != "=" else "value of"
-            return f"Its last line is not the {wanted} `{self.start}` that was asked for."
-        allowed = {_name(node) for node in _unworked(end)}
-        for node in _unworked(line.node):
-            is_constant = self._varied and node.kind == "symbol" and node.key not in self._defined
-            if _name(node) not in allowed and not is_constant:
-                return f"Its last line still has {quoted(working.text[node.start : node.end])}."
-        return ""
+        """The result ends the last row, or any row with `start` at one end, as x/3 = m₁ has."""
+        rows, start = working.rows, self._ends[0].key
+        results = [row[-1] for row in rows if row[0].node and row[0].node.key == start]
+        results += [row[0] for row in rows if row[-1].node and row[-1].node.key == start]
+        problems = [self._not_the_result(line, working) for line in [*results, rows[-1][-1]]]
+        if all(problems):
+            return next((why for why in reversed(problems) if why != self._absent), self._absent)
+        has_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
+        return "" if self.relation == "=" or has_a_bound else "It has no inequality yet."
 
     @property
-    def _defined(self) -> set[str]:
-        return {definition.head.key for definition in self._givens.definitions}
+    def _absent(self) -> str:
+        wanted = "value of" if self.relation == "=" else "bound on"
+        return f"It should end with the {wanted} `{self.start}` that was asked for."
 
-
-def _ends_in_dots(text: str) -> bool:
-    return is_blank(text.partition("=")[2])
+    def _not_the_result(self, line: Line, working: Working) -> str:
+        assert line.node
+        end, where = self._ends[1], f"Line {working.typed_line(line.start)}"
+        setting = Setting(working.givens, [*self._ends, line.node], Budget(WORK), self._varied)
+        try:
+            if setting.failure_of(Step(end, "= + const" if self._varied else "=", line.node)):
+                return self._absent
+        except Unchecked:
+            if line is working.lines[-1]:
+                raise
+            return self._absent
+        allowed, used = (set(map(_name, _unworked(tree))) for tree in (end, line.node))
+        for node in _unworked(line.node):
+            is_constant = (
+                self._varied and node.kind == "symbol" and not working.givens.defines(node)
+            )
+            if _name(node) not in allowed and not is_constant:
+                return f"{where} still has {quoted(working.text[node.start : node.end])}."
+        if "density" in allowed - used:
+            return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
+        return ""
 
 
 def _unworked(tree: Node) -> list[Node]:
     """Its symbols, and whatever in it is more than algebra, from the outside in."""
-    return [node for node in tree.walk() if node.kind in (*TO_WORK_OUT, "symbol")]
+    if tree.kind == "call":  # the q of ELBO(q) is only a label
+        return [tree]
+    inside = [node for child in tree.args for node in _unworked(child)]
+    return [tree, *inside] if tree.kind in (*TO_WORK_OUT, "symbol") else inside
 
 
 def _name(node: Node) -> str:
     """What a part is, however it is spelt: p(x | z) is not p(x), but every sum is a sum."""
-    if node.kind in ("symbol", "call"):
-        return node.key
-    return "E" if node.kind == "integral" else node.name or node.kind
+    if node.name == "ELBO" or node.kind == "series":
+        return node.name
+    return node.key if node.kind in ("symbol", "call") else node.kind

@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Mistake, RandomFunction, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Mistake, RandomFunction, Written
 from vi_helpers.inference import kl
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
@@ -235,6 +235,38 @@ EXERCISES = [
             "E_p log p has no λ in it, so only −E_p log q matters.",
             "Repeat Exercise #cross_term with the roles swapped: under p, E xᵢ² = σᵢ². "
             "Then differentiate.",
+        ],
+    ),
+    Derivation(
+        "derive_objective",
+        optional=True,
+        given=[
+            "i = 1..2",
+            "p(x_1, x_2) = N(x_1; 0, sigma_1^2) N(x_2; 0, sigma_2^2)",
+            "q(x_1, x_2) = N(x_1; 0, lambda^2) N(x_2; 0, lambda^2)",
+            "J(lambda) = KL(q || p)",
+        ],
+        up_to_constant_in=["lambda"],
+        start="J(lambda)",
+        end="-2 log lambda + lambda^2/(2 sigma_1^2) + lambda^2/(2 sigma_2^2)",
+        hints=[
+            "Begin with `E_q[log q(x_1, x_2)] - E_q[log p(x_1, x_2)]`, and write out each log.",
+            "Under q, each xᵢ² has the mean λ². See Exercises #entropy_term and #cross_term.",
+        ],
+    ),
+    Derivation(
+        "derive_minimum",
+        optional=True,
+        given=[
+            "lambda, sigma_1, sigma_2 > 0",
+            "J(lambda) = -2 log lambda + lambda^2/(2 sigma_1^2) + lambda^2/(2 sigma_2^2)",
+            "J'(lambda) = 0",
+        ],
+        start="lambda^2",
+        end="2 sigma_1^2 sigma_2^2 / (sigma_1^2 + sigma_2^2)",
+        hints=[
+            "Write J′(λ), as in Exercise #derivative, and end that row with `= 0`.",
+            "Multiply both sides by λ. Give each new equation a row of its own.",
         ],
     ),
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import normal
 
@@ -277,5 +277,22 @@ EXERCISES = [
             "Compare the two variances under the widget. Where do they enter the update of b?",
             "For the width: q(μ) has the variance 1/(nτ), roughly. What data would justify that?",
         ],
+    ),
+    Derivation(
+        "derive_squares",
+        optional=True,
+        given=[
+            "i = 1..n",
+            "q(mu) = N(M, V)",
+            "xbar = sum_i x_i / n",
+            "S = sum_i (x_i - xbar)^2",
+        ],
+        start="E_q[sum_i (x_i - mu)^2]",
+        end="S + n (xbar - M)^2 + n V",
+        hints=[
+            "Write xᵢ − μ as (xᵢ − x̄) + (x̄ − μ), and expand the square.",
+            "The deviations xᵢ − x̄ add up to zero. What is left is an expected square, n times.",
+        ],
+        remark="So a sweep needs only n, x̄ and S, and costs the same however many data there are.",
     ),
 ]

@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
+from vi_helpers.checking import (
+    Choice,
+    Derivation,
+    Formula,
+    Function,
+    Mistake,
+    RandomFunction,
+    Written,
+)
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.monte_carlo import monte_carlo_elbo
@@ -77,6 +85,8 @@ def log_joint(z: Array) -> Array:
     """A heavy-tailed one, so that no draw is extreme."""
     return -3 - np.abs(z - 1)
 
+
+ANY_MODEL = ["q(z)", "p(x, z)", "ELBO = E_q[log p(x, z) - log q(z)]"]
 
 EXERCISES = [
     Formula(
@@ -342,5 +352,30 @@ EXERCISES = [
             "In ELBO = log p(x) − KL, which of the three terms change when q does?",
             "Look at the two modes. Which q's could a search stop at, and how good is the best?",
         ],
+    ),
+    Derivation(
+        "derive_gap",
+        optional=True,
+        given=ANY_MODEL,
+        start="log p(x)",
+        end="ELBO + KL(q(z) || p(z | x))",
+        hints=[
+            "log p(x) has no z, so it is its own average under q. And p(x) = p(x, z)/p(z | x).",
+            "Inside the log, multiply and divide by q(z). Then split the log into two.",
+        ],
+        remark="Nothing was assumed about q or the model, so this holds for every one of them.",
+    ),
+    Derivation(
+        "derive_bound",
+        optional=True,
+        given=ANY_MODEL,
+        start="log p(x)",
+        relation="≥",
+        end="ELBO",
+        hints=[
+            "Write p(x) as the integral of p(x, z) over z. Multiply and divide by q(z).",
+            "That integral is an average under q. Jensen's inequality takes the log inside it.",
+        ],
+        remark="This road is shorter, but only Exercise #derive_gap says what the gap is.",
     ),
 ]

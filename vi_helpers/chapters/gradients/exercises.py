@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Mistake, RandomFunction, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Mistake, RandomFunction, Written
 from vi_helpers.inference import gradients
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
@@ -308,5 +308,17 @@ EXERCISES = [
             "Which property of the score does a baseline rest on?",
             "Think of what one draw tells each estimator about log p: a height, or a slope?",
         ],
+    ),
+    Derivation(
+        "derive_score_noise",
+        optional=True,
+        given=["s > 0", "epsilon ~ N(0, 1)", "z = m + s epsilon", "f(z) = a z + c"],
+        start="Var[f(z) (z - m)/s^2]",
+        end="2 a^2 + (a m + c)^2/s^2",
+        hints=[
+            "With z = m + sε, the term is aε² + (am + c)ε/s.",
+            "ε and ε² are uncorrelated, since E[ε³] = 0. And Var[ε²] = E[ε⁴] − 1.",
+        ],
+        remark="The best baseline removes the second term. No baseline removes the first.",
     ),
 ]

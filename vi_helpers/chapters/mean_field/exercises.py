@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference import Gaussian, mean_field
 from vi_helpers.inference.arrays import Array
 
@@ -343,6 +343,46 @@ EXERCISES = [
         hints=[
             "The means are equal, so their term vanishes. Σq is diagonal, so the trace is quick.",
             "Σp⁻¹ is the top left 2 × 2 block of the Σ⁻¹ in Exercise #log_joint. Use `sp.log`.",
+        ],
+    ),
+    Derivation(
+        "derive_joint",
+        optional=True,
+        given=["y_1, y_2, n ~ N(0, 1)", "x = y_1 + y_2 + n", "Sigma = cov((y_1, y_2, x))"],
+        start="Sigma",
+        end="[[1, 0, 1], [0, 1, 1], [1, 1, 3]]",
+        hints=[
+            "Give each entry that needs work a row of its own, as in `cov(y_1, x) = … = …`.",
+            "Put y₁ + y₂ + n in place of x, and use linearity. End with `Sigma = [[…], […], […]]`.",
+        ],
+    ),
+    Derivation(
+        "derive_update",
+        optional=True,
+        given=[
+            "p(y_1, y_2, x) = N(y_1; 0, 1) N(y_2; 0, 1) N(x; y_1 + y_2, 1)",
+            "q_2(y_2)",
+            "m_2 = E_{q_2}[y_2]",
+            "log q_1(y_1) = E_{q_2}[log p(y_1, y_2, x)] + const",
+        ],
+        up_to_constant_in=["y_1"],
+        start="log q_1(y_1)",
+        end="log N(y_1; (x - m_2)/2, 1/2)",
+        hints=[
+            "Start from the rule, and put in the log joint of Exercise #log_joint.",
+            "Take the expectation term by term, and then complete the square in y₁.",
+        ],
+        remark="It was checked for a q₂ of any shape. By symmetry, the update of q₂ is the same.",
+    ),
+    Derivation(
+        "derive_fixed_point",
+        optional=True,
+        given=["m_1 = (x - m_2)/2", "m_2 = (x - m_1)/2"],
+        start="m_1",
+        end="x/3",
+        hints=[
+            "Put the second equation into the first, so that only m₁ and x are left.",
+            "On a new row, gather the terms in m₁ on the left.",
         ],
     ),
 ]

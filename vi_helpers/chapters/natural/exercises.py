@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.natural import natural_gradient
 
@@ -237,5 +237,17 @@ EXERCISES = [
             "If one noisy step makes s tiny, what does Exercise #direction say about the next "
             "steps in m?",
         ],
+    ),
+    Derivation(
+        "derive_coin",
+        optional=True,
+        given=["q(z) = Bernoulli(r)", "h(z) = d/dr (z log r + (1 - z) log(1 - r))"],
+        start="E_q[h(z)^2]",
+        end="1/(r (1 - r))",
+        hints=[
+            "Find h(z) on a row of its own, and put it over one denominator.",
+            "Its numerator is z − r, whose mean square is the variance of a coin.",
+        ],
+        remark="So the natural gradient is r(1 − r) times the ordinary one: it slows near 0 and 1.",
     ),
 ]

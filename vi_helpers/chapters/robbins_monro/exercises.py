@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import stochastic_ascent, tail_average
 
@@ -206,5 +206,21 @@ EXERCISES = [
             "Set the size of the first gradient beside Exercise #largest_step. "
             "What is the slope out there?",
         ],
+    ),
+    Derivation(
+        "derive_best_step",
+        optional=True,
+        given=[
+            "V, sigma > 0",
+            "W(rho) = (1 - rho)^2 V + rho^2 sigma^2",
+            "W'(rho) = 0",
+        ],
+        start="1/W(rho)",
+        end="1/V + 1/sigma^2",
+        hints=[
+            "Solve W′(ρ) = 0 for ρ first, on rows of their own.",
+            "Put that ρ into W(ρ). Both terms have the denominator (V + σ²)², and a common factor.",
+        ],
+        remark="Each step adds 1/σ² to the precision. So V is σ²/t after t steps, and ρ is 1/t.",
     ),
 ]

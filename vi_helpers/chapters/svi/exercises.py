@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from vi_helpers.chapters.svi import functions, switches
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.models.poisson_lognormal import by_hand, local, svi, updates
 
 NOTEBOOK = "09_stochastic_vi"
@@ -288,5 +288,17 @@ EXERCISES = [
             "How much does the second half of a pass add to what the first half said?",
             "In the figure of the race, compare the slopes of the two curves at the right.",
         ],
+    ),
+    Derivation(
+        "derive_thinning",
+        optional=True,
+        given=["i = 1..n", "b_i ~ Bernoulli(r)"],
+        start="Var[sum_i b_i L_i / r]",
+        end="(1 - r)/r sum_i L_i^2",
+        hints=[
+            "The coins are independent, so the variance of the sum is the sum of the variances.",
+            "A constant leaves a variance as its square, and a coin's variance is r(1 − r).",
+        ],
+        remark="The batch's size is now random too, and that adds noise even if the rows agree.",
     ),
 ]

@@ -15,7 +15,7 @@ from vi_helpers.checking.derivations.new_names import Names
 from vi_helpers.checking.notation.grammar import parse
 from vi_helpers.checking.notation.rows import Piece, Row, rows_of
 from vi_helpers.checking.notation.tokens import Token, tokens_of
-from vi_helpers.checking.notation.tree import Node, Unchecked
+from vi_helpers.checking.notation.tree import Node, Unchecked, number
 from vi_helpers.checking.worlds import givens as given
 from vi_helpers.checking.worlds.givens import Condition, Givens
 from vi_helpers.checking.worlds.scope import Budget
@@ -182,12 +182,18 @@ class _Reader:
         has_const = given.has_const(before.node) or given.has_const(line.node)
         if has_const and line.relation != "=":
             raise Unchecked("I read `const` only across an `=`.")
-        is_loose = line.relation == "=" and (has_const or self.always_up_to_constant)
+        is_loose = line.relation == "=" and (has_const or self.may_lose_terms(before.node))
         after = _as_density(line.node, before.node)
         step = Step(before.node, "= + const" if is_loose else line.relation, after)
         if step.is_paired and not self.varied:
             raise Unchecked(NO_CONSTANT)
         return step
+
+    def may_lose_terms(self, node: Node) -> bool:
+        """Without a `const` to say where, any line may. But one that is all constant is exact."""
+        if not self.always_up_to_constant:
+            return False
+        return bool(self.refute(Step(node, "= + const", number(0))))
 
     def setting(self, step: Step, assumed: Sequence[Condition]) -> Setting:
         varied = self.varied if step.is_paired else frozenset()

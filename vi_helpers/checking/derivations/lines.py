@@ -64,7 +64,11 @@ class Working:
         leading = len(self.text) - len(self.text.lstrip())
         return self.text.count("\n", leading, place) + 1
 
-    def row_of(self, line: Line) -> list[Line]:
-        """The row's expressions, up to this one."""
-        first = max(each.number for each in self.lines[: line.number] if each.opens_row)
-        return self.lines[first - 1 : line.number]
+    @property
+    def rows(self) -> list[list[Line]]:
+        rows: list[list[Line]] = []
+        for line in self.lines:
+            if line.opens_row:
+                rows.append([])
+            rows[-1].append(line)
+        return rows

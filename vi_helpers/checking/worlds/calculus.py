@@ -79,7 +79,9 @@ def integral(scope: Scope, node: Node) -> Quantity:
     with scope.run.axis() as axis:
         if any(limits):
             scope.run.features.add("quadrature")
-            rule = _in_everyday_worlds(scope, quadrature.over(limits[0], limits[1], axis, scope.run.level))
+            rule = _in_everyday_worlds(
+                scope, quadrature.over(limits[0], limits[1], axis, scope.run.level)
+            )
         else:
             rule = everywhere(scope, key, axis)
         is_square = variable.bare.kind == "pow"

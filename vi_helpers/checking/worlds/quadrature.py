@@ -48,7 +48,9 @@ class Rule:
         stops_short = summed(abs(value) * edge) > NEGLIGIBLE * size
         all_lost = (size == 0) & (summed(lost & ~has_underflowed) > 0)
         rounding = np.where(size > 0, 10 * ROUNDING * size, 1e-13)
-        return Value(np.where(stops_short | all_lost, np.nan, summed(value)), summed(error) + rounding)
+        return Value(
+            np.where(stops_short | all_lost, np.nan, summed(value)), summed(error) + rounding
+        )
 
 
 def along(axis: int, array: np.ndarray) -> np.ndarray:
