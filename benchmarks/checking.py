@@ -1,10 +1,13 @@
-"""How long a student waits for a formula's verdict, and for a notebook's set-up cell.
+"""How long a student waits for a verdict, and for a notebook's set-up cell.
 
 Each formula exercise is checked with its answer and each known mistake, as the first check of
-that exercise. Set-up cells are timed in new processes, in turn with the bare imports, and the
+that exercise. It is then given five of the slips that the tests plant, chosen by a seed, and those
+that are no known mistake are timed with their diagnosis, again as first checks. Each derivation is
+timed as it stands and with a slip in its last line, at the median of 5. Set-up cells are timed in new processes, in turn with the bare imports, and the
 figure is the ratio of the medians of 5.
 """
 
+import random
 import statistics
 import subprocess
 import sys
@@ -13,16 +16,65 @@ from functools import partial
 import sympy as sp
 
 from benchmarks._measure import report, timed
-from vi_helpers import check
+from tests.planting import slips_planted_in
+from vi_helpers import check, check_steps
 from vi_helpers.checking import Formula, formula
+from vi_helpers.checking.notation.grammar import parse_text
 from vi_helpers.course.catalogue import installed
 
 BARE = "import numpy, matplotlib.pyplot, sympy, ipywidgets"
+
+# Each has ten lines: its givens, the symbols that const is free of, and its text.
+DERIVATIONS = {
+    "a Gaussian KL": (
+        ["q(z) = N(m, s^2)", "p(z) = N(mu, sigma^2)"],
+        [],
+        r"""KL(q || p) = \int q(z) \log\frac{q(z)}{p(z)} dz
+        = E_q[\log q(z) - \log p(z)]
+        = E_q[\log q(z)] - E_q[\log p(z)]
+        = E_q[-\frac12\log(2\pi s^2) - \frac{(z - m)^2}{2s^2}] - E_q[\log p(z)]
+        = -\frac12\log(2\pi s^2) - \frac12 - E_q[\log p(z)]
+        = -\log s - \frac12 + \log\sigma + \frac{E_q[(z - \mu)^2]}{2\sigma^2}
+        = \log\frac{\sigma}{s} - \frac12 + \frac{E_q[(z - m + m - \mu)^2]}{2\sigma^2}
+        = \log\frac{\sigma}{s} - \frac12 + \frac{E_q[(z - m)^2] + (m - \mu)^2}{2\sigma^2}
+        = \log\frac{\sigma}{s} - \frac12 + \frac{Var_q[z] + (m - \mu)^2}{2\sigma^2}
+        = \log\frac{\sigma}{s} - \frac12 + \frac{s^2 + (m - \mu)^2}{2\sigma^2}""",
+    ),
+    "a factor from data": (
+        ["i = 1..n", "xbar = sum_i x_i / n", "q(t) = Gamma(a, b)", "k > 0"],
+        ["mu"],
+        """E_q[sum_i log N(x_i; mu, 1/t) + log N(mu; m, 1/(k t))]
+        = E_q[-t/2 sum_i (x_i - mu)^2 - k t/2 (mu - m)^2] + const
+        = -E_q[t]/2 (sum_i (x_i - mu)^2 + k (mu - m)^2) + const
+        = -a/(2b) (sum_i (x_i - mu)^2 + k (mu - m)^2) + const
+        = -a/(2b) (sum_i (x_i^2 - 2 x_i mu + mu^2) + k (mu - m)^2) + const
+        = -a/(2b) (-2 mu sum_i x_i + n mu^2 + k (mu - m)^2) + const
+        = -a/(2b) (-2 mu n xbar + n mu^2 + k mu^2 - 2 k m mu) + const
+        = -a/(2b) ((n + k) mu^2 - 2 (n xbar + k m) mu) + const
+        = -a (n + k)/(2b) (mu - (n xbar + k m)/(n + k))^2 + const
+        = log N(mu; (n xbar + k m)/(n + k), b/(a (n + k))) + const""",
+    ),
+}
 
 
 def first_check(key: str, answer: object) -> float:
     formula._mark_scheme.cache_clear()
     return timed(lambda: check(key, answer)._repr_html_())[0]
+
+
+def diagnoses(key: str, exercise: Formula) -> list[float]:
+    text = exercise._formulas[0].written
+    slips = list(slips_planted_in(text, parse_text(text, exercise._vocabulary)))
+    chosen = [slip.text for slip in random.Random(key).sample(slips, min(5, len(slips)))]
+    seconds = {slip: first_check(key, slip) for slip in chosen}
+    verdicts = {slip: check(key, slip) for slip in chosen}
+    return [seconds[x] for x in chosen if verdicts[x].status == "wrong" and not verdicts[x].known_mistake]
+
+
+def derivation_time(text: str, varied: list[str], given: list[str], status: str) -> float:
+    assert check_steps(text, varied, given).status == status
+    runs = [timed(lambda: check_steps(text, varied, given)._repr_html_())[0] for _ in range(5)]
+    return statistics.median(runs)
 
 
 def import_time(source: str) -> float:
@@ -32,15 +84,32 @@ def import_time(source: str) -> float:
 
 
 def main() -> None:
-    seconds = [
-        first_check(key, answer)
+    formulas = {
+        key: exercise
         for chapter in installed().chapters.values()
         for key, exercise in chapter.exercises.items()
         if isinstance(exercise, Formula)
+    }
+    seconds = [
+        first_check(key, answer)
+        for key, exercise in formulas.items()
         for answer in [exercise.answer, *(mistake.answer for mistake in exercise.mistakes)]
     ]
     print(f"{len(seconds)} checks; the slowest took {max(seconds):.2f} s")
     report("median check, in seconds", statistics.median(seconds), at_most=0.1)
+
+    seconds = [each for key, exercise in formulas.items() for each in diagnoses(key, exercise)]
+    print(f"{len(seconds)} slips that are no known mistake")
+    report("median diagnosis, in seconds", statistics.median(seconds), at_most=0.1)
+    report("slowest diagnosis, in seconds", max(seconds), at_most=2)
+
+    for name, (given, varied, text) in DERIVATIONS.items():
+        above, _, last = text.rpartition("\n")
+        slipped = f"{above}\n{last.replace('+', '-', 1)}"
+        right = derivation_time(text, varied, given, "correct")
+        wrong = derivation_time(slipped, varied, given, "wrong")
+        report(f"{name}, in seconds", right, at_most=0.3)
+        report(f"{name} with a slip, in seconds", wrong, at_most=0.3)
 
     x = sp.Symbol("x")
     tower = sp.exp(sp.exp(sp.exp(sp.exp(sp.exp(x)))))

@@ -20,11 +20,12 @@ def cells(checkout, kind):
         yield from ((path, cell.source) for cell in notebook.cells if cell.cell_type == kind)
 
 
-def test_the_references_examples_run(checkout):
-    text = (checkout / "docs" / "reference.md").read_text("utf-8").replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "reference.md", None, 0)
+@pytest.mark.parametrize(("page", "at_least"), [("reference.md", 20), ("notation.md", 5)])
+def test_the_manuals_examples_run(checkout, page, at_least):
+    text = (checkout / "docs" / page).read_text("utf-8").replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted > 20 and not failed
+    assert attempted > at_least and not failed
 
 
 def test_every_link_leads_to_a_file(checkout):

@@ -2,9 +2,11 @@ import csv
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 
+from vi_helpers import check
 from vi_helpers.checking import Formula
 from vi_helpers.checking.reading import read
 from vi_helpers.course.catalogue import installed
@@ -158,3 +160,74 @@ def test_equal_forms_pass_and_perturbed_ones_fail(key):
         k = rng.randrange(len(entries))
         entries[k] += size * (entries[k] + sp.sqrt(7) * term)
         assert status(entries) == "wrong", entries
+
+
+k = sp.Symbol("k", integer=True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        (sp.Sum(k * x, (k, 1, 3)), 6 * x),
+        (sp.Sum(x / 2**k, (k, 0, sp.oo)), 2 * x),
+        (sp.Product(1 - 1 / (k + 1), (k, 1, 4)), sp.Rational(1, 5)),
+        (sp.Derivative(x * sp.log(v), v), x / v),
+        (sp.Piecewise((x, x > 0), (-x, True)), abs(x)),
+        (pd.Series([x, y]), [x, y]),
+        (pd.Series([0.5]), sp.Rational(1, 2)),
+        (pd.DataFrame([[1, 2], [3, 4]]), sp.Matrix([[1, 2], [3, 4]])),
+        ("(x, 2y)", [x, 2 * y]),
+        (["x", 2 * y], [x, 2 * y]),
+        (r"\begin{pmatrix} 1 & x \\ 0 & 1 \end{pmatrix}", sp.Matrix([[1, x], [0, 1]])),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_an_answer_in_any_container_passes_if_its_value_is_right(answer, right):
+    assert judged(answer, right).status == "correct"
+    assert judged(answer, 2 * sp.Matrix([right]) if isinstance(right, list) else 2 * right).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        (sp.sqrt((x - 12) ** 2), 12 - x),
+        (12 - x, sp.sqrt((x - 12) ** 2)),
+        (abs(x + 500), x + 500),
+        (sp.exp(-((x - 20) ** 2) / 2), sp.exp(-((x - 20) ** 2))),
+        (x / 10**30, 2 * x / 10**30),
+    ],
+    ids=str,
+)
+def test_a_difference_that_is_tiny_or_far_out_is_a_difference(answer, right):
+    assert judged(answer, right).status == "wrong"
+
+
+rho, a = sp.symbols("rho a", positive=True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        (rho < 2 / a, "correct"),
+        (2 / a > rho, "correct"),
+        ("0 < rho < 2/a", "correct"),
+        (r"\rho \lt \frac2a", "correct"),
+        (rho > 2 / a, "wrong"),
+        (rho < 1 / a, "wrong"),
+    ],
+    ids=str,
+)
+def test_a_threshold_may_be_given_as_its_inequality(answer, status):
+    key = next(key for key in FORMULAS if key.startswith("robbins") and FORMULAS[key].inequality is not None)
+    assert check(key, answer).status == status
+
+
+@pytest.mark.parametrize("answer", [2 / 3, "2/3", sp.Rational(2, 3)], ids=repr)
+def test_a_fraction_is_shown_as_it_was_typed(answer):
+    verdict = check("mean_field.variance", answer)
+    assert (verdict.text, verdict.latex) == ("2/3", r"\frac{2}{3}")
+
+
+def test_a_covariance_with_one_wrong_entry_has_that_entry_named():
+    verdict = check("mean_field.covariance", [[1, 0, 1], [0, 1, 1], [1, 1, sp.sqrt(3)]])
+    assert "row 3, column 3" in verdict.message and "square root" not in verdict.message

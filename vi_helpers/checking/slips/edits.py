@@ -57,12 +57,13 @@ def edits_of(wrong: Node, right: Node) -> Iterator[Edit]:
         if not is_factor:
             yield Edit("sign", site, "mul", minus)
             yield Edit("coefficient", site, "mul", ratios)
+        if not is_factor and parts:
             yield Edit("factor", site, "mul", factors)
         if parent and parent.kind == "add":
             yield Edit("extra", site, "mul", zero)
         else:
             yield Edit("missing", site, "add", missing)
-        if site.kind == "symbol":
+        if site.kind == "symbol" and symbols:
             yield Edit("symbol", site, "replace", other_symbols)
         if site.kind != "neg" and not (parent and _has_power(parent)) and site.kind != "number":
             yield Edit("power", site, "pow", powers)

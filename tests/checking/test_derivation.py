@@ -1,0 +1,94 @@
+"""The `Derivation` exercise, on the course's own, as students might write them."""
+
+import json
+
+import pytest
+
+from vi_helpers.course.catalogue import installed
+
+RULE = "log q_1(y_1) = -y_1^2 + y_1 (x - m_2) + const"
+NORMAL = "= log N(y_1; (x - m_2)/2, 1/2) + const"
+OPTIMUM = "lambda^2 = 2/(1/sigma_1^2 + 1/sigma_2^2)"
+
+
+def judged(key, answer):
+    exercise = installed().exercise(key.replace(".", ".derive_"))
+    return exercise.judge(json.loads(json.dumps(exercise.observe(answer))))
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [
+        ("mean_field.update", f"{RULE}\n{NORMAL}"),
+        ("mean_field.update", f"{RULE}\n{NORMAL}\nm_1 = (x - m_2)/2"),
+        ("mean_field.fixed_point", "2 m1 + m2 = x, m1 + 2 m2 = x => m1 = m2 => x/3 = m1"),
+        ("mean_field.fixed_point", "m_1 = x/4 + m_1/4  so  m_1 = x/3, m_2 = x/3"),
+        ("approximation.minimum", f"2/lam^2 = 1/σ₁² + 1/σ₂²\n{OPTIMUM}\nJ''(lambda) > 0"),
+        ("elbo.bound", r"\log p(x) = \text{ELBO}(q) + KL(q(z) \| p(z \mid x)) \ge \text{ELBO}(q)"),
+        ("elbo.bound", "ELBO = E_q[log(p(x, z)/q(z))] <= log E_q[p(x, z)/q(z)] = log p(x)"),
+        ("elbo.gap", "KL(q || p(z|x)) = log p(x) - ELBO\nlog p(x) = KL(q || p(z|x)) + ELBO"),
+        ("natural.coin", "= r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
+    ],
+)
+def test_any_true_road_to_the_result_passes(key, answer):
+    verdict = judged(key, answer)
+    assert verdict.status == "correct" and "result alone" not in verdict.message
+
+
+@pytest.mark.parametrize("answer", ["x/3", "m_1 = x/3"])
+def test_the_result_alone_passes_and_is_told_so(answer):
+    verdict = judged("mean_field.fixed_point", answer)
+    assert verdict.status == "correct" and "the result alone" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "words"),
+    [
+        ("mean_field.fixed_point", "m_1 = (x - m_2)/2", "Line 1 still has `m_2`"),
+        ("mean_field.fixed_point", "m_1 = m_1", "still has `m_1`"),
+        ("mean_field.fixed_point", "3 m_1 = x", "should end with the value of `m_1`"),
+        ("mean_field.joint", "Var[x] = 3", "should end with the value of `Sigma`"),
+        ("mean_field.joint", "Sigma = [[1, 0, 1], [0, 1, 1], [1, 1, Var[x]]]", "`Var[x]`"),
+        ("mean_field.update", RULE, "does not yet name a density"),
+        ("mean_field.update", "log q_1(y_1) = log q_1(y_1) + const", "still has `q_1(y_1)`"),
+        ("approximation.objective", "J(lambda) = KL(q || p)", "still has `KL(q || p)`"),
+        ("elbo.bound", "ELBO = ELBO + 0", "no inequality"),
+        ("elbo.bound", "log p(x) >= ELBO - 1", "should end with the bound on `log p(x)`"),
+    ],
+)
+def test_true_steps_that_stop_short_do_not_pass(key, answer, words):
+    verdict = judged(key, answer)
+    assert verdict.status == "wrong" and verdict.step is None
+    assert verdict.message.startswith("No step is false") and words in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "step"),
+    [
+        ("mean_field.fixed_point", "m_1 = x/2 + m_1/4 = x/3", 2),
+        ("mean_field.fixed_point", "m_2 = 0 => m_1 = x/2 => m_1 = x/3", 2),
+        ("mean_field.update", f"{RULE}\n= log N(y_1; x - m_2, 1/2) + const", 3),
+        ("mean_field.update", f"E_{{q_2}}[y_2^2] = m_2^2\n{RULE}\n{NORMAL}", 2),
+        ("mean_field.update", "E_{q_2}[y_2^2] = m_2^2\nlog q_1(y_1) = -y_1^2 + y_1 (x - m_2)", 2),
+        ("approximation.minimum", f"1/lam = 1/sigma_1 + 1/sigma_2\n{OPTIMUM}", 2),
+        ("elbo.bound", "log p(x) = log E_q[p(x, z)/q(z)] = E_q[log(p(x, z)/q(z))] >= ELBO", 3),
+    ],
+)
+def test_a_right_result_does_not_excuse_a_false_step(key, answer, step):
+    verdict = judged(key, answer)
+    assert (verdict.status, verdict.step) == ("wrong", step)
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("\nm_1 = ...\n", "blank"),
+        ("  ", "blank"),
+        (3, "wrong"),
+        (r"m_1 = \third x = x/3", "unchecked"),
+        ("m_1 = x/3" + " " * 20_000 + "= x", "unchecked"),
+    ],
+    ids=["as handed out", "empty", "not text", "unread", "too long"],
+)
+def test_answers_that_are_no_derivation(answer, status):
+    assert judged("mean_field.fixed_point", answer).status == status
