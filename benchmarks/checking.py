@@ -68,7 +68,11 @@ def diagnoses(key: str, exercise: Formula) -> list[float]:
     chosen = [slip.text for slip in random.Random(key).sample(slips, min(5, len(slips)))]
     seconds = {slip: first_check(key, slip) for slip in chosen}
     verdicts = {slip: check(key, slip) for slip in chosen}
-    return [seconds[x] for x in chosen if verdicts[x].status == "wrong" and not verdicts[x].known_mistake]
+    return [
+        seconds[x]
+        for x in chosen
+        if verdicts[x].status == "wrong" and not verdicts[x].known_mistake
+    ]
 
 
 def derivation_time(text: str, varied: list[str], given: list[str], status: str) -> float:

@@ -23,7 +23,14 @@ BEFORE_THE_BREAK = {
 AFTER_THE_BREAK = {
     "update_m2": "(x - m1) / 2",
     "compare": '"c"',
+    "derive_fixed_point": '"m_1 = (x - (x - m_1)/2)/2  =>  3 m_1 = x  =>  m_1 = x/3"',
 }
+UPDATE = '''r"""
+log q_1(y_1) = E_{q_2}[-y_1^2/2 - y_2^2/2 - (x - y_1 - y_2)^2/2] + const
+             = -y_1^2 + y_1 x - y_1 E_{q_2}[y_2] + const
+             = -y_1^2 + y_1 (x + m_2) + const
+             = log N(y_1; (x - m_2)/2, 1/2) + const
+"""'''
 ESSAY = "The log joint is quadratic."
 
 
@@ -104,6 +111,7 @@ def test_a_student_stops_half_way_comes_back_and_learns_their_score(program, tmp
         student.run("posterior = ")
         for name, value in BEFORE_THE_BREAK.items():
             student.answer(name, value)
+        find_and_mend_a_slip(student)
         student.save()
 
     with sitting(program("chromium"), tmp_path) as student:
@@ -117,6 +125,21 @@ def test_a_student_stops_half_way_comes_back_and_learns_their_score(program, tmp
         assert f"{name} = {value}" in sources
 
 
+def find_and_mend_a_slip(student):
+    student.run("derive_update = ", f"derive_update = {UPDATE}")
+    verdict = student.run('check("mean_field.derive_update"')
+    expect(verdict).to_contain_text("Line 3 does not follow from line 2.")
+    expect(verdict.locator("tr.vi-holds")).to_have_count(2)
+    box = verdict.locator("tr.vi-wrong mjx-assistive-mml menclose")
+    expect(box).to_have_text("m2")
+    student.look_at(verdict, "0-a-slip")
+
+    student.answer("derive_update", UPDATE.replace("(x + m_2)", "(x - m_2)"))
+    expect(verdict).to_contain_text("All 4 steps hold.")
+    expect(verdict.locator("tr.vi-holds mjx-container")).to_have_count(5)
+    expect(verdict.locator("mjx-merror")).to_have_count(0)
+
+
 def carry_on(student):
     for name, value in AFTER_THE_BREAK.items():
         student.answer(name, value)
@@ -127,7 +150,7 @@ def carry_on(student):
 
     table = student.run("progress(")
     expect(table).to_contain_text(f"{points(*AFTER_THE_BREAK)} of 13 checked points so far")
-    for name in BEFORE_THE_BREAK:
+    for name in [*BEFORE_THE_BREAK, "derive_update"]:
         expect(student.row(name)).to_contain_text("Not checked since the restart (was ✓)")
     expect(student.row("explain")).to_contain_text("Empty in the saved file")
     student.look_at(table, "2-the-table-on-return")

@@ -184,7 +184,10 @@ k = sp.Symbol("k", integer=True)
 )
 def test_an_answer_in_any_container_passes_if_its_value_is_right(answer, right):
     assert judged(answer, right).status == "correct"
-    assert judged(answer, 2 * sp.Matrix([right]) if isinstance(right, list) else 2 * right).status == "wrong"
+    assert (
+        judged(answer, 2 * sp.Matrix([right]) if isinstance(right, list) else 2 * right).status
+        == "wrong"
+    )
 
 
 @pytest.mark.parametrize(
@@ -218,7 +221,11 @@ rho, a = sp.symbols("rho a", positive=True)
     ids=str,
 )
 def test_a_threshold_may_be_given_as_its_inequality(answer, status):
-    key = next(key for key in FORMULAS if key.startswith("robbins") and FORMULAS[key].inequality is not None)
+    key = next(
+        key
+        for key in FORMULAS
+        if key.startswith("robbins") and FORMULAS[key].inequality is not None
+    )
     assert check(key, answer).status == status
 
 

@@ -74,14 +74,18 @@ def bare(latex):
 )
 def test_an_ambiguous_line_is_shown_as_it_was_read(text, shown):
     assert check("mean_field.fixed_point", text).latex.replace(r"\,", "").split() == shown.split()
-    assert check("mean_field.fixed_point", text).latex in check_steps(f"{text} = {text}").working.html
+    assert (
+        check("mean_field.fixed_point", text).latex in check_steps(f"{text} = {text}").working.html
+    )
 
 
 def random_formula(rng, depth):
     if depth == 0:
         return rng.choice([*SYMBOLS, sp.Integer(rng.randint(2, 9)), sp.pi])
     u, v = (random_formula(rng, rng.randrange(depth)) for _ in range(2))
-    return rng.choice([u + v, u - v, u * v, u / (1 + v**2), u**2, sp.log(1 + u**2), sp.sqrt(2 + v**2)])
+    return rng.choice(
+        [u + v, u - v, u * v, u / (1 + v**2), u**2, sp.log(1 + u**2), sp.sqrt(2 + v**2)]
+    )
 
 
 @pytest.mark.parametrize("write", [str, sp.latex], ids=["plain", "latex"])
@@ -96,7 +100,9 @@ def test_whatever_sympy_writes_is_read_back_and_so_is_what_we_typeset(write):
 
 WORDS = [*vocabulary.WORDS, *vocabulary.SPELLINGS, *"abdefijmnpqsxzEN0123^_+-*/=<>|,;!'&~.()[]{}\n"]
 WORDS += [r"\frac", r"\text{", r"\begin{pmatrix}", r"\end{pmatrix}", "\\\\", "E_q[", "sum_i", "dz"]
-CHAIN = r"E_q[(z - \mu)^2] = \int q(z) (z - m)^2 dz + \sum_i \frac{(m - \mu)^2}{n} = s^2 + (m - mu)^2"
+CHAIN = (
+    r"E_q[(z - \mu)^2] = \int q(z) (z - m)^2 dz + \sum_i \frac{(m - \mu)^2}{n} = s^2 + (m - mu)^2"
+)
 GIVEN = ["q(z) = N(m, s^2)", "i = 1..n"]
 
 
@@ -146,7 +152,9 @@ def test_no_text_is_executed(tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("text", ["<img src=x onerror=f()>", r"\href{javascript:f()}{<b>}", "$<b>$"])
+@pytest.mark.parametrize(
+    "text", ["<img src=x onerror=f()>", r"\href{javascript:f()}{<b>}", "$<b>$"]
+)
 def test_markup_stays_text(text):
     for verdict in (check("mean_field.update_m1", text), check_steps(f"x = 2 {text} = x")):
         page = verdict._repr_html_()[0].partition("</b>")[2]

@@ -49,17 +49,18 @@ def with_entries(scheme, *entries):
 def test_a_chapter_with_every_part_that_the_page_shows_passes_the_tests(copy):
     page = copy / "docs" / "contributing.md"
     scheme, *cells = blocks(page, "Add a chapter")
-    function, choice, *answers = blocks(page, "Add a function or a choice")
+    more = blocks(page, "Add a function, a choice or a derivation")
+    entries, answers = [more[0], more[1], more[4]], [more[2], more[3], more[5]]
     plots, explore = blocks(page, "Add a figure or a widget")
     cells[0].source += "\nimport numpy as np\nfrom vi_helpers import explore, plots"
-    for number, name, answer in zip([3, 4], ["log_likelihood", "more_data"], answers, strict=True):
+    names = ["log_likelihood", "more_data", "spread"]
+    for number, name, answer in zip([3, 4, 5], names, answers, strict=True):
         cells += [new_markdown_cell(f"### Exercise {number}"), answer]
         cells.append(new_code_cell(f'check("coins.{name}", {name})'))
     cells += map(new_code_cell, ["plots.coins.posterior(7)", "explore.coins.posterior()"])
-    imports = "import numpy as np\nfrom vi_helpers.checking import Choice, Function\n"
+    imports = "import numpy as np\nfrom vi_helpers.checking import Choice, Derivation, Function\n"
     files = {
-        "vi_helpers/chapters/coins/exercises.py": imports
-        + with_entries(scheme.source, function, choice),
+        "vi_helpers/chapters/coins/exercises.py": imports + with_entries(scheme.source, *entries),
         "vi_helpers/chapters/coins/plots.py": plots.source,
         "vi_helpers/chapters/coins/explore.py": explore.source,
         "solutions/20_coins.ipynb": new_notebook(cells=cells),
@@ -102,7 +103,7 @@ def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(
     scheme.write_text(with_entries(scheme.read_text("utf-8"), entry), "utf-8")
     path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
     solution = nbformat.read(path, 4)
-    place = position(solution, 'check("mean_field.gap"') + 1
+    place = position(solution, 'check("mean_field.derive_fixed_point"') + 1
     solution.cells[place:place] = cells
     nbformat.write(solution, path)
 

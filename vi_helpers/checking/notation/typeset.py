@@ -98,6 +98,8 @@ class _Typesetter:
                 return self.product(args)
             case "div":
                 return rf"\frac{{{self.bare(args[0])}}}{{{self.bare(args[1])}}}"
+            case "pow" if args[0].kind == "symbol":  # so that the power sits above a subscript
+                return f"{self.of(args[0])}^{{{self.bare(args[1])}}}"
             case "pow":
                 return f"{{{self.base(args[0])}}}^{{{self.bare(args[1])}}}"
             case "transpose":

@@ -46,6 +46,8 @@ def slips_in(step: Step, setting: Setting, text: str) -> list[Slip]:
             found += search.by_brackets(text)
     except Unchecked:  # with places untried, the ones found might be the wrong ones
         return []
+    if any(slip.kind == "sign" for slip in found):  # far likelier than a term that happens to do
+        found = [slip for slip in found if slip.kind != "missing"]
     places = _most_telling(found)
     return places if len(places) <= MOST_PLACES else []
 
