@@ -3,8 +3,8 @@
 Each formula exercise is checked with its answer and each known mistake, as the first check of
 that exercise. It is then given five of the slips that the tests plant, chosen by a seed, and those
 that are no known mistake are timed with their diagnosis, again as first checks. Each derivation is
-timed as it stands and with a slip in its last line, at the median of 5. Set-up cells are timed in new processes, in turn with the bare imports, and the
-figure is the ratio of the medians of 5.
+timed as it stands and with a slip in its last line, at the median of 5. Set-up cells are timed in
+new processes, in turn with the bare imports, and the figure is the ratio of the medians of 5.
 """
 
 import random

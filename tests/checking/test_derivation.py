@@ -9,6 +9,10 @@ from vi_helpers.course.catalogue import installed
 RULE = "log q_1(y_1) = -y_1^2 + y_1 (x - m_2) + const"
 NORMAL = "= log N(y_1; (x - m_2)/2, 1/2) + const"
 OPTIMUM = "lambda^2 = 2/(1/sigma_1^2 + 1/sigma_2^2)"
+SIGMA = "Sigma = [[1, 0, 1], [0, 1, 1], [1, 1, 3]]"
+NOISE = "(a m + c)^2/s^2"
+VARIANCES, COVARIANCE = "sum_i Var[b_i L_i/r]", "cov(b_i L_i, b_j L_j)/r^2"
+THINNED = "= (1 - r)/r sum_i L_i^2"
 
 
 def judged(key, answer):
@@ -28,6 +32,10 @@ def judged(key, answer):
         ("elbo.bound", "ELBO = E_q[log(p(x, z)/q(z))] <= log E_q[p(x, z)/q(z)] = log p(x)"),
         ("elbo.gap", "KL(q || p(z|x)) = log p(x) - ELBO\nlog p(x) = KL(q || p(z|x)) + ELBO"),
         ("natural.coin", "= r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
+        ("natural.coin", "F = r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
+        ("mean_field.joint", f"Var[y_i] = 1\n{SIGMA}"),
+        ("gradients.score_noise", f"= a^2 Var[eps^2] + {NOISE} = 2 a^2 + {NOISE} >= 2 a^2"),
+        ("svi.thinning", f"= {VARIANCES} + sum_i sum_{{j != i}} {COVARIANCE}\n{THINNED}"),
     ],
 )
 def test_any_true_road_to_the_result_passes(key, answer):
@@ -70,6 +78,8 @@ def test_true_steps_that_stop_short_do_not_pass(key, answer, words):
         ("mean_field.update", f"{RULE}\n= log N(y_1; x - m_2, 1/2) + const", 3),
         ("mean_field.update", f"E_{{q_2}}[y_2^2] = m_2^2\n{RULE}\n{NORMAL}", 2),
         ("mean_field.update", "E_{q_2}[y_2^2] = m_2^2\nlog q_1(y_1) = -y_1^2 + y_1 (x - m_2)", 2),
+        ("mean_field.update", f"{RULE}\n{NORMAL}\nm_1 = x - m_2", 5),
+        ("natural.coin", "F = 1/r\nE_q[h(z)^2] = 1/(r (1 - r))", 2),
         ("approximation.minimum", f"1/lam = 1/sigma_1 + 1/sigma_2\n{OPTIMUM}", 2),
         ("elbo.bound", "log p(x) = log E_q[p(x, z)/q(z)] = E_q[log(p(x, z)/q(z))] >= ELBO", 3),
     ],
@@ -77,6 +87,31 @@ def test_true_steps_that_stop_short_do_not_pass(key, answer, words):
 def test_a_right_result_does_not_excuse_a_false_step(key, answer, step):
     verdict = judged(key, answer)
     assert (verdict.status, verdict.step) == ("wrong", step)
+
+
+@pytest.mark.parametrize(
+    ("key", "answer", "words"),
+    [
+        ("mean_field.update", f"E_{{q_2}}[y_2^2] = m_2^2 + v\n{RULE}\n{NORMAL}", "At `v`"),
+        ("mean_field.update", "log q_1(y_1) ∝ -y_1^2 + y_1 (x - m_2)", "`= … + const`"),
+        ("elbo.gap", "log p(x) = ELBO + KL(q || p)", "which distribution"),
+        ("svi.thinning", "(sum_i L_i)^2 = sum_i L_i^2 + sum_{i != j} L_i L_j", "pairs"),
+        (
+            "approximation.minimum",
+            f"J'(lambda) = -1/lambda + lambda/(2 sigma_1^2) + lambda/(2 sigma_2^2) = 0\n{OPTIMUM}",
+            "only because both sides are 0",
+        ),
+    ],
+)
+def test_a_step_that_may_have_been_meant_otherwise_gets_no_tick_and_no_cross(key, answer, words):
+    verdict = judged(key, answer)
+    assert verdict.status == "unchecked" and words in verdict.message
+
+
+def test_a_wrong_value_is_not_blamed_on_the_left_side():
+    """Var[y₁²] happens to be 2."""
+    verdict = judged("mean_field.joint", f"Var[y_1] = 2\n{SIGMA}")
+    assert verdict.status == "wrong" and "power" not in verdict.message
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,8 @@ def test_the_first_slip_is_given_by_its_expression_its_line_and_its_place():
         ("sum_{k=1}^infty 1/k = 2", [], 2, "could not compute"),
         ("E[|z - m|] = s sqrt(2/pi)", NORMAL, 2, "could not compute"),
         ("d/dz q(z) = 0", ["q(z)"], 2, ""),
+        ("(a + b)^2 = a^2 + b^2\n(a + b)^2 - a^2 = b^2", [], 2, "not true for all values"),
+        ("x + x = 2 x obviously", [], 2, "`#` before a remark"),
         ("a = b + 1", [], None, "only defines"),
         ("x = x", ["z ~ Cauchy(0, 1)"], None, "cannot use the given"),
     ],
@@ -128,6 +130,49 @@ def test_the_first_slip_is_given_by_its_expression_its_line_and_its_place():
 def test_what_cannot_be_read_or_computed_is_neither_right_nor_wrong(text, given, step, words):
     verdict = check_steps(text, given=given)
     assert (verdict.status, verdict.step) == ("unchecked", step) and words in verdict.message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Let u = x + 1\nWe get u^2 = x^2 + 2x + 1",
+        "Expand the square\n(x + 1)^2 = x^2 + 2x + 1",
+        "Step 1: (x + 1)^2 = x^2 + 2x + 1",
+        "By the binomial theorem:\n(x + 1)^2 = x^2 + 2x + 1",
+        "So we have (x + 1)^2 = (x + 1)(x + 1)  (1)\n= x^2 + 2x + 1 \\quad (2)",
+        "(x + 1)^2 = (x + 1)(x + 1) (definition)\n= x^2 + 2x + 1   (expanding the brackets)",
+        r"(x + 1)^2 \overset{\text{(a)}}{=} x^2 + 2x + 1",
+        "y - x^2 = 2x + 1 -> y = x^2 + 2x + 1",
+        "y - x^2 = 2x + 1\n∴ y = x^2 + 2x + 1",
+        "Setting y - x^2 - 2x - 1 = 0 gives y = x^2 + 2x + 1",
+    ],
+)
+def test_words_around_the_working_change_no_verdict(text):
+    assert check_steps(text).status == "correct"
+    assert check_steps(text.replace("x^2 + 2x", "x^2 + 3x")).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    "text", ["2 x = x (2)", "2 x = x *  (2)", "a sigma = a (sigma)", "Gamma alpha\nalpha Gamma"]
+)
+def test_a_formula_is_not_taken_for_a_remark(text):
+    assert check_steps(text).status == "correct"
+
+
+@pytest.mark.parametrize("name", ["D_KL", "D_{KL}", r"D_{\mathrm{KL}}", r"D_\text{KL}"])
+def test_other_names_for_the_kl(name):
+    text = f"{name}(q || N(0, s^2)) = m^2/(2 s^2)"
+    assert check_steps(text, given=Q).status == "correct"
+
+
+def test_one_equation_may_be_solved_after_another():
+    text = "2 a - 4 = 0\na = 2\n3 b - a = 1\nb = 1"
+    assert check_steps(text).message.endswith("assumed in line 1 and line 3.")
+    assert check_steps(text.replace("b = 1", "b = 2")).status == "wrong"
+
+
+def test_the_verdict_names_the_lines_that_only_define():
+    assert "as in line 1, is taken on trust" in check_steps("u = 2 x\nu^2 = 4 x^2").message
 
 
 def test_an_unread_line_does_not_hide_a_slip_after_it():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from vi_helpers.checking.derivations.following import WORK, follow
 from vi_helpers.checking.derivations.lines import Line, Working
@@ -89,7 +90,10 @@ class Derivation(Checked):
     def _what_is_left(self, working: Working) -> str:
         """The result ends the last row, or any row with `start` at one end, as x/3 = m₁ has."""
         rows, start = working.rows, self._ends[0].key
-        results = [row[-1] for row in rows if row[0].node and row[0].node.key == start]
+        from_start = [row for row in rows if row[0].node and row[0].node.key == start]
+        results = [row[-1] for row in from_start]
+        if self.relation == "=":  # a row may go on from the result, to bound it
+            results += [_last_equal(row) for row in from_start]
         results += [row[0] for row in rows if row[-1].node and row[-1].node.key == start]
         problems = [self._not_the_result(line, working) for line in [*results, rows[-1][-1]]]
         if all(problems):
@@ -123,6 +127,11 @@ class Derivation(Checked):
         if "density" in allowed - used:
             return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
         return ""
+
+
+def _last_equal(row: list[Line]) -> Line:
+    equal = [row[0], *takewhile(lambda line: line.relation == "=", row[1:])]
+    return equal[-1]
 
 
 def _unworked(tree: Node) -> list[Node]:

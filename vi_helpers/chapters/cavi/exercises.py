@@ -282,7 +282,7 @@ EXERCISES = [
         "derive_squares",
         optional=True,
         given=[
-            "i = 1..n",
+            "i, j = 1..n",
             "q(mu) = N(M, V)",
             "xbar = sum_i x_i / n",
             "S = sum_i (x_i - xbar)^2",

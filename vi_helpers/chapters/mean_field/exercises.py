@@ -348,7 +348,12 @@ EXERCISES = [
     Derivation(
         "derive_joint",
         optional=True,
-        given=["y_1, y_2, n ~ N(0, 1)", "x = y_1 + y_2 + n", "Sigma = cov((y_1, y_2, x))"],
+        given=[
+            "i = 1..2",
+            "y_1, y_2, n ~ N(0, 1)",
+            "x = y_1 + y_2 + n",
+            "Sigma = cov((y_1, y_2, x))",
+        ],
         start="Sigma",
         end="[[1, 0, 1], [0, 1, 1], [1, 1, 3]]",
         hints=[
@@ -363,6 +368,7 @@ EXERCISES = [
             "p(y_1, y_2, x) = N(y_1; 0, 1) N(y_2; 0, 1) N(x; y_1 + y_2, 1)",
             "q_2(y_2)",
             "m_2 = E_{q_2}[y_2]",
+            "m_1 = (x - m_2)/2",  # so that a row which states it is checked
             "log q_1(y_1) = E_{q_2}[log p(y_1, y_2, x)] + const",
         ],
         up_to_constant_in=["y_1"],

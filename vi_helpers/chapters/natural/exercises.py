@@ -241,7 +241,11 @@ EXERCISES = [
     Derivation(
         "derive_coin",
         optional=True,
-        given=["q(z) = Bernoulli(r)", "h(z) = d/dr (z log r + (1 - z) log(1 - r))"],
+        given=[
+            "q(z) = Bernoulli(r)",
+            "h(z) = d/dr (z log r + (1 - z) log(1 - r))",
+            "F = E_q[h(z)^2]",
+        ],
         start="E_q[h(z)^2]",
         end="1/(r (1 - r))",
         hints=[

@@ -292,7 +292,7 @@ EXERCISES = [
     Derivation(
         "derive_thinning",
         optional=True,
-        given=["i = 1..n", "b_i ~ Bernoulli(r)"],
+        given=["i, j = 1..n", "b_i ~ Bernoulli(r)"],
         start="Var[sum_i b_i L_i / r]",
         end="(1 - r)/r sum_i L_i^2",
         hints=[

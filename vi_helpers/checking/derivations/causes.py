@@ -23,7 +23,9 @@ def places_of(refutation: Refutation, text: str, either_side: bool) -> list[Slip
     if refutation.backwards or refutation.failure.kind != "value":
         return []
     slips = slips_in(step, setting, text)
-    if either_side and step.before.bare.kind not in ("symbol", "call"):
+    is_a_name = step.before.bare.kind in ("symbol", "call")
+    is_a_value = step.after.bare.kind == "number" and step.after.bare.key != "0"
+    if either_side and not is_a_name and not is_a_value:  # many a left side has that value
         slips = slips_in(Step(step.after, step.relation, step.before), setting, text) + slips
     return slips if len(slips) <= MOST_PLACES else []
 

@@ -2,14 +2,14 @@
 
 A row whose left side is a new name defines that name. Any other step must hold by itself, or else
 wherever the equations assumed so far hold. An equation is assumed if it leads to an arrow, or if
-it is the first that is no identity and a later row follows from it.
+it is no identity and later rows solve it.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from vi_helpers.checking.derivations import doubts
 from vi_helpers.checking.derivations.lines import Line, Refutation, Working
 from vi_helpers.checking.derivations.new_names import Names
 from vi_helpers.checking.notation.grammar import parse
@@ -23,7 +23,11 @@ from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 
 WORK = 6e8  # for a whole derivation: a few seconds
 NO_CONSTANT = 'Say what the constant is free of, as in `up_to_constant_in=["z"]`.'
-BEFORE_A_STATEMENT = r"(?:\n|,|quad|where|with|and)[\s}$]*"
+NEVER_SOLVED = "It is not true for all values. If it is an equation to solve, follow it with `=>`."
+BOTH_ZERO = (
+    "This holds only because both sides are 0 here, as any multiple of them is. "
+    "For other values, it is not the derivative."
+)
 NOT_CHECKED = {
     "≈": "I do not check `≈`, since it does not say how near.",
     "≠": "I do not check `≠`.",
@@ -95,6 +99,7 @@ class _Reader:
         self.assumed: list[Condition] = []
         self.last_row: list[Condition] = []
         self.on_trial: Line | None = None  # assumed without an arrow, and not yet used
+        self.unsolved: Line | None = None  # assumed without an arrow, and not yet solved
         self.in_doubt = False  # an unread line may have defined or assumed something
         self.has_slipped = False
         self.settings: dict[tuple[object, ...], Setting] = {}
@@ -130,7 +135,11 @@ class _Reader:
 
     def finish(self, working: Working) -> None:
         """An equation that nothing follows from was meant as an identity, so it is the slip."""
-        if not (trial := self.on_trial) or self.has_slipped:
+        if self.has_slipped:
+            return
+        if not (trial := self.on_trial):
+            if self.unsolved:
+                self.unsolved.give_up(Unchecked(NEVER_SOLVED))
             return
         if any(line.number > trial.number for line in working.marked("unchecked")):
             return
@@ -217,10 +226,12 @@ class _Reader:
         step = self.step_to(lines[lines.index(line) - 1], line)
         line.mark = "holds"
         if not (refutation := self.refute(step)):
+            self.doubt_a_zero_derivative(step)
             return
         alone = refutation
         if self.assumed and not (refutation := self.refute(step, self.assumed)):
             self.on_trial = None
+            self.unsolved = None if _is_solved(lines) else self.unsolved
             return
         line.refutation = refutation
         if self.may_assume and not row.arrow and goes_on and _is_premise(lines, line, step):
@@ -230,24 +241,36 @@ class _Reader:
             line.refutation = refutation
         if self.in_doubt:
             raise Unchecked("This does not hold by itself, but may follow from a line above.")
-        self.refuse_late_definitions(step, line)
+        self.doubt(refutation, lines[0].node or step.before)
         line.mark, self.has_slipped = "wrong", True
 
-    def refuse_late_definitions(self, step: Step, line: Line) -> None:
-        """In "… = a + R, where R = …", the step may be right."""
-        above = [tree for tree in self.trees if tree.end <= line.start]
-        earlier = Names(self.givens, [*self.known, *above]).used
-        for symbol in step.after.symbols():
-            name = re.escape(self.text[symbol.start : symbol.end])
-            stated = re.search(rf"{BEFORE_A_STATEMENT}{name}[\s&:]*=", self.text[line.end :])
-            if stated and symbol.key not in earlier:
-                why = "If this is short for something, define it on a line before this one."
-                raise Unchecked(why, symbol.start, symbol.end)
+    def doubt(self, refutation: Refutation, head: Node) -> None:
+        """Raises `Unchecked` if the step may have been meant in another way."""
+        step = refutation.step
+        above = [tree for tree in self.trees if tree.end <= step.after.start]
+        doubts.late_definitions(step, self.text, Names(self.givens, [*self.known, *above]).used)
+        doubts.sums_over_pairs(step)
+        doubts.unnamed_distributions(step, self.givens)
+        doubts.proportional_logs(refutation, head)
+        if not self.may_assume:
+            doubts.strange_symbols(refutation, Names(self.givens, self.known).used)
+
+    def doubt_a_zero_derivative(self, step: Step) -> None:
+        """Where J′(s) = 0 is given, twice the derivative is equal to it too."""
+        conditions = self.givens.conditions
+        inequalities = tuple(each for each in conditions if each.relation != "=")
+        if inequalities == conditions or step.relation != "=" or step.after.key == "0":
+            return
+        if not _is_derivative(step.before) or self.refute(Step(step.before, "=", number(0))):
+            return
+        anywhere = Setting(replace(self.givens, conditions=inequalities), self.trees, self.budget)
+        if anywhere.failure_of(step):
+            raise Unchecked(BOTH_ZERO)
 
     def assume(self, line: Line, step: Step, arrow: Row | None) -> bool:
         nodes = [*step.before.walk(), *step.after.walk()]
         is_average = any(node.kind in ("average", "KL", "integral") for node in nodes)
-        if self.assumed and not (arrow and arrow.beside):
+        if self.assumed and not (arrow and arrow.beside) and not self.is_another_equation(step):
             return False
         if not arrow and (is_average or step.relation != "="):
             return False
@@ -257,8 +280,13 @@ class _Reader:
                 raise Unchecked("I found no values for which this holds.")
             return False
         self.assumed, line.mark = assumed, "assumed"
-        self.on_trial = None if arrow else line
+        self.on_trial = self.unsolved = None if arrow else line
         return True
+
+    def is_another_equation(self, step: Step) -> bool:
+        """It is, if the last one is done with and this one has an unknown of its own."""
+        sides = [side for each in self.assumed for side in (each.left, each.right)]
+        return not self.unsolved and bool(_keys(step.before, step.after) - _keys(*sides))
 
     def go_back(self, row: Row, lines: list[Line]) -> None:
         """After ⟺, the row above must follow from this one too."""
@@ -295,3 +323,20 @@ def _is_premise(lines: list[Line], line: Line, step: Step) -> bool:
     zeros = [each for each in lines if each.node and each.node.key == "0"]
     chosen = zeros[-1] if zeros and not zeros[-1].opens_row else lines[1]
     return step.relation == "=" and line is chosen
+
+
+def _keys(*trees: Node) -> set[str]:
+    return {symbol.key for tree in trees for symbol in tree.symbols()}
+
+
+def _is_solved(lines: list[Line]) -> bool:
+    """Whether a symbol, or its square, stands alone at one end of the row and not at the other."""
+    first, last = lines[0].node, lines[-1].node
+    if not (first and last):
+        return False
+    is_alone = given.is_variable(first.bare) or given.is_variable(last.bare)
+    return is_alone and not _keys(first) & _keys(last)
+
+
+def _is_derivative(node: Node) -> bool:
+    return node.kind in ("derivative", "gradient") or (node.kind == "call" and "'" in node.name)

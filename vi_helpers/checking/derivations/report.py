@@ -1,7 +1,7 @@
 """The verdict on a derivation that has been followed."""
 
 from vi_helpers.checking.derivations.causes import evidence, places_of
-from vi_helpers.checking.derivations.lines import Line, Working
+from vi_helpers.checking.derivations.lines import Line, Mark, Working
 from vi_helpers.checking.derivations.table import table_of
 from vi_helpers.checking.slips.telling import boxed, told
 from vi_helpers.checking.verdict import Verdict
@@ -34,12 +34,18 @@ def verdict_on(working: Working, advice: str = "") -> Verdict:
 def _what_holds(working: Working) -> str:
     steps = working.marked("holds")
     holds = f"All {len(steps)} steps hold" if steps[1:] else "The step holds"
-    assumed = sorted({working.typed_line(line.start) for line in working.marked("assumed")})
-    if assumed:
-        holds += f", given what is assumed in line {' and line '.join(map(str, assumed))}"
+    if assumed := _where(working, "assumed"):
+        holds += f", given what is assumed in {assumed}"
+    if defined := _where(working, "defines"):
+        holds += f". A definition, as in {defined}, is taken on trust"
     if any(line.relation in INEQUALITIES for line in steps):
         return f"{holds}. An inequality is not proved by this: it held in every case tried."
     return f"{holds}."
+
+
+def _where(working: Working, mark: Mark) -> str:
+    typed = sorted({working.typed_line(line.start) for line in working.marked(mark)})
+    return " and ".join(f"line {number}" for number in typed)
 
 
 def _wrong(working: Working, line: Line, advice: str) -> Verdict:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from vi_helpers.checking.notation import vocabulary as known
+from vi_helpers.checking.notation.remarks import without_remarks
 from vi_helpers.checking.notation.tree import Unchecked
 from vi_helpers.checking.notation.vocabulary import SPELLINGS, Vocabulary
 
@@ -27,6 +28,8 @@ PATTERNS = {
     "skip": rf"[^\S\n]+|\\[,;:! ]|{_BIG}|{_STYLE}|{_DISPLAY}|\\tag\{{[^}}]*\}}|\b[sn]p\.",
     "remark": rf"(?:{_REMARK})(?:(?!\\\\).)*",
     "newline": r"\n|\\\\(?:\[\w+\])?|\\q?quad(?![A-Za-z])",
+    "KL": r"D_(?:\{(?:KL|\\(?:mathrm|text)\{KL\})\}|\\(?:mathrm|text)\{KL\}|KL)",
+    "stacked": r"\\(?:overset|underset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}",
     "matrix": r"\\(?:begin|end)\{[pb]matrix\}",
     "text": r"\\(?:text|textrm|mathrm|mathit|mathsf|operatorname\*?)(?:\s*\{[^{}]*\}|\s+[A-Za-z])",
     "command": r"\\(?:[A-Za-z]+|.)",
@@ -35,7 +38,7 @@ PATTERNS = {
     "raised": r"[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀᵃᵇᵏᵐᵗᵘˣʸᶻ]+",
     "lowered": r"[₀-₉₊₋ₐₑₓₖₘₙₜᵢⱼᵤᵥ]+",
     "fraction": r"[¼½¾⅓⅔⅛]",
-    "sign": r"<=>|==>|=>|[<>=:]=|(?<=\s)!=|\*\*|\.\.\.?|&&|[\s\S]",
+    "sign": r"<=>|==>|=>|->|[<>=:]=|(?<=\s)!=|\*\*|\.\.\.?|&&|[\s\S]",
 }
 TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in PATTERNS.items()))
 SIGNS = {*"+-*/^_()[]{},;|‖!'&⊤.", "..", "&&", *known.RELATIONS, *known.ARROWS}
@@ -64,6 +67,7 @@ def tokens_of(text: str, vocabulary: Vocabulary) -> list[Token]:
         why = 'Python has eaten a backslash. Put an `r` before the quotes, as in `r"\\frac12"`.'
         raise Unchecked(why, eaten.start(), eaten.start())
     words = sorted(KEYWORDS | vocabulary.symbols | vocabulary.functions, key=len, reverse=True)
+    text = without_remarks(text, words)
     scanner = _Scanner(text, vocabulary, re.compile("|".join([*map(re.escape, words), "[A-Za-z]"])))
     return _with_accents(_undecorated(list(scanner.scan())), text)
 
@@ -92,6 +96,10 @@ class _Scanner:
                 return []
             case "newline":
                 return [("break", "\\\\" if text.startswith("\\\\") else "")]
+            case "KL":
+                return [("word", "KL")]
+            case "stacked":  # a reason written over a sign, which is then kept as if in a box
+                return [("word", "boxed")]
             case "matrix":
                 return [("sign", "begin" if "begin" in text else "end")]
             case "number" if len(text) > LONGEST_NUMBER or re.search(r"e[+-]?\d{3}", text):
@@ -151,8 +159,8 @@ class _Scanner:
         called = self.text[end : end + 1] == "(" and tokens[-1].kind == "name"
         mixed = loose > 1 and any(token.kind == "word" for token in tokens)
         if loose + called > MOST_ADJACENT_LETTERS or mixed:
-            why = f"I do not know the word `{run}`. If it is a product, put spaces in it."
-            return [Token("unknown", why, start, end)]
+            advice = "Put spaces in a product, or `#` before a remark."
+            return [Token("unknown", f"I do not know the word `{run}`. {advice}", start, end)]
         return tokens
 
 

@@ -25,7 +25,7 @@ NAMES = {*GREEK, "ELBO"}
 
 RELATIONS = ("=", "≤", "≥", "<", ">", "≠", "∝", "≈", "~")
 ARROWS = ("⟹", "⟺")
-CONNECTIVES = ("and", "so", "so that", "hence", "thus", "therefore", "then")
+CONNECTIVES = ("and", "so", "so that", "hence", "thus", "therefore", "then", "gives")
 
 _SPELLINGS = {
     "lambda": "lam lamda",
@@ -76,7 +76,7 @@ _SPELLINGS = {
     "∝": "propto",
     "≈": "\\approx",
     "~": "∼ \\sim",
-    "⟹": "=> ==> ⇒ \\implies \\Rightarrow \\Longrightarrow",
+    "⟹": "=> ==> -> ⇒ → ∴ \\therefore \\implies \\Rightarrow \\Longrightarrow",
     "⟺": "<=> ⇔ \\iff \\Leftrightarrow \\Longleftrightarrow",
 }
 SPELLINGS = {other: usual for usual, others in _SPELLINGS.items() for other in others.split()}
