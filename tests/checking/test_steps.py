@@ -153,7 +153,14 @@ def test_words_around_the_working_change_no_verdict(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2 x = x (2)", "2 x = x *  (2)", "a sigma = a (sigma)", "Gamma alpha\nalpha Gamma"]
+    "text",
+    [
+        "2 x = x (2)",
+        "2 x = x *  (2)",
+        "a sigma = a (sigma)",
+        "Gamma alpha\nalpha Gamma",
+        "Gamma x  # note: y\nx Gamma",
+    ],
 )
 def test_a_formula_is_not_taken_for_a_remark(text):
     assert check_steps(text).status == "correct"

@@ -1,14 +1,15 @@
-"""Steps that fail as they were read, but may be right as they were meant.
+"""Steps whose verdict, as they were read, may not be their verdict as they were meant.
 
 Each function raises `Unchecked` if it has such a doubt, with what to write instead.
 """
 
 import re
+from dataclasses import replace
 
 from vi_helpers.checking.derivations.lines import Refutation
-from vi_helpers.checking.notation.tree import Node, Unchecked
+from vi_helpers.checking.notation.tree import Node, Unchecked, number
 from vi_helpers.checking.worlds.givens import Givens
-from vi_helpers.checking.worlds.setting import Step
+from vi_helpers.checking.worlds.setting import Setting, Step
 
 BEFORE_A_STATEMENT = r"(?:\n|,|quad|where|with|and)[\s}$]*"
 
@@ -75,3 +76,20 @@ def proportional_logs(refutation: Refutation, head: Node) -> None:
         return
     if not refutation.setting.failure_of(Step(step.before, "= + const", step.after)):
         raise Unchecked("`∝` allows a constant factor. For a constant term, write `= … + const`.")
+
+
+def zero_derivatives(step: Step, setting: Setting) -> None:
+    """Where J′(s) = 0 is given, twice the derivative is equal to it too."""
+    left, conditions = step.before, setting.givens.conditions
+    is_derivative = left.kind in ("derivative", "gradient") or "'" in left.name
+    inequalities = tuple(each for each in conditions if each.relation != "=")
+    if not is_derivative or inequalities == conditions or step.after.key == "0":
+        return
+    if step.relation != "=" or setting.failure_of(Step(left, "=", number(0))):
+        return
+    anywhere = replace(setting, givens=replace(setting.givens, conditions=inequalities))
+    if anywhere.failure_of(step):
+        raise Unchecked(
+            "This holds only because both sides are 0 here, as any multiple of them is. "
+            "For other values, it is not the derivative."
+        )

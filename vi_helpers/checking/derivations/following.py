@@ -24,10 +24,6 @@ from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 WORK = 6e8  # for a whole derivation: a few seconds
 NO_CONSTANT = 'Say what the constant is free of, as in `up_to_constant_in=["z"]`.'
 NEVER_SOLVED = "It is not true for all values. If it is an equation to solve, follow it with `=>`."
-BOTH_ZERO = (
-    "This holds only because both sides are 0 here, as any multiple of them is. "
-    "For other values, it is not the derivative."
-)
 NOT_CHECKED = {
     "≈": "I do not check `≈`, since it does not say how near.",
     "≠": "I do not check `≠`.",
@@ -226,7 +222,7 @@ class _Reader:
         step = self.step_to(lines[lines.index(line) - 1], line)
         line.mark = "holds"
         if not (refutation := self.refute(step)):
-            self.doubt_a_zero_derivative(step)
+            doubts.zero_derivatives(step, self.setting(step, ()))
             return
         alone = refutation
         if self.assumed and not (refutation := self.refute(step, self.assumed)):
@@ -254,18 +250,6 @@ class _Reader:
         doubts.proportional_logs(refutation, head)
         if not self.may_assume:
             doubts.strange_symbols(refutation, Names(self.givens, self.known).used)
-
-    def doubt_a_zero_derivative(self, step: Step) -> None:
-        """Where J′(s) = 0 is given, twice the derivative is equal to it too."""
-        conditions = self.givens.conditions
-        inequalities = tuple(each for each in conditions if each.relation != "=")
-        if inequalities == conditions or step.relation != "=" or step.after.key == "0":
-            return
-        if not _is_derivative(step.before) or self.refute(Step(step.before, "=", number(0))):
-            return
-        anywhere = Setting(replace(self.givens, conditions=inequalities), self.trees, self.budget)
-        if anywhere.failure_of(step):
-            raise Unchecked(BOTH_ZERO)
 
     def assume(self, line: Line, step: Step, arrow: Row | None) -> bool:
         nodes = [*step.before.walk(), *step.after.walk()]
@@ -336,7 +320,3 @@ def _is_solved(lines: list[Line]) -> bool:
         return False
     is_alone = given.is_variable(first.bare) or given.is_variable(last.bare)
     return is_alone and not _keys(first) & _keys(last)
-
-
-def _is_derivative(node: Node) -> bool:
-    return node.kind in ("derivative", "gradient") or (node.kind == "call" and "'" in node.name)

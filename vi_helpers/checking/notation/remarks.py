@@ -11,13 +11,13 @@ OPENERS = (
 )
 LOOSE_LETTERS = 2  # as many as a formula such as `xysigma` has beside its known words
 _OPENER = "|".join(OPENERS + CONNECTIVES)
-_NO_RELATION = r"(?:(?!\\[a-z])[^=<>≤≥∝~:\n])"
+_PROSE = r"[\w ,.'’()-]"
 
-LABEL = re.compile(rf"^[ \t]*[A-Za-z]{_NO_RELATION}*:(?!=)", re.M)  # By Bayes' rule: …
+LABEL = re.compile(rf"^[ \t]*[A-Z][a-z]{_PROSE}*:(?!\S)", re.M)  # By Bayes' rule: …
 OPENING = re.compile(rf"^[ \t]*(?:(?:{_OPENER}),? )+", re.M | re.I)  # So we get …
 EQUATION_NUMBER = re.compile(r"(?:(?<=[\w)\]}²])  +|\\q?quad *)\(\d\d?\)[ \t]*$", re.M)
 # These two could be formulas, so their words must be unknown.
-SENTENCE = re.compile(rf"^[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_NO_RELATION}*$", re.M)
+SENTENCE = re.compile(rf"^[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_PROSE}*$", re.M)
 REASON = re.compile(r"(?<= )\(([A-Za-z]{5,})[A-Za-z' ]*\)[ \t]*$", re.M)
 
 
