@@ -156,7 +156,8 @@ def test_no_solution_is_left_in_a_students_copy(checkout, name):
         for statement in ast.parse(as_python(cell.source)).body:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=bound)]) if bound in names:
-                    assert ast.unparse(statement.value) == "..."
+                    blank = ast.literal_eval(statement.value)
+                    assert blank is ... or re.fullmatch(r"\n[^=\n]+ = \.\.\.\n", blank)
                 case ast.FunctionDef(name=bound) if bound in names:
                     assert len(statement.body) == 1 and ast.get_docstring(statement)
 
