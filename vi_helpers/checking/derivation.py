@@ -95,7 +95,9 @@ class Derivation(Checked):
         if self.relation == "=":  # a row may go on from the result, to bound it
             results += [_last_equal(row) for row in from_start]
         results += [row[0] for row in rows if row[-1].node and row[-1].node.key == start]
-        problems = [self._not_the_result(line, working) for line in [*results, rows[-1][-1]]]
+        results.append(rows[-1][-1])
+        problem_with = {line: self._not_the_result(line, working) for line in set(results)}
+        problems = [problem_with[line] for line in results]
         if all(problems):
             return next((why for why in reversed(problems) if why != self._absent), self._absent)
         has_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
