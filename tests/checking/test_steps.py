@@ -166,6 +166,12 @@ def test_a_formula_is_not_taken_for_a_remark(text):
     assert check_steps(text).status == "correct"
 
 
+def test_a_result_in_a_sentence_is_not_passed_over():
+    assert check_steps("x + x\n2x\nWe get 2 x").status == "correct"
+    assert check_steps("x + x\n2x\nThis gives 3x").status == "wrong"
+    assert check_steps("x + x\n2x\nAdding them we get 3x").status == "unchecked"
+
+
 @pytest.mark.parametrize("name", ["D_KL", "D_{KL}", r"D_{\mathrm{KL}}", r"D_\text{KL}"])
 def test_other_names_for_the_kl(name):
     text = f"{name}(q || N(0, s^2)) = m^2/(2 s^2)"

@@ -5,19 +5,21 @@ from collections.abc import Sequence
 
 from vi_helpers.checking.notation.vocabulary import CONNECTIVES
 
+BEFORE_A_RESULT = ("we get", "we have", "we find", "we obtain", "this gives", "which gives")
 OPENERS = (
-    *("let", "we get", "we have", "we find", "we obtain", "this gives", "which gives", "setting"),
-    *("note that", "recall that", "now", "first", "next", "finally", "also", "but"),
+    *("let", "setting", "note that", "recall that"),
+    *("now", "first", "next", "finally", "also", "but"),
 )
 LOOSE_LETTERS = 2  # as many as a formula such as `xysigma` has beside its known words
-_OPENER = "|".join(OPENERS + CONNECTIVES)
+_OPENER = "|".join(BEFORE_A_RESULT + OPENERS + CONNECTIVES)
+_NO_RESULT = rf"(?!.*(?i:{'|'.join(BEFORE_A_RESULT)}) )"  # "This gives 3x" is a claim
 _PROSE = r"[\w ,.'’()-]"
 
 LABEL = re.compile(rf"^[ \t]*[A-Z][a-z]{_PROSE}*:(?!\S)", re.M)  # By Bayes' rule: …
 OPENING = re.compile(rf"^[ \t]*(?:(?:{_OPENER}),? )+", re.M | re.I)  # So we get …
 EQUATION_NUMBER = re.compile(r"(?:(?<=[\w)\]}²])  +|\\q?quad *)\(\d\d?\)[ \t]*$", re.M)
 # These two could be formulas, so their words must be unknown.
-SENTENCE = re.compile(rf"^[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_PROSE}*$", re.M)
+SENTENCE = re.compile(rf"^{_NO_RESULT}[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_PROSE}*$", re.M)
 REASON = re.compile(r"(?<= )\(([A-Za-z]{5,})[A-Za-z' ]*\)[ \t]*$", re.M)
 
 
