@@ -5,11 +5,13 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - beautifulsoup4>=4.12
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.9
+  - mistune>=3
   - mpmath>=1.3
   - nbclient>=0.10
   - nbconvert>=7.16
@@ -19,6 +21,7 @@ dependencies:
   - pillow>=10
   - scipy>=1.14
   - sympy>=1.13
+  - tornado>=6.4
   - tqdm>=4.66
   - pip
   - pip:

@@ -1,17 +1,20 @@
 """Making submissions out of the real notebooks, and reading what grading makes of them."""
 
+import base64
 import csv
 import io
 import zipfile
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from PIL import Image
 
 from vi_helpers.cli import main
 from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import RIGHT, answered
 
 FULL = 13  # the checked points of notebook 03
+LABEL = "**Answer (mean_field.explain):**"
 
 
 def notebook(**changes):
@@ -47,6 +50,24 @@ def without(*texts, work=None):
     return work
 
 
+def essay(text, **changes):
+    return notebook(explain=f"{LABEL}\n\n{text}", **changes)
+
+
+def photo(colour="navy", size=(40, 30), **options):
+    stream = io.BytesIO()
+    Image.new("RGB", size, colour).save(stream, "JPEG", **options)
+    return stream.getvalue()
+
+
+def with_photo(content, text="![image.png](attachment:image.png)"):
+    """As Jupyter saves a picture that was pasted into the written answer."""
+    work = essay(text)
+    bundle = {"image/jpeg": base64.b64encode(content).decode()}
+    work.cells[position(work, LABEL)].attachments = {"image.png": bundle}
+    return work
+
+
 def as_bytes(content):
     if isinstance(content, nbformat.NotebookNode):
         content = nbformat.v4.writes(content)
@@ -71,6 +92,18 @@ def write(folder, files):
 def rows(path, **dialect):
     with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream, **dialect))
+
+
+def rewrite(path, table, encoding="utf-8-sig", **dialect):
+    with path.open("w", encoding=encoding, newline="") as stream:
+        writer = csv.DictWriter(stream, table[0], **dialect)
+        writer.writeheader()
+        writer.writerows(table)
+
+
+def type_in(path, **cells):
+    """Types the same into every row of a written.csv."""
+    rewrite(path, [row | cells for row in rows(path)])
 
 
 def grade(submissions, out, *options):

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from handing_in import edited, grade, notebook, position, with_cells, without, write, zipped
+from handing_in import LABEL, edited, grade, notebook, position, with_cells, without, write, zipped
 from nbformat.v4 import new_notebook, new_output
 
 from vi_helpers import check, progress
@@ -15,7 +15,6 @@ from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.progress_table import progress_table
 from vi_helpers.grading.preview import preview
 
-LABEL = "**Answer (mean_field.explain):**"
 EXTRAS = """
 from vi_helpers.checking import Checked, Formula, Written
 from vi_helpers.checking.exercise import Unusable
@@ -96,6 +95,16 @@ WRITTEN = {
     "empty": (notebook(explain=LABEL), "Empty in the saved file 0 / 2", "Not attempted 0 / 2"),
     "a hint after": (
         with_cells('hint("mean_field.explain")', after=LABEL, work=notebook(explain=LABEL)),
+        "Empty in the saved file 0 / 2",
+        "Not attempted 0 / 2",
+    ),
+    "reworded prose after": (
+        edited("### Watch the factors turn Gaussian", "### See it", notebook(explain=LABEL)),
+        "Empty in the saved file 0 / 2",
+        "Not attempted 0 / 2",
+    ),
+    "nbgrader's words": (
+        notebook(explain=f"{LABEL}\n\nYOUR ANSWER HERE"),
         "Empty in the saved file 0 / 2",
         "Not attempted 0 / 2",
     ),

@@ -69,9 +69,17 @@ def _parser() -> argparse.ArgumentParser:
     option("--notebooks", nargs="+", default=[], metavar="NAME", help="default: all handed in")
     option("--gradebook", type=Path, metavar="EXPORT.csv", help="the export to fill in")
     option("--column", metavar="TITLE", help="the gradebook's column for these scores")
+    option("--raw", action="store_true", help="do not scale the points to that column's maximum")
     option("--jobs", type=_positive(int), metavar="N", help="default: one for each core")
     option("--timeout", type=_positive(float), default=30, metavar="S", help="a cell; default: 30")
     grade.set_defaults(run=_grade)
+
+    mark = commands.add_parser("mark", help="mark written answers and settle reviews, in a page")
+    option = mark.add_argument
+    option("dir", type=Path, metavar="DIR", help="the --out of `grade`, or a copy of it")
+    option("--marker", metavar="NAME", help="saves to written-NAME.csv; default: your login")
+    option("--no-browser", action="store_true", help="only print the page's address")
+    mark.set_defaults(run=_mark)
 
     example = commands.add_parser("example", help="write a synthetic class to try `grade` on")
     example.add_argument("dir", nargs="?", type=Path, default="example-class", metavar="DIR")
@@ -126,6 +134,8 @@ def _grade(arguments: argparse.Namespace) -> None:
 
     if bool(arguments.gradebook) != bool(arguments.column):
         raise CourseError("--gradebook and --column go together: the file, and the column to fill.")
+    if arguments.raw and not arguments.gradebook:
+        raise CourseError("--raw is about upload.csv, which needs --gradebook and --column.")
     course = installed()
     chosen = [course.notebook_named(name) for name in arguments.notebooks]
     summary = grade(
@@ -135,9 +145,17 @@ def _grade(arguments: argparse.Namespace) -> None:
         course.assignment(chosen) if chosen else None,
         gradebook=arguments.gradebook,
         column=arguments.column,
+        raw=arguments.raw,
         jobs=arguments.jobs,
         timeout=arguments.timeout,
     )
+    print(*summary, sep="\n")
+
+
+def _mark(arguments: argparse.Namespace) -> None:
+    from vi_helpers.grading.desk.server import serve
+
+    summary = serve(arguments.dir, arguments.marker, installed(), not arguments.no_browser)
     print(*summary, sep="\n")
 
 
@@ -146,7 +164,5 @@ def _example(arguments: argparse.Namespace) -> None:
 
     submissions, gradebook = write_example(arguments.dir, installed())
     print("Wrote a synthetic class: no real student made these files. To grade it:")
-    print(
-        f'vi-course grade "{submissions}" --out "{arguments.dir / "results"}" '
-        f'--gradebook "{gradebook}" --column "Mean field"'
-    )
+    words = [submissions, "--out", arguments.dir / "results", "--gradebook", gradebook]
+    print(folder.program(), "grade", *map(folder.quoted, [*words, "--column", "Mean field"]))

@@ -1,5 +1,7 @@
 import pytest
 
+from vi_helpers.grading.mark import running
+from vi_helpers.grading.run.pool import run_all
 from vi_helpers.grading.run.sandbox import Sandbox
 
 
@@ -7,3 +9,21 @@ from vi_helpers.grading.run.sandbox import Sandbox
 def bubblewrap():
     if why := Sandbox([]).why_unavailable():
         pytest.skip(why)
+
+
+_runs = {}
+
+
+@pytest.fixture(scope="module")
+def each_notebook_runs_once():
+    """For tests that grade many classes made of a few notebooks. The runs themselves are real."""
+
+    def remembered(jobs, n_workers, settings):
+        jobs = list(jobs)
+        new = {job.to_json(): job for _, job in jobs if job.to_json() not in _runs}
+        _runs.update(run_all(new.items(), 1, settings))
+        yield from ((label, _runs[job.to_json()]) for label, job in jobs)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(running, "run_all", remembered)
+        yield

@@ -6,6 +6,7 @@ from vi_helpers.grading.run.events import from_line, to_line
 EVENTS = [
     events.Began("cell 3"),
     events.CellFailed("a.b", "NameError: name 'σ' is not defined", "σ"),
+    events.Obstructed("cell 3", "OSError: no", "a b"),
     events.AnswerChecked("a.b", {"text": "x"}, ""),
     events.AnswerHeld("a.b", {"text": "x"}, ""),
     events.Finished(),

@@ -1,9 +1,13 @@
+import os
+import shutil
 import socket
+import subprocess
+import sys
 
 import pytest
 from handing_in import FULL, grade, notebook, with_cells, write
 
-from vi_helpers.grading.run import process
+from vi_helpers.grading.run import process, sandbox
 from vi_helpers.grading.run.sandbox import Sandbox
 
 
@@ -61,3 +65,38 @@ def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
     write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})
     grades = grade(tmp_path / "class", tmp_path / "out", "--jobs", 1)
     assert [row["score"] for row in grades.values()] == [str(FULL), str(FULL - 1)]
+
+
+def fake_bubblewrap(tmp_path, monkeypatch, script):
+    write(tmp_path, {"bin/bwrap": f"#!/bin/sh\n{script}\n"})
+    (tmp_path / "bin" / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+
+
+def test_a_bubblewrap_without_size_is_still_a_sandbox(bubblewrap, tmp_path, monkeypatch):
+    real = shutil.which("bwrap")
+    script = f"""case "$*" in
+        --help) {real} --help | grep -v -e --size;;
+        *--size*) echo "bwrap: Unknown option --size" >&2; exit 1;;
+        *) exec {real} "$@";;
+    esac"""
+    fake_bubblewrap(tmp_path, monkeypatch, script)
+    assert Sandbox([]).why_unavailable() == ""
+
+
+def test_apparmors_refusal_comes_with_the_remedy(tmp_path, monkeypatch):
+    fake_bubblewrap(tmp_path, monkeypatch, "echo 'loopback: Failed RTM_NEWADDR' >&2; exit 1")
+    monkeypatch.setattr(sandbox, "APPARMOR", write(tmp_path, {"flag": "1\n"}) / "flag")
+    why = Sandbox([]).why_unavailable()
+    assert "RTM_NEWADDR" in why and "apparmor_parser -r" in why
+
+
+def test_a_venv_made_through_a_linked_python_has_a_sandbox(bubblewrap, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "python3").symlink_to(os.path.realpath(sys.executable))
+    subprocess.run(
+        [tmp_path / "bin/python3", "-m", "venv", "--without-pip", tmp_path / "v"], check=True
+    )
+    code = f"import runpy; names = runpy.run_path({sandbox.__file__!r})\n"
+    code += "print(names['Sandbox']([]).why_unavailable())"
+    assert subprocess.check_output([tmp_path / "v/bin/python", "-c", code], text=True) == "\n"

@@ -6,6 +6,7 @@ import os
 import pytest
 from handing_in import (
     FULL,
+    LABEL,
     as_bytes,
     edited,
     grade,
@@ -47,8 +48,8 @@ def answers_alone():
     return work
 
 
-def passed_with_a_deleted_helper():
-    work = notebook(variance="variance = half")
+def ticked(variance):
+    work = notebook(variance=variance)
     shown = new_output("execute_result", {"text/plain": "✓ Correct: 0.5"}, execution_count=1)
     work.cells[position(work, CHECK)].outputs = [shown]
     return work
@@ -117,11 +118,26 @@ GRADED = {
     "exit": (with_cells("exit()", "import sys\nsys.exit(1)", "raise KeyboardInterrupt"), FULL),
     "os._exit": (with_cells("import os\nos._exit(0)"), FULL),
     "loop": (with_cells(LOOP), FULL),
-    "loop with bare except": (notebook(variance=f"variance = 0.5\n{STUBBORN}"), FULL - 1),
-    "loop in an answer": (notebook(sweep="def sweep(*a):\n    while True: pass"), FULL - 1),
     "memory": (with_cells("hog = []\nwhile True:\n    hog.append(np.empty(10**7))"), FULL),
-    "memory in an answer": (notebook(sweep="def sweep(*a):\n    np.ones(10**10)"), FULL - 1),
     "printing": (with_cells("while True:\n    print('x' * 1000)"), FULL),
+    "package we lack": (notebook(variance="import absent as a\na.plot()\nvariance = 0.5"), FULL),
+    "package we lack, and wrong": (
+        with_cells("import absent", work=notebook(variance="variance = 2")),
+        FULL - 1,
+    ),
+    "figure saved to no folder": (
+        notebook(variance="import matplotlib.pyplot as plt\nplt.savefig('f/a')\nvariance = 0.5"),
+        FULL,
+    ),
+    "underscore": (
+        with_cells("1 / 2", after="Exercise 7", work=notebook(variance="variance = _")),
+        FULL,
+    ),
+    "await": (notebook(variance="import asyncio\nvariance = await asyncio.sleep(0, 0.5)"), FULL),
+    "sleeps past the limit": (
+        notebook(variance="import time\ntime.sleep(5)\nvariance = 0.5"),
+        FULL,
+    ),
     "isclose replaced": (
         with_cells(
             "np.isclose = np.allclose = lambda *a, **k: True",
@@ -159,6 +175,66 @@ GRADED = {
 # Each with its score, and words of the note.
 REVIEW = {
     "borrowed": (notebook(sweep=BORROWED), FULL - 1, "the helper that it should rebuild"),
+    "loop with bare except": (
+        notebook(variance=f"variance = 0.5\n{STUBBORN}"),
+        FULL - 1,
+        "cell 28 was stopped. It did not finish in 4 s",
+    ),
+    "loop in an answer": (
+        notebook(sweep="def sweep(*a):\n    while True: pass"),
+        FULL - 1,
+        "trying the answer was stopped",
+    ),
+    "memory in an answer": (
+        notebook(sweep="def sweep(*a):\n    np.ones(10**10)"),
+        FULL - 1,
+        "ran out of memory",
+    ),
+    "slow helper": (
+        with_cells(f"{LOOP}\nhalf = 0.5", work=notebook(variance="variance = half")),
+        FULL - 1,
+        "cell 3 was stopped",
+    ),
+    "needs a package": (
+        with_cells("from absent import half", work=notebook(variance="variance = half")),
+        FULL - 1,
+        "No module named 'absent'",
+    ),
+    "needs a package's names": (
+        with_cells("from absent import *", work=notebook(variance="variance = half")),
+        FULL - 1,
+        "No module named 'absent'",
+    ),
+    "needs a package when called": (
+        notebook(sweep=SWEEP.replace("    new =", "    import absent\n    new =")),
+        FULL - 1,
+        "that the grader lacks",
+    ),
+    "needs a file": (
+        notebook(variance="variance = 2\nvariance = np.load('half.npy')"),
+        FULL - 1,
+        "FileNotFoundError",
+    ),
+    "needs a script": (
+        with_cells("%run helpers.py", work=notebook(variance="variance = half")),
+        FULL - 1,
+        "half is undefined",
+    ),
+    "needs typing": (notebook(variance="variance = float(input())"), FULL - 1, "uses `input`"),
+    "needs an earlier output": (notebook(variance="variance = Out[7]"), FULL - 1, "uses `Out`"),
+    "ticked": (ticked("variance = np.newer_function()"), FULL - 1, "shows a tick"),
+    "written below": (
+        edited("We can run", "It is too narrow, as I see it. We can run", notebook(explain=LABEL)),
+        FULL,
+        "may be in the cell below",
+    ),
+    "picture left behind": (notebook(explain=f"{LABEL} ![](scan.png)"), FULL, "has a picture"),
+    "photo beside a blank": (
+        {"a.ipynb": notebook(explain=LABEL), "scan.jpg": "x"},
+        FULL,
+        "scan.jpg may hold mean_field.explain",
+    ),
+    "empty zip": ({"a.zip": zipped({})}, "", "empty zip"),
     "written lost": (without("**Answer"), FULL, "written answer could not be found"),
     "written above": (
         with_cells(
@@ -187,7 +263,7 @@ REVIEW = {
         FULL - 1,
         "one is undefined",
     ),
-    "helper deleted": (passed_with_a_deleted_helper(), FULL - 1, "half is undefined"),
+    "helper deleted": (ticked("variance = half"), FULL - 1, "half is undefined"),
     "mended unchecked": (
         with_cells("variance = 0.5", after=CHECK, work=notebook(variance="variance = 2")),
         FULL - 1,
@@ -261,7 +337,8 @@ def test_feedback_says_why_and_keeps_the_right_answer_back(out):
     assert "The cell with this answer failed. SyntaxError" in page
     assert "exact posterior's variance" in (out / "feedback" / "one-wrong.html").read_text("utf-8")
     blank = (out / "feedback" / "untouched.html").read_text("utf-8")
-    assert blank.count("Not attempted") == 14 and "<pre>" not in blank
+    assert blank.count("Not attempted") == 14 and 'class="answer' not in blank
+    assert "Match your" in blank and "Marking guide" not in blank and "Solution" not in blank
 
 
 def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
@@ -273,7 +350,7 @@ def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
         page.goto((out / "report.html").as_uri())
         review, _, mistakes, _ = page.locator("table").all()
         assert review.locator("tr").count() == len(REVIEW)
-        assert mistakes.locator("tr").nth(1).inner_text().startswith("3\tmean_field.variance")
+        assert mistakes.locator("tr").nth(1).inner_text().startswith("3\tmean_field.variance\n")
         page.get_by_role("link", name="one wrong").click()
         assert page.locator(".mark.wrong").count() == 1
         assert len(requests) == 2 and all(url.startswith("file:") for url in requests)

@@ -1,5 +1,6 @@
-"""Each platform's download, and its gradebook, with no notebook run."""
+"""Whose each file in a download is, with no notebook run."""
 
+import unicodedata
 import zipfile
 
 import pytest
@@ -8,12 +9,11 @@ from handing_in import notebook, write, zipped
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.collect import files
-from vi_helpers.grading.collect.platforms import Student
-from vi_helpers.grading.collect.submissions import latest_first, read_submissions
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.collect.students import Student
+from vi_helpers.grading.collect.submissions import Reader
 from vi_helpers.grading.example import NOTEBOOK
-from vi_helpers.grading.mark.judging import Mark
-from vi_helpers.grading.mark.results import Result
-from vi_helpers.grading.publish.gradebook import Gradebook
+from vi_helpers.grading.mark.versions import latest_first
 
 WORK, OTHER = notebook(), notebook(variance="variance = 2")
 WHEN = "attempt_2026-03-01-09-30-00"
@@ -28,13 +28,41 @@ LAYOUTS = {
         ],
         [("one", ""), ("thrée", ""), ("two", "")],
     ),
+    "plain, dated": (
+        ["ada_2026_10_14.ipynb", "bob_2026_11_02.ipynb", "cy_14_10_2026.ipynb"],
+        [("ada_2026_10_14", ""), ("bob_2026_11_02", ""), ("cy_14_10_2026", "")],
+    ),
+    "plain, numbered in folders": (
+        ["ada/week_3_1_final.ipynb", "bob/week_3_1_final.ipynb", "cy/week_3_2_final.ipynb"],
+        [("ada", ""), ("bob", ""), ("cy", "")],
+    ),
+    "plain, numbered alike": (
+        ["week_3_1_ada.ipynb", "week_3_1_bob.ipynb"],
+        [("week_3_1_ada", ""), ("week_3_1_bob", "")],
+    ),
+    "plain, one like Canvas's": (
+        ["ada.ipynb", "bob.ipynb", "cy_3_100_final.ipynb"],
+        [("ada", ""), ("bob", ""), ("cy_3_100_final", "")],
+    ),
     "canvas": (
         [
             "o'namea_b_11_901_hw_1_2.ipynb",
             "samename_LATE_12_902_hw.ipynb",
-            "samename_13_903_h.ipynb",
+            "samename_13_903_10_trust.ipynb",
         ],
         [("o'namea_b", "11"), ("samename", "12"), ("samename", "13")],
+    ),
+    "canvas, groups": (
+        ["red_1_4711_9001_a.ipynb", "blue_1_4722_9002_a.ipynb", "red_2_LATE_4733_9003_a.ipynb"],
+        [("blue_1", "4722"), ("red_1", "4711"), ("red_2", "4733")],
+    ),
+    "canvas, groups named for a year": (
+        ["red_2026_4711_9001_a.ipynb", "blue_2026_4722_9002_a.ipynb"],
+        [("blue_2026", "4722"), ("red_2026", "4711")],
+    ),
+    "canvas, two downloads and a stray": (
+        ["a/x_11_901_h.ipynb", "a/y_12_902_h.ipynb", "b/z_LATE_13_903_h.ipynb", "zoe.ipynb"],
+        [("x", "11"), ("y", "12"), ("z", "13"), ("zoe", "")],
     ),
     "canvas, anonymous": (
         ["anon_a1B2c_901_hw.ipynb", "LATE_anon_Zz9_902_hw.ipynb"],
@@ -45,8 +73,16 @@ LAYOUTS = {
             "Séme D'Name_21_assignsubmission_file/hw_1_2_x.ipynb",
             "Séme D'Name_22_assignsubmission_file_/hw.ipynb",
             "Under_Score_23_assignsubmission_file_hw.ipynb",
+            ". Mononym_24_assignsubmission_file/hw.ipynb",
+            "Default group_assignsubmission_file/hw.ipynb",
         ],
-        [("Séme D'Name", "21"), ("Séme D'Name", "22"), ("Under_Score", "23")],
+        [
+            (". Mononym", "24"),
+            ("Default group", ""),
+            ("Séme D'Name", "21"),
+            ("Séme D'Name", "22"),
+            ("Under_Score", "23"),
+        ],
     ),
     "blackboard": (
         [f"Week_3_user_a_{WHEN}_hw.ipynb", f"Week_3_userb_{WHEN}_hw_1_2_x.ipynb"],
@@ -55,9 +91,12 @@ LAYOUTS = {
 }
 
 
+def read_path(path, tmp_path):
+    return Reader(installed(), Shelf(tmp_path / "out", tmp_path / "out"), {}).read_all(path)
+
+
 def read(tmp_path, contents):
-    write(tmp_path, {"class.zip": zipped(contents)})
-    return read_submissions(tmp_path / "class.zip", tmp_path / "out", installed())
+    return read_path(write(tmp_path, {"class.zip": zipped(contents)}) / "class.zip", tmp_path)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -65,24 +104,29 @@ def read(tmp_path, contents):
 def test_students_are_told_apart(tmp_path, layout, packing):
     names, students = LAYOUTS[layout]
     if packing == "folder":
-        found = read_submissions(
-            write(tmp_path, dict.fromkeys(names, WORK)), tmp_path / "out", installed()
-        )
+        found = read_path(write(tmp_path, dict.fromkeys(names, WORK)), tmp_path)
     else:
         found = read(tmp_path, {("class/" if "folder" in packing else "") + n: WORK for n in names})
-    assert [(each.student.name, each.student.id) for each in found] == students
-    assert all(list(each.versions) == [NOTEBOOK] for each in found)
+    assert sorted({(each.student.name, each.student.id) for each in found}) == students
+    assert all(each.notebooks == (NOTEBOOK,) for each in found)
     assert sum(each.late for each in found) == sum("LATE" in name for name in names)
 
 
+def test_names_that_macos_zipped_are_not_garbled(tmp_path):
+    name = unicodedata.normalize("NFD", "Zoë").encode()
+    unflagged = zipped({"ZZZZZ.ipynb": WORK, "Łoś.ipynb": WORK}).replace(b"ZZZZZ", name)
+    found = read_path(write(tmp_path, {"class.zip": unflagged}) / "class.zip", tmp_path)
+    assert [each.student.name for each in found] == ["Zoë", "Łoś"]
+
+
 def test_canvas_says_who_is_late_and_which_upload_is_later(tmp_path):
-    [found] = read(tmp_path, {"a_LATE_1_100_new.ipynb": OTHER, "a_1_99_old (1).ipynb": WORK})
-    (later, earlier), certain = latest_first(found.versions[NOTEBOOK])
-    assert certain and later.late and not earlier.late and "new" in later.file_name
+    found = read(tmp_path, {"a_LATE_1_100_new.ipynb": OTHER, "a_1_99_old (1).ipynb": WORK})
+    (later, earlier), certain = latest_first(found)
+    assert certain and later.late and not earlier.late and "new" in later.name
 
 
 def test_blackboards_receipt_names_the_student_and_the_later_attempt_counts(tmp_path):
-    [found] = read(
+    found = read(
         tmp_path,
         {
             f"Week_3_user_a_{WHEN}.txt": "Name: Test User (user_a)\r\nAssignment: Week_3\r\n",
@@ -90,8 +134,8 @@ def test_blackboards_receipt_names_the_student_and_the_later_attempt_counts(tmp_
             f"Week_3_user_a_{WHEN}_old.ipynb": WORK,
         },
     )
-    assert found.student == Student("Test User", "user_a", "blackboard")
-    assert "new" in latest_first(found.versions[NOTEBOOK])[0][0].file_name
+    assert {each.student for each in found} == {Student("Test User", "user_a", "blackboard")}
+    assert "new" in latest_first([each for each in found if each.notebooks])[0][0].name
 
 
 @pytest.mark.parametrize("path", ["../a.ipynb", "/a.ipynb", "C:\\a.ipynb", "a\\..\\..\\b.ipynb"])
@@ -106,70 +150,4 @@ def test_a_zip_past_a_limit_is_refused_unread(tmp_path, monkeypatch, limits, why
     write(tmp_path, {"class.zip": zipped({name: bytes(10**6) for name in "abc"})})
     monkeypatch.setattr(zipfile.ZipFile, "open", None)
     with pytest.raises(CourseError, match=why):
-        read_submissions(tmp_path / "class.zip", tmp_path / "out", installed())
-
-
-EXPORTS = {
-    "canvas": (
-        "Student,ID,SIS User ID,Section,Week 3 (77),Week 30 (78)\n"
-        "    Points Possible,,,,15,10\n"
-        '"Name, Same",007,12,A,,3\n'
-        '"Name, Same",12,0042,A,{},=4\n',
-        "Week 3",
-        "12",
-    ),
-    "moodle": (
-        "ID,Vollständiger Name,Bewertung,Zuletzt geändert (Bewertung)\n"
-        "Teilnehmer/in120,Same Name,,-\n"
-        "Teilnehmer/in12,Same Name,{},-\n",
-        "Bewertung",
-        "12",
-    ),
-    "blackboard": (
-        "Last Name,Username,Week 3 [Total Pts: 15 Score] |1234\nName,other,\nName,user_a,{}\n",
-        "Week 3",
-        "User_A",
-    ),
-    "plain": ("Name,Login,Week 3\nName,other,\nName,one,{}\n", "week 3", "one"),
-}
-
-
-def resaved(text):
-    """As a spreadsheet saves it where the decimal mark is a comma."""
-    text = text.replace(",", ";").replace('"Name; Same"', "Name, Same").replace("12.5", "12,5")
-    return "\ufeff" + text.replace("\n", "\r\n")
-
-
-@pytest.mark.parametrize("platform", EXPORTS)
-@pytest.mark.parametrize("saved", [str, resaved])
-def test_only_the_students_cell_of_an_export_changes(tmp_path, platform, saved):
-    text, title, key = EXPORTS[platform]
-    write(tmp_path, {"export.csv": saved(text.format(""))})
-    marks = {"a.b": Mark("written", 12.5)}
-    results = [Result(Student(each, each, platform), marks=marks) for each in (key, "999")]
-    table, left_out = Gradebook.read(tmp_path / "export.csv", title).filled(results)
-    assert table.to_bytes().decode() == saved(text.format("12.5"))
-    assert left_out == ["999 is not in the gradebook"]
-
-
-def test_a_name_that_fits_two_rows_and_a_score_under_review_are_left_out(tmp_path):
-    write(tmp_path, {"export.csv": "Name,Login,Score\nSame,a,\nSame,b,\n"})
-    marks = {"a.b": Mark("correct", 1)}
-    same, doubted = (Result(Student(name, "", "plain"), marks=marks) for name in ("Same", "b"))
-    doubted.problems.append("a file is damaged")
-    table, left_out = Gradebook.read(tmp_path / "export.csv", "Score").filled([doubted])
-    assert left_out == ["b needs review"] and table.rows[2] == ["Same", "b", ""]
-    _, left_out = Gradebook.read(tmp_path / "export.csv", "Score").filled([same])
-    assert left_out == ["Same has no row of their own in the gradebook"]
-
-
-@pytest.mark.parametrize(
-    "content, why",
-    [
-        (b"Name,Other\n", "no column 'score'.*Name, Other"),
-        ("é,Score".encode("cp1252"), "CSV UTF-8"),
-    ],
-)
-def test_an_unusable_export_is_refused_with_the_cause(tmp_path, content, why):
-    with pytest.raises(CourseError, match=why):
-        Gradebook.read(write(tmp_path, {"export.csv": content}) / "export.csv", "Score")
+        read_path(tmp_path / "class.zip", tmp_path)

@@ -1,7 +1,6 @@
 """The instructor's marks are never lost."""
 
-import csv
-import shlex
+import os
 import shutil
 import signal
 import subprocess
@@ -10,23 +9,19 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from handing_in import FULL, grade, notebook, rows, with_cells, write
+from handing_in import FULL, essay, grade, notebook, rewrite, rows, type_in, with_cells, write
 
-from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
-from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import BORROWED
-from vi_helpers.grading.mark import written
-from vi_helpers.grading.publish.saving import save
+from vi_helpers.grading.mark.stored import read_stored
+from vi_helpers.grading.publish import pages
+from vi_helpers.grading.publish.outputs import publish
 
-FIRST = {"é_007_91_a.ipynb": notebook(), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
+FIRST = {"é_007_91_a.ipynb": essay("Because."), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
 
 
-def rewrite(path, table, encoding="utf-8-sig", **dialect):
-    with path.open("w", encoding=encoding, newline="") as stream:
-        writer = csv.DictWriter(stream, table[0], **dialect)
-        writer.writeheader()
-        writer.writerows(table)
+def contents(out):
+    return {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +52,9 @@ def test_marks_survive_a_spreadsheet_a_regrade_and_a_late_submission(folder):
         grades = grade(folder / "class", folder / "out", "--jobs", 1)
         scores = {key: (row["status"], float(row["score"])) for key, row in grades.items()}
         assert scores == {"2": ("graded", 15), "3": ("graded", FULL), "007": ("graded", 14.5)}
-    assert [row["marker"] for row in rows(path)] == ["TA 1", "", "TA 1", "TA 1"]
+    assert [row["marker"] for row in rows(path, delimiter=";")] == ["TA 1", "", "TA 1", "TA 1"]
     page = (folder / "out" / "feedback" / "é-007.html").read_text("utf-8")
-    assert ">- Good; né, &lt;b&gt;" in page
+    assert "<li>Good; né, &lt;b&gt;" in page
 
 
 def test_marks_for_a_changed_answer_or_an_absent_student_are_kept_but_not_counted(folder):
@@ -71,7 +66,7 @@ def test_marks_for_a_changed_answer_or_an_absent_student_are_kept_but_not_counte
 
 
 def test_an_interrupt_leaves_the_results_whole(folder):
-    before = {path: path.read_bytes() for path in (folder / "out").rglob("*") if path.is_file()}
+    before = contents(folder / "out")
     write(folder / "class", {"z_9_99_a.ipynb": with_cells("while True: pass")})
     command = [Path(sys.executable).with_name("vi-course"), "grade", folder / "class"]
     command += ["--out", folder / "out", "--timeout", "60", "--jobs", "1"]
@@ -82,29 +77,76 @@ def test_an_interrupt_leaves_the_results_whole(folder):
             shown += process.stderr.read1()
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate()[1] and process.returncode == 130
-    assert {p: p.read_bytes() for p in (folder / "out").rglob("*") if p.is_file()} == before
+    assert contents(folder / "out") == before
 
 
-def test_an_interrupt_while_writing_changes_nothing(tmp_path):
-    def files():
-        yield "written.csv", b"new"
+def test_an_interrupt_while_writing_changes_nothing(folder, monkeypatch):
+    def interrupted(*arguments):
+        yield "feedback/new.html", b"new"
         raise KeyboardInterrupt
 
+    before = contents(folder / "out")
+    monkeypatch.setattr(pages, "feedback", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        save(write(tmp_path, {"written.csv": "old"}), files())
-    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["old"]
+        publish(folder / "out", read_stored(folder / "out"))
+    assert contents(folder / "out") == before
 
 
-@pytest.mark.parametrize("dialect", [{"delimiter": "\t"}, {"lineterminator": "\r"}, {"quoting": 1}])
+def test_a_save_while_the_results_are_being_written_is_kept(folder, monkeypatch):
+    def saving_meanwhile(*arguments):
+        monkeypatch.undo()
+        type_in(folder / "out" / "written.csv", points="0.5")
+        return pages.feedback(*arguments)
+
+    monkeypatch.setattr(pages, "feedback", saving_meanwhile)
+    assert grade(folder / "class", folder / "out")["007"]["score"] == "13.5"
+    assert {row["points"] for row in rows(folder / "out" / "written.csv")} == {"0.5"}
+
+
+def test_a_note_is_kept_beside_ours(folder):
+    path = folder / "out" / "written.csv"
+    rewrite(path, [row | {"points": "", "note": f"{row['note']} ask Bo"} for row in rows(path)])
+    for _ in range(2):
+        grade(folder / "class", folder / "out")
+    *essays, borrowed = [row["note"] for row in rows(path)]
+    assert essays == ["ask Bo"] * 2 and borrowed.startswith("ask Bo [vi-course: it calls sweep")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "dialect", "above"),
+    [
+        ("utf-16", {"delimiter": "\t"}, ""),
+        ("cp1252", {"delimiter": ";"}, "sep=;\r\n"),
+        ("utf-8", {"lineterminator": "\n"}, "Week 3\n\n"),
+    ],
+)
+def test_it_is_read_and_written_back_as_it_came(folder, encoding, dialect, above):
+    path = folder / "out" / "written.csv"
+    grade(folder / "class", folder / "out")
+    rewrite(path, [dict(reversed(row.items())) for row in rows(path)], encoding, **dialect)
+    as_saved = (above + path.read_bytes().decode(encoding)).encode(encoding)
+    path.write_bytes(as_saved)
+    assert grade(folder / "class", folder / "out")["007"]["score"] == "14.5"
+    assert path.read_bytes() == as_saved
+    assert "Good; né" in (folder / "out" / "feedback" / "é-007.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("dialect", [{"lineterminator": "\r"}, {"quoting": 1}])
 def test_other_spellings_give_the_same_marks(folder, dialect):
     path = folder / "out" / "written.csv"
     table = [row | {"points": f" {float(row['points']):.1E}"} for row in rows(path)]
     rewrite(path, table, encoding="utf-8", **dialect)
-    assert [float(row["points"]) for row in written.read_marks(path, installed()).values()] == [
-        2,
-        1.5,
-        1,
+    assert [row["score"] for row in grade(folder / "class", folder / "out").values()] == [
+        "15",
+        "14.5",
     ]
+
+
+def refusal(folder, capsys):
+    before = contents(folder / "out")
+    assert main(["grade", str(folder / "class"), "--out", str(folder / "out")]) == 1
+    assert contents(folder / "out") == before
+    return capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -112,29 +154,30 @@ def test_other_spellings_give_the_same_marks(folder, dialect):
     [
         ({"points": "two"}, "row 2: points is 'two'"),
         ({"points": "3"}, "from 0 to 2"),
+        ({"points": "3", "exercise": "other"}, "from 0 to 2"),
         ({"points": "01.May"}, "Type a number"),
         ({"points": "nan"}, "Type a number"),
         ({"key": ""}, "`key` is missing"),
     ],
 )
-def test_a_bad_row_is_named(folder, change, why):
+def test_a_bad_row_is_named(folder, capsys, change, why):
     path = folder / "out" / "written.csv"
     first, *rest = rows(path)
     rewrite(path, [first | change, *rest])
-    with pytest.raises(CourseError, match=why):
-        written.read_marks(path, installed())
+    assert why in refusal(folder, capsys)
 
 
-def test_another_encoding_stops_the_run_and_is_left_as_it_was(folder, capsys):
+@pytest.mark.parametrize("mangled_id", [str, int, lambda id: "1.2E+17"])
+def test_a_sort_that_left_the_keys_behind_is_refused(folder, capsys, mangled_id):
     path = folder / "out" / "written.csv"
-    rewrite(path, rows(path), encoding="cp1252")
-    before = path.read_bytes()
-    assert main(["grade", str(folder / "class"), "--out", str(folder / "out")]) == 1
-    assert 'save it as "CSV UTF-8"' in capsys.readouterr().err and path.read_bytes() == before
+    first, second, third = [row | {"id": mangled_id(row["id"])} for row in rows(path)]
+    rewrite(path, [second | {"key": first["key"]}, first | {"key": second["key"]}, third])
+    assert "rows 2, 3: each has the `key` of another row" in refusal(folder, capsys)
 
 
-def test_the_example_class_is_graded_by_the_command_that_it_prints(tmp_path, capsys):
-    assert main(["example", str(tmp_path)]) == 0
-    assert main(shlex.split(capsys.readouterr().out.splitlines()[-1])[1:]) == 0
-    scores = [row["Mean field (1)"] for row in rows(tmp_path / "results" / "upload.csv")]
-    assert scores == ["15", "13", "11", "9", "12", "11", "7", "", ""]
+def test_the_example_class_is_graded_by_the_command_that_it_prints(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)  # as after `make lab`
+    assert main(["example", str(tmp_path / "it's $HOME")]) == 0
+    subprocess.run(capsys.readouterr().out.splitlines()[-1], shell=True, check=True)
+    scores = [row["Mean field (1)"] for row in rows(tmp_path / "it's $HOME/results/upload.csv")]
+    assert scores == ["15", "13", "11", "9", "12", "11", "7"]

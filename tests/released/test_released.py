@@ -130,4 +130,6 @@ def test_a_marked_class_keeps_its_marks(release, tmp_path):
     freeze.grade_class(then, tmp_path)
     for name, wording in [("grades", "notes"), ("written", "note"), ("upload", "")]:
         now, frozen = (rows(folder / f"{name}.csv") for folder in (tmp_path, then))
+        if name == "upload":  # a row with no score is now left out, since it would erase a grade
+            frozen = [row for row in frozen if row["Homework (1)"]]
         assert [row | {wording: ""} for row in now] == [row | {wording: ""} for row in frozen]

@@ -28,6 +28,7 @@ class Unusable(Exception):
             "unusable": self.status,
             "message": str(self),
             "undefined": undefined_name(self.raised),
+            "obstructed": isinstance(self.raised, ImportError | OSError),
             "out_of_memory": isinstance(self.raised, MemoryError),
         }
 

@@ -85,6 +85,11 @@ def has_check(exercise_id: str, source: str) -> bool:
     return bool(re.search(call, source, re.M))
 
 
+def seems_to_define(name: str, source: str) -> bool:
+    """Whether a cell sets this name, even if it has a syntax error."""
+    return bool(re.search(rf"^\s*(def\s+)?{re.escape(name)}\s*[=(]", source, re.M))
+
+
 def defined_names(tree: ast.Module) -> set[str]:
     """The names that a cell's top-level assignments and `def`s bind."""
     names = set()

@@ -1,7 +1,9 @@
 """A student's working folder, and JupyterLab on it."""
 
 import os
+import shlex
 import shutil
+import subprocess
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +21,18 @@ def init(folder: Path, course: Catalogue) -> list[str]:
     for notebook in missing:
         shutil.copyfile(notebook, folder / notebook.name)
     return [notebook.name for notebook in missing]
+
+
+def program() -> str:
+    """How to start `vi-course` in a shell. After `make lab` it is not on the PATH."""
+    if shutil.which("vi-course"):
+        return "vi-course"
+    return quoted(Path(sysconfig.get_path("scripts"), "vi-course"))
+
+
+def quoted(word: object) -> str:
+    """A word of a command that we print, as this system's shell needs it."""
+    return subprocess.list2cmdline([str(word)]) if os.name == "nt" else shlex.quote(str(word))
 
 
 def lab(folder: Path, jupyter_arguments: Sequence[str]) -> None:

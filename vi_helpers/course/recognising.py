@@ -19,6 +19,7 @@ class Cell:
     is_code: bool
     passed: bool = False  # whether its saved output is a verdict of correct
     id: str = ""  # which grading ignores
+    attachments: tuple[tuple[str, str], ...] = ()  # each pasted picture's name, and its base64
 
 
 def read_cells(content: bytes) -> tuple[Cell, ...]:
@@ -46,7 +47,11 @@ def _cell(cell: dict[str, Any]) -> Cell:
     passed = any(text.startswith("✓") for text in shown)
     # Interned, since a class shares most of its cells.
     source, cell_id = sys.intern(source_of(cell)), sys.intern(str(cell.get("id", "")))
-    return Cell(source, cell["cell_type"] == "code", passed, cell_id)
+    attachments = tuple(
+        (name, "".join(next(iter(bundle.values()), "")))
+        for name, bundle in (cell.get("attachments") or {}).items()
+    )
+    return Cell(source, cell["cell_type"] == "code", passed, cell_id, attachments)
 
 
 def copied_from(cells: tuple[Cell, ...], course: Catalogue) -> str | None:

@@ -1,11 +1,13 @@
 """Finding the written answers in a notebook."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
-from vi_helpers.course.editions import Editions
+from vi_helpers.course.editions import CourseCell, Editions
 from vi_helpers.course.recognising import Cell
 
 # The visible first line, even if its bold was lost or its cell became code.
@@ -15,18 +17,22 @@ MARKER = re.compile(r"<!-- ### (BEGIN|END) SOLUTION -->")
 NO_ANSWER = re.compile(
     r"""\s*((hint|check|progress)\(["'].*|!.*vi-course.*|YOUR ANSWER HERE)?\s*"""
 )
+ALIKE = 0.6  # the share of their words that two wordings of one cell have in common
+SHORTEST_PROSE = 20  # words: any answer might share most of a shorter cell's
+FEWEST_ADDED_WORDS = 5  # to the course's next cell, for them to look like an answer
 
 
 @dataclass(frozen=True)
 class Found:
     """Where a written answer is, and what its student should do if that is the wrong place."""
 
-    place: Literal["in its cell", "empty", "above", "nowhere"]
+    place: Literal["in its cell", "empty", "above", "below", "nowhere"]
     text: str = ""
     remedy: str = ""
 
 
 def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
+    cells, added = _without_rewording(key, cells, ours)
     text, label = _written_answers(cells, ours).get(key), f"`**Answer ({key}):**`"
     if text is None:
         return Found("nowhere", "", f"Put {label} on a line of its own, above your written answer.")
@@ -34,15 +40,65 @@ def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
         return Found("in its cell", text)
     if before := _typed_before(key, cells, ours):
         return Found("in its cell", before)
+    move = f"Move your written answer to just below the line {label}."
     if above := _typed_above(key, cells, ours):
-        return Found("above", above, f"Move your written answer to below the line {label}.")
+        return Found("above", above, move)
+    if len(added.split()) >= FEWEST_ADDED_WORDS or "![" in added:
+        return Found("below", added, move)
     return Found("empty")
+
+
+def label_cell(key: str, cells: Sequence[Cell | CourseCell]) -> int | None:
+    """The index of the first cell with this answer's first line."""
+    for index, cell in enumerate(cells):
+        if any(label.replace("\\", "") == key for label in FIRST_LINE.findall(cell.source)):
+            return index
+    return None
 
 
 def opening(text: str, length: int) -> str:
     """The start of an answer, on one line, for its student to know it by."""
     line = " ".join(text.split())
     return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def _without_rewording(
+    key: str, cells: tuple[Cell, ...], ours: Editions
+) -> tuple[tuple[Cell, ...], str]:
+    """The cells, with the course's next after this answer as we know it, and any words it gained.
+
+    An instructor may have reworded that cell, or a student typed into it.
+    """
+    start, our_start = label_cell(key, cells), label_cell(key, ours.current)
+    if start is None or our_start is None:
+        return cells, ""
+    for index, cell in enumerate(cells[start + 1 :], start + 1):
+        if cell.source in ours.sources and cell.source:
+            break
+        for following in ours.current[our_start + 1 : our_start + 4]:
+            if _is_a_wording_of(following, cell):
+                added = _added_words(following.source, cell.source)
+                if following.source.partition("\n")[0] not in cell.source.split("\n"):
+                    cell = replace(cell, source=following.source)
+                return (*cells[:index], cell, *cells[index + 1 :]), added
+    return cells, ""
+
+
+def _is_a_wording_of(ours: CourseCell, cell: Cell) -> bool:
+    words = ours.source.split()
+    shared = SequenceMatcher(None, words, cell.source.split(), autojunk=False).get_matching_blocks()
+    return sum(block.size for block in shared) >= ALIKE * max(len(words), SHORTEST_PROSE)
+
+
+def _added_words(before: str, after: str) -> str:
+    """The runs of words that were put in, as opposed to put in the place of others."""
+    words = after.split()
+    changes = SequenceMatcher(None, before.split(), words, autojunk=False).get_opcodes()
+    return " ".join(
+        " ".join(words[start:end])
+        for kind, old_start, old_end, start, end in changes
+        if kind == "insert" or (kind == "replace" and old_end - old_start == 1 < end - start)
+    )
 
 
 def _written_answers(cells: tuple[Cell, ...], ours: Editions) -> dict[str, str]:

@@ -2,9 +2,10 @@
 
 collect/   finds each student's notebooks in what was downloaded
 run/       runs them, and observes the answers
-mark/      judges what was observed, and adds the instructor's marks
+mark/      judges what was observed, stores that, and adds people's decisions
 publish/   writes the scores, the feedback and the report
 
+desk/ is `vi-course mark`, the page in which people decide.
 preview.py is `vi-course check`, which takes one student's notebook through the first three.
 """
 

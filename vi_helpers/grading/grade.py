@@ -1,27 +1,27 @@
 """Grading a class: collect, run, mark, publish."""
 
+import base64
 import os
 import sys
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
-
-from tqdm import tqdm
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.recognising import Cell
-from vi_helpers.grading.collect.submissions import Submission, latest_first, read_submissions
-from vi_helpers.grading.mark import written
-from vi_helpers.grading.mark.judging import judge_notebook
-from vi_helpers.grading.mark.results import Graded, Result, result_of
-from vi_helpers.grading.publish.gradebook import Gradebook
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.collect.submissions import Reader
+from vi_helpers.grading.mark import first_release, mends
+from vi_helpers.grading.mark.decisions import Decisions
+from vi_helpers.grading.mark.marking import Marking, worth_in
+from vi_helpers.grading.mark.questions import questions_of
+from vi_helpers.grading.mark.running import Runner, release_of
+from vi_helpers.grading.mark.sheets import SHARED
+from vi_helpers.grading.mark.stored import FILE, Export, Stored, read_stored
 from vi_helpers.grading.publish.outputs import publish
-from vi_helpers.grading.run.notebook import job_for
-from vi_helpers.grading.run.pool import run_all
 from vi_helpers.grading.run.process import Settings
 from vi_helpers.grading.run.sandbox import Sandbox
+from vi_helpers.grading.saving import folder_aside, move_all, write_all
 
 
 def grade(
@@ -32,6 +32,7 @@ def grade(
     *,
     gradebook: Path | None = None,
     column: str = "",
+    raw: bool = False,
     jobs: int | None = None,
     timeout: float = 30,
 ) -> list[str]:
@@ -40,71 +41,58 @@ def grade(
     Without an `assignment`, it is every notebook of the `course` that anyone handed in.
     """
     # Whatever can be refused is refused before any notebook runs.
+    if not submissions.exists():
+        raise CourseError(f"There is no file or folder {submissions}.")
     if out.resolve() == submissions.resolve():
         raise CourseError("--out must not be the folder of submissions itself.")
-    export = Gradebook.read(gradebook, column) if gradebook else None
-    written.read_marks(out / "written.csv", course)
-    handed_in = read_submissions(submissions, out, course)
-    if assignment is None:
-        assignment = course.assignment(name for each in handed_in for name in each.versions)
-    if unbuilt := [name for name in assignment.notebooks if name not in course.editions]:
-        raise CourseError(f"{unbuilt[0]} has no students' copy yet. Run `vi-course build`.")
-    out.mkdir(parents=True, exist_ok=True)
+    earlier = read_stored(out)
+    export = _export(gradebook, column, raw) if gradebook else None
+    with folder_aside(out) as aside:
+        shelf, release = Shelf(out, aside), release_of(course)
+        known = earlier.files if earlier and earlier.release == release else []
+        files = Reader(course, shelf, {f.digest: f for f in known if f.work}).read_all(submissions)
+        chosen = assignment or course.assignment(name for f in files for name in f.notebooks)
+        if unbuilt := [name for name in chosen.notebooks if name not in course.editions]:
+            raise CourseError(f"{unbuilt[0]} has no students' copy yet. Run `vi-course build`.")
+        if not export and earlier and earlier.notebooks == list(chosen.notebooks):
+            export = earlier.export  # so that upload.csv is never left behind the scores
+        questions = list(questions_of(chosen, course))
+        stored = Stored(
+            release, [*chosen.notebooks], bool(assignment), questions, files, {}, export
+        )
+        decisions = Decisions.read(out, worth_in(stored))
+        if earlier:
+            stored = mends.remembered(stored, earlier, Marking(earlier, decisions).doubted_files())
 
-    sandbox = _sandbox(private=[submissions, out, *filter(None, [gradebook])])
-    settings = Settings([each.folder for each in assignment.chapters.values()], timeout, sandbox)
-    results = run_and_mark(handed_in, course, assignment, jobs or os.cpu_count() or 1, settings)
+        sandbox = _sandbox(private=[submissions, out, *filter(None, [gradebook])])
+        settings = Settings([each.folder for each in chosen.chapters.values()], timeout, sandbox)
+        graded = Runner(course, chosen, settings, shelf, release).grade(
+            stored.files + stored.mended,
+            earlier.graded if earlier else {},
+            jobs or os.cpu_count() or 1,
+        )
+        stored = replace(stored, graded=graded)
 
-    # Read again, in case marks were typed while the notebooks ran.
-    typed = written.read_marks(out / "written.csv", course)
-    to_mark = written.merge(results, assignment.exercises, typed)
-    return publish(out, results, assignment, to_mark, export)
+        write_all(aside, [(FILE, stored.to_bytes())])
+        if not earlier and (rekeyed := first_release.rekeyed(Marking.read(out, stored))):
+            write_all(aside, [(SHARED, rekeyed)])
+        move_all(aside, out)
+    shelf.keep_only(stored.shelved)
+    summary = publish(out, stored)
+    if export and not gradebook:
+        summary.insert(2, f"upload.csv is made from {export.name}, as you gave it last time.")
+    return summary
+
+
+def _export(path: Path, column: str, raw: bool) -> Export:
+    export = Export(path.name, base64.b64encode(path.read_bytes()).decode(), column, raw)
+    export.read()
+    return export
 
 
 def _sandbox(private: list[Path]) -> Sandbox | None:
     sandbox = Sandbox(private)
     if why := sandbox.why_unavailable():
-        print(f"Warning: students' code will run with your own rights: {why}.", file=sys.stderr)
+        print(f"Warning: students' code will run with your own rights: {why}", file=sys.stderr)
         return None
     return sandbox
-
-
-class Work(NamedTuple):
-    """One version of one student's notebook. Version 0 is the latest."""
-
-    student: int
-    notebook: str
-    version: int
-    cells: tuple[Cell, ...]
-
-
-def run_and_mark(
-    handed_in: list[Submission],
-    course: Catalogue,
-    assignment: Assignment,
-    n_workers: int,
-    settings: Settings,
-    quiet: bool = False,
-) -> list[Result]:
-    """Each run is marked as soon as it ends, so that only its marks stay in memory."""
-    queue = [
-        Work(student, name, number, version.cells)
-        for student, submission in enumerate(handed_in)
-        for name in assignment.notebooks
-        if name in submission.versions
-        for number, version in enumerate(latest_first(submission.versions[name])[0])
-    ]
-    jobs = (
-        (work, job_for(work.notebook, work.cells, course.editions[work.notebook], assignment))
-        for work in queue
-    )
-    graded: list[dict[tuple[str, int], Graded]] = [{} for _ in handed_in]
-    with closing(run_all(jobs, n_workers, settings)) as runs:
-        bar = tqdm(runs, "Grading", len(queue), unit="notebook", mininterval=0, disable=quiet)
-        for work, run in bar:
-            exercises, ours = assignment.exercises_in(work.notebook), course.editions[work.notebook]
-            marks = judge_notebook(exercises, work.cells, ours, run)
-            graded[work.student][work.notebook, work.version] = Graded(
-                marks, run.skipped, run.finished
-            )
-    return [result_of(s, assignment, each) for s, each in zip(handed_in, graded, strict=True)]

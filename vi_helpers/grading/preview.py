@@ -1,5 +1,6 @@
 """`vi-course check`: grade one notebook as the grader would, and tell its student the result."""
 
+import tempfile
 import textwrap
 import zipfile
 from collections.abc import Iterator
@@ -9,11 +10,11 @@ from vi_helpers.checking import CourseError, Exercise
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.written_answers import opening
-from vi_helpers.grading.collect.submissions import Submission, read_submissions
-from vi_helpers.grading.grade import run_and_mark
-from vi_helpers.grading.mark.judging import Mark
-from vi_helpers.grading.mark.results import Result
-from vi_helpers.grading.publish.pages import HEADINGS
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.collect.submissions import Handed, Reader
+from vi_helpers.grading.mark.marks import Graded, Mark
+from vi_helpers.grading.mark.running import Runner
+from vi_helpers.grading.publish.story import HEADINGS
 from vi_helpers.grading.run.process import Settings
 from vi_helpers.grading.run.sandbox import Sandbox
 from vi_helpers.grading.spreadsheet import as_number
@@ -32,28 +33,35 @@ class OptionalExercises(Assignment):
 
 def preview(path: Path, course: Catalogue, timeout: float = 30) -> list[str]:
     """The lines of a report on the notebook saved at `path`. No file is written."""
-    submission = _collect(path, course)
-    assignment = course.assignment(submission.versions)
+    with tempfile.TemporaryDirectory() as scratch:
+        return _preview(path, course, timeout, Shelf(Path(scratch), Path(scratch)))
+
+
+def _preview(path: Path, course: Catalogue, timeout: float, shelf: Shelf) -> list[str]:
+    file = _collect(path, Reader(course, shelf, known={}))
+    assignment = course.assignment(file.notebooks)
     extras = OptionalExercises(assignment.notebooks, assignment.chapters)
     sandbox = Sandbox(private=[path])
     folders = [chapter.folder for chapter in assignment.chapters.values()]
     settings = Settings(folders, timeout, None if sandbox.why_unavailable() else sandbox)
 
-    def graded(chosen: Assignment) -> Result:
-        return run_and_mark([submission], course, chosen, 1, settings, quiet=True)[0]
+    def graded(chosen: Assignment) -> list[Graded]:
+        runner = Runner(course, chosen, settings, shelf, release="")
+        return list(runner.grade([file], earlier={}, n_workers=1, quiet=True)[file.digest].values())
 
-    result = graded(assignment)
-    marks = result.marks | (graded(extras).marks if extras.exercises else {})
+    counted = graded(assignment)
+    optional = graded(extras) if extras.exercises else []
+    marks = {key: mark for each in counted + optional for key, mark in each.marks.items()}
     lines = [f"Ran {path.name}, as it was last saved, from top to bottom in an empty folder."]
     for name, chapter in assignment.chapters.items():
         lines += [f"Graded as {name}:", ""]
         for key, exercise in chapter.exercises.items():
             lines += _exercise(f"{chapter.number(key):>2}. {key}", exercise, marks[key])
         lines.append("")
-    return [*lines, *_summary(result, assignment)]
+    return [*lines, *_summary(counted, assignment)]
 
 
-def _collect(path: Path, course: Catalogue) -> Submission:
+def _collect(path: Path, reader: Reader) -> Handed:
     if not path.exists():
         notebooks = [*path.parent.glob("*.ipynb"), *path.parent.glob("my-course/*.ipynb")]
         near = sorted(each for each in notebooks if path.stem in each.name)
@@ -64,13 +72,12 @@ def _collect(path: Path, course: Catalogue) -> Submission:
     if zipfile.is_zipfile(path) or path.suffix.lower() == ".zip":
         raise CourseError(f"{path.name}: it is a zip or an office document. {HAND_IN}")
     try:
-        [submission] = read_submissions(path, path, course)
+        [file] = reader.read_all(path)
     except CourseError:  # the grader passes over such a file, as it does a .txt or a .csv
         raise CourseError(f"{path.name}: it is not a notebook. {HAND_IN}") from None
-    if not submission.versions:
-        why = [*submission.damaged, *submission.others, f"{path.name}: it is not a notebook"][0]
-        raise CourseError(f"{why}. {HAND_IN}")
-    return submission
+    if not file.notebooks:
+        raise CourseError(f"{path.name}: {file.why_unread or 'it is not a notebook'}. {HAND_IN}")
+    return file
 
 
 def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
@@ -86,22 +93,25 @@ def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
         elif mark.status == "unjudged":
             heading = "? Could not be checked"
     elif mark.doubt:
-        details += [f"Your instructor would have to look: {mark.doubt}.", mark.remedy]
+        details += [f"Your instructor would have to look: {mark.doubt.cause}.", mark.doubt.remedy]
     yield f"{title:<44} {heading:<30} {points}"
     for line in "\n".join(details).splitlines():
         yield from textwrap.wrap(line, WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6)
 
 
-def _summary(result: Result, assignment: Assignment) -> Iterator[str]:
+def _summary(counted: list[Graded], assignment: Assignment) -> Iterator[str]:
     def worth(keys: list[str]) -> int:
         return sum(assignment.exercises[key].points for key in keys)
 
-    total = "Total so far" if result.unmarked or result.doubts else "Total"
-    yield from (f"Note: {remark}" for remark in result.remarks)
-    for problem in result.problems:
-        yield f"For review: {problem}. Mend or delete the cells that hang or crash."
-    yield f"{total}: {as_number(result.score)} of {assignment.points} points."
-    if result.unmarked:
-        yield f"Written answers can add up to {worth(result.unmarked)}, once they are marked."
-    if in_doubt := [key for key, mark in result.marks.items() if mark.doubt]:
+    marks = {key: mark for each in counted for key, mark in each.marks.items()}
+    in_doubt = [key for key, mark in marks.items() if mark.doubt]
+    unmarked = [key for key, mark in marks.items() if mark.points is None and not mark.doubt]
+    for each in counted:
+        yield from (f"Note: {step} was left out: {why}" for step, why in each.skipped.items())
+    total = "Total so far" if unmarked or in_doubt else "Total"
+    score = sum(each.points for each in counted)
+    yield f"{total}: {as_number(score)} of {assignment.points} points."
+    if unmarked:
+        yield f"Written answers can add up to {worth(unmarked)}, once they are marked."
+    if in_doubt:
         yield f"Answers for review can add up to {worth(in_doubt)}, once they are judged."

@@ -98,8 +98,8 @@ def _written_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalo
         return Row(f"✎ Saved: “{opening(found.text, 40)}”")
     if found.place == "empty":
         return Row("○ Empty in the saved file", 0)
-    if found.place == "above":
-        return Row("! May be in the cell above its own", remedy=found.remedy)
+    if found.place in ("above", "below"):
+        return Row(f"! May be in the cell {found.place} its own", remedy=found.remedy)
     if chapter.exercises[key].optional:
         return Row("○ Not in the saved file")
     return Row("! Not found in the saved file", remedy=found.remedy)

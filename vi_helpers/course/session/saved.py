@@ -1,13 +1,12 @@
 """The file in which the running notebook was last saved."""
 
 import os
-import shutil
-import sysconfig
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.folder import program
 from vi_helpers.course.recognising import Cell, read_cells
 
 
@@ -39,11 +38,8 @@ def how_to_check() -> str:
     path = _path()
     if path is None or not path.exists():  # no path is shown, as the solutions store this output
         return "save, and run `vi-course check NOTEBOOK` in a terminal, with this file's name"
-    program = "vi-course"
-    if not shutil.which(program):
-        program = f'"{Path(sysconfig.get_path("scripts"), program)}"'
     file = path.name if path.parent == Path.cwd() else path
-    return f'save, and run `!{program} check "{file}"` in a new cell'
+    return f'save, and run `!{program()} check "{file}"` in a new cell'
 
 
 def _path() -> Path | None:

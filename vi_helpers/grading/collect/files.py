@@ -5,7 +5,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -18,6 +18,7 @@ MB = 10**6
 LARGEST_FILE = 50 * MB
 CLASS_ZIP = (50_000, 5000 * MB)  # the most files, and the most bytes once unpacked
 STUDENT_ZIP = (1000, 200 * MB)
+NAMES_ARE_UTF8 = 0x800
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
@@ -44,8 +45,6 @@ class File:
 @contextmanager
 def files_in(submissions: Path, out: Path) -> Iterator[list[File]]:
     """Every file that was handed in, leaving out our own results."""
-    if not submissions.exists():
-        raise CourseError(f"There is no file or folder {submissions}.")
     if submissions.is_dir():
         top, out = submissions.resolve(), out.resolve()
         paths = [path for path in sorted(top.rglob("*")) if path.is_symlink() or path.is_file()]
@@ -76,13 +75,21 @@ def unzipped(stream: IO[bytes], most_files: int, most_bytes: int) -> list[File]:
         raise CourseError(f"it unpacks to over {most_bytes // MB:,} MB")
     files = []
     for entry in entries:
-        parts = tuple(part for part in re.split(r"[/\\]", _tidy(entry.filename)) if part != ".")
+        parts = tuple(part for part in re.split(r"[/\\]", _name_of(entry)) if part != ".")
         if ".." in parts or PureWindowsPath(entry.filename).anchor:
             raise CourseError(f"the path {entry.filename!r} leads outside it")
         if parts and parts[-1] and not _is_litter(parts):
             read = partial(_unzip, archive, entry)
             files.append(File(parts, _saved(entry), entry.file_size, read))
     return files
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without the flag that says so, and Python then reads cp437."""
+    if not entry.flag_bits & NAMES_ARE_UTF8:
+        with suppress(UnicodeError):
+            return _tidy(entry.filename.encode("cp437").decode("utf-8"))
+    return _tidy(entry.filename)
 
 
 def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -115,4 +122,5 @@ def _tidy(name: str) -> str:
 
 def _is_litter(parts: tuple[str, ...]) -> bool:
     litter = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
-    return any(part.startswith(".") or part in litter for part in parts)
+    hidden = r"\.(?! .*_assignsubmission_)"  # on Moodle, "." stands for a name that one lacks
+    return any(re.match(hidden, part) or part in litter for part in parts)

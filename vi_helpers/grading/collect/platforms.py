@@ -1,85 +1,55 @@
-"""Whose a file is, from the names that Canvas, Moodle and Blackboard give it, or a plain folder."""
+"""Whose each file is. The platform is decided once, for the whole download."""
 
 import os
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Literal
 
+from vi_helpers.grading.collect import canvas
 from vi_helpers.grading.collect.files import File
+from vi_helpers.grading.collect.students import Student, Upload
 
-Platform = Literal["blackboard", "moodle", "canvas", "plain"]
-
-PATTERNS: list[tuple[Platform, str]] = [
-    ("blackboard", r"(?P<id>.+?)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:_.*|\.txt)"),
-    ("moodle", r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*"),
-    ("canvas", r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^_]+)_(?:(?P<attempt>[1-9]\d*)_)?.+"),
-    ("canvas", r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>\d+)_(?P<attempt>[1-9]\d*)_.+"),
-    ("canvas", r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>\d+)_(?:text|link)\.html"),
-]
-COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))$")
+BLACKBOARD = re.compile(r"(?P<id>.+?)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:_.*|\.txt)")
 RECEIPT = re.compile(r"_attempt_[\d-]+\.txt$")  # Blackboard's, for each attempt
+# The number is a participant's, or else a team's. The default team has none.
+MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.*")
+COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))$")
 NOT_WORK = (".csv", ".xls", ".xlsx", ".md", ".txt")  # an instructor's own, loose in a plain folder
 
 
-@dataclass(frozen=True, order=True)
-class Student:
-    name: str
-    id: str
-    platform: Platform
-
-    @property
-    def key(self) -> str:
-        """Two students can share a name, and a name can change between two downloads."""
-        return self.id or self.name
-
-    def __str__(self) -> str:
-        return f"{self.name} ({self.id})" if self.id not in ("", self.name) else self.name
-
-
-@dataclass(frozen=True)
-class Upload:
-    student: Student
-    file: File
-    late: bool = False
-    attempt: int = 0  # larger is later, where the platform says
-
-
-def uploads(files: list[File], zipped: bool, notebooks: Collection[str]) -> Iterator[Upload]:
+def uploads(files: list[File], zipped: bool, notebooks: Collection[str]) -> list[Upload]:
     """`notebooks` are the names of the course's own, which are no student's name."""
-    named = [(file, _from_platform(file)) for file in files]
-    found = [upload for _, upload in named if upload]
-    usernames = _blackboard_students([up for up in found if up.student.platform == "blackboard"])
-    for upload in found:
-        yield replace(upload, student=usernames.get(upload.student, upload.student))
-
-    plain = [file for file, upload in named if not upload]
     depth = 1 if zipped and _in_a_wrapper(files, notebooks) else 0
-    for file in plain:
-        top, *below = file.parts[depth:]
-        if below:
-            yield Upload(Student(top, "", "plain"), file)
-        elif not top.lower().endswith(NOT_WORK) or ".ipynb" in top:
-            yield Upload(Student(_owner(top, notebooks), "", "plain"), file)
+    readings = [_blackboard(files), list(_moodle(files)), canvas.uploads(files)]
+    # The first two platforms' names are unmistakable, but may look like Canvas's as well.
+    most = max(map(len, readings))
+    named = next(reading for reading in readings if 2 * len(reading) >= most)
+    taken = {upload.file for upload in named}
+    strays = list(_plain([file for file in files if file not in taken], depth, notebooks))
+    if named is readings[-1] and len(named) < len({upload.student for upload in strays}):
+        return list(_plain(files, depth, notebooks))
+    return named + strays
 
 
 def stem(file_name: str) -> str:
     return PurePath(file_name.replace(".ipynb.", ".")).stem
 
 
-def _from_platform(file: File) -> Upload | None:
-    # A platform names a file or, for Moodle, its folder. An archive's own name does not count.
-    for index, part in enumerate(file.parts, start=1):
-        for platform, pattern in PATTERNS:
-            if (match := re.fullmatch(pattern, part)) and (
-                platform == "moodle" or index == len(file.parts)
-            ):
-                named = match.groupdict()
-                attempt = int((named.get("attempt") or "0").replace("-", ""))
-                student = Student(named.get("name") or named["id"], named["id"], platform)
-                return Upload(student, file, bool(named.get("late")), attempt)
-    return None
+def _moodle(files: list[File]) -> Iterator[Upload]:
+    for file in files:
+        if match := next(filter(None, map(MOODLE.fullmatch, file.parts)), None):
+            yield Upload(Student(match["name"], match["id"] or "", "moodle"), file)
+
+
+def _blackboard(files: list[File]) -> list[Upload]:
+    found = []
+    for file in files:
+        if match := BLACKBOARD.fullmatch(file.name):
+            student = Student(match["id"], match["id"], "blackboard")
+            found.append(Upload(student, file, attempt=int(match["attempt"].replace("-", ""))))
+    students = _blackboard_students(found)
+    return [replace(upload, student=students[upload.student]) for upload in found]
 
 
 def _blackboard_students(found: list[Upload]) -> dict[Student, Student]:
@@ -101,6 +71,15 @@ def _blackboard_students(found: list[Upload]) -> dict[Student, Student]:
         username = head.id.removeprefix(assignment)
         students[head] = Student(username, username, "blackboard")
     return students
+
+
+def _plain(files: list[File], depth: int, notebooks: Collection[str]) -> Iterator[Upload]:
+    for file in files:
+        top, *below = file.parts[depth:]
+        if below:
+            yield Upload(Student(top, "", "plain"), file)
+        elif not top.lower().endswith(NOT_WORK) or ".ipynb" in top:
+            yield Upload(Student(_owner(top, notebooks), "", "plain"), file)
 
 
 def _in_a_wrapper(files: list[File], notebooks: Collection[str]) -> bool:

@@ -1,94 +1,134 @@
-"""A student's result for the whole assignment, from the marks of each version of each notebook."""
+"""A student's result: each answer with its points, and each choice that a person may make."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vi_helpers.course.assignment import Assignment
-from vi_helpers.grading.collect.platforms import Student
-from vi_helpers.grading.collect.submissions import Submission, Version, latest_first
-from vi_helpers.grading.mark.judging import Mark
+from vi_helpers.grading.collect.gradebook import Listed
+from vi_helpers.grading.collect.students import Student
+from vi_helpers.grading.collect.submissions import Handed
+from vi_helpers.grading.digests import work_of
+from vi_helpers.grading.mark.decisions import Ruling
+from vi_helpers.grading.mark.marks import Doubt, Mark
+from vi_helpers.grading.mark.questions import Question
+
+CLASH = Doubt("markers disagree about it", "Decide between them. What you save overrules both.")
 
 
-@dataclass(frozen=True)
-class Graded:
-    """One version of one notebook."""
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """Something to give points for. `reason` is why it went to review, even if that is settled."""
 
-    marks: dict[str, Mark]
-    skipped: dict[str, str]
-    finished: bool
+    key: str
+    question: Question
+    mark: Mark
+    ruling: Ruling
+    reason: Doubt | None = None
+    file: Handed | None = None
 
     @property
-    def points(self) -> float:
-        return sum(mark.points or 0 for mark in self.marks.values())
+    def subject(self) -> str:
+        return self.question.id
 
     @property
-    def attempted(self) -> int:
-        return sum(mark.status != "blank" and not mark.doubt for mark in self.marks.values())
+    def is_decided(self) -> bool:
+        return self.ruling.points is not None
+
+    @property
+    def points(self) -> float | None:
+        return self.ruling.points if self.is_decided else self.mark.points
+
+    @property
+    def doubt(self) -> Doubt | None:
+        if self.ruling.is_clash:
+            return CLASH
+        return None if self.is_decided else self.reason
+
+    @property
+    def text(self) -> str:
+        """For a spreadsheet: what the key was made from, where that is short of the whole file."""
+        is_whole = not self.mark.code or work_of(self.mark.answer) == self.mark.work
+        return self.mark.answer if is_whole else self.mark.code
+
+    @property
+    def is_unmarked(self) -> bool:
+        return self.mark.status == "written" and self.points is None and not self.doubt
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A matter of files or of names. `options` has a label for each token that can be chosen."""
+
+    key: str
+    subject: str
+    title: str
+    options: Mapping[str, str]
+    ruling: Ruling
+    reason: Doubt | None = None
+    files: tuple[Handed, ...] = ()
+    takes_several: bool = False
+    conflict: Doubt | None = None  # with another student's, whatever was chosen
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        """Nothing, if any of what was chosen is no longer on offer."""
+        tokens = self.ruling.choice
+        return tokens if all(token in self.options for token in tokens) else ()
+
+    @property
+    def doubt(self) -> Doubt | None:
+        if self.ruling.is_clash:
+            return CLASH
+        if self.conflict:
+            return self.conflict
+        if self.ruling.choice and not self.chosen:
+            return self.reason or Doubt(
+                f"what was chosen for {self.title} is gone", "Choose again."
+            )
+        return None if self.chosen else self.reason
 
 
 @dataclass
 class Result:
+    """`total` is where a person may give a score for everything, in place of the sum."""
+
     student: Student
+    total: Answer
     late: bool = False
-    marks: dict[str, Mark] = field(default_factory=dict)  # none for work that could not be read
+    is_mended: bool = False  # see mends.py
+    answers: dict[str, Answer] = field(default_factory=dict)  # none for work that could not be read
+    choices: list[Choice] = field(default_factory=list)  # of which files count
+    identity: list[Choice] = field(default_factory=list)  # of whose they are
+    rows: list[Listed] = field(default_factory=list)  # in the gradebook: a team has several
     remarks: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """As the gradebook has it, since a file's name is often squashed."""
+        return (len(self.rows) == 1 and self.rows[0].name) or str(self.student)
+
+    @property
+    def items(self) -> list[Answer | Choice]:
+        return [*self.identity, *self.choices, *self.answers.values(), self.total]
 
     @property
     def score(self) -> float | None:
-        return sum(mark.points or 0 for mark in self.marks.values()) if self.marks else None
+        if self.total.is_decided:
+            return self.total.points
+        return sum(each.points or 0 for each in self.answers.values()) if self.answers else None
 
     @property
-    def doubts(self) -> list[str]:
-        """Every reason for which a person must look."""
-        return self.problems + [f"{key}: {m.doubt}" for key, m in self.marks.items() if m.doubt]
+    def reviews(self) -> list[Answer | Choice]:
+        """Everything that a person must settle before the score is final."""
+        matters: Sequence[Answer | Choice] = self.identity if self.total.is_decided else self.items
+        return [item for item in matters if item.doubt]
 
     @property
-    def unmarked(self) -> list[str]:
-        return [key for key, m in self.marks.items() if m.points is None and not m.doubt]
+    def unmarked(self) -> list[Answer]:
+        answers = [] if self.total.is_decided else list(self.answers.values())
+        return [answer for answer in answers if answer.is_unmarked]
 
 
-def result_of(
-    submission: Submission, assignment: Assignment, graded: dict[tuple[str, int], Graded]
-) -> Result:
-    """`graded` holds each notebook's versions, numbered from the latest."""
-    result = Result(submission.student, problems=list(submission.damaged))
-    handed_in = [name for name in assignment.notebooks if name in submission.versions]
-    for name in handed_in:
-        versions, certain = latest_first(submission.versions[name])
-        _add_notebook(result, versions, [graded[name, k] for k in range(len(versions))], certain)
-    if not handed_in:
-        result.late = submission.late
-        result.problems += [f"{name} is not part of the assignment" for name in submission.versions]
-        result.problems += submission.others[:5]
-        result.problems = result.problems or ["no notebook was handed in"]
-        return result
-    for name in assignment.notebooks:
-        if name not in handed_in:
-            # One of the files that could not be read may be this notebook.
-            unread = submission.damaged or submission.others
-            result.remarks.append(f"no readable {name}" if unread else f"{name} was not handed in")
-            result.problems += [why for why in submission.others[:5] if why not in result.problems]
-            mark = Mark("missing", 0)
-            result.marks |= {} if unread else dict.fromkeys(assignment.exercises_in(name), mark)
-    return result
-
-
-def _add_notebook(
-    result: Result, versions: list[Version], graded: list[Graded], certain: bool
-) -> None:
-    latest, name = graded[0], versions[0].file_name
-    result.marks |= latest.marks
-    result.late |= versions[0].late
-    result.remarks += [
-        f"{name}, {step} was left out: {why}" for step, why in latest.skipped.items()
-    ]
-    if not latest.finished:
-        result.problems.append(f"{name} still did not run to its end")
-    for version, other in zip(versions[1:], graded[1:], strict=True):
-        note = f"graded {name} as the later version; {version.file_name} earns {other.points:g}"
-        if other.attempted > latest.attempted:
-            result.problems.append(f"{note} and has more answers")
-        elif not certain and other.points != latest.points:
-            result.problems.append(f"{note}, and may be the later one")
-        else:
-            result.remarks.append(note)
+def cause_of(review: Answer | Choice) -> str:
+    cause = review.doubt.cause if review.doubt else ""
+    is_whole = isinstance(review, Choice) and review.doubt is not CLASH
+    return cause if is_whole else f"{review.subject}: {cause}"

@@ -1,67 +1,63 @@
-"""Every file that a grading writes, and the summary that it prints."""
+"""Every file that is made from the results, and the summary that is printed."""
 
-from itertools import chain
 from pathlib import Path
 
-from vi_helpers.course.assignment import Assignment
-from vi_helpers.grading.mark.results import Result
-from vi_helpers.grading.publish import pages
-from vi_helpers.grading.publish.gradebook import Gradebook
-from vi_helpers.grading.publish.saving import save
-from vi_helpers.grading.spreadsheet import Table, as_number, new_table
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.mark.marking import Marking
+from vi_helpers.grading.mark.sheets import SHARED, content_of
+from vi_helpers.grading.mark.stored import Stored
+from vi_helpers.grading.publish import advice, pages, tables
+from vi_helpers.grading.publish.upload import Upload, upload_of
+from vi_helpers.grading.saving import folder_aside, move_all, write_all
 
 
-def publish(
-    out: Path,
-    results: list[Result],
-    assignment: Assignment,
-    written: Table,
-    export: Gradebook | None,
-) -> list[str]:
+def publish(out: Path, stored: Stored) -> list[str]:
     """Writes the results into `out`, and returns the lines of a summary."""
-    tables = {"written.csv": written, "grades.csv": _grades(results, assignment)}
-    left_out: list[str] = []
-    if export:
-        tables["upload.csv"], left_out = export.filled(results)
-    files = {name: table.to_bytes() for name, table in tables.items()}
-    files["report.html"] = pages.report(results, assignment, left_out)
-    save(out, chain(files.items(), pages.feedback(results, assignment)))
-
-    summary = _summary(results, assignment, out)
-    summary += [f"Not in upload.csv: {line}." for line in left_out]
-    if not export and (out / "upload.csv").exists():
-        summary.append("upload.csv is from an earlier run. Pass --gradebook to renew it.")
-    return summary
+    while True:
+        marking = Marking.read(out, stored)
+        raw = bool(stored.export and stored.export.raw)
+        upload = upload_of(marking, stored.gradebook, raw) if stored.gradebook else None
+        if _write(out, marking, upload):
+            return _summary(out, marking, upload)
 
 
-def _grades(results: list[Result], assignment: Assignment) -> Table:
-    def row(result: Result) -> list[str]:
-        unmarked = [f"not yet marked: {', '.join(result.unmarked)}"] if result.unmarked else []
-        points = {key: mark.points for key, mark in result.marks.items()}
-        return [
-            result.student.name,
-            result.student.id,
-            "review" if result.doubts else "graded",
-            as_number(result.score),
-            as_number(assignment.points),
-            "yes" if result.late else "",
-            "; ".join(result.doubts + result.remarks + unmarked),
-            *(as_number(points.get(key)) for key in assignment.exercises),
-        ]
+def _write(out: Path, marking: Marking, upload: Upload | None) -> bool:
+    """Nothing is changed, and this is False, if someone has saved written.csv meanwhile."""
+    as_read, written = marking.decisions.sheets[SHARED].content, tables.written(marking)
+    files = {
+        "grades.csv": tables.grades(marking),
+        "report.html": pages.report(marking, upload, out),
+    }
+    files |= {"upload.csv": upload.table.to_bytes()} if upload else {}
+    files |= {SHARED: written} if written != as_read else {}
+    current = {out / path for _, path in pages.feedback_paths(marking)}
+    with folder_aside(out) as aside:
+        write_all(aside, files.items())
+        write_all(aside, pages.feedback(marking, Shelf(out, aside)))
+        stale = [path for path in pages.old_feedback(out) if path not in current]
+        if content_of(out / SHARED) != as_read:
+            return False
+        for path in stale:
+            path.unlink()
+        move_all(aside, out, first=SHARED)
+    return True
 
-    header = ["student", "id", "status", "score", "max_score", "late", "notes"]
-    return new_table([*header, *assignment.exercises], map(row, results))
 
-
-def _summary(results: list[Result], assignment: Assignment, out: Path) -> list[str]:
-    notebooks = ", ".join(assignment.notebooks) or "no course notebook was found"
-    review = sum(bool(result.doubts) for result in results)
-    unmarked = sum(len(result.unmarked) for result in results)
+def _summary(out: Path, marking: Marking, upload: Upload | None) -> list[str]:
+    stored, results = marking.stored, marking.results.values()
+    notebooks = ", ".join(stored.notebooks) or "no course notebook was found"
+    review = sum(bool(result.reviews) for result in results)
     lines = [
-        f"Assignment: {notebooks} ({assignment.points} points).",
+        f"Assignment: {notebooks} ({stored.points:g} points).",
         f"Graded: {len(results) - review}. To review: {review}. Open {out / 'report.html'}.",
+        *advice.cautions(marking),
     ]
-    if unmarked:
-        where = f"Type their points into {out / 'written.csv'}, and run this again."
-        lines.append(f"Written answers not yet in the scores: {unmarked}. {where}")
+    if upload:
+        lines += upload.notes + [f"Not in upload.csv: {line}." for line in upload.left_out]
+    elif (out / "upload.csv").exists():
+        lines.append("upload.csv is from an earlier run. Pass --gradebook to renew it.")
+    if absent := advice.absent(marking):
+        lines.append(f"Handed in nothing, and so not in upload.csv: {advice.listed(absent)}.")
+    if to_do := advice.to_do(marking):
+        lines += [*to_do, f"Next, run: {advice.mark_command(out)}"]
     return lines

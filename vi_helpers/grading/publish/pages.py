@@ -1,86 +1,90 @@
-"""The feedback pages and the class report: HTML that needs nothing from the network."""
+"""The feedback pages and the class report."""
 
 import math
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-import jinja2
-import numpy as np
-from markupsafe import Markup
-
-from vi_helpers.checking import Checked
-from vi_helpers.checking.verdict import LOOKS, as_html
-from vi_helpers.course.assignment import Assignment
-from vi_helpers.grading.mark.results import Result
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.mark.marking import Marking
+from vi_helpers.grading.mark.results import Result, cause_of
+from vi_helpers.grading.publish import advice
+from vi_helpers.grading.publish.story import story_of
+from vi_helpers.grading.publish.upload import Upload
 from vi_helpers.grading.spreadsheet import as_number
+from vi_helpers.pages.page import templates
 
 MOST_MISTAKES = 15
-HEADINGS = {status: heading for status, (heading, _) in LOOKS.items()} | {
-    "wrong": "✗ Not correct",
-    "written": "✎ Written answer",
-    "missing": "○ Not handed in",
-    "unjudged": "? For your instructor to judge",
-}
+IS_FEEDBACK = b"<title>Feedback for "
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("vi_helpers.grading.publish"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    auto_reload=False,
-)
-_templates.filters |= {"number": as_number, "prose": lambda text: Markup(as_html(text))}
+FILTERS: dict[str, Any] = {"number": as_number, "story": story_of, "cause": cause_of}
+
+environment = templates("vi_helpers.grading.publish")
+environment.filters |= FILTERS
 
 
-def feedback_paths(results: list[Result]) -> list[str]:
+def feedback_paths(marking: Marking) -> list[tuple[Result, str]]:
     """A file name for each student that is safe and distinct on any system."""
     paths, seen = [], Counter[str]()
-    for result in results:
+    for result in marking.results.values():
         name = re.sub(r"[^\w.]+", "-", str(result.student))[:60].strip("-.") or "student"
         seen[name.casefold()] += 1
         count = seen[name.casefold()]
-        paths.append(f"feedback/{name}{f'~{count}' if count > 1 else ''}.html")
+        paths.append((result, f"feedback/{name}{f'~{count}' if count > 1 else ''}.html"))
     return paths
 
 
-def feedback(results: list[Result], assignment: Assignment) -> Iterator[tuple[str, bytes]]:
-    for path, result in zip(feedback_paths(results), results, strict=True):
-        yield path, _render("feedback", assignment, result=result)
+def feedback(marking: Marking, shelf: Shelf) -> Iterator[tuple[str, bytes]]:
+    for result, path in feedback_paths(marking):
+        yield path, _render("feedback", result=result, stored=marking.stored, picture=shelf.picture)
 
 
-def report(results: list[Result], assignment: Assignment, left_out: list[str]) -> bytes:
-    exercises = assignment.exercises
-    marks = [(key, mark) for result in results for key, mark in result.marks.items()]
-    outcomes: dict[str, Counter[str]] = {
-        key: Counter() for key, exercise in exercises.items() if isinstance(exercise, Checked)
-    }
-    for key, mark in marks:
-        if key in outcomes and mark.status != "missing":
-            outcomes[key][mark.status] += 1
-    mistakes = Counter((key, mark.why) for key, mark in marks if mark.known_mistake)
-    scores = [result.score for result in results if result.score is not None]
+def old_feedback(out: Path) -> list[Path]:
+    """The pages that an earlier run wrote. Anything else in their folder is the instructor's."""
+
+    def is_ours(path: Path) -> bool:
+        with path.open("rb") as stream:
+            return IS_FEEDBACK in stream.read(1000)
+
+    return list(filter(is_ours, (out / "feedback").glob("*.html")))
+
+
+def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
+    stored, results = marking.stored, marking.results.values()
+    outcomes = {each.id: Counter[str]() for each in stored.questions if not each.is_written}
+    mistakes = Counter[tuple[str, str]]()
+    for answer in (answer for result in results for answer in result.answers.values()):
+        story = story_of(answer)
+        if answer.subject in outcomes and story.outcome != "missing":
+            outcomes[answer.subject][story.outcome] += 1
+        if answer.mark.known_mistake and story.outcome == "wrong" and story.why:
+            mistakes[answer.subject, story.why] += 1
+    scores = [score for result in results if (score := result.score) is not None]
     return _render(
         "report",
-        assignment,
-        students=list(zip(results, feedback_paths(results), strict=True)),
-        median=float(np.median(scores)) if scores else None,
-        histogram=_histogram(scores, assignment.points),
+        stored=stored,
+        students=feedback_paths(marking),
+        to_do=advice.to_do(marking),
+        command=advice.mark_command(out.resolve()),
+        notes=advice.cautions(marking) + (upload.notes if upload else []),
+        upload=upload,
+        absent=advice.absent(marking),
+        median=statistics.median(scores) if scores else None,
+        histogram=_histogram(scores, math.ceil(stored.points)),
         outcomes=outcomes,
         mistakes=mistakes.most_common(MOST_MISTAKES),
-        left_out=left_out,
     )
 
 
 def _histogram(scores: list[float], most: int) -> list[tuple[int, int]]:
-    """At most 21 bars, as (lowest score, students)."""
-    width = math.ceil(most / 20) or 1
+    """At most 16 bars, which fit a phone, as (lowest score, students)."""
+    width = math.ceil(most / 15) or 1
     counts = Counter(int(score // width) * width for score in scores)
     return [(low, counts[low]) for low in range(0, most + 1, width)]
 
 
-def _render(page: str, assignment: Assignment, **values: Any) -> bytes:
-    template = _templates.get_template(f"{page}.html")
-    html = template.render(assignment=assignment, headings=HEADINGS, **values)
-    return html.encode(errors="replace")
+def _render(page: str, **values: Any) -> bytes:
+    return environment.get_template(f"{page}.html").render(**values).encode(errors="replace")

@@ -4,21 +4,24 @@ import ast
 import inspect
 import os
 import random
-import re
+import signal
 import sys
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
+import sympy.core.random
 
 import vi_helpers
 from vi_helpers.checking import Checked, Verdict
 from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
 from vi_helpers.course.advice import about_caret, about_lost_symbols
-from vi_helpers.course.cells import checked_id
+from vi_helpers.course.cells import checked_id, seems_to_define
 from vi_helpers.course.chapter import load
+from vi_helpers.course.names import names_in
 from vi_helpers.grading.run import shell
 from vi_helpers.grading.run.events import (
     MOST_BYTES,
@@ -30,6 +33,7 @@ from vi_helpers.grading.run.events import (
     Event,
     Finished,
     Job,
+    Obstructed,
     Step,
     to_line,
 )
@@ -37,6 +41,7 @@ from vi_helpers.grading.run.events import (
 MOST_MEMORY = 3 * 2**30
 MOST_PROCESSES = 32
 MOST_VALUES = 4  # of one name, observed at the end
+COUNTS_PROCESSOR_TIME = hasattr(signal, "setitimer")  # Windows cannot
 NOTHING = object()  # unlike None, no student's answer can be this
 
 
@@ -48,8 +53,9 @@ def run_job(job_file: Path, events_file: Path) -> None:
         if key in job.exercises and isinstance(exercise, Checked)
     }
     _confine()
+    _seed_everything()
     with events_file.open("w", buffering=1) as events:
-        Session(exercises, job.skip, events).run(job.steps)
+        Session(exercises, job, events).run(job.steps)
         os._exit(0)  # without waiting for threads that the notebook left running
 
 
@@ -69,16 +75,24 @@ def _confine() -> None:
             with suppress(ValueError):  # the limit is lower already
                 resource.setrlimit(limit, (most, most))
     warnings.simplefilter("ignore")
-    random.seed(SEED)  # so that a regrade gives the same marks, forked or not
+
+
+def _seed_everything() -> None:
+    """So that the same work gets the same mark, even from a generator that was given no seed."""
+    random.seed(SEED)
+    sympy.core.random.seed(SEED)
     np.random.seed(SEED)  # noqa: NPY002
+    vars(np.random.bit_generator)["randbits"] = random.Random(SEED).getrandbits
 
 
 class Session:
     """One run, top to bottom. A step is a cell, or the observing of one exercise's answer."""
 
-    def __init__(self, exercises: dict[str, Checked], skip: dict[str, str], events: TextIO) -> None:
-        self.exercises, self.skip, self.events = exercises, skip, events
+    def __init__(self, exercises: dict[str, Checked], job: Job, events: TextIO) -> None:
+        self.exercises, self.events = exercises, events
+        self.skip, self.timeout = job.skip, job.timeout
         self.step = ""
+        self.lost: set[str] = set()  # the names that obstructed statements would have bound
         self.checked: dict[str, object] = {}
         self.held: dict[str, list[object]] = {key: [] for key in exercises}
         self.names = shell.main_namespace()
@@ -104,18 +118,32 @@ class Session:
             return
         try:
             tree = _route_checks(shell.parse(cell.source, cell.name))
-            exec(compile(tree, cell.name, "exec"), self.names)
+            for statement in tree.body:
+                self.execute_statement(statement, cell, is_last=statement is tree.body[-1])
         except MemoryError:
             os._exit(1)  # what it filled the memory with would fail the cells after it
         except BaseException as error:
-            message = f"{type(error).__name__}: {str(error)[:300]}"
+            message = _described(error)
             if caret := about_caret(cell.source):
                 message = f"{message}\n{caret}"
             self.report_failure(cell, message, undefined_name(error))
 
+    def execute_statement(self, statement: ast.stmt, cell: Step, is_last: bool) -> None:
+        """What fails here may have worked on the student's machine, so their cell goes on."""
+        try:
+            shell.execute(statement, cell.name, self.names, is_last)
+        except (ImportError, OSError, NameError) as error:
+            if isinstance(error, NameError) and error.name not in self.lost:
+                raise
+            source = ast.unparse(statement)
+            lost = {"*"} if source.endswith("import *") else names_in(source).binds
+            self.lost.update(lost)
+            self.emit(Obstructed(cell.name, _described(error), " ".join(sorted(lost))))
+            self.report_failure(replace(cell, source=source), _described(error))
+
     def report_failure(self, cell: Step, error: str, undefined: str = "") -> None:
         for key, exercise in self.exercises.items():
-            if re.search(rf"^\s*(def\s+)?{exercise.name}\s*[=(]", cell.source, re.M):
+            if seems_to_define(exercise.name, cell.source):
                 self.emit(CellFailed(key, error, undefined))
 
     def remember_answers(self) -> None:
@@ -151,9 +179,15 @@ class Session:
     def begin(self, step: str) -> None:
         self.step = step
         self.emit(Began(step))
+        if COUNTS_PROCESSOR_TIME:  # when it runs out, SIGPROF ends this process
+            signal.setitimer(signal.ITIMER_PROF, self.timeout)
 
     def emit(self, event: Event) -> None:
         self.events.write(to_line(event))
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error)[:300]}"
 
 
 def _source(answer: Any) -> str:

@@ -28,6 +28,7 @@ class Job:
     exercises: list[str]
     steps: list[Step]
     skip: dict[str, str]
+    timeout: float  # seconds of processor time, for each step
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -55,6 +56,15 @@ class CellFailed:
 
 
 @dataclass(frozen=True)
+class Obstructed:
+    """A statement failed for want of a package, a file or the network. The cell went on."""
+
+    step: str
+    error: str
+    lost: str  # the names that it would have bound, with spaces between; `*` if they are unknown
+
+
+@dataclass(frozen=True)
 class Answer:
     """What was `seen` of an answer, and its `source` if it is a function."""
 
@@ -76,7 +86,7 @@ class Finished:
     """The run reached its end."""
 
 
-Event = Began | CellFailed | AnswerChecked | AnswerHeld | Finished
+Event = Began | CellFailed | Obstructed | AnswerChecked | AnswerHeld | Finished
 KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 

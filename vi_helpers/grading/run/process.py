@@ -72,6 +72,7 @@ class Worker:
         else:
             environment = dict(os.environ)
         environment |= {"MPLBACKEND": "agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
         with log.open("wb") as errors:
             self.process = subprocess.Popen(
                 command,
@@ -84,7 +85,7 @@ class Worker:
                 start_new_session=True,
             )
         if not self.process.stdout.readline() or self.retired:
-            raise CourseError(f"A grading process could not start.\n{log.read_text()}")
+            raise CourseError(f"A grading process could not start.\n{log.read_text('utf-8')}")
 
     def retire(self) -> None:
         """From any thread: end the run in hand, and start no other."""

@@ -1,6 +1,8 @@
 """As much of IPython as a student's cells need, and which of those cells need to run."""
 
 import ast
+import asyncio
+import inspect
 import linecache
 import sys
 from types import ModuleType
@@ -42,6 +44,20 @@ def parse(source: str, file_name: str) -> ast.Module:
     # Registered, so that a verdict can quote the line that raised.
     linecache.cache[file_name] = (len(python), None, python.splitlines(keepends=True), file_name)
     return ast.parse(python, file_name)
+
+
+def execute(statement: ast.stmt, file_name: str, names: dict[str, Any], is_last: bool) -> None:
+    """As in IPython, a statement may `await`, and the value that ends a cell is kept as `_`."""
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    if is_last and isinstance(statement, ast.Expr):
+        code = compile(ast.Expression(statement.value), file_name, "eval", flags)
+    else:
+        code = compile(ast.Module([statement], []), file_name, "exec", flags)
+    value = eval(code, names)
+    if code.co_flags & inspect.CO_COROUTINE:
+        value = asyncio.run(value)
+    if value is not None:
+        names.update(_=value, __=names.get("_", ""), ___=names.get("__", ""))
 
 
 def needed(cells: list[Step], wanted: set[str]) -> list[Step]:

@@ -20,12 +20,13 @@ import sympy as sp
 
 from vi_helpers.checking import Formula
 from vi_helpers.course.chapter import load
-from vi_helpers.grading.run.child import run_job
+from vi_helpers.grading.run.child import COUNTS_PROCESSOR_TIME, run_job
 from vi_helpers.grading.run.events import SEED
 
 SECONDS_TO_START = 120
-MOST_TIMEOUTS_A_RUN = 10  # bounds a notebook that keeps making slow progress
-RUNS_BEFORE_WARMING = 8  # a handful of notebooks is graded sooner without
+# The child counts its own processor time. The clock is for one that sleeps, or stops that count.
+PATIENCE = 5 if COUNTS_PROCESSOR_TIME else 1
+MOST_TIMEOUTS_A_RUN = 4  # bounds a notebook that keeps making slow progress
 PR_SET_DUMPABLE = 4
 
 
@@ -37,18 +38,19 @@ def serve(job: Path, events: Path, start_method: str, timeout: float, chapters: 
         ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
     for folder in chapters:
         load(folder)
+    if start_method == "fork":
+        _warm_up()  # before the first run, so that no place in the queue differs from another
+        _empty(Path.cwd())
     print("ready", flush=True)
-    for runs, _ in enumerate(sys.stdin, start=1):
+    for _ in sys.stdin:
         child = context.Process(target=run_job, args=(job, events))
         child.start()
-        timed_out = _wait(child, events, timeout)
+        timed_out = _wait(child, events, PATIENCE * timeout)
         child.kill()
         child.join()
         child.close()
         if sandboxed:
             _end_leftover_processes()
-        if runs == RUNS_BEFORE_WARMING and start_method == "fork":
-            _warm_up()
         _empty(Path.cwd())
         print("timeout" if timed_out else "ended", flush=True)
 
@@ -63,7 +65,7 @@ def _warm_up() -> None:
 
 
 def _wait(child: Any, events: Path, timeout: float) -> bool:
-    """Whether the child had to be given up on. Each event that it writes restarts the clock."""
+    """Whether the child ran out of time. Each event that it writes restarts the clock."""
     size, deadline = 0, time.monotonic() + SECONDS_TO_START
     last_deadline = deadline + MOST_TIMEOUTS_A_RUN * timeout
     while child.is_alive():
@@ -72,7 +74,7 @@ def _wait(child: Any, events: Path, timeout: float) -> bool:
             size, deadline = written, min(time.monotonic() + timeout, last_deadline)
         if time.monotonic() > deadline:
             return True
-    return False
+    return COUNTS_PROCESSOR_TIME and child.exitcode == -signal.SIGPROF
 
 
 def _end_leftover_processes() -> None:

@@ -1,0 +1,26 @@
+"""Deciding as the marking page does, with no server or browser."""
+
+from handing_in import rows
+
+from vi_helpers.grading.desk.desk import Desk, Typed
+from vi_helpers.grading.publish.outputs import publish
+
+
+def decide(out, student, subject, points="", choose=(), comment="", marker="ada", file=""):
+    """`choose` has a word of each label to tick. Returns the rows of grades.csv."""
+    desk = Desk(out, marker)
+    result = desk.marking.results[student]
+    [item] = [
+        each
+        for each in result.items
+        if each.subject.startswith(subject) and (not file or file in each.title)
+    ]
+    tokens = [next(t for t, label in item.options.items() if word in label) for word in choose]
+    seen = [entry.token for entry in item.ruling.entries]
+    desk.decide(result, item, Typed(str(points), tokens, comment, seen))
+    publish(out, desk.marking.stored)
+    return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}
+
+
+def outcome(row):
+    return row["status"], row["score"]

@@ -1,0 +1,244 @@
+"""What people decide holds for as long as the work is the same, and no longer."""
+
+import json
+import shutil
+
+import pytest
+from grading.deciding import decide, outcome
+from handing_in import (
+    LABEL,
+    essay,
+    grade,
+    notebook,
+    photo,
+    rewrite,
+    rows,
+    type_in,
+    untouched,
+    with_cells,
+    with_photo,
+    without,
+    write,
+    zipped,
+)
+
+from vi_helpers.checking import CourseError
+from vi_helpers.cli import main
+from vi_helpers.grading.digests import key_of
+from vi_helpers.grading.example import BORROWED, SWEEP
+from vi_helpers.grading.mark import running
+
+pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+
+WORK, CUT = notebook(explain=LABEL), '{"cells": ['  # WORK earns 13
+WRONG = notebook(explain=LABEL, variance="variance = 2 / 3")
+VARIANCE, SWEEP_ID, EXPLAIN = "mean_field.variance", "mean_field.sweep", "mean_field.explain"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def download(tmp_path, out):
+    """Grades a new download, in which Ada has these files and Bob has his usual one."""
+
+    def graded(work, *options):
+        files = work if type(work) is dict else {"03.ipynb": work}
+        files = {f"ada/{name}": content for name, content in files.items()}
+        write(tmp_path, {"class.zip": zipped(files | {"bob/03.ipynb": WORK})})
+        return grade(tmp_path / "class.zip", out, *options)["ada"]
+
+    return graded
+
+
+def page(out, name="feedback/ada.html"):
+    return (out / name).read_text("utf-8")
+
+
+def needs_helper(helper):
+    work = notebook(explain=LABEL, sweep=f"{SWEEP} * one")
+    return with_cells("one = 1", after=helper, work=work)
+
+
+@pytest.mark.parametrize(
+    ("doubted", "typed", "resubmitted", "expected"),
+    [
+        (needs_helper("progress("), "0", needs_helper("import sympy"), ("graded", "13")),
+        (needs_helper("progress("), "1", notebook(explain=LABEL, sweep=""), ("review", "12")),
+        (without("sweep", work=notebook(explain=LABEL)), "1", untouched(), ("graded", "0")),
+        (without("**Answer"), "2", WORK, ("review", "13")),
+        (with_photo(photo("red")), "2", with_photo(photo("blue")), ("review", "13")),
+    ],
+    ids=["right", "gone", "blank", "blank essay", "another photo"],
+)
+def test_points_do_not_pass_to_other_work(download, out, doubted, typed, resubmitted, expected):
+    download(doubted)
+    path = out / "written.csv"
+    is_open = lambda row: row["student"] == "ada" and (row["note"] or row["text"])  # noqa: E731
+    rewrite(path, [row | {"points": typed if is_open(row) else ""} for row in rows(path)])
+    assert download(doubted)["status"] == "graded"
+    assert outcome(download(resubmitted)) == expected
+
+
+def test_a_decision_outlasts_a_change_to_another_answer(download, out):
+    download(essay("Because.", sweep=BORROWED, variance="variance = 2 / 3"))
+    decide(out, "ada", SWEEP_ID, 0.5)
+    decide(out, "ada", VARIANCE, 1, comment="Agreed in class.")
+    decide(out, "ada", EXPLAIN, 2)
+    later = essay("Because.", sweep=BORROWED, variance="variance = 2 / 3", gap="gap = 0")
+    assert outcome(download(later)) == ("graded", "13.5")
+    row = download(essay("Because.", sweep=BORROWED, variance="variance = 3"))
+    assert row["status"] == "review" and f"{VARIANCE}: the answer has changed" in row["notes"]
+
+
+def test_an_override_needs_a_reason_and_then_every_page_tells_one_story(download, out):
+    download(WRONG)
+    assert ">50%" in page(out, "report.html") and "exact posterior" in page(out, "report.html")
+    with pytest.raises(CourseError, match="Give your reason"):
+        decide(out, "ada", VARIANCE, 1)
+    assert decide(out, "ada", VARIANCE, 1, comment="Fair $x^2$.")["ada"]["score"] == "13"
+    assert "Accepted by your instructor" in page(out) and "Not correct" not in page(out)
+    assert ">50%" not in page(out, "report.html") and "None was made" in page(out, "report.html")
+    assert decide(out, "ada", VARIANCE)["ada"]["score"] == "12"  # taken back
+
+
+def test_another_notebook_in_place_of_an_assigned_one_is_reviewed(download, out, checkout):
+    fifth = next((checkout / "notebooks").glob("05*"))
+    files = {"03.ipynb": WORK, "06.ipynb": fifth.read_bytes()}
+    row = download(files, "--notebooks", "03", "06")
+    assert row["status"] == "review" and f"{fifth.stem} is not part of the" in row["notes"]
+    assert outcome(decide(out, "ada", "files", choose=["without"])["ada"]) == ("graded", "13")
+    assert download(files, "--notebooks", "03", "06")["status"] == "graded"
+
+
+def test_a_notebook_that_few_handed_in_is_pointed_out(download, checkout, capsys):
+    download({"03.ipynb": WORK, "x.ipynb": next((checkout / "notebooks").glob("05*")).read_bytes()})
+    assert "Only 1 of 2 handed in 05" in capsys.readouterr().out
+
+
+def test_a_chosen_version_holds_until_there_is_another(download, out):
+    versions = {"a.ipynb": WORK, "a (1).ipynb": untouched()}
+    assert outcome(download(versions)) == ("review", "0")
+    decide(out, "ada", "version", choose=["a.ipynb"])
+    assert outcome(download(versions)) == ("graded", "13")
+    assert outcome(download(versions | {"a (2).ipynb": WRONG})) == ("graded", "12")
+
+
+def test_versions_that_differ_only_in_words_are_not_chosen_by_chance(download):
+    row = download({"a.ipynb": essay("One."), "b.ipynb": essay("Two.")})
+    assert row["status"] == "review" and "may be the later one" in row["notes"]
+
+
+def test_a_folder_of_several_students_is_reviewed_and_can_be_parted(download, out):
+    assert (
+        "different students"
+        in download(dict.fromkeys(["x.ipynb", "y.ipynb", "z.ipynb"], WORK))["notes"]
+    )
+    decide(out, "ada", "owner", choose=["its name says"], file="x.ipynb")
+    decide(out, "ada", "owner", choose=["Another student"], file="y.ipynb")
+    grades = decide(out, "ada", "owner", choose=["Nobody"], file="z.ipynb")
+    assert {key: outcome(row) for key, row in grades.items()} == dict.fromkeys(
+        ["ada", "ada/y.ipynb", "bob"], ("graded", "13")
+    )
+
+
+def test_a_score_by_hand_settles_a_pdf_and_lapses_with_it(download, out):
+    download({"a.pdf": "%PDF-1"})
+    decide(out, "ada", "total", 11.5, comment="From your PDF.")
+    assert outcome(download({"a.pdf": "%PDF-1"})) == ("graded", "11.5")
+    assert "has changed since it was given 11.5" in download(WORK)["notes"]
+    assert outcome(decide(out, "ada", "sum", choose=["sum"])["ada"]) == ("graded", "13")
+
+
+@pytest.mark.parametrize(
+    "troubled",
+    [{"03.ipynb": CUT}, {"03.ipynb": WORK, "03 (1).ipynb": untouched()}, notebook(sweep=BORROWED)],
+    ids=["replaced", "removed", "edited"],
+)
+def test_a_review_settled_by_changing_a_file_survives_the_next_download(download, out, troubled):
+    assert download(troubled)["status"] == "review"
+    assert outcome(download(WORK)) == ("graded", "13")
+    for _ in range(2):
+        row = download(troubled, "--timeout", 31)  # which runs the replacement again
+        assert outcome(row) == ("graded", "13") and "replaced those in this" in row["notes"]
+    assert decide(out, "ada", "download", choose=["this download"])["ada"]["status"] == "review"
+    assert outcome(download(WRONG)) == ("graded", "12")
+
+
+def test_markers_files_merge_and_a_clash_stands_until_one_overrules_it(download, out, tmp_path):
+    download(essay("Because.", sweep=BORROWED))
+    copy = shutil.copytree(out, tmp_path / "copy")
+    decide(out, "ada", EXPLAIN, 2)
+    decide(out, "ada", SWEEP_ID, 1, comment="Fine.")
+    decide(copy, "ada", EXPLAIN, 1, marker="bo")
+    decide(copy, "ada", SWEEP_ID, 1, comment="Good.", marker="bo")
+    shutil.copy(copy / "written-bo.csv", out)
+    row = download(essay("Because.", sweep=BORROWED))
+    assert row["status"] == "review" and row["notes"] == f"{EXPLAIN}: markers disagree about it"
+    assert "ada gave it 2; bo gave it 1" in page(out, "written.csv")
+    assert "Fine." in page(out) and "Good." in page(out)
+    for marker, points in [("ada", 2), ("bo", 1), ("ada", 2), ("cy", 0)]:
+        grades = decide(out, "ada", EXPLAIN, points, marker=marker)
+        assert outcome(grades["ada"]) == ("graded", str(13 + points))
+    type_in(out / "written.csv", points="1")
+    assert download(essay("Because.", sweep=BORROWED))["status"] == "review"
+
+
+def test_a_student_who_has_left_the_run_leaves_no_page(download, out, tmp_path):
+    download(WORK)
+    write(out, {"feedback/mine.html": "An instructor's own"})
+    grade(write(tmp_path / "class", {"bob/03.ipynb": WORK}), out)
+    assert sorted(path.name for path in (out / "feedback").iterdir()) == ["bob.html", "mine.html"]
+
+
+def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
+    """It made a key from the text alone, garbled names from macOS, and misread groups."""
+    picture = "![image.png](attachment:image.png)"
+    files = {
+        "a_11_901_x.ipynb": with_photo(photo(), picture),
+        "b_12_902_x.ipynb": without("**Answer"),
+        "red_1_4711_9001_x.ipynb": essay("Ours."),
+        "Zoë.ipynb": essay("Mine."),
+    }
+    then = {"11": picture, "12": "", "1": "Ours.", "Zoe╠ê": "Mine."}
+    table = [
+        {"id": who, "exercise": EXPLAIN, "text": text, "points": "1.5", "comment": ""}
+        | {"key": key_of(who, EXPLAIN, text)}
+        for who, text in then.items()
+    ]
+    out.mkdir()
+    rewrite(out / "written.csv", table)
+    for _ in range(2):
+        grades = grade(write(tmp_path / "class", files), out)
+        assert [outcome(row) for row in grades.values()] == [("graded", "14.5")] * 4
+    assert len(rows(out / "written.csv")) == 4
+
+
+def test_only_what_has_changed_or_did_not_finish_is_run_again(download, monkeypatch):
+    counts, run_all = [], running.run_all
+
+    def counting(jobs, *arguments):
+        counts.append(len(jobs := list(jobs)))
+        return run_all(jobs, *arguments)
+
+    monkeypatch.setattr(running, "run_all", counting)
+    crashes = with_cells("import os\nos._exit(0)")
+    for work in (WRONG, WRONG, essay("New."), crashes, crashes, WRONG):
+        download(work)
+    download(WRONG, "--timeout", 31)
+    monkeypatch.setattr(running.sys, "version", "another")
+    download(WRONG, "--timeout", 31)
+    assert counts == [2, 0, 1, 1, 1, 1, 2, 2]
+
+
+def test_what_a_later_release_stored_or_what_is_damaged_is_refused(download, out, capsys):
+    download(essay("Because."))
+    decide(out, "ada", EXPLAIN, 2)
+    type_in(out / "written-ada.csv", format="2")
+    assert main(["mark", str(out)]) == 1 and "a later release" in capsys.readouterr().err
+    for content, why in [(json.dumps({"format": 2}), "a later release"), ("{", "is damaged")]:
+        write(out, {"results.json": content})
+        assert main(["mark", str(out)]) == 1 and why in capsys.readouterr().err
+    assert main(["mark", str(out.parent)]) == 1 and "no stored results" in capsys.readouterr().err

@@ -1,0 +1,218 @@
+"""From a platform's export to upload.csv."""
+
+import subprocess
+
+import pytest
+from grading.deciding import decide, outcome
+from handing_in import LABEL, grade, notebook, rows, type_in, write
+
+from vi_helpers.checking import CourseError
+from vi_helpers.grading.collect.gradebook import Gradebook
+from vi_helpers.grading.example import BORROWED
+
+pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+
+WORK, DOUBTED = notebook(explain=LABEL), notebook(sweep=BORROWED)  # WORK earns 13 of 15
+WHEN = "attempt_2026-03-01-09-30-00"
+MOODLE = "Identifier,Full name,Status,Group,Grade,Maximum Grade,Last modified (grade)"
+# A file's name, the column's title, the export, and what is to be uploaded.
+EXPORTS = {
+    "canvas": (
+        "namezoé_12_901_a.ipynb",
+        "Week 3",
+        "Student,ID,SIS User ID,SIS Login ID,Section,Notes,Week 3 (77),Week 30 (78),Final Score\n"
+        ",,,,,,Manual Posting,,\n"
+        "    Points Possible,,,,,,100.00,10.00,(read only)\n"
+        '"Name, Zoé",7,12,a,A,,4,3,7\n'
+        '"Name, Zoé",12,0042,b,A,stale,,4,4\n',
+        "Student,ID,SIS User ID,SIS Login ID,Section,Week 3 (77)\n"
+        ",,,,,Manual Posting\n"
+        "    Points Possible,,,,,100.00\n"
+        '"Name, Zoé",12,0042,b,A,86.67\n',
+    ),
+    "moodle": (
+        "Zoé Name_12_assignsubmission_file/a.ipynb",
+        "Bewertung",
+        "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Zuletzt geändert (Bewertung),Feedback\n"
+        "Teilnehmer/in120,Zoé Name,x,,10.00,-,\n"
+        "Teilnehmer/in12,Zoé Name,x,,10.00,-,stale\n",
+        "ID,Vollständiger Name,Bewertung,Zuletzt geändert (Bewertung)\n"
+        "Teilnehmer/in12,Zoé Name,8.67,-\n",
+    ),
+    "moodle, blind": (
+        "Participant_12_assignsubmission_file/a.ipynb",
+        "Grade",
+        "Identifier,Status,Grade,Maximum Grade,Last modified (grade)\nParticipant 12,é,,15.00,-\n",
+        "Identifier,Grade,Last modified (grade)\nParticipant 12,13,-\n",
+    ),
+    "blackboard": (
+        f"Week 3_User.A_{WHEN}_a.ipynb",
+        "Week 3",
+        "Last Name,Username,Q |12,Week 3 [Total Pts: 30 Score] |1234\nB,other,1,\nZoé,user.a,2,\n",
+        "Last Name,Username,Week 3 [Total Pts: 30 Score] |1234\nZoé,user.a,26\n",
+    ),
+    "plain": (
+        "one.ipynb",
+        "week 3",
+        "Name,Login,Week 3\nName,other,\nZoé,one,\n",
+        "Name,Login,Week 3\nZoé,one,13\n",
+    ),
+}
+
+
+def with_semicolons(text):
+    """As a spreadsheet saves it where the decimal mark is a comma."""
+    text = text.replace(",", ";").replace('"Name; Zoé"', "Name, Zoé")
+    return text.replace(".00", ",00").replace(".67", ",67").replace("\n", "\r\n")
+
+
+SAVED = {
+    "clean": lambda text: text.encode(),
+    "semicolons": lambda text: with_semicolons(text).encode("utf-8-sig"),
+    "code page": lambda text: text.encode("cp1252"),
+    "utf-16": lambda text: with_semicolons(text).replace(";", "\t").encode("utf-16"),
+    "sep line": lambda text: f"sep=;\r\n{with_semicolons(text)}".encode(),
+    "title": lambda text: f"Marks for week 3\n\n{text}".encode(),
+}
+
+
+def upload(tmp_path, files, export, title, *options):
+    write(write(tmp_path, {"export.csv": export}) / "class", files)
+    options = ["--gradebook", tmp_path / "export.csv", "--column", title, *options]
+    return grade(tmp_path / "class", tmp_path / "out", *options)
+
+
+def uploaded(tmp_path):
+    return [list(row.values()) for row in rows(tmp_path / "out" / "upload.csv")]
+
+
+@pytest.mark.parametrize("platform", EXPORTS)
+@pytest.mark.parametrize("saved", SAVED)
+def test_only_who_it_is_and_the_scaled_score_go_back_spelt_as_they_came(tmp_path, platform, saved):
+    name, title, export, expected = EXPORTS[platform]
+    upload(tmp_path, {name: WORK}, SAVED[saved](export), title)
+    assert (tmp_path / "out" / "upload.csv").read_bytes() == SAVED[saved](expected)
+
+
+def test_scaling_is_announced_and_raw_keeps_the_points(tmp_path, capsys):
+    name, title, export, _ = EXPORTS["canvas"]
+    upload(tmp_path, {name: WORK}, export, title)
+    assert "scaled from 15 to the column's 100" in capsys.readouterr().out
+    upload(tmp_path, {name: WORK}, export, title, "--raw")
+    assert uploaded(tmp_path)[-1][-1] == "13" and "raw points" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("title", "out_of", "takes_points"),
+    [
+        ("A [Total Pts: up to 1,499 Score] |1", 1499, True),
+        ("A [Total Pts: 12.5] |1", 12.5, True),
+        ("A [Total Pts: 100 Percentage] |1", 100, False),
+        ("A [Total Pts: 0 Score] |1", None, True),
+    ],
+)
+def test_blackboards_maximum_is_in_its_title(title, out_of, takes_points):
+    gradebook = Gradebook.read(f'Username,"{title}"\na,\n'.encode(), "export.csv", "A")
+    assert (gradebook.out_of, gradebook.takes_points) == (out_of, takes_points)
+
+
+def test_what_is_printed_about_who_is_left_out_is_true(tmp_path, capsys):
+    files = {"a_1_901_x.ipynb": WORK, "b_2_902_x.ipynb": DOUBTED, "c_3_903_x.ipynb": WORK}
+    export = "Student,ID,Section,W (1)\nA,1,s,2\nB,2,s,9\nC,3,s,EX\nDee,4,s,5\n"
+    upload(tmp_path, files | {"e_5_905_x.ipynb": WORK}, export, "W")
+    assert uploaded(tmp_path) == [["A", "1", "s", "13"], ["C", "3", "s", "EX"]]
+    printed = capsys.readouterr().out
+    assert "b (2) needs review" in printed and "e (5) needs review" in printed
+    assert "C (3), who stays excused" in printed and "not in upload.csv: Dee (4)" in printed
+    assert "count 0 in the scores and in upload.csv" in printed
+    assert "Dee (4)" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_regrade_without_the_export_keeps_the_upload_up_to_date(tmp_path):
+    upload(tmp_path, {"one.ipynb": notebook()}, EXPORTS["plain"][2], "Week 3")
+    type_in(tmp_path / "out" / "written.csv", points="2")
+    grade(tmp_path / "class", tmp_path / "out")
+    assert uploaded(tmp_path) == [["Zoé", "one", "15"]]
+    assert "<h1>Feedback for Zoé<" in (tmp_path / "out/feedback/one.html").read_text("utf-8")
+
+
+TEAMS = [(1, "Ann A", "Team_B"), (2, "Bo B", "Team_B"), (3, "Cy C", "Team C")]
+WORKSHEET = "\n".join([MOODLE, *(f"Participant {n},{who},,{team},,15,-" for n, who, team in TEAMS)])
+
+
+def test_a_moodle_teams_score_goes_to_its_members_and_not_to_its_number(tmp_path):
+    files = {"Team B_3_assignsubmission_file/a.ipynb": WORK}
+    upload(tmp_path, files, WORKSHEET, "Grade")
+    assert [row[1:3] for row in uploaded(tmp_path)] == [["Ann A", "13"], ["Bo B", "13"]]
+    grades = upload(tmp_path, files, WORKSHEET.replace("Team_B", ""), "Grade")
+    assert grades["3"]["status"] == "review" and uploaded(tmp_path) == []
+
+
+def test_a_canvas_group_is_reviewed_and_then_each_member_is_scored(tmp_path):
+    files = {"red_1_4711_9001_a.ipynb": WORK, "blue1_4722_9002_a.ipynb": WORK}
+    export = "Student,ID,Section,W (1)\nAnn,4711,s,\nBo,4712,s,\nCy,4722,s,\nDi,4723,s,\n"
+    grades = upload(tmp_path, files, export, "W")
+    assert all("may be a group" in row["notes"] for row in grades.values())
+    decide(tmp_path / "out", "4711", "gradebook", choose=["Ann", "Bo"])
+    assert [(row[0], row[3]) for row in uploaded(tmp_path)] == [("Ann", "13"), ("Bo", "13")]
+
+
+def test_two_submissions_for_one_row_wait_until_one_is_given_to_the_other(tmp_path):
+    files = {"a_1_901_x.ipynb": '{"cells": [', "b_2_902_x.ipynb": WORK, "emailed.ipynb": WORK}
+    grades = upload(tmp_path, files, "Student,ID,Section,W (1)\nA,1,s,\nB,2,s,\n", "W")
+    assert "no row of their own" in grades["emailed"]["notes"]
+    out = tmp_path / "out"
+    grades = decide(out, "emailed", "gradebook", choose=["A (1)"])
+    assert all("another submission" in grades[key]["notes"] for key in ("1", "emailed"))
+    decide(out, "emailed", "owner", choose=["a (1)"])
+    grades = decide(out, "1", "files", choose=["without"])
+    assert {key: outcome(row) for key, row in grades.items()} == dict.fromkeys(
+        "12", ("graded", "13")
+    )
+    assert [row[3] for row in uploaded(tmp_path)] == ["13", "13"]
+
+
+def test_a_name_that_fits_two_rows_is_reviewed(tmp_path):
+    grades = upload(tmp_path, {"Same.ipynb": WORK}, "Name,Login,S\nSame,a,\nSame,b,\n", "S")
+    assert grades["Same"]["status"] == "review" and uploaded(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "content, why",
+    [
+        (b"Name,Other\n", "no column 'score'.*Name, Other"),
+        (b"PK\x03\x04", "not CSV"),
+        (b"", "empty"),
+    ],
+)
+def test_an_unusable_export_is_refused_with_the_cause(content, why):
+    with pytest.raises(CourseError, match=why):
+        Gradebook.read(content, "export.csv", "Score")
+
+
+@pytest.mark.parametrize("saved_as", ["44,34,76", "59,34,1", "9,34,65535"])  # separator and charset
+def test_marks_and_the_export_survive_libreoffice(tmp_path, program, saved_as):
+    def convert(to, *paths, options=()):
+        profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+        command = [program("soffice"), profile, "--headless", *options, "--convert-to", to]
+        subprocess.run([*command, "--outdir", tmp_path / "calc", *paths], check=True)
+
+    texts = ["=1+1", "1/2", 'Zoé, "σ²";\n\n- $x$']
+    files = {f"name{c}_00{k}_90{k}_a.ipynb": notebook(explain=f"{LABEL} {text}")
+             for k, (c, text) in enumerate(zip("éab", texts, strict=True), start=1)}  # fmt: skip
+    export = "Student,ID,Section,W (1)\nPoints Possible,,,30.00\n"
+    export += "".join(f'"Name, {c}",00{k},s,\n' for k, c in enumerate("éab", start=1))
+    upload(tmp_path, files, export, "W")
+    out, calc = tmp_path / "out", tmp_path / "calc"
+    type_in(out / "written.csv", points="1.5", comment="'- Très bien; “ok”")
+
+    convert(
+        "ods", out / "written.csv", tmp_path / "export.csv", options=["--infilter=CSV:44,34,76"]
+    )
+    convert(f"csv:Text - txt - csv (StarCalc):{saved_as}", *calc.glob("*.ods"))
+    (calc / "written.csv").replace(out / "written.csv")
+    grades = upload(tmp_path, files, (calc / "export.csv").read_bytes(), "W")
+    assert [outcome(row) for row in grades.values()] == [("graded", "14.5")] * 3
+    scores = Gradebook.read((out / "upload.csv").read_bytes(), "upload.csv", "W").students
+    assert [(row.name, row.cells[-1]) for row in scores] == [(f"Name, {c}", "29") for c in "éab"]
+    assert "Très bien; “ok”" in (out / "feedback" / "namea-002.html").read_text("utf-8")

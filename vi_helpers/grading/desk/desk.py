@@ -1,0 +1,128 @@
+"""One marker's view of a folder of results, and the saving of what they decide."""
+
+import getpass
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vi_helpers.checking import CourseError
+from vi_helpers.grading.mark.marking import Marking
+from vi_helpers.grading.mark.results import Answer, Choice, Result
+from vi_helpers.grading.mark.sheets import FORMAT, Row, as_points, read_sheet, sheet_paths
+from vi_helpers.grading.mark.stored import FILE, Stored, read_stored
+from vi_helpers.grading.publish.tables import row_of
+from vi_helpers.grading.saving import save
+from vi_helpers.grading.spreadsheet import as_number
+
+LONGEST_COMMENT = 10_000
+
+
+@dataclass(frozen=True)
+class Typed:
+    """What was in the form. `seen` has the tokens of the entries that were shown beside it."""
+
+    points: str
+    choice: list[str]
+    comment: str
+    seen: list[str]
+
+
+def marker_named(name: str | None) -> str:
+    if name is None:
+        return re.sub(r"\W+", "-", getpass.getuser())
+    if not re.fullmatch(r"\w[\w -]{0,39}", name):
+        why = "It goes into a file's name, so use up to 40 letters, digits, spaces and hyphens."
+        raise CourseError(f"--marker {name!r}: {why}")
+    return name
+
+
+def stored_in(out: Path) -> Stored:
+    if stored := read_stored(out):
+        return stored
+    raise CourseError(f"{out} holds no stored results. Run `vi-course grade` with it as --out.")
+
+
+class Desk:
+    """It follows the folder, where `grade`, a spreadsheet or another marker may be at work too."""
+
+    def __init__(self, out: Path, marker: str) -> None:
+        self.out, self.marker, self.path = out, marker, out / f"written-{marker}.csv"
+        self._stamps: list[object] = []
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        if (stamps := self._stamps_now()) != self._stamps:
+            self.marking = Marking.read(self.out, stored_in(self.out))
+            self._stamps = stamps
+
+    def decide(self, result: Result, item: Answer | Choice, typed: Typed) -> None:
+        """It is on the disk when this returns. An empty form takes this marker's entry back."""
+        decisions, comment = self.marking.decisions, typed.comment.replace("\0", "").strip()
+        if len(comment) > LONGEST_COMMENT:
+            raise CourseError(f"A comment may have {LONGEST_COMMENT:,} characters at most.")
+        row = (
+            _points(result, item, typed)
+            if isinstance(item, Answer)
+            else _choice(result, item, typed)
+        )
+        is_decision = row["points"] or row["choice"]
+        others = [each.token for each in item.ruling.entries if each.marker != self.marker]
+        overruled = [token for token in others if token in typed.seen] if is_decision else []
+        row |= {"comment": comment, "overrules": " ".join(overruled), "format": str(FORMAT)}
+
+        sheet = decisions.sheets.get(self.path.name) or read_sheet(self.path, {})
+        rows = sheet.typed | {item.key: sheet.typed.get(item.key, {}) | row}
+        if not is_decision and not comment:
+            del rows[item.key]
+        in_utf8 = replace(sheet.table, encoding="utf-8", byte_order_mark="\ufeff")
+        save(self.path, sheet.holding(rows.values(), in_utf8))
+        self._stamps[0] = _stamp(self.path)
+
+        decisions.sheets[self.path.name] = replace(sheet, typed=rows)
+        decisions.refresh(item.key)
+        if isinstance(item, Answer):
+            self.marking.refresh(result.student.key)
+        else:
+            self.marking = Marking(self.marking.stored, decisions)
+
+    def _stamps_now(self) -> list[object]:
+        others = [path for path in sheet_paths(self.out) if path != self.path]
+        return [*map(_stamp, [self.path, self.out / FILE, *others])]
+
+
+def needs_a_reason(answer: Answer) -> bool:
+    """An override does, since it goes against the grader where the grader had no doubt."""
+    return answer.mark.status != "written" and not answer.reason and not answer.ruling.is_clash
+
+
+def _points(result: Result, answer: Answer, typed: Typed) -> Row:
+    most, points = answer.question.points, None
+    if typed.points.strip():
+        try:
+            points = as_points(typed.points.strip(), most)
+        except CourseError:
+            raise CourseError(f"Type a number from 0 to {as_number(most)}.") from None
+        if needs_a_reason(answer) and not typed.comment.strip():
+            raise CourseError("Give your reason in the comment. The student will see it.")
+    return row_of(result, answer) | {"points": as_number(points), "choice": ""}
+
+
+def _choice(result: Result, choice: Choice, typed: Typed) -> Row:
+    if not set(typed.choice) <= set(choice.options) or (
+        typed.choice[1:] and not choice.takes_several
+    ):
+        raise CourseError("That is no longer on offer. Reload the page, and choose again.")
+    return {
+        "student": result.student.name,
+        "id": result.student.id,
+        "exercise": choice.subject,
+        "text": f"{choice.title} {'; '.join(choice.options[token] for token in typed.choice)}",
+        "points": "",
+        "key": choice.key,
+        "choice": " ".join(typed.choice),
+    }
+
+
+def _stamp(path: Path) -> object:
+    status = path.stat() if path.exists() else None
+    return status and (path.name, status.st_mtime_ns, status.st_size, status.st_ino)

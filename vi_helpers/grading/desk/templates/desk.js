@@ -1,0 +1,172 @@
+// Shows one view at a time, and saves a form before leaving it. The server does everything else.
+const token = new URLSearchParams(location.search).get("token");
+const view = document.getElementById("view");
+const statusLine = document.getElementById("status");
+let address = "";
+let asShown = "";
+
+async function ask(path, query = {}, body = undefined) {
+  const url = `${path}?${new URLSearchParams({ token, ...query })}`;
+  const options = body === undefined ? {} : { method: "POST", body, keepalive: true };
+  const reply = await fetch(url, options).catch(() => {
+    throw new Error("The server has stopped. Run vi-course mark again: what you typed here is kept.");
+  });
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply.json();
+}
+
+function say(text, isProblem = false) {
+  statusLine.textContent = text;
+  statusLine.classList.toggle("problem", isProblem);
+}
+
+const form = () => view.querySelector("form");
+const draftName = () => `${view.dataset.marker} ${form().dataset.item}`;
+
+function typed() {
+  const data = new FormData(form());
+  return JSON.stringify([data.get("points") ?? "", data.getAll("choice"), data.get("comment") ?? ""]);
+}
+
+const decision = () => JSON.stringify([address, ...JSON.parse(typed()), form().dataset.seen.split(" ")]);
+
+// The browser keeps typing until the server has it, so that neither can lose it by stopping.
+function keepDraft() {
+  if (form()) localStorage.setItem(draftName(), typed());
+}
+
+function restoreDraft() {
+  const draft = localStorage.getItem(draftName());
+  if (!draft || draft === asShown) return localStorage.removeItem(draftName());
+  const [points, choice, comment] = JSON.parse(draft);
+  for (const field of form().elements) {
+    if (field.name === "points") field.value = points;
+    if (field.name === "comment") field.value = comment;
+    if (field.name === "choice") field.checked = choice.includes(field.value);
+  }
+  say("This is what you had typed. It is not saved yet.", true);
+}
+
+async function save(evenIfUnchanged = false) {
+  if (!form() || (typed() === asShown && !evenIfUnchanged)) return;
+  await ask("save", {}, decision());
+  localStorage.removeItem(draftName());
+  asShown = typed();
+  say("Saved.");
+}
+
+async function show(query) {
+  const shown = await ask("view", query);
+  address = shown.address;
+  view.innerHTML = shown.html;
+  if (statusLine.classList.contains("problem")) say("");
+  if (location.hash.slice(1) !== address) {
+    history[location.hash ? "pushState" : "replaceState"](null, "", `#${address}`);
+  }
+  scrollTo(0, 0);
+  if (form()) {
+    asShown = typed();
+    restoreDraft();
+  }
+}
+
+// Keys do nothing meanwhile, so that none meant for one answer can land on another.
+async function step(action) {
+  if (view.inert) return;
+  const focused = document.activeElement;
+  view.inert = true;
+  await action().catch((problem) => say(problem.message, true));
+  view.inert = false;
+  const first = ["[data-first]", "[name=choice]:checked", "[name=choice]", "main a"];
+  const next = view.contains(focused) ? focused : first.map((each) => view.querySelector(each)).find(Boolean);
+  next?.focus({ preventScroll: true });
+  if (next?.name === "points") next.select();
+}
+
+const go = (at) => step(() => save().then(() => show({ at })));
+
+function submit() {
+  const hasChoice = Boolean(form().querySelector("[name=choice]:checked"));
+  step(() => save(hasChoice).then(() => show({ at: address, after: "yes" })));
+}
+
+function reuse(button) {
+  const { points, comment } = form().elements;
+  comment.value = [comment.value.trim(), button.dataset.comment].filter(Boolean).join("\n\n");
+  points.value ||= button.dataset.points;
+  points.focus();
+  points.select();
+  keepDraft();
+}
+
+function filter(words) {
+  for (const row of view.querySelectorAll("[data-filtered]")) {
+    row.hidden = !row.textContent.toLowerCase().includes(words.toLowerCase());
+  }
+}
+
+view.addEventListener("input", (event) => {
+  if (event.target.type === "search") filter(event.target.value);
+  else keepDraft();
+});
+
+view.addEventListener("submit", (event) => {
+  event.preventDefault();
+  submit();
+});
+
+view.addEventListener("click", (event) => {
+  const [link, comment] = [event.target.closest("a"), event.target.closest(".comment")];
+  if (link) {
+    event.preventDefault();
+    if ("back" in link.dataset) history.back();
+    else go(link.hash.slice(1));
+  }
+  if (comment) reuse(comment);
+  if (event.target.matches("img")) event.target.classList.toggle("whole");
+});
+
+addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || view.inert) return;
+  if (event.key === "Enter" && field.matches("textarea") && !event.shiftKey) {
+    event.preventDefault();
+    submit();
+  } else if (event.key === "Enter" && field.type === "search") {
+    event.preventDefault();
+    const match = view.querySelector("[data-filtered]:not([hidden]) :is(a, input)");
+    match?.focus();
+    match?.click();
+  } else if (event.key === "Escape" && field.type === "search") {
+    field.blur();
+  } else if (event.key === "Escape" && form()) {
+    form().reset();
+    localStorage.removeItem(draftName());
+    say("");
+  } else if (/^[a-z]$/.test(event.key) && !field.matches("textarea, [type=search]")) {
+    event.preventDefault();
+    view.querySelector(`[data-key="${event.key}"]`)?.click();
+  }
+});
+
+addEventListener("popstate", () => go(location.hash.slice(1)));
+
+// As a page closes, it can send one request but not wait for it. So that one saves the form too.
+addEventListener("pagehide", () => {
+  const isUnsaved = form() && typed() !== asShown;
+  ask("leave", {}, isUnsaved ? decision() : "").catch(() => {});
+});
+
+document.getElementById("finish").addEventListener("click", (event) =>
+  step(async () => {
+    await save();
+    say("Rewriting the results…");
+    const { summary } = await ask("finish", {}, "");
+    const lines = ["The results are rewritten. You can close this page.", ...summary];
+    view.replaceChildren(...lines.map((line) => Object.assign(document.createElement("p"), { textContent: line })));
+    event.target.hidden = true;
+    say("");
+  }),
+);
+
+go(location.hash.slice(1));

@@ -1,0 +1,90 @@
+"""What people have decided about each key, from all their files together."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vi_helpers.grading.digests import digest
+from vi_helpers.grading.mark.sheets import Row, Sheet, read_sheet, sheet_paths
+from vi_helpers.grading.spreadsheet import as_number, from_text
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One marker's row. It `overrules` the entries that they had in front of them, by `token`."""
+
+    marker: str
+    points: float | None
+    choice: tuple[str, ...]
+    comment: str
+    overrules: tuple[str, ...]
+
+    @classmethod
+    def of(cls, marker: str, row: Row) -> "Entry":
+        points = float(row["points"].replace(",", ".")) if row["points"] else None
+        choice, overrules = (sorted(row.get(name, "").split()) for name in ("choice", "overrules"))
+        return cls(marker, points, tuple(choice), from_text(row["comment"]), tuple(overrules))
+
+    @property
+    def value(self) -> str:
+        return " ".join(self.choice) or as_number(self.points)
+
+    @property
+    def token(self) -> str:
+        """It changes if the marker decides anew, so that the two can clash again."""
+        return "e" + digest(f"{self.marker} {self.value} {self.overrules}", 10)
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """Every entry about one key. If those that stand disagree, nothing is decided."""
+
+    entries: tuple[Entry, ...] = ()
+    standing: tuple[Entry, ...] = ()
+    is_clash: bool = False
+    points: float | None = None
+    choice: tuple[str, ...] = ()
+    comment: str = ""
+
+    @classmethod
+    def of(cls, entries: tuple[Entry, ...]) -> "Ruling":
+        overruled = {token for entry in entries for token in entry.overrules}
+        standing = tuple(entry for entry in entries if entry.token not in overruled)
+        deciding = [entry for entry in standing if entry.value]
+        if len({entry.value for entry in deciding}) > 1:
+            return cls(entries, standing, is_clash=True)
+        comment = "\n\n".join(dict.fromkeys(entry.comment for entry in standing if entry.comment))
+        if not deciding:
+            return cls(entries, standing, comment=comment)
+        return cls(entries, standing, False, deciding[0].points, deciding[0].choice, comment)
+
+
+UNDECIDED = Ruling()
+
+
+class Decisions:
+    def __init__(self, sheets: Iterable[Sheet]) -> None:
+        self.sheets = {sheet.path.name: sheet for sheet in sheets}
+        self._rulings: dict[str, dict[str, Ruling]] = defaultdict(dict)  # by place, and then key
+        for key in {key for sheet in self.sheets.values() for key in sheet.typed}:
+            self.refresh(key)
+
+    @classmethod
+    def read(cls, out: Path, worth: Mapping[str, float]) -> "Decisions":
+        return cls(read_sheet(path, worth) for path in sheet_paths(out))
+
+    def refresh(self, key: str) -> None:
+        """After a sheet's row for this key has changed."""
+        sheets = [sheet for sheet in self.sheets.values() if key in sheet.typed]
+        entries = tuple(Entry.of(sheet.marker, sheet.typed[key]) for sheet in sheets)
+        self._rulings[key.partition("-")[0]][key] = Ruling.of(entries)
+
+    def about(self, key: str) -> Ruling:
+        return self._rulings.get(key.partition("-")[0], {}).get(key, UNDECIDED)
+
+    def lapsed(self, key: str) -> list[float]:
+        """The points that were given for other work in the same place."""
+        rulings = self._rulings.get(key.partition("-")[0], {})
+        earlier = (entry for other in rulings.keys() - {key} for entry in rulings[other].standing)
+        return sorted(entry.points for entry in earlier if entry.points is not None)

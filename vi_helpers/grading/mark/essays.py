@@ -1,0 +1,93 @@
+"""A written answer, with its pictures, made ready for a person to mark."""
+
+import base64
+import binascii
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from vi_helpers.course.editions import Editions
+from vi_helpers.course.recognising import Cell
+from vi_helpers.course.written_answers import Found, find_written, label_cell
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.digests import digest, work_of
+from vi_helpers.grading.mark.marks import Doubt, Mark
+from vi_helpers.grading.mark.sources import own_text
+
+LONGEST_TEXT = 30_000  # a spreadsheet's cell holds 32,767 characters
+# Jupyter pastes a picture as an attachment, and Colab as data. A tag is how students resize one.
+PICTURE = re.compile(
+    r"""!\[[^\]\n]{0,300}\]\(<?(?P<markdown>(?:[^()\n"<>]|\([^()\n]*\))*+)>?(?:"[^"\n]*")?\)
+    | <img\b[^<>]{0,300}?\bsrc=["'](?P<tag>[^"']*)["'][^<>]*>""",
+    re.VERBOSE,
+)
+NAMED = re.compile(r"!\[\]\(attachment:([0-9a-f]{32})\)")
+
+
+def mark_written(key: str, cells: tuple[Cell, ...], ours: Editions, shelf: Shelf) -> Mark:
+    named, pictures = with_pictures_named(cells)
+    found, start = find_written(key, named, ours), label_cell(key, cells)
+    cell = 0 if start is None else start + 1
+    if found.place == "empty":
+        return Mark("blank", 0, cell=cell, work=work_of(""), first_work=work_of(""))
+    text = shortened(found.text)
+    shown = [shelf.put_picture(name, pictures.get(name, b"")) for name in NAMED.findall(text)]
+    all_are_shown = sum(shown) == len(PICTURE.findall(text))
+    as_typed = find_written(key, cells, ours).text if pictures else found.text
+    return Mark(
+        "written",
+        None,
+        text,
+        doubt=_doubt(found, all_are_shown),
+        cell=cell,
+        work=work_of(text or f"nowhere in {own_text(list(named), ours)}"),
+        first_work=work_of(shortened(as_typed)),
+    )
+
+
+def _doubt(found: Found, all_are_shown: bool) -> Doubt | None:
+    if found.place == "nowhere":
+        todo = "Look for it among the student's cells, and mark it. If it is not there, give 0."
+        return Doubt("its written answer could not be found", todo, found.remedy)
+    if found.place in ("above", "below"):
+        todo = "If this is the answer, mark it. If not, give 0."
+        return Doubt(f"the answer may be in the cell {found.place}", todo, found.remedy)
+    if not all_are_shown:
+        cause = "it has a picture that is not in the notebook, or cannot be shown"
+        todo = "Look for the picture in the download, or ask the student for it. Then mark it."
+        return Doubt(cause, todo, "Paste the picture itself into the cell, as a PNG or a JPEG.")
+    return None
+
+
+def with_pictures_named(cells: tuple[Cell, ...]) -> tuple[tuple[Cell, ...], dict[str, bytes]]:
+    """Each pasted picture is called by its digest, so that another picture is another answer."""
+    pictures: dict[str, bytes] = {}
+
+    def named(cell: Cell) -> Cell:
+        def name(match: re.Match[str]) -> str:
+            content = _pasted((match["markdown"] or match["tag"] or "").strip(), cell)
+            if not content:
+                return match[0]
+            pictures[digest(content)] = content
+            return f"![](attachment:{digest(content)})"
+
+        return cell if cell.is_code else replace(cell, source=PICTURE.sub(name, cell.source))
+
+    return tuple(map(named, cells)), pictures
+
+
+def _pasted(address: str, cell: Cell) -> bytes:
+    scheme, _, rest = address.partition(":")
+    attachments = dict(cell.attachments)
+    encoded = {
+        "attachment": attachments.get(rest) or attachments.get(unquote(rest), ""),
+        "data": rest.partition("base64,")[2],
+    }
+    try:
+        return base64.b64decode(encoded.get(scheme, ""))
+    except (binascii.Error, ValueError):
+        return b""
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]} [cut short here]"

@@ -1,0 +1,54 @@
+"""The grader's own mark for one answer, before any person has looked."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from vi_helpers.checking.verdict import Status
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Why a person must look, what they should do, and what the student could have done."""
+
+    cause: str
+    todo: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """`points` is None until a person decides."""
+
+    status: Status | Literal["written", "missing", "unjudged"]
+    points: float | None
+    answer: str = ""
+    why: str = ""
+    latex: str = ""  # the answer, if it is a formula
+    known_mistake: bool = False
+    doubt: Doubt | None = None
+    code: str = ""  # the student's own cells that lie behind the answer
+    cell: int = 0  # where the answer is, counted from 1; 0 if it is nowhere
+    work: str = ""  # the second half of its key: see digests.py
+    first_work: str = ""  # the same, as the first release had it
+
+
+@dataclass(frozen=True)
+class Graded:
+    """One file's marks for one notebook, and the `conditions` under which they hold."""
+
+    marks: dict[str, Mark]
+    skipped: dict[str, str]
+    finished: bool
+    conditions: str
+
+    @property
+    def points(self) -> float:
+        return sum(mark.points or 0 for mark in self.marks.values())
+
+    @property
+    def attempted(self) -> int:
+        return sum(mark.status != "blank" and not mark.doubt for mark in self.marks.values())
+
+    @property
+    def written(self) -> list[str]:
+        return [mark.work for mark in self.marks.values() if mark.status == "written"]

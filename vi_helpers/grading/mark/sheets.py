@@ -1,0 +1,170 @@
+"""written.csv and each written-NAME.csv: what people have typed, read as they saved it.
+
+A row is known by its `key`, made from the student, the exercise and the answer. A spreadsheet may
+mangle ids and text as it likes, and an answer that changes gets a new row beside its old one.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vi_helpers.checking import CourseError
+from vi_helpers.grading.digests import place_of, work_of
+from vi_helpers.grading.spreadsheet import Table, as_number, from_text, read_table
+
+SHARED = "written.csv"
+COLUMNS = ["student", "id", "exercise", "text", "max_points", "points", "comment", "note", "key"]
+MARKERS_COLUMNS = ["choice", "overrules", "format"]
+FORMAT = 1  # of a marker's file
+NEEDED = ("exercise", "points", "comment", "key")
+OURS = ("student", "id", "exercise", "text", "max_points", "key", "overrules", "format")
+KEY = re.compile(r"k[0-9a-f]{12}-[0-9a-f]{8}")
+NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+# Our part of a note is in brackets. The first release wrote its few notes bare.
+OUR_NOTE = re.compile(
+    r"\[vi-course: [^\]]*\]|not counted: this answer has changed, or was not in the latest run"
+    r"|its written answer could not be found|the answer may be in the cell above"
+    r"|the run never reached it|there is no check of it, and nothing named \w+"
+    r"|\w+ is right at one point, but not where it was last checked or set"
+    r"|\w+ is undefined when the cells run in order|its observation was garbled"
+    r"|it calls [\w.]+, the helper that it should rebuild"
+    r"|the answer has changed since it was marked|the checker could not tell whether it is right"
+)
+PLACE = 13  # the length of a key's first half
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`typed` has the rows in which someone typed something, by key."""
+
+    path: Path
+    content: bytes
+    table: Table
+    header: list[str]
+    typed: dict[str, Row]
+
+    @property
+    def marker(self) -> str:
+        return self.path.name if self.path.name == SHARED else self.path.stem.partition("-")[2]
+
+    def holding(self, rows: Iterable[Row], table: Table | None = None) -> bytes:
+        rows = list(rows)
+        header = list(dict.fromkeys([*self.header, *(name for row in rows for name in row)]))
+        cells = ([row.get(name, "") for name in header] for row in rows)
+        return (table or self.table).holding(header, cells).to_bytes()
+
+
+def sheet_paths(out: Path) -> list[Path]:
+    return [out / SHARED, *sorted(out.glob("written-*.csv"))]
+
+
+def content_of(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def read_sheet(path: Path, worth: Mapping[str, float]) -> Sheet:
+    """`worth` has the most points that each exercise can earn."""
+    content = content_of(path)
+    if not path.exists():
+        return Sheet(path, content, Table(), COLUMNS, {})
+    table = read_table(content, path, lambda row: set(NEEDED) <= set(map(_title, row)))
+    header, lines = _header(table, path), table.rows[1:]
+    rows = {
+        number: dict.fromkeys(header, "") | dict(zip(header, map(str.strip, line), strict=False))
+        for number, line in enumerate(lines, start=len(table.above) + 2)
+        if list(map(_title, line)) != list(map(_title, table.rows[0]))  # the header, repeated
+    }
+    typed: dict[str, Row] = {}
+    for number, row in rows.items():
+        row["key"], row["note"] = row["key"].lower(), OUR_NOTE.sub("", row["note"]).strip()
+        if typed_cells(row):
+            try:
+                _validate(row, typed, worth)
+            except CourseError as problem:
+                raise CourseError(f"{path}, row {number}: {problem} Nothing was changed.") from None
+            typed[row["key"]] = row
+    _refuse_parted_keys(rows, path)
+    return Sheet(path, content, table, header, typed)
+
+
+def typed_cells(row: Row) -> Row:
+    """A person's cells: points, the comment, their note, and any column that they added."""
+    return {name: cell for name, cell in row.items() if cell and name not in OURS}
+
+
+def as_points(cell: str, most: float) -> float:
+    if not NUMBER.fullmatch(cell) or float(cell.replace(",", ".")) > most:
+        raise CourseError(f"points is {cell!r}. Type a number from 0 to {as_number(most)}.")
+    return float(cell.replace(",", "."))
+
+
+def with_our_note(row: Row, note: str) -> Row:
+    ours = f"[vi-course: {note.replace(']', ')')}]" if note else ""
+    return row | {"note": f"{row.get('note', '')} {ours}".strip()}
+
+
+def _title(cell: str) -> str:
+    name = cell.strip().lower().replace(" ", "_")
+    return name if name in COLUMNS + MARKERS_COLUMNS else cell
+
+
+def _header(table: Table, path: Path) -> list[str]:
+    """Distinct names for every column in the file, and then any of ours that it has lost."""
+    titles = list(map(_title, table.rows[0]))
+    for name in NEEDED:
+        if titles.count(name) != 1:
+            raise CourseError(f"{path} needs one column named {name!r}, in its header.")
+    filled = [k + 1 for row in table.rows for k, cell in enumerate(row) if cell.strip()]
+    titles = (titles + [""] * max(filled))[: max(filled)]
+    header = [
+        name if name and name not in titles[:k] else f"{name} (column {k + 1})".strip()
+        for k, name in enumerate(titles)
+    ]
+    return header + [name for name in COLUMNS if name not in header]
+
+
+def _validate(row: Row, earlier: dict[str, Row], worth: Mapping[str, float]) -> None:
+    if not KEY.fullmatch(row["key"]):
+        raise CourseError("its `key` is missing or altered. Restore it, or delete the row.")
+    if NUMBER.fullmatch(row.get("format", "")) and as_points(row["format"], math.inf) > FORMAT:
+        raise CourseError("it was written by a later release. Upgrade the course.")
+    if row["points"]:
+        stated = row["max_points"] if NUMBER.fullmatch(row["max_points"]) else "0"
+        as_points(row["points"], worth.get(row["exercise"], as_points(stated, math.inf)))
+    if typed_cells(earlier.get(row["key"], row)) != typed_cells(row):
+        raise CourseError("an earlier row marks the same answer differently. Delete one of them.")
+
+
+def _refuse_parted_keys(rows: dict[int, Row], path: Path) -> None:
+    """Sorting all but the `key` column leaves each row with the key of another."""
+    places = {row["key"][:PLACE] for row in rows.values()}
+    loose = {row["key"] for row in rows.values() if not row["key"].endswith(_work_in(row))}
+    parted = [number for number, row in rows.items() if _has_anothers_key(row, places, loose)]
+    if any(typed_cells(rows[number]) for number in parted):
+        numbers = ", ".join(map(str, parted[:20])) + (" and more" if parted[20:] else "")
+        raise CourseError(
+            f"{path}, rows {numbers}: each has the `key` of another row, as happens when that "
+            "column is left out of a sort. Undo the sort, and save again. Nothing was changed."
+        )
+
+
+def _has_anothers_key(row: Row, places: set[str], loose: set[str]) -> bool:
+    """`loose` keys do not fit their own rows' text. A row that is merely mangled fits no other."""
+    place, who = row["key"][:PLACE], from_text(row["id"] or row["student"])
+    spellings = [who.zfill(length) for length in range(len(who), 13)]  # 007 comes back as 7
+    own = {place_of(each, row["exercise"]) for each in [who, *spellings]}
+    if place not in own and own & places:
+        return True
+    if not row["text"] or row["key"] not in loose or row.get("format"):
+        return False
+    if place in own:  # it may have the key of the same student's other answer
+        return f"{place}-{_work_in(row)}" in loose
+    work = _work_in(row)
+    return any(key.endswith(work) for key in loose)
+
+
+def _work_in(row: Row) -> str:
+    return work_of(from_text(row["text"]))

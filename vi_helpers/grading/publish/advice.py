@@ -1,0 +1,55 @@
+"""What the instructor should know and do next. The report and the printed summary both say it."""
+
+from pathlib import Path
+
+from vi_helpers.course.folder import program, quoted
+from vi_helpers.grading.mark.marking import Marking
+from vi_helpers.grading.mark.results import Result
+
+MOST_NAMED = 10
+
+
+def mark_command(out: Path) -> str:
+    return f"{program()} mark {quoted(out)}"
+
+
+def to_do(marking: Marking) -> list[str]:
+    results = marking.results.values()
+    n_reviews = sum(len(result.reviews) for result in results)
+    n_unmarked = sum(len(result.unmarked) for result in results)
+    where = "the scores and in upload.csv" if marking.roll else "the scores"
+    lines = [f"Reviews to settle: {n_reviews}."] if n_reviews else []
+    if n_unmarked:
+        lines.append(f"Written answers to mark: {n_unmarked}. Until then they count 0 in {where}.")
+    return lines
+
+
+def cautions(marking: Marking) -> list[str]:
+    stored, results = marking.stored, list(marking.results.values())
+    lines = []
+    for notebook in [] if stored.were_named or len(stored.notebooks) < 2 else stored.notebooks:
+        count = sum(_handed_in(result, notebook) for result in results)
+        if 2 * count <= len(results):
+            lines.append(
+                f"Only {count} of {len(results)} handed in {notebook}, yet it counts for everyone. "
+                "If you did not set it, grade again with --notebooks."
+            )
+    mended = [str(each.student) for each in results if each.is_mended]
+    if mended:
+        lines.append(
+            f"Files that were replaced during a review stay replaced for: {listed(mended)}."
+        )
+    return lines
+
+
+def absent(marking: Marking) -> list[str]:
+    return [str(row) for row in marking.roll.absent] if marking.roll else []
+
+
+def listed(names: list[str]) -> str:
+    more = f"; and {len(names) - MOST_NAMED} more, in the report" if names[MOST_NAMED:] else ""
+    return "; ".join(names[:MOST_NAMED]) + more
+
+
+def _handed_in(result: Result, notebook: str) -> bool:
+    return any(each.file and each.question.notebook == notebook for each in result.answers.values())
