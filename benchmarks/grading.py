@@ -2,7 +2,8 @@
 
 Both grade the same 40 submissions, start-up included. nbgrader has no parallel mode, so it gets a
 course folder and a process for each core. In the large classes each notebook carries the
-solution's outputs, as a student's does. Memory is the peak resident size of the parent.
+solution's figures, as a student's does. No two files are the same, since those would share a run.
+Memory is the peak resident size of the parent.
 """
 
 import itertools
@@ -16,6 +17,7 @@ import zipfile
 from pathlib import Path
 
 import nbformat
+from nbformat.v4 import new_code_cell
 
 from benchmarks._measure import report, timed
 from vi_helpers.course.catalogue import installed
@@ -51,6 +53,7 @@ def nbgrader_course(folder: Path, students: range) -> Path:
             grade_id = cell.metadata.get("nbgrader", {}).get("grade_id", "")
             if match := re.fullmatch(r"mean_field-(\w+)-(answer|written)", grade_id):
                 cell.source = KINDS[student % len(KINDS)].get(match[1], cell.source)
+        work.cells.append(new_code_cell(f"student = {student}"))
         (place := folder / "submitted" / f"s{student}" / "week").mkdir(parents=True)
         nbformat.write(work, place / SOLUTION.name)
     return folder
@@ -66,11 +69,14 @@ def large_class(path: Path, size: int) -> Path:
     outputs = {cell.id: cell.get("outputs") for cell in nbformat.read(SOLUTION, as_version=4).cells}
     notebooks = [answered(kind, installed()) for kind in KINDS]
     for cell in (cell for work in notebooks for cell in work.cells if cell.cell_type == "code"):
-        cell.outputs = outputs[cell.id]
+        cell.outputs = [] if "check(" in cell.source else outputs[cell.id]
+    for work in notebooks:
+        work.cells.append(new_code_cell("student = NUMBER"))
     texts = itertools.cycle(map(nbformat.writes, notebooks))
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for student in range(1, size + 1):
-            archive.writestr(f"synthetic_{student}_9{student}_work.ipynb", next(texts))
+            text = next(texts).replace("student = NUMBER", f"student = {student}")
+            archive.writestr(f"synthetic_{student}_9{student}_work.ipynb", text)
     return path
 
 
@@ -85,7 +91,7 @@ def main(students: int = 40) -> None:
             shutil.copytree(course / "submitted", folder / "all", dirs_exist_ok=True)
         peer, (own, _) = timed(lambda: theirs(courses))[0], ours(folder / "all")
         print(f"{students} submissions on {CORES} cores: ours {own:.1f} s, nbgrader {peer:.1f} s")
-        report("submissions a second, over nbgrader's", peer / own, at_least=5)
+        report("submissions a second, over nbgrader's", peer / own, at_least=6)
 
         (small, _), (large, memory) = (ours(large_class(folder / "c.zip", n)) for n in (200, 2000))
         print(f"200 submissions: {small:.1f} s; 2,000: {large:.1f} s")

@@ -3,7 +3,6 @@
 import csv
 import io
 import locale
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -14,7 +13,7 @@ from vi_helpers.checking import CourseError
 
 DELIMITERS = ",;\t|"
 MOST_ROWS_ABOVE = 20  # such as a title, or Excel's `sep=;`
-STARTS_A_FORMULA = r"\s*[=+\-@]"
+STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -73,11 +72,11 @@ def _header_place(text: str, is_header: Callable[[list[str]], bool]) -> tuple[in
 def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     cell = cell.replace("\0", "")
-    return f"'{cell}" if re.match(STARTS_A_FORMULA, cell) else cell
+    return f"'{cell}" if cell.lstrip().startswith(STARTS_A_FORMULA) else cell
 
 
 def from_text(cell: str) -> str:
-    return re.sub(f"^'(?={STARTS_A_FORMULA})", "", cell)
+    return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
 
 
 def as_number(value: float | None) -> str:

@@ -53,7 +53,7 @@ def class_queues(marking: Marking) -> list[Queue]:
 def queue_named(name: str, marking: Marking) -> Queue:
     results = marking.results.values()
     if name == REVIEWS:  # choices first, since they decide which answers there are to mark
-        tasks = [Task(each, item) for each in results for item in each.items if _is_review(item)]
+        tasks = [Task(each, item) for each in results for item in each.ever_in_review]
         return Queue(name, sorted(tasks, key=lambda task: isinstance(task.item, Answer)))
     if result := student_named(name, marking):
         return Queue(name, [Task(result, item) for item in result.items])
@@ -68,13 +68,6 @@ def student_named(token: str, marking: Marking) -> Result | None:
 
 def first_open(marking: Marking) -> str:
     return next(filter(None, (queue.first_open() for queue in class_queues(marking))), DONE)
-
-
-def _is_review(item: Answer | Choice) -> bool:
-    """A settled review stays in its place, so that a marker can go back to it."""
-    entries = item.ruling.entries
-    was_clash = len(entries) > 1 and len({entry.value for entry in entries if entry.value}) > 1
-    return bool(item.reason or was_clash or (isinstance(item, Choice) and item.doubt))
 
 
 def _is_attempted(answer: Answer) -> bool:

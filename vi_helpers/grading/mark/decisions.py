@@ -57,7 +57,12 @@ class Ruling:
         comment = "\n\n".join(dict.fromkeys(entry.comment for entry in standing if entry.comment))
         if not deciding:
             return cls(entries, standing, comment=comment)
-        return cls(entries, standing, False, deciding[0].points, deciding[0].choice, comment)
+        points, choice = deciding[0].points, deciding[0].choice
+        return cls(entries, standing, points=points, choice=choice, comment=comment)
+
+    @property
+    def was_clash(self) -> bool:
+        return len({entry.value for entry in self.entries if entry.value}) > 1
 
 
 UNDECIDED = Ruling()

@@ -1,5 +1,6 @@
 """A whole class's results, from what is stored and what people have decided. Nothing is run."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from vi_helpers.grading.mark import mends, roll
@@ -7,7 +8,7 @@ from vi_helpers.grading.mark.decisions import Decisions
 from vi_helpers.grading.mark.owners import submissions_of
 from vi_helpers.grading.mark.results import CLASH, Answer, Result
 from vi_helpers.grading.mark.stored import Stored
-from vi_helpers.grading.mark.tally import result_of
+from vi_helpers.grading.mark.tally import MOST_FILES_NAMED, result_of
 
 
 class Marking:
@@ -38,7 +39,8 @@ class Marking:
                 result.remarks.append("graded the files that replaced those in this download")
         if self.roll:
             placing = self.roll.placings[student]
-            result.identity.insert(0, placing.choice)
+            files = tuple(self._submissions[student].files[:MOST_FILES_NAMED])
+            result.identity.insert(0, replace(placing.choice, files=files))
             result.rows = placing.rows
             if len(placing.rows) > 1:
                 result.remarks.append(f"the team is {'; '.join(row.name for row in placing.rows)}")

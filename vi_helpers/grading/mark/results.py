@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from vi_helpers.grading.collect.gradebook import Listed
 from vi_helpers.grading.collect.students import Student
@@ -121,6 +122,11 @@ class Result:
         """Everything that a person must settle before the score is final."""
         matters: Sequence[Answer | Choice] = self.identity if self.total.is_decided else self.items
         return [item for item in matters if item.doubt]
+
+    @cached_property
+    def ever_in_review(self) -> list[Answer | Choice]:
+        """Settled or not, so that a marker can go back to one."""
+        return [each for each in self.items if each.reason or each.doubt or each.ruling.was_clash]
 
     @property
     def unmarked(self) -> list[Answer]:

@@ -57,7 +57,9 @@ def _summary(out: Path, marking: Marking, upload: Upload | None) -> list[str]:
     elif (out / "upload.csv").exists():
         lines.append("upload.csv is from an earlier run. Pass --gradebook to renew it.")
     if absent := advice.absent(marking):
-        lines.append(f"Handed in nothing, and so not in upload.csv: {advice.listed(absent)}.")
+        lines.append(
+            f"Seem to have handed in nothing, so not in upload.csv: {advice.listed(absent)}."
+        )
     if to_do := advice.to_do(marking):
         lines += [*to_do, f"Next, run: {advice.mark_command(out)}"]
     return lines

@@ -105,6 +105,17 @@ function filter(words) {
   }
 }
 
+// A name is ticked only if it is the one match. The box then empties, ready for a team's next.
+function takeMatch(search) {
+  if (!search.value && form()) return submit();
+  const [match, another] = view.querySelectorAll("[data-filtered]:not([hidden]) :is(a, input)");
+  if (!match || (another && form())) return match?.focus();
+  match.click();
+  search.value = "";
+  filter("");
+  match.scrollIntoView({ block: "nearest" });
+}
+
 view.addEventListener("input", (event) => {
   if (event.target.type === "search") filter(event.target.value);
   else keepDraft();
@@ -134,9 +145,7 @@ addEventListener("keydown", (event) => {
     submit();
   } else if (event.key === "Enter" && field.type === "search") {
     event.preventDefault();
-    const match = view.querySelector("[data-filtered]:not([hidden]) :is(a, input)");
-    match?.focus();
-    match?.click();
+    takeMatch(field);
   } else if (event.key === "Escape" && field.type === "search") {
     field.blur();
   } else if (event.key === "Escape" && form()) {
