@@ -93,6 +93,13 @@ def test_a_decision_outlasts_a_change_to_another_answer(download, out):
     assert row["status"] == "review" and f"{VARIANCE}: the answer has changed" in row["notes"]
 
 
+def test_a_lowered_mark_that_lapses_is_announced(download, out, capsys):
+    download(WORK)
+    decide(out, "ada", VARIANCE, 0, comment="This is not your own.")
+    assert download(notebook(explain=LABEL, variance="variance = 0.5"))["score"] == "13"
+    assert f"in place of a person's: ada, {VARIANCE}." in capsys.readouterr().out
+
+
 def test_an_override_needs_a_reason_and_then_every_page_tells_one_story(download, out):
     download(WRONG)
     assert ">50%" in page(out, "report.html") and "exact posterior" in page(out, "report.html")

@@ -110,6 +110,7 @@ GRADED = {
     ),
     "uses a demonstration": (notebook(gap="gap = sp.log(posterior.cov[0, 0] * 2) / 2"), FULL),
     "magics": (notebook(variance="%%time\n%time variance = 0.5\ndisplay(variance)\nsp.log?"), FULL),
+    "a thousand magics": (with_cells("%ls\n" * 1000), FULL),
     "shell escapes": (notebook(variance="!exit 1\n%pip install nothing\nvariance = 0.5"), FULL),
     "name reused": (with_cells("variance = 'later'\ndel gap", after="progress("), FULL),
     "syntax error": (notebook(variance="variance = (1 / 2"), FULL - 1),

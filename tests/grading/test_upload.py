@@ -116,6 +116,26 @@ def test_blackboards_maximum_is_in_its_title(title, out_of, takes_points):
     assert (gradebook.out_of, gradebook.takes_points) == (out_of, takes_points)
 
 
+@pytest.mark.parametrize(
+    "export",
+    [
+        "Student,ID,Section,W (1)\nPoints Possible,,,3.0E+01\nA,1.0,s,\n",
+        "W （1）,Section,ID,Student\n３０,,,Points Possible\n,s,1,A\n",
+        "Student,ID,Section,W (1)\n,,,Manual Posting\nMögliche Punkte,,,30\nA,1,s,\n",
+    ],
+)
+def test_the_maximum_is_found_however_a_spreadsheet_left_it(tmp_path, export):
+    upload(tmp_path, {"a_1_901_x.ipynb": WORK}, export, "W")
+    assert "26" in uploaded(tmp_path)[-1]
+
+
+def test_a_maximum_that_cannot_be_read_is_refused(tmp_path, capsys):
+    export = "Student,ID,Section,W (1)\nPoints Possible,,,#REF!\nA,1,s,\n"
+    with pytest.raises(AssertionError):
+        upload(tmp_path, {"a_1_901_x.ipynb": WORK}, export, "W")
+    assert "maximum as '#ref!'" in capsys.readouterr().err
+
+
 def test_what_is_printed_about_who_is_left_out_is_true(tmp_path, capsys):
     files = {"a_1_901_x.ipynb": WORK, "b_2_902_x.ipynb": DOUBTED, "c_3_903_x.ipynb": WORK}
     export = "Student,ID,Section,W (1)\nA,1,s,2\nB,2,s,9\nC,3,s,EX\nDee,4,s,5\n"

@@ -103,6 +103,14 @@ def test_a_save_while_the_results_are_being_written_is_kept(folder, monkeypatch)
     assert {row["points"] for row in rows(folder / "out" / "written.csv")} == {"0.5"}
 
 
+def test_a_row_of_totals_is_kept_and_counts_for_nobody(folder):
+    path = folder / "out" / "written.csv"
+    table = rows(path)
+    rewrite(path, [*table, dict.fromkeys(table[0], "") | {"student": "Total", "points": "4.5"}])
+    assert grade(folder / "class", folder / "out")["007"]["score"] == "14.5"
+    assert rows(path)[-1]["student"] == "Total"
+
+
 def test_a_note_is_kept_beside_ours(folder):
     path = folder / "out" / "written.csv"
     rewrite(path, [row | {"points": "", "note": f"{row['note']} ask Bo"} for row in rows(path)])

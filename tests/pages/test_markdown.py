@@ -64,16 +64,12 @@ def test_every_question_and_guide_is_found_and_typeset():
         assert not page.select(".untypeset, merror") and "SOLUTION" not in page.text, question.id
 
 
-FRAGMENTS = [
-    *"$ $$ ` ``` \n \n\n [ ]( ) ![ < > \" ' { } | --- * # \\ &#xE000;0&#xE001; \ue0000\ue001".split(
-        " "
-    ),
-    *(r"\text{ \href{ \style{ \class{ \color{ \eqref{ \label{ \tag{ \operatorname{".split()),
-    *(r"\begin{align} \end{align} \unicode{ \includegraphics{ \cssId{ \require{html}".split()),
-    *["<script>a()</script>", "<img src=x onerror=a()>", '" onload="a()', "</math>", "<!--"],
-    *["javascript:a()", "http://example.invalid/a", "attachment:a", "<http://example.invalid>"],
-    *['<img data-picture="a">', "<svg>", "<style>", "[a]: http://example.invalid", "x"],
-]
+PIECES = r"""$ $$ ` ``` [ ]( ) ![ < > " ' { } | --- * # \ &#xE000;0&#xE001; x </math> <!-- <svg> <style>
+\text{ \href{ \style{ \class{ \color{ \eqref{ \label{ \tag{ \operatorname{ \begin{align} \end{align}
+\unicode{ \includegraphics{ \cssId{ \require{html} <script>a()</script> javascript:a() attachment:a
+http://example.invalid/a <http://example.invalid>"""
+FRAGMENTS = [*PIECES.split(), "\n", "\n\n", "\ue0000\ue001", "<img src=x onerror=a()>"]
+FRAGMENTS += ['" onload="a()', '<img data-picture="a">', "[a]: http://example.invalid"]
 
 
 @settings(max_examples=1500)

@@ -13,6 +13,9 @@ from released import freeze
 from vi_helpers import inference
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.editions import source_of
+from vi_helpers.grading.collect.shelf import Shelf
+from vi_helpers.grading.mark.stored import read_stored
+from vi_helpers.grading.publish.outputs import publish
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 
@@ -133,3 +136,16 @@ def test_a_marked_class_keeps_its_marks(release, tmp_path):
         if name == "upload":  # a row with no score is now left out, since it would erase a grade
             frozen = [row for row in frozen if row["Homework (1)"]]
         assert [row | {wording: ""} for row in now] == [row | {wording: ""} for row in frozen]
+
+
+@pytest.mark.parametrize("is_graded_again", [False, True])
+def test_stored_results_and_markers_files_keep_every_decision(tmp_path, is_graded_again):
+    then = Path(__file__).with_name("stored-1")
+    out = shutil.copytree(then, tmp_path / "out", ignore=shutil.ignore_patterns("upload.csv"))
+    if is_graded_again:
+        grade(then / "submissions.zip", out)
+    else:
+        publish(out, read_stored(out))
+    assert rows(out / "upload.csv") == rows(then / "upload.csv")
+    assert "data:image/jpeg" in (out / "feedback" / "a-101.html").read_text("utf-8")
+    assert all(Shelf(out, out).cells(digest) for digest in read_stored(out).graded)

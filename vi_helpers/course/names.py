@@ -31,7 +31,7 @@ def names_in(source: str) -> Names:
     try:
         with warnings.catch_warnings(action="ignore"):  # running the cell will give them
             cell = compile(as_python(source), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except Exception:  # IPython's transformer raises several kinds, besides Python's own
         return Names(binds=frozenset(SEEMS_TO_BIND.findall(source)))
     reads, binds, needs = set(), set(), set()
     for step in _instructions(cell):

@@ -86,7 +86,9 @@ def grade(
 
 def _export(path: Path, column: str, raw: bool) -> Export:
     export = Export(path.name, base64.b64encode(path.read_bytes()).decode(), column, raw)
-    export.read()
+    if (gradebook := export.read()).has_unreadable_maximum and not raw:
+        todo = "Export it again, or pass --raw to upload the points as they are."
+        raise CourseError(f"{path} gives that column's maximum as {gradebook.maximum!r}. {todo}")
     return export
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import locale
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -42,7 +43,7 @@ def read_table(content: bytes, name: object, is_header: Callable[[list[str]], bo
     """If no row `is_header`, the first is taken, so that the caller can say what it lacks."""
     decoded = UnicodeDammit(content, user_encodings=["utf-8", locale.getencoding(), "cp1252"])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or "\0" in text:
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or "\0" in text[:4]:
         raise CourseError(f'{name} is not CSV. In your spreadsheet, save it as "CSV UTF-8".')
     if not text.strip():
         raise CourseError(f"{name} is empty.")
@@ -84,5 +85,5 @@ def as_number(value: float | None) -> str:
 
 
 def plain(cell: str) -> str:
-    """For comparing cells, whatever their case and spacing."""
-    return " ".join(cell.split()).casefold()
+    """For comparing cells, whatever their case, spacing and width."""
+    return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from vi_helpers.checking import CourseError
 from vi_helpers.grading.collect.students import Platform
@@ -18,6 +19,7 @@ ID_COLUMNS: dict[Platform, str] = {"canvas": "id", "blackboard": "username", "mo
 NAME_COLUMN = re.compile(r"student|(last|first|full|sur|given|family|vollständiger)? ?name|nom.*")
 BLACKBOARD_TOTAL = re.compile(r"\[[^\[\]\d]*(\d[\d.,]*) *([^\[\]]*)\] *\|")
 NUMBER = re.compile(r"(?P<whole>\d+(?:[., ]\d{3})*)(?:(?P<mark>[.,])(?P<fraction>\d+))?")
+SCIENTIFIC = re.compile(r"\d+(\.\d*)?e[+-]?\d+")
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,10 @@ class Gradebook:
     @cached_property
     def heading_rows(self) -> list[list[str]]:
         """Canvas has rows for "Manual Posting" and "Points Possible", which have no id."""
-        if self.platform != "canvas":
-            return []
-        rows = [row for row in self._rows[:2] if not row[self.header.index("id")].strip()]
-        return [row for row in rows if plain(row[0]) in ("", "points possible")]
+        id_column = self.id_column(self.platform)
+        if id_column is None:
+            return [row for row in self._rows[:1] if "points possible" in map(plain, row)]
+        return list(takewhile(lambda row: not row[id_column].strip(), self._rows))
 
     @cached_property
     def students(self) -> list[Listed]:
@@ -87,23 +89,29 @@ class Gradebook:
             name = " ".join(" ".join(row[k] for k in self._name_columns).split())
             words = [row[k].strip() for k in self.who_columns[:3] if row[k].strip()]
             key = ", ".join(words) if id_column is None else row[id_column].strip()
-            if key:
+            if key and (self.platform != "moodle" or re.search(r"\d", key)):
                 found.append(Listed(tuple(row), key, name))
         return found
 
     @property
     def out_of(self) -> float | None:
         """The column's maximum, if the export says."""
-        number = NUMBER.fullmatch(self._maximum)
+        if SCIENTIFIC.fullmatch(self.maximum):
+            return float(self.maximum) or None
+        number = NUMBER.fullmatch(self.maximum)
         if not number:
             return None
         whole = re.sub(r"\D", "", number["whole"])
         return float(f"{whole}.{number['fraction'] or 0}") or None
 
     @property
+    def has_unreadable_maximum(self) -> bool:
+        return bool(self.maximum) and self.out_of is None and bool(self.maximum.strip("0.,"))
+
+    @property
     def decimal_mark(self) -> str:
         """That of the maximum. Failing that, semicolons between cells come with decimal commas."""
-        number = NUMBER.fullmatch(self._maximum)
+        number = NUMBER.fullmatch(self.maximum)
         return (number and number["mark"]) or ("," if self.table.delimiter == ";" else ".")
 
     @property
@@ -114,16 +122,22 @@ class Gradebook:
         return not is_scale and (not total or total[2] in ("", "score"))
 
     @cached_property
-    def _maximum(self) -> str:
+    def maximum(self) -> str:
+        """As it is written, or "" if the export has none."""
         if total := BLACKBOARD_TOTAL.search(self.header[self.column]):
             return total[1]
-        if self.platform == "moodle":  # "Maximum Grade" comes next, in any language
-            titled = [k for k, name in enumerate(self.header) if name == "maximum grade"]
-            column = (titled or [self.column + 1])[0]
-            cells = {cell.strip() for row in self._rows for cell in row[column : column + 1]}
-            return cells.pop() if len(cells) == 1 else ""
-        possible = [row for row in self._rows[:2] if plain(row[0]) == "points possible"]
-        return possible[0][self.column].strip() if possible else ""
+        if self.platform == "moodle" and "maximum grade" in self.header:
+            return self._in_every_row(self.header.index("maximum grade"))
+        if self.platform == "moodle":  # in any language, it comes next
+            following = self._in_every_row(self.column + 1)
+            return following if NUMBER.fullmatch(following) else ""
+        labelled = [row for row in self.heading_rows if "points possible" in map(plain, row)]
+        cells = [plain(row[self.column]) for row in labelled or self.heading_rows]
+        return cells[-1] if cells and "posting" not in cells[-1] else ""
+
+    def _in_every_row(self, column: int) -> str:
+        cells = {plain(cell) for row in self.students for cell in row.cells[column : column + 1]}
+        return " or ".join(sorted(cells))
 
     @cached_property
     def _name_columns(self) -> list[int]:

@@ -46,7 +46,10 @@ class Desk:
     """It follows the folder, where `grade`, a spreadsheet or another marker may be at work too."""
 
     def __init__(self, out: Path, marker: str) -> None:
-        self.out, self.marker, self.path = out, marker, out / f"written-{marker}.csv"
+        name = f"written-{marker}.csv"  # which most disks take as the same file in any case
+        known = [path for path in sheet_paths(out) if path.name.casefold() == name.casefold()]
+        self.out, self.path = out, known[0] if known else out / name
+        self.marker = self.path.stem.partition("-")[2]
         self._stamps: list[object] = []
         self.catch_up()
 

@@ -53,7 +53,7 @@ def _placed(mark: Mark, sources: Sources) -> Mark:
         why=shortened(mark.why),
         code=shortened(code),
         cell=max(sources.answering, default=0),
-        work=work_of(code if mark.doubt else f"{mark.status} {answer} {code}"),
+        work=work_of(code if mark.doubt else f"{mark.status} {code}"),
         first_work=work_of(answer) if mark.doubt else "",
     )
 

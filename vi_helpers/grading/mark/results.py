@@ -101,6 +101,7 @@ class Result:
     identity: list[Choice] = field(default_factory=list)  # of whose they are
     rows: list[Listed] = field(default_factory=list)  # in the gradebook: a team has several
     remarks: list[str] = field(default_factory=list)
+    lapsed: list[str] = field(default_factory=list)  # exercises whose new work the grader marked
 
     @property
     def name(self) -> str:

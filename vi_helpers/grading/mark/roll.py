@@ -102,12 +102,12 @@ class Roll:
 def _index(gradebook: Gradebook) -> dict[tuple[str, str], list[Listed]]:
     """The rows that each clue leads to. A plain folder's name may be in any column of names."""
     index: dict[tuple[str, str], list[Listed]] = defaultdict(list)
-    id_columns = {platform: gradebook.id_column(platform) for platform in ID_COLUMNS}
+    id_columns = {name: k for name in ID_COLUMNS if (k := gradebook.id_column(name)) is not None}
     for row in gradebook.students:
         clues = {("cell", plain(row.cells[column])) for column in gradebook.who_columns}
         clues |= {("words", " ".join(sorted(_words(row.name))))}
-        clues |= {(name, plain(row.cells[k])) for name, k in id_columns.items() if k is not None}
-        clues |= {("moodle", _participant(row.cells[id_columns["moodle"] or 0])[1])}
+        clues |= {(name, plain(row.cells[k]).removesuffix(".0")) for name, k in id_columns.items()}
+        clues |= {("moodle", _participant(row.cells[id_columns["moodle"]])[1])}
         if gradebook.platform == "moodle":  # "Group" is somewhere before the grade
             columns = set(range(gradebook.column)) - set(gradebook.who_columns)
             clues |= {("team", "".join(_words(row.cells[column]))) for column in columns}

@@ -6,6 +6,7 @@ mangle ids and text as it likes, and an answer that changes gets a new row besid
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,13 +46,14 @@ class Sheet:
     table: Table
     header: list[str]
     typed: dict[str, Row]
+    added: list[Row]  # rows of the person's own, such as a total
 
     @property
     def marker(self) -> str:
         return self.path.name if self.path.name == SHARED else self.path.stem.partition("-")[2]
 
     def holding(self, rows: Iterable[Row], table: Table | None = None) -> bytes:
-        rows = list(rows)
+        rows = [*rows, *self.added]
         header = list(dict.fromkeys([*self.header, *(name for row in rows for name in row)]))
         cells = ([row.get(name, "") for name in header] for row in rows)
         return (table or self.table).holding(header, cells).to_bytes()
@@ -69,7 +71,7 @@ def read_sheet(path: Path, worth: Mapping[str, float]) -> Sheet:
     """`worth` has the most points that each exercise can earn."""
     content = content_of(path)
     if not path.exists():
-        return Sheet(path, content, Table(), COLUMNS, {})
+        return Sheet(path, content, Table(), COLUMNS, {}, [])
     table = read_table(content, path, lambda row: set(NEEDED) <= set(map(_title, row)))
     header, lines = _header(table, path), table.rows[1:]
     rows = {
@@ -78,16 +80,20 @@ def read_sheet(path: Path, worth: Mapping[str, float]) -> Sheet:
         if list(map(_title, line)) != list(map(_title, table.rows[0]))  # the header, repeated
     }
     typed: dict[str, Row] = {}
+    added = []
     for number, row in rows.items():
         row["key"], row["note"] = row["key"].lower(), OUR_NOTE.sub("", row["note"]).strip()
-        if typed_cells(row):
+        row["points"] = unicodedata.normalize("NFKC", row["points"])  # １．５ is 1.5
+        if not KEY.fullmatch(row["key"]) and not re.search(r"\w\.\w", row["exercise"]):
+            added += [row] if typed_cells(row) else []
+        elif typed_cells(row):
             try:
                 _validate(row, typed, worth)
             except CourseError as problem:
                 raise CourseError(f"{path}, row {number}: {problem} Nothing was changed.") from None
             typed[row["key"]] = row
     _refuse_parted_keys(rows, path)
-    return Sheet(path, content, table, header, typed)
+    return Sheet(path, content, table, header, typed, added)
 
 
 def typed_cells(row: Row) -> Row:

@@ -98,6 +98,7 @@ def _add_answer(
         if mark.points is None or (earlier[-1] > mark.points and not is_plain):
             reason = reason or CHANGED
         elif ruling.points is None and earlier[-1] != mark.points:
+            result.lapsed.append(question.id)
             result.remarks.append(
                 f"{question.id} has changed, so its earlier mark no longer counts"
             )

@@ -34,6 +34,8 @@ def cautions(marking: Marking) -> list[str]:
                 f"Only {count} of {len(results)} handed in {notebook}, yet it counts for everyone. "
                 "If you did not set it, grade again with --notebooks."
             )
+    if lapsed := [f"{each.student}, {key}" for each in results for key in each.lapsed]:
+        lines.append(f"New work has the grader's mark, in place of a person's: {listed(lapsed)}.")
     mended = [str(each.student) for each in results if each.is_mended]
     if mended:
         lines.append(
@@ -47,7 +49,7 @@ def absent(marking: Marking) -> list[str]:
 
 
 def listed(names: list[str]) -> str:
-    more = f"; and {len(names) - MOST_NAMED} more, in the report" if names[MOST_NAMED:] else ""
+    more = f"; and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
     return "; ".join(names[:MOST_NAMED]) + more
 
 
