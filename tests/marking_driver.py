@@ -24,7 +24,7 @@ def settled(page):
 def keys(page, *typing):
     """Each is the name of a key, or else text to type."""
     for each in typing:
-        if each in ("Enter", "Tab", "Space", "Escape", "ArrowDown"):
+        if each in ("Enter", "Tab", "Space", "Escape", "ArrowDown", "PageDown", "PageUp"):
             page.keyboard.press(each)
         else:
             page.keyboard.type(each)

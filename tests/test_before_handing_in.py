@@ -159,7 +159,7 @@ def test_the_report_gives_the_graders_marks_with_the_reasons_and_writes_nothing(
     assert "TypeError" in entry(text, "log_q1") and "`^` is not a power" in entry(text, "log_q1")
     assert "`m1` is no longer a symbol" in entry(text, "update_m2")
     assert re.match(r"\? For review.*Make `three` above", entry(text, "fixed_point"))
-    assert "Total so far: 8 of 15" in text and "for review can add up to 1" in text
+    assert "Total so far: 8 of 15" in text and "for review can add up to 2" in text
 
     [graded] = grade(path, tmp_path / "out").values()
     assert graded["score"] == "8"

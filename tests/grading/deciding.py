@@ -16,7 +16,7 @@ def decide(out, student, subject, points="", choose=(), comment="", marker="ada"
         if each.subject.startswith(subject) and (not file or file in each.title)
     ]
     tokens = [next(t for t, label in item.options.items() if word in label) for word in choose]
-    seen = [entry.token for entry in item.ruling.entries]
+    seen = [entry.stamp for entry in item.ruling.entries]
     desk.decide(result, item, Typed(str(points), tokens, comment, seen))
     publish(out, desk.marking.stored)
     return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}

@@ -1,6 +1,7 @@
 """What people decide holds for as long as the work is the same, and no longer."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -24,6 +25,7 @@ from handing_in import (
 
 from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
+from vi_helpers.grading.desk.desk import Desk, Typed
 from vi_helpers.grading.digests import key_of
 from vi_helpers.grading.example import BORROWED, SWEEP
 from vi_helpers.grading.mark import running
@@ -70,8 +72,14 @@ def needs_helper(helper):
         (without("sweep", work=notebook(explain=LABEL)), "1", untouched(), ("graded", "0")),
         (without("**Answer"), "2", WORK, ("review", "13")),
         (with_photo(photo("red")), "2", with_photo(photo("blue")), ("review", "13")),
+        (
+            {"a.ipynb": WORK, "b.pdf": "%PDF-1"},
+            "0",
+            {"a.ipynb": WORK, "b.pdf": "%PDF-2"},
+            ("review", "13"),
+        ),
     ],
-    ids=["right", "gone", "blank", "blank essay", "another photo"],
+    ids=["right", "gone", "blank", "blank essay", "another photo", "another pdf"],
 )
 def test_points_do_not_pass_to_other_work(download, out, doubted, typed, resubmitted, expected):
     download(doubted)
@@ -151,6 +159,56 @@ def test_a_folder_of_several_students_is_reviewed_and_can_be_parted(download, ou
     )
 
 
+@pytest.mark.parametrize(
+    ("names", "doubted"),
+    [
+        (
+            ["monday/ada.ipynb", "monday/bob.ipynb", "late/cy.ipynb", "late/di.ipynb"],
+            {"monday", "late"},
+        ),
+        (["ada.ipynb", "bob.txt", "extra/cy.ipynb", "extra/di.ipynb"], {"extra"}),
+        (["ada.ipynb", "ada (1).ipynb", "hw3.ipynb", "hw3 (1).ipynb"], {"hw3"}),
+    ],
+)
+def test_files_that_may_be_different_students_are_reviewed(tmp_path, out, names, doubted):
+    folder = write(tmp_path / "class", {name: essay(name) for name in names})
+    for age, name in enumerate(names):
+        os.utime(folder / name, (10**9 + 60 * age,) * 2)
+    grades = grade(folder, out)
+    assert {key for key, row in grades.items() if row["status"] == "review"} == doubted
+    assert "bob" in grades or "bob.txt" not in names
+
+
+def test_one_student_under_two_names_is_reviewed(tmp_path, out, checkout):
+    fourth = next((checkout / "notebooks").glob("04*")).read_bytes()
+    grades = grade(write(tmp_path / "class", {"ada_hw3.ipynb": WORK, "ada_hw4.ipynb": fourth}), out)
+    assert "may be more of ada_hw3's work" in grades["ada_hw4"]["notes"]
+    assert list(decide(out, "ada_hw4", "owner", choose=["ada_hw3"])) == ["ada_hw3"]
+
+
+def test_a_later_attempt_that_is_no_notebook_is_reviewed(tmp_path, out):
+    name = "W_ada_attempt_2026-03-0{}-09-30-00_{}".format
+    files = {name(1, "a.ipynb"): notebook(), name(2, "final.rar"): "Rar!"}
+    assert "from a later attempt" in grade(write(tmp_path / "class", files), out)["ada"]["notes"]
+
+
+def test_a_save_in_one_tab_is_not_overwritten_from_another(download, out):
+    download(essay("Because."))
+    decide(out, "ada", EXPLAIN, 2, comment="Good.")
+    desk = Desk(out, "Ada")
+    result = desk.marking.results["ada"]
+    with pytest.raises(CourseError, match="another tab"):
+        desk.decide(result, result.answers[EXPLAIN], Typed("1", [], "", seen=[]))
+
+
+def test_the_notebooks_are_remembered(download, checkout):
+    download(WORK, "--notebooks", "03")
+    row = download(
+        {"03.ipynb": WORK, "x.ipynb": next((checkout / "notebooks").glob("05*")).read_bytes()}
+    )
+    assert (row["status"], row["max_score"]) == ("graded", "15")
+
+
 def test_a_score_by_hand_settles_a_pdf_and_lapses_with_it(download, out):
     download({"a.pdf": "%PDF-1"})
     decide(out, "ada", "total", 11.5, comment="From your PDF.")
@@ -193,11 +251,13 @@ def test_markers_files_merge_and_a_clash_stands_until_one_overrules_it(download,
     assert download(essay("Because.", sweep=BORROWED))["status"] == "review"
 
 
-def test_a_student_who_has_left_the_run_leaves_no_page(download, out, tmp_path):
+def test_a_student_who_has_left_the_run_leaves_no_page(download, out, tmp_path, capsys):
     download(WORK)
-    write(out, {"feedback/mine.html": "An instructor's own"})
+    write(out, {"feedback/mine.html": "An instructor's own", "written_bo.csv": ""})
     grade(write(tmp_path / "class", {"bob/03.ipynb": WORK}), out)
     assert sorted(path.name for path in (out / "feedback").iterdir()) == ["bob.html", "mine.html"]
+    printed = capsys.readouterr().out
+    assert "gone from the results: ada." in printed and "written_bo.csv is not counted" in printed
 
 
 def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
@@ -243,7 +303,7 @@ def test_only_what_has_changed_or_did_not_finish_is_run_again(download, monkeypa
 def test_what_a_later_release_stored_or_what_is_damaged_is_refused(download, out, capsys):
     download(essay("Because."))
     decide(out, "ada", EXPLAIN, 2)
-    type_in(out / "written-ada.csv", format="2")
+    type_in(out / "written-ada.csv", vi_format="2")
     assert main(["mark", str(out)]) == 1 and "a later release" in capsys.readouterr().err
     for content, why in [(json.dumps({"format": 2}), "a later release"), ("{", "is damaged")]:
         write(out, {"results.json": content})

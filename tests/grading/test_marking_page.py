@@ -82,7 +82,9 @@ def test_a_class_is_marked_by_keyboard_and_nothing_is_lost(tmp_path, program):
         for n in numbers:
             assert f"Number {n}" in text_of(page)
             assert page.locator(".answer mfrac, .answer img").count() == 1
-            comment = ["Tab", "Why is $q$ narrow?"] if n == 101 else ["a"] if n % 2 else []
+            comment = (
+                ["Tab", "Why is $q$ narrow?"] if n == 101 else ["Escape", "a"] if n % 2 else []
+            )
             keys(page, str(n % 3), *comment, "Enter")
 
     def visit(address):
@@ -104,7 +106,11 @@ def test_a_class_is_marked_by_keyboard_and_nothing_is_lost(tmp_path, program):
                 keys(page, *typing, "Enter")
             keys(page, "7", "Enter")
             assert page.inner_text("#status") == "Type a number from 0 to 2."
-            keys(page, "Escape")
+            keys(page, "Escape", "u")
+            keys(page, "1", "unclear", "PageDown")  # with no Tab, so its letters might be commands
+            assert page.input_value("[name=points]") == ""
+            keys(page, "PageUp")
+            assert page.input_value("textarea") == "unclear"
             mark(range(101, 111))
             keys(page, "0", "Tab", "Half typed")
             page.reload()
@@ -135,7 +141,7 @@ def test_a_class_is_marked_by_keyboard_and_nothing_is_lost(tmp_path, program):
 
             with marking_server(copy, "bo") as (_, other):
                 visit(f"{other}#mean_field.explain")
-                keys(page, "n", "0", "Enter", "1", "Enter")
+                keys(page, "PageDown", "0", "Enter", "1", "Enter")
             shutil.copy(copy / "written-bo.csv", out)
             visit(address)
             assert "markers disagree" in text_of(page)
@@ -189,7 +195,7 @@ def test_what_students_type_is_inert_and_every_page_fits_a_phone(markup_class, p
             look()
             page.fill("textarea", MARKUP)
             keys(page, "Enter")
-            for typing in (["o"], ["r"], ["Escape", "n"], ["Escape", "n"], ["Escape", "n"]):
+            for typing in (["Escape", "o"], ["r"], ["PageDown"], ["PageDown"], ["PageDown"]):
                 keys(page, *typing)
                 look()
             page.click("#finish")

@@ -9,12 +9,15 @@ from handing_in import (
     LABEL,
     as_bytes,
     edited,
+    essay,
     grade,
     notebook,
+    photo,
     position,
     rows,
     untouched,
     with_cells,
+    with_photo,
     without,
     write,
     zipped,
@@ -24,6 +27,11 @@ from nbformat.v4 import new_output
 from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP
 
 CHECK = 'check("mean_field.variance", variance)'
+OWN_PROSE = "It is narrow because of the KL."
+PLOT_WITH_LATEX = """import os, matplotlib.pyplot as plt
+os.environ["PATH"] = ""
+plt.title("a", usetex=True)
+plt.savefig("a.png")"""
 WRONG = notebook(variance="variance = 2 / 3")
 LOOP = "while True:\n    pass"
 STUBBORN = "while True:\n    try:\n        sum(range(10**6))\n    except:\n        pass"
@@ -134,6 +142,18 @@ GRADED = {
         with_cells("1 / 2", after="Exercise 7", work=notebook(variance="variance = _")),
         FULL,
     ),
+    "no latex": (notebook(variance=f"{PLOT_WITH_LATEX}\nvariance = 0.5"), FULL),
+    "written on both sides": (
+        with_cells(
+            OWN_PROSE,
+            after="### Exercise 12",
+            markdown=True,
+            work=notebook(explain=f"Then.\n{LABEL} So."),
+        ),
+        FULL,
+    ),
+    "picture by reference": (with_photo(photo(), "![a][1]\n\n[1]: attachment:image.png"), FULL),
+    "picture in a tag": (with_photo(photo(), "<img src=attachment:image.png width=9>"), FULL),
     "await": (notebook(variance="import asyncio\nvariance = await asyncio.sleep(0, 0.5)"), FULL),
     "sleeps past the limit": (
         notebook(variance="import time\ntime.sleep(5)\nvariance = 0.5"),
@@ -233,7 +253,38 @@ REVIEW = {
     "photo beside a blank": (
         {"a.ipynb": notebook(explain=LABEL), "scan.jpg": "x"},
         FULL,
-        "scan.jpg may hold mean_field.explain",
+        "mean_field.explain: the answer may be in scan.jpg",
+    ),
+    "points to a pdf": (
+        {"a.ipynb": essay("See the PDF."), "b.pdf": "%PDF"},
+        FULL,
+        "may be in b.pdf",
+    ),
+    "written at the end": (
+        with_cells(OWN_PROSE, after="progress(", markdown=True, work=notebook(explain=LABEL)),
+        FULL,
+        "may be in a later cell",
+    ),
+    "right, then tried another": (
+        with_cells(
+            'check("mean_field.variance", 2 / 3)',
+            after='variance", 0.5)',
+            work=edited(CHECK, CHECK.replace(" variance)", " 0.5)"), notebook(variance="")),
+        ),
+        FULL - 1,
+        "variance is right at one point",
+    ),
+    "symbol reused": (
+        with_cells("for m2 in [1, 2]: pass", after=CHECK),
+        FULL - 1,
+        "no longer a symbol",
+    ),
+    "star further down": (
+        with_cells(
+            "from sympy import *", after="progress(", work=notebook(gap="gap = log(4 / 3) / 2")
+        ),
+        FULL - 1,
+        "log is undefined",
     ),
     "empty zip": ({"a.zip": zipped({})}, "", "empty zip"),
     "written lost": (without("**Answer"), FULL, "written answer could not be found"),
@@ -325,6 +376,13 @@ def test_notes_say_what_was_left_out_and_which_version_counted(out):
 
 def test_a_written_answer_runs_to_the_next_course_cell(out):
     assert row_of("written in new cells", out / "written.csv")["text"] == "First.\n\nSecond."
+
+
+def test_the_marker_is_shown_all_of_an_answer(out):
+    text = row_of("written on both sides", out / "written.csv")["text"]
+    assert text == f"{OWN_PROSE}\n\nThen.\n\nSo."
+    for name in ("picture-by-reference", "picture-in-a-tag"):
+        assert "data:image/jpeg" in (out / "feedback" / f"{name}.html").read_text("utf-8")
 
 
 def test_what_students_type_stays_text(out):

@@ -168,6 +168,41 @@ def test_a_moodle_teams_score_goes_to_its_members_and_not_to_its_number(tmp_path
     assert grades["3"]["status"] == "review" and uploaded(tmp_path) == []
 
 
+def test_teams_whose_names_are_nearly_the_same_are_not_confused(tmp_path):
+    teams = ["1-12", "11-2", "A/B", "AB"]
+    export = "\n".join([MOODLE, *(f"Participant {n},P{n},,{t},,15,-" for n, t in enumerate(teams))])
+    files = {
+        f"{name}_9{k}_assignsubmission_file/a.ipynb": WORK for k, name in enumerate(["1-12", "AB"])
+    }
+    assert upload(tmp_path, files, export, "Grade")["91"]["status"] == "review"
+    assert [row[1] for row in uploaded(tmp_path)] == ["P0"]
+
+
+def test_a_group_named_for_its_members_is_reviewed(tmp_path):
+    export = "Student,ID,Section,W (1)\nAnn Lee,1,s,\nBob Kim,2,s,\n"
+    grades = upload(tmp_path, {"annleeandbobkim_1_901_a.ipynb": WORK}, export, "W")
+    assert "may be a group" in grades["1"]["notes"]
+
+
+def test_who_a_stray_file_is_does_not_pass_to_the_next_of_that_name(tmp_path):
+    export = EXPORTS["plain"][2]
+    upload(tmp_path, {"emailed.ipynb": WORK}, export, "Week 3")
+    decide(tmp_path / "out", "emailed", "gradebook", choose=["Zoé"])
+    assert (
+        upload(tmp_path, {"emailed.ipynb": WORK}, export, "Week 3")["emailed"]["status"] == "graded"
+    )
+    grades = upload(tmp_path, {"emailed.ipynb": notebook()}, export, "Week 3")
+    assert grades["emailed"]["status"] == "review"
+
+
+def test_one_stray_notebook_cannot_shrink_everyones_scaled_score(tmp_path, checkout, capsys):
+    name, title, export, _ = EXPORTS["canvas"]
+    stray = next((checkout / "notebooks").glob("05*")).read_bytes()
+    with pytest.raises(AssertionError):
+        upload(tmp_path, {name: WORK, "b_7_902_a.ipynb": stray}, export, title)
+    assert "Say what you set with --notebooks" in capsys.readouterr().err
+
+
 def test_a_canvas_group_is_reviewed_and_then_each_member_is_scored(tmp_path):
     files = {"red_1_4711_9001_a.ipynb": WORK, "blue1_4722_9002_a.ipynb": WORK}
     export = "Student,ID,Section,W (1)\nAnn,4711,s,\nBo,4712,s,\nCy,4722,s,\nDi,4723,s,\n"

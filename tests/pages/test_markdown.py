@@ -52,6 +52,10 @@ def test_what_cannot_be_typeset_is_never_lost(latex):
     assert soup(f"${latex}$").text.strip() == latex or soup(f"${latex}$").merror
 
 
+def test_a_percentage_hides_nothing():
+    assert soup("$50% x$").math.text == "50%x"
+
+
 def test_the_deepest_formula_allowed_does_not_end_python():
     assert as_html("$" + r"\sqrt" * 999 + " x$").count("<msqrt>") == 999
 
@@ -64,10 +68,10 @@ def test_every_question_and_guide_is_found_and_typeset():
         assert not page.select(".untypeset, merror") and "SOLUTION" not in page.text, question.id
 
 
-PIECES = r"""$ $$ ` ``` [ ]( ) ![ < > " ' { } | --- * # \ &#xE000;0&#xE001; x </math> <!-- <svg> <style>
+PIECES = r"""$ $$ ` ``` [ ]( ) ![ < > " ' { } | --- * # \ &#xE000;0&#xE001; x </math> <!--
 \text{ \href{ \style{ \class{ \color{ \eqref{ \label{ \tag{ \operatorname{ \begin{align} \end{align}
 \unicode{ \includegraphics{ \cssId{ \require{html} <script>a()</script> javascript:a() attachment:a
-http://example.invalid/a <http://example.invalid>"""
+http://example.invalid/a <http://example.invalid> <svg> <style>"""
 FRAGMENTS = [*PIECES.split(), "\n", "\n\n", "\ue0000\ue001", "<img src=x onerror=a()>"]
 FRAGMENTS += ['" onload="a()', '<img data-picture="a">', "[a]: http://example.invalid"]
 

@@ -26,9 +26,10 @@ FEWEST_ADDED_WORDS = 5  # to the course's next cell, for them to look like an an
 class Found:
     """Where a written answer is, and what its student should do if that is the wrong place."""
 
-    place: Literal["in its cell", "empty", "above", "below", "nowhere"]
+    place: Literal["in its cell", "empty", "above", "below", "elsewhere", "nowhere"]
     text: str = ""
     remedy: str = ""
+    before: str = ""  # more of the answer, typed above its first line
 
 
 def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
@@ -37,7 +38,8 @@ def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
     if text is None:
         return Found("nowhere", "", f"Put {label} on a line of its own, above your written answer.")
     if not all(map(NO_ANSWER.fullmatch, text.split("\n"))):
-        return Found("in its cell", text)
+        parts = [_own_cell_above(key, cells, ours), _typed_before(key, cells, ours)]
+        return Found("in its cell", text, before="\n\n".join(filter(None, parts)))
     if before := _typed_before(key, cells, ours):
         return Found("in its cell", before)
     move = f"Move your written answer to just below the line {label}."
@@ -45,6 +47,8 @@ def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
         return Found("above", above, move)
     if len(added.split()) >= FEWEST_ADDED_WORDS or "![" in added:
         return Found("below", added, move)
+    if later := _own_prose_after(key, cells, ours):
+        return Found("elsewhere", later, move)
     return Found("empty")
 
 
@@ -127,6 +131,27 @@ def _typed_above(key: str, cells: tuple[Cell, ...], ours: Editions) -> str:
         if f"Answer ({key})" in cell.source and not above.is_code:
             return _theirs(above.source, ours)
     return ""
+
+
+def _own_cell_above(key: str, cells: tuple[Cell, ...], ours: Editions) -> str:
+    start = label_cell(key, cells)
+    return cells[start - 1].source if start and _is_own_prose(cells[start - 1], ours) else ""
+
+
+def _own_prose_after(key: str, cells: tuple[Cell, ...], ours: Editions) -> str:
+    later = cells[(label_cell(key, cells) or 0) + 1 :]
+    return "\n\n".join(cell.source for cell in later if _is_own_prose(cell, ours))
+
+
+def _is_own_prose(cell: Cell, ours: Editions) -> bool:
+    """Whether a student added it, and it is enough to be an answer or a part of one."""
+    if cell.is_code or cell.source in ours.sources or FIRST_LINE.search(cell.source):
+        return False
+    is_enough = len(cell.source.split()) >= FEWEST_ADDED_WORDS or "![" in cell.source
+    is_ours = cell.source.partition("\n")[0] in ours.first_lines or MARKER.search(cell.source)
+    return (
+        is_enough and not is_ours and not any(_is_a_wording_of(each, cell) for each in ours.current)
+    )
 
 
 def _theirs(text: str, ours: Editions) -> str:

@@ -10,7 +10,7 @@ from vi_helpers.checking import CourseError
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.collect.submissions import Reader
+from vi_helpers.grading.collect.submissions import Handed, Reader
 from vi_helpers.grading.mark import first_release, mends
 from vi_helpers.grading.mark.decisions import Decisions
 from vi_helpers.grading.mark.marking import Marking, worth_in
@@ -18,6 +18,7 @@ from vi_helpers.grading.mark.questions import questions_of
 from vi_helpers.grading.mark.running import Runner, release_of
 from vi_helpers.grading.mark.sheets import SHARED
 from vi_helpers.grading.mark.stored import FILE, Export, Stored, read_stored
+from vi_helpers.grading.publish.advice import listed
 from vi_helpers.grading.publish.outputs import publish
 from vi_helpers.grading.run.process import Settings
 from vi_helpers.grading.run.sandbox import Sandbox
@@ -51,15 +52,7 @@ def grade(
         shelf, release = Shelf(out, aside), release_of(course)
         known = earlier.files if earlier and earlier.release == release else []
         files = Reader(course, shelf, {f.digest: f for f in known if f.work}).read_all(submissions)
-        chosen = assignment or course.assignment(name for f in files for name in f.notebooks)
-        if unbuilt := [name for name in chosen.notebooks if name not in course.editions]:
-            raise CourseError(f"{unbuilt[0]} has no students' copy yet. Run `vi-course build`.")
-        if not export and earlier and earlier.notebooks == list(chosen.notebooks):
-            export = earlier.export  # so that upload.csv is never left behind the scores
-        questions = list(questions_of(chosen, course))
-        stored = Stored(
-            release, [*chosen.notebooks], bool(assignment), questions, files, {}, export
-        )
+        stored, chosen = _to_grade(files, course, assignment, export, earlier, release)
         decisions = Decisions.read(out, worth_in(stored))
         if earlier:
             stored = mends.remembered(stored, earlier, Marking(earlier, decisions).doubted_files())
@@ -78,10 +71,44 @@ def grade(
             write_all(aside, [(SHARED, rekeyed)])
         move_all(aside, out)
     shelf.keep_only(stored.shelved)
-    summary = publish(out, stored)
-    if export and not gradebook:
-        summary.insert(2, f"upload.csv is made from {export.name}, as you gave it last time.")
-    return summary
+    return publish(out, stored) + (_since(earlier, stored, export) if earlier else [])
+
+
+def _to_grade(
+    files: list[Handed],
+    course: Catalogue,
+    assignment: Assignment | None,
+    export: Export | None,
+    earlier: Stored | None,
+    release: str,
+) -> tuple[Stored, Assignment]:
+    """What was left off the command is as it was last time, if this is the same assignment."""
+    handed_in = {name for file in files for name in file.notebooks}
+    if not assignment and earlier and earlier.were_named and handed_in >= set(earlier.notebooks):
+        assignment = course.assignment(earlier.notebooks)
+    chosen = assignment or course.assignment(handed_in)
+    if unbuilt := [name for name in chosen.notebooks if name not in course.editions]:
+        raise CourseError(f"{unbuilt[0]} has no students' copy yet. Run `vi-course build`.")
+    if not export and earlier and earlier.notebooks == list(chosen.notebooks):
+        export = earlier.export
+    questions = list(questions_of(chosen, course))
+    stored = Stored(release, [*chosen.notebooks], bool(assignment), questions, files, {}, export)
+    is_scaled = export and not export.raw and stored.gradebook and stored.gradebook.out_of
+    if is_scaled and stored.rare_notebooks:  # which would shrink everyone else's score
+        raise CourseError(" ".join(stored.rare_notebooks))
+    return stored, chosen
+
+
+def _since(earlier: Stored, stored: Stored, given: Export | None) -> list[str]:
+    lines = []
+    if stored.export and not given:
+        lines.append(f"upload.csv is made from {stored.export.name}, as you gave it last time.")
+    here = {file.student.key for file in stored.files}
+    if gone := sorted(
+        {str(file.student) for file in earlier.files if file.student.key not in here}
+    ):
+        lines.append(f"No longer in the download, and so gone from the results: {listed(gone)}.")
+    return lines
 
 
 def _export(path: Path, column: str, raw: bool) -> Export:

@@ -21,6 +21,7 @@ SYNONYMS = [
     (r"\\(begin|end)\{(?:eqnarray|align)\*?\}", r"\\\1{aligned}"),
     (r"\\(begin|end)\{(?:equation|gather)\*?\}", r"\\\1{gathered}"),
     (r"\\tag\*?\{([^{}]*)\}", r"\\quad\\text{(\1)}"),
+    (r"(?<=\d)%", r"\\%"),  # which would hide the rest of its line
     (r"\\label\{[^{}]*\}|\\nonumber|\\notag", ""),
     (r"\\(?:eq)?ref\{([^{}]*)\}", r"\\text{(\1)}"),
 ]

@@ -100,6 +100,8 @@ def _written_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalo
         return Row("○ Empty in the saved file", 0)
     if found.place in ("above", "below"):
         return Row(f"! May be in the cell {found.place} its own", remedy=found.remedy)
+    if found.place == "elsewhere":
+        return Row("! May be in a later cell", remedy=found.remedy)
     if chapter.exercises[key].optional:
         return Row("○ Not in the saved file")
     return Row("! Not found in the saved file", remedy=found.remedy)

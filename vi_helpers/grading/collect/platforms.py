@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
+from vi_helpers.checking import CourseError
 from vi_helpers.grading.collect import canvas
 from vi_helpers.grading.collect.files import File
 from vi_helpers.grading.collect.students import Student, Upload
@@ -78,8 +79,16 @@ def _plain(files: list[File], depth: int, notebooks: Collection[str]) -> Iterato
         top, *below = file.parts[depth:]
         if below:
             yield Upload(Student(top, "", "plain"), file)
-        elif not top.lower().endswith(NOT_WORK) or ".ipynb" in top:
+        elif not top.lower().endswith(NOT_WORK) or ".ipynb" in top or _has_cells(file):
             yield Upload(Student(_owner(top, notebooks), "", "plain"), file)
+
+
+def _has_cells(file: File) -> bool:
+    """Some browsers save a notebook as text."""
+    try:
+        return file.name.lower().endswith(".txt") and b'"cells"' in file.read()[:999]
+    except CourseError:
+        return False
 
 
 def _in_a_wrapper(files: list[File], notebooks: Collection[str]) -> bool:

@@ -6,9 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
+from vi_helpers.grading.mark.decisions import Entry
 from vi_helpers.grading.mark.marking import Marking
 from vi_helpers.grading.mark.results import Answer, Choice, Result
-from vi_helpers.grading.mark.sheets import FORMAT, Row, as_points, read_sheet, sheet_paths
+from vi_helpers.grading.mark.sheets import (
+    CHOICE,
+    FORMAT,
+    OVERRULES,
+    VERSION,
+    Row,
+    as_points,
+    read_sheet,
+    sheet_paths,
+)
 from vi_helpers.grading.mark.stored import FILE, Stored, read_stored
 from vi_helpers.grading.publish.tables import row_of
 from vi_helpers.grading.saving import save
@@ -19,7 +29,7 @@ LONGEST_COMMENT = 10_000
 
 @dataclass(frozen=True)
 class Typed:
-    """What was in the form. `seen` has the tokens of the entries that were shown beside it."""
+    """What was in the form. `seen` has the stamps of the entries that were shown beside it."""
 
     points: str
     choice: list[str]
@@ -68,10 +78,11 @@ class Desk:
             if isinstance(item, Answer)
             else _choice(result, item, typed)
         )
-        is_decision = row["points"] or row["choice"]
-        others = [each.token for each in item.ruling.entries if each.marker != self.marker]
-        overruled = [token for token in others if token in typed.seen] if is_decision else []
-        row |= {"comment": comment, "overrules": " ".join(overruled), "format": str(FORMAT)}
+        is_decision = row["points"] or row[CHOICE]
+        others = [each for each in item.ruling.entries if each.marker != self.marker]
+        overruled = [each.token for each in others if each.stamp in typed.seen and is_decision]
+        row |= {"comment": comment, OVERRULES: " ".join(overruled), VERSION: str(FORMAT)}
+        self._refuse_to_overwrite(item, Entry.of(self.marker, row), typed.seen)
 
         sheet = decisions.sheets.get(self.path.name) or read_sheet(self.path, {})
         rows = sheet.typed | {item.key: sheet.typed.get(item.key, {}) | row}
@@ -87,6 +98,11 @@ class Desk:
             self.marking.refresh(result.student.key)
         else:
             self.marking = Marking(self.marking.stored, decisions)
+
+    def _refuse_to_overwrite(self, item: Answer | Choice, new: Entry, seen: list[str]) -> None:
+        for entry in item.ruling.entries:
+            if entry.marker == self.marker and entry.stamp not in [*seen, new.stamp]:
+                raise CourseError("You have saved this in another tab. Reload the page to see it.")
 
     def _stamps_now(self) -> list[object]:
         others = [path for path in sheet_paths(self.out) if path != self.path]
@@ -107,7 +123,7 @@ def _points(result: Result, answer: Answer, typed: Typed) -> Row:
             raise CourseError(f"Type a number from 0 to {as_number(most)}.") from None
         if needs_a_reason(answer) and not typed.comment.strip():
             raise CourseError("Give your reason in the comment. The student will see it.")
-    return row_of(result, answer) | {"points": as_number(points), "choice": ""}
+    return row_of(result, answer) | {"points": as_number(points), CHOICE: ""}
 
 
 def _choice(result: Result, choice: Choice, typed: Typed) -> Row:
@@ -122,7 +138,7 @@ def _choice(result: Result, choice: Choice, typed: Typed) -> Row:
         "text": f"{choice.title} {'; '.join(choice.options[token] for token in typed.choice)}",
         "points": "",
         "key": choice.key,
-        "choice": " ".join(typed.choice),
+        CHOICE: " ".join(typed.choice),
     }
 
 

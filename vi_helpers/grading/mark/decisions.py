@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vi_helpers.grading.digests import digest
-from vi_helpers.grading.mark.sheets import Row, Sheet, read_sheet, sheet_paths
+from vi_helpers.grading.mark.sheets import CHOICE, OVERRULES, Row, Sheet, read_sheet, sheet_paths
 from vi_helpers.grading.spreadsheet import as_number, from_text
 
 
@@ -23,7 +23,7 @@ class Entry:
     @classmethod
     def of(cls, marker: str, row: Row) -> "Entry":
         points = float(row["points"].replace(",", ".")) if row["points"] else None
-        choice, overrules = (sorted(row.get(name, "").split()) for name in ("choice", "overrules"))
+        choice, overrules = (sorted(row.get(name, "").split()) for name in (CHOICE, OVERRULES))
         return cls(marker, points, tuple(choice), from_text(row["comment"]), tuple(overrules))
 
     @property
@@ -34,6 +34,11 @@ class Entry:
     def token(self) -> str:
         """It changes if the marker decides anew, so that the two can clash again."""
         return "e" + digest(f"{self.marker} {self.value} {self.overrules}", 10)
+
+    @property
+    def stamp(self) -> str:
+        """It changes with the comment too."""
+        return f"{self.token}{digest(self.comment, 6)}"
 
 
 @dataclass(frozen=True, slots=True)

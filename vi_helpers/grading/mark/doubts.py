@@ -9,7 +9,7 @@ from vi_helpers.grading.run.notebook import Run
 
 BY_EYE = "Read the code, and give the points if it would give the right answer."
 HISTORY = re.compile(r"_+|_\d+|Out|In")  # IPython's names for earlier results
-MAKES_NAMES = re.compile(r"^\s*%(run|load|store|pylab)\b", re.M)
+MAKES_NAMES = re.compile(r"^\s*(%(run|load|store|pylab)\b|from .* import \*)", re.M)
 
 
 def lost_to_the_grader(sources: Sources, run: Run, undefined: str) -> Doubt | None:

@@ -18,9 +18,11 @@ LONGEST_TEXT = 30_000  # a spreadsheet's cell holds 32,767 characters
 # Jupyter pastes a picture as an attachment, and Colab as data. A tag is how students resize one.
 PICTURE = re.compile(
     r"""!\[[^\]\n]{0,300}\]\(<?(?P<markdown>(?:[^()\n"<>]|\([^()\n]*\))*+)>?(?:"[^"\n]*")?\)
-    | <img\b[^<>]{0,300}?\bsrc=["'](?P<tag>[^"']*)["'][^<>]*>""",
+    | <img\b[^<>]{0,300}?\bsrc=["']?(?P<tag>[^"'<>\s]*+)[^<>]*>""",
     re.VERBOSE,
 )
+BY_REFERENCE = re.compile(r"!\[[^\]\n]{0,300}\]\[([^\]\n]{1,99})\]")
+REFERENCE = re.compile(r"^\[([^\]\n]{1,99})\]: *<?((?:attachment|data):[^\s>]+)>?", re.M)
 NAMED = re.compile(r"!\[\]\(attachment:([0-9a-f]{32})\)")
 
 
@@ -30,10 +32,11 @@ def mark_written(key: str, cells: tuple[Cell, ...], ours: Editions, shelf: Shelf
     cell = 0 if start is None else start + 1
     if found.place == "empty":
         return Mark("blank", 0, cell=cell, work=work_of(""), first_work=work_of(""))
-    text = shortened(found.text)
+    text = shortened(f"{found.before}\n\n{found.text}".strip())
     shown = [shelf.put_picture(name, pictures.get(name, b"")) for name in NAMED.findall(text)]
     all_are_shown = sum(shown) == len(PICTURE.findall(text))
     as_typed = find_written(key, cells, ours).text if pictures else found.text
+    as_typed = "" if found.place in ("below", "elsewhere") else as_typed  # which it took as blank
     return Mark(
         "written",
         None,
@@ -49,9 +52,10 @@ def _doubt(found: Found, all_are_shown: bool) -> Doubt | None:
     if found.place == "nowhere":
         todo = "Look for it among the student's cells, and mark it. If it is not there, give 0."
         return Doubt("its written answer could not be found", todo, found.remedy)
-    if found.place in ("above", "below"):
+    if found.place in ("above", "below", "elsewhere"):
+        where = "a later cell" if found.place == "elsewhere" else f"the cell {found.place}"
         todo = "If this is the answer, mark it. If not, give 0."
-        return Doubt(f"the answer may be in the cell {found.place}", todo, found.remedy)
+        return Doubt(f"the answer may be in {where}", todo, found.remedy)
     if not all_are_shown:
         cause = "it has a picture that is not in the notebook, or cannot be shown"
         todo = "Look for the picture in the download, or ask the student for it. Then mark it."
@@ -71,9 +75,16 @@ def with_pictures_named(cells: tuple[Cell, ...]) -> tuple[tuple[Cell, ...], dict
             pictures[digest(content)] = content
             return f"![](attachment:{digest(content)})"
 
-        return cell if cell.is_code else replace(cell, source=PICTURE.sub(name, cell.source))
+        return cell if cell.is_code else replace(cell, source=PICTURE.sub(name, _inline(cell)))
 
     return tuple(map(named, cells)), pictures
+
+
+def _inline(cell: Cell) -> str:
+    """`![a][1]`, with `[1]: attachment:…` below it, is one more way to show a picture."""
+    addresses = dict(REFERENCE.findall(cell.source))
+    source = REFERENCE.sub("", cell.source)
+    return BY_REFERENCE.sub(lambda use: f"![]({addresses.get(use[1], use[1])})", source)
 
 
 def _pasted(address: str, cell: Cell) -> bytes:

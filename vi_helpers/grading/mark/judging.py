@@ -78,7 +78,7 @@ def _checked(exercise: Checked, sources: Sources, run: Run) -> Mark:
         return Mark("unjudged", None, doubt=doubts.lost_to_the_grader(sources, run, "") or missing)
     if last.mark.status == "correct" or last.mark.doubt:
         return last.mark
-    if any(other.mark.status == "correct" for other in held):
+    if any(other.mark.status == "correct" for other in checked + held):
         cause = f"{name} is right at one point, but not where it was last checked or set"
         todo = "Give the points if the right answer is the one that the student meant."
         remedy = "Keep only the answer that you mean, in a cell above its check."
@@ -107,7 +107,9 @@ def _judged(exercise: Checked, answer: Answer) -> Judged:
     if verdict.status == "correct":  # without its remark, which may give away another answer
         return Judged(Mark("correct", exercise.points, text, latex=latex))
     if lost := answer.seen.get("lost_symbols"):
-        return Judged(Mark(verdict.status, 0, text, str(lost), latex))
+        cause = "a name that it uses is no longer a symbol when the cells run in order"
+        doubt = Doubt(cause, doubts.BY_EYE, "Give your own variables other names.")
+        return Judged(Mark(verdict.status, 0, text, str(lost), latex, doubt=doubt))
     mark = Mark(verdict.status, 0, text, verdict.message, latex, verdict.known_mistake)
     if answer.seen.get("obstructed"):
         mark = replace(mark, doubt=doubts.needs_more(verdict.message.partition("\n")[0][:200]))

@@ -19,7 +19,7 @@ class Marking:
         files, self._mends = mends.files_that_count(stored, decisions)
         submissions = submissions_of(files, decisions)
         self._submissions = {each.student.key: each for each in submissions}
-        students = [each.student for each in submissions]
+        students = {each.student: each.unnamed_work for each in submissions}
         self.roll = stored.gradebook and roll.Roll(stored.gradebook, students, decisions)
         self.results: dict[str, Result] = {}
         for student in self._submissions:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from vi_helpers.grading.collect.gradebook import ID_COLUMNS, Gradebook, Listed
@@ -28,10 +29,14 @@ class Placing:
 class Roll:
     """`placings` are by the student's key. `absent` are those in the gradebook with no work."""
 
-    def __init__(self, gradebook: Gradebook, students: list[Student], decisions: Decisions) -> None:
-        self.gradebook, self.decisions = gradebook, decisions
+    def __init__(
+        self, gradebook: Gradebook, students: Mapping[Student, str], decisions: Decisions
+    ) -> None:
+        """`students` has what, besides their key, a choice of each one's rows is about."""
+        self.decisions = decisions
+        self.keys = {each: key_of(each.key, SUBJECT, work) for each, work in students.items()}
         self.listed = {"r" + digest(row.key, 10): row for row in gradebook.students}
-        self.index = _index(gradebook)
+        self.index, self.teams = _index(gradebook), _teams(gradebook)
         guesses = {student: self._guess(student) for student in students}
         chosen = {student: self._chosen(student) for student in students}
         claims = {
@@ -44,7 +49,7 @@ class Roll:
         self.placings = {each.key: self._placing(each, claims[each] or []) for each in students}
 
     def _placing(self, student: Student, rows: list[Listed]) -> Placing:
-        key, title = key_of(student.key, SUBJECT, ""), f"Who is {student} in the gradebook?"
+        key, title = self.keys[student], f"Who is {student} in the gradebook?"
         ruling, doubt = self.decisions.about(key), self._doubt(student, self._guess(student))
         choice = Choice(key, SUBJECT, title, self.options, ruling, doubt, takes_several=True)
         if shared := [row for row in rows if self.claims[row] > 1]:
@@ -56,13 +61,13 @@ class Roll:
         return Placing([] if choice.doubt else rows, choice)
 
     def _chosen(self, student: Student) -> list[Listed] | None:
-        tokens = self.decisions.about(key_of(student.key, SUBJECT, "")).choice
+        tokens = self.decisions.about(self.keys[student]).choice
         if not tokens or not all(token in self.listed or token in NOBODY for token in tokens):
             return None
         return [self.listed[token] for token in tokens if token in self.listed]
 
     def _guess(self, student: Student) -> list[Listed]:
-        if student.platform == "moodle" and (team := self._team(student)):
+        if student.platform == "moodle" and (team := self.teams.get(_as_a_folder(student.name))):
             return team
         if student.platform == "plain":
             clues = [("cell", plain(student.key)), ("words", " ".join(sorted(_words(student.key))))]
@@ -73,25 +78,27 @@ class Roll:
             rows = [row for row in rows if self._is_named(student, row)]
         return rows if len(rows) == 1 else []
 
-    def _team(self, student: Student) -> list[Listed]:
-        return self.index.get(("team", "".join(_words(student.name))), [])
-
     def _doubt(self, student: Student, rows: list[Listed]) -> Doubt | None:
         if not rows:
             return Doubt(f"{student} has no row of their own in the gradebook", TODO)
         # Canvas names a group's files for the group, but gives them one member's id.
-        if student.platform == "canvas" and self.absent and not self._is_named(student, rows[0]):
+        if student.platform == "canvas" and self.absent and self._may_be_a_group(student, rows[0]):
             cause = f"the files are named for {student.name}, which may be a group"
             return Doubt(f"{cause}, and their id is that of {rows[0]}", TODO)
         return None
 
+    def _may_be_a_group(self, student: Student, row: Listed) -> bool:
+        if not self._is_named(student, row):
+            return True
+        rest = _unexplained(student, row)
+        return bool(rest) and any(
+            word in rest for other in self.absent for word in _words(other.name) if len(word) > 2
+        )
+
     def _is_named(self, student: Student, row: Listed) -> bool:
         """Whether a name from a file, perhaps squashed or with a team's in front, is this row's."""
         letters = "".join(_words(student.name))
-        words = sorted(_words(row.name), key=len, reverse=True)
-        unexplained = letters
-        for word in words:
-            unexplained = unexplained.replace(word, "", 1)
+        words, unexplained = _words(row.name), _unexplained(student, row)
         is_blind = student.platform == "moodle" and letters.endswith(_participant(row.cells[0])[0])
         n_shared = sum(word in letters for word in words if len(word) > 2)
         is_last = bool(words) and _words(student.name)[-len(words) :] == _words(row.name)
@@ -108,12 +115,39 @@ def _index(gradebook: Gradebook) -> dict[tuple[str, str], list[Listed]]:
         clues |= {("words", " ".join(sorted(_words(row.name))))}
         clues |= {(name, plain(row.cells[k]).removesuffix(".0")) for name, k in id_columns.items()}
         clues |= {("moodle", _participant(row.cells[id_columns["moodle"]])[1])}
-        if gradebook.platform == "moodle":  # "Group" is somewhere before the grade
-            columns = set(range(gradebook.column)) - set(gradebook.who_columns)
-            clues |= {("team", "".join(_words(row.cells[column]))) for column in columns}
         for clue in clues:
             index[clue] += [row] if clue[1] else []
     return index
+
+
+def _teams(gradebook: Gradebook) -> dict[str, list[Listed]]:
+    """By their folders' names. Moodle's "Group" is before the grade, titled in any language.
+
+    Two groups whose folders would have one name are left out, and so go to review.
+    """
+    teams: dict[str, dict[str, list[Listed]]] = defaultdict(lambda: defaultdict(list))
+    columns = set(range(gradebook.column)) - set(gradebook.who_columns)
+    for row in gradebook.students if gradebook.platform == "moodle" else []:
+        for name in {row.cells[column].strip() for column in columns} - {""}:
+            teams[_as_a_folder(name)][name].append(row)
+    return {
+        folder: rows
+        for folder, named in teams.items()
+        if len(named) == 1
+        for rows in named.values()
+    }
+
+
+def _as_a_folder(name: str) -> str:
+    return plain(re.sub(r"""[&<>"`|':\\/]""", "", name.replace("_", " ")))
+
+
+def _unexplained(student: Student, row: Listed) -> str:
+    """The letters of a file's name for a student that are in no word of the gradebook's."""
+    letters = "".join(_words(student.name))
+    for word in sorted(_words(row.name), key=len, reverse=True):
+        letters = letters.replace(word, "", 1)
+    return letters
 
 
 def _participant(identifier: str) -> tuple[str, str]:

@@ -17,10 +17,10 @@ from vi_helpers.grading.spreadsheet import Table, as_number, from_text, read_tab
 
 SHARED = "written.csv"
 COLUMNS = ["student", "id", "exercise", "text", "max_points", "points", "comment", "note", "key"]
-MARKERS_COLUMNS = ["choice", "overrules", "format"]
+CHOICE, OVERRULES, VERSION = "vi_choice", "vi_overrules", "vi_format"  # only in a marker's file
 FORMAT = 1  # of a marker's file
 NEEDED = ("exercise", "points", "comment", "key")
-OURS = ("student", "id", "exercise", "text", "max_points", "key", "overrules", "format")
+OURS = ("student", "id", "exercise", "text", "max_points", "key", OVERRULES, VERSION)
 KEY = re.compile(r"k[0-9a-f]{12}-[0-9a-f]{8}")
 NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 # Our part of a note is in brackets. The first release wrote its few notes bare.
@@ -60,7 +60,7 @@ class Sheet:
 
 
 def sheet_paths(out: Path) -> list[Path]:
-    return [out / SHARED, *sorted(out.glob("written-*.csv"))]
+    return [out / SHARED, *sorted(out.glob("[Ww]ritten-*.csv"))]
 
 
 def content_of(path: Path) -> bytes:
@@ -114,7 +114,7 @@ def with_our_note(row: Row, note: str) -> Row:
 
 def _title(cell: str) -> str:
     name = cell.strip().lower().replace(" ", "_")
-    return name if name in COLUMNS + MARKERS_COLUMNS else cell
+    return name if name in [*COLUMNS, CHOICE, OVERRULES, VERSION] else cell
 
 
 def _header(table: Table, path: Path) -> list[str]:
@@ -135,7 +135,7 @@ def _header(table: Table, path: Path) -> list[str]:
 def _validate(row: Row, earlier: dict[str, Row], worth: Mapping[str, float]) -> None:
     if not KEY.fullmatch(row["key"]):
         raise CourseError("its `key` is missing or altered. Restore it, or delete the row.")
-    if NUMBER.fullmatch(row.get("format", "")) and as_points(row["format"], math.inf) > FORMAT:
+    if NUMBER.fullmatch(row.get(VERSION, "")) and as_points(row[VERSION], math.inf) > FORMAT:
         raise CourseError("it was written by a later release. Upgrade the course.")
     if row["points"]:
         stated = row["max_points"] if NUMBER.fullmatch(row["max_points"]) else "0"
@@ -164,7 +164,7 @@ def _has_anothers_key(row: Row, places: set[str], loose: set[str]) -> bool:
     own = {place_of(each, row["exercise"]) for each in [who, *spellings]}
     if place not in own and own & places:
         return True
-    if not row["text"] or row["key"] not in loose or row.get("format"):
+    if not row["text"] or row["key"] not in loose or row.get(VERSION):
         return False
     if place in own:  # it may have the key of the same student's other answer
         return f"{place}-{_work_in(row)}" in loose

@@ -53,6 +53,17 @@ class Stored:
         return self.export.read() if self.export else None
 
     @property
+    def rare_notebooks(self) -> list[str]:
+        """A line for each notebook that is in the assignment only because a few handed it in."""
+        everyone, lines = {file.student.key for file in self.files}, []
+        for notebook in [] if self.were_named or len(self.notebooks) < 2 else self.notebooks:
+            few = {file.student.key for file in self.files if notebook in file.notebooks}
+            if 2 * len(few) <= len(everyone):
+                count = f"Only {len(few)} of {len(everyone)} handed in {notebook}"
+                lines.append(f"{count}. Say what you set with --notebooks.")
+        return lines
+
+    @property
     def shelved(self) -> set[str]:
         """The digests of the notebooks and pictures that these results need."""
         graded = [each for notebooks in self.graded.values() for each in notebooks.values()]

@@ -1,5 +1,8 @@
 """One student's result, from the stored marks of their files and the decisions about them."""
 
+import re
+from dataclasses import replace
+
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.digests import key_of, place_of, work_of
 from vi_helpers.grading.mark import versions
@@ -14,6 +17,7 @@ TOTAL = "total"
 MISSING = Mark("missing", 0, work=work_of("missing"))
 CHANGED = Doubt("the answer has changed since it was marked", "Mark it as it is now.")
 READABLE_BY_EYE = (".pdf", ".jpg", ".jpeg", ".png", ".heic", ".docx", ".odt", ".pages")
+POINTS_ELSEWHERE = re.compile(r"(?i)\b(attached|pdf|photo\w*|scan\w*|handwrit\w*|file|jpe?g|png)\b")
 MOST_FILES_NAMED = 5
 GO_ON = {"without": "Go on without them. Whatever is then missing earns 0"}
 UNREAD_TODO = (
@@ -27,10 +31,11 @@ def result_of(submission: Submission, stored: Stored, decisions: Decisions) -> R
     result = Result(submission.student, total, identity=[*submission.owners])
     result.remarks += submission.remarks
     result.choices += _lapsed_total(result, decisions)
+    beside = [file for file in submission.files if file.name.lower().endswith(READABLE_BY_EYE)]
     missing = []
     for notebook in stored.notebooks:
         if files := [file for file in submission.files if notebook in file.notebooks]:
-            _add_notebook(result, notebook, files, stored, decisions)
+            _add_notebook(result, notebook, files, stored, decisions, beside)
         else:
             missing.append(notebook)
     if not result.answers:
@@ -66,7 +71,12 @@ def _lapsed_total(result: Result, decisions: Decisions) -> list[Choice]:
 
 
 def _add_notebook(
-    result: Result, notebook: str, files: list[Handed], stored: Stored, decisions: Decisions
+    result: Result,
+    notebook: str,
+    files: list[Handed],
+    stored: Stored,
+    decisions: Decisions,
+    beside: list[Handed],
 ) -> None:
     ordered, is_certain = versions.latest_first(files)
     graded = {version: stored.graded[version.digest][notebook] for version in ordered}
@@ -85,7 +95,21 @@ def _add_notebook(
     for step, why in graded[counted].skipped.items():
         result.remarks.append(f"{counted.name}, {step} was left out: {why}")
     for question in _questions_in(notebook, stored):
-        _add_answer(result, question, graded[counted].marks[question.id], counted, decisions)
+        mark = graded[counted].marks[question.id]
+        mark = _with_files_beside(mark, beside) if question.is_written and beside else mark
+        _add_answer(result, question, mark, counted, decisions)
+
+
+def _with_files_beside(mark: Mark, beside: list[Handed]) -> Mark:
+    """A photo or a document may be the answer, and a decision is then about that file too."""
+    if not (mark.status == "blank" or mark.doubt or POINTS_ELSEWHERE.search(mark.answer)):
+        return mark
+    names = ", ".join(file.name for file in beside[:MOST_FILES_NAMED])
+    doubt = Doubt(
+        f"the answer may be in {names}", "Open that in the download, and give the points."
+    )
+    work = work_of(" ".join([mark.work, *sorted({file.digest for file in beside})]))
+    return replace(mark, doubt=doubt, work=work)
 
 
 def _add_answer(
@@ -112,8 +136,7 @@ def _unread(
     assigned = set(stored.notebooks)
     ungraded = [file for file in submission.files if not assigned & set(file.notebooks)]
     lacking = len(result.answers) < len(stored.questions) or not stored.questions
-    blanks = [each for each in result.answers.values() if each.question.is_written]
-    blanks = [each for each in blanks if each.mark.status == "blank" and not each.is_decided]
+    last_graded = max((file.attempt for file in submission.files if file.notebooks), default=0)
 
     causes = {}
     for file in ungraded:
@@ -123,10 +146,8 @@ def _unread(
             why = f"{file.name}: {', '.join(file.notebooks)} is not part of the assignment"
             causes |= {file: why} if lacking else {}
             result.remarks += [] if lacking else [why]
-        elif blanks and file.name.lower().endswith(READABLE_BY_EYE):
-            causes[file] = (
-                f"{file.name} may hold {blanks[0].subject}, which is blank in the notebook"
-            )
+        elif file.student.platform == "blackboard" and file.attempt > last_graded:
+            causes[file] = f"{file.name} is from a later attempt, which has no notebook"
     if not causes and (result.answers or not ungraded):
         return None
     named = list(causes.values())[:MOST_FILES_NAMED]

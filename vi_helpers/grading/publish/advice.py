@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vi_helpers.course.folder import program, quoted
 from vi_helpers.grading.mark.marking import Marking
-from vi_helpers.grading.mark.results import Result
+from vi_helpers.grading.mark.sheets import sheet_paths
 
 MOST_NAMED = 10
 
@@ -24,16 +24,14 @@ def to_do(marking: Marking) -> list[str]:
     return lines
 
 
-def cautions(marking: Marking) -> list[str]:
-    stored, results = marking.stored, list(marking.results.values())
-    lines = []
-    for notebook in [] if stored.were_named or len(stored.notebooks) < 2 else stored.notebooks:
-        count = sum(_handed_in(result, notebook) for result in results)
-        if 2 * count <= len(results):
-            lines.append(
-                f"Only {count} of {len(results)} handed in {notebook}, yet it counts for everyone. "
-                "If you did not set it, grade again with --notebooks."
-            )
+def cautions(marking: Marking, out: Path) -> list[str]:
+    results = marking.results.values()
+    lines = [
+        f"{line} It counts for everyone all the same." for line in marking.stored.rare_notebooks
+    ]
+    for path in sorted(set(out.glob("*[Ww]ritten*")) - set(sheet_paths(out))):
+        if not path.name.startswith((".", "~")):  # a spreadsheet's lock
+            lines.append(f"{path.name} is not counted. A marker's file is named written-NAME.csv.")
     if lapsed := [f"{each.student}, {key}" for each in results for key in each.lapsed]:
         lines.append(f"New work has the grader's mark, in place of a person's: {listed(lapsed)}.")
     mended = [str(each.student) for each in results if each.is_mended]
@@ -51,7 +49,3 @@ def absent(marking: Marking) -> list[str]:
 def listed(names: list[str]) -> str:
     more = f"; and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
     return "; ".join(names[:MOST_NAMED]) + more
-
-
-def _handed_in(result: Result, notebook: str) -> bool:
-    return any(each.file and each.question.notebook == notebook for each in result.answers.values())

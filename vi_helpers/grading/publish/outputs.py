@@ -50,7 +50,7 @@ def _summary(out: Path, marking: Marking, upload: Upload | None) -> list[str]:
     lines = [
         f"Assignment: {notebooks} ({stored.points:g} points).",
         f"Graded: {len(results) - review}. To review: {review}. Open {out / 'report.html'}.",
-        *advice.cautions(marking),
+        *advice.cautions(marking, out),
     ]
     if upload:
         lines += upload.notes + [f"Not in upload.csv: {line}." for line in upload.left_out]

@@ -69,7 +69,7 @@ def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
         students=feedback_paths(marking),
         to_do=advice.to_do(marking),
         command=advice.mark_command(out.resolve()),
-        notes=advice.cautions(marking) + (upload.notes if upload else []),
+        notes=advice.cautions(marking, out) + (upload.notes if upload else []),
         upload=upload,
         absent=advice.absent(marking),
         median=statistics.median(scores) if scores else None,

@@ -132,8 +132,12 @@ class Session:
         """What fails here may have worked on the student's machine, so their cell goes on."""
         try:
             shell.execute(statement, cell.name, self.names, is_last)
-        except (ImportError, OSError, NameError) as error:
+        except (ImportError, OSError, NameError, RuntimeError) as error:
             if isinstance(error, NameError) and error.name not in self.lost:
+                raise
+            if isinstance(
+                error, NotImplementedError | RecursionError
+            ):  # not for want of LaTeX, say
                 raise
             source = ast.unparse(statement)
             lost = {"*"} if source.endswith("import *") else names_in(source).binds

@@ -137,26 +137,41 @@ view.addEventListener("click", (event) => {
   if (event.target.matches("img")) event.target.classList.toggle("whole");
 });
 
+function undo() {
+  form()?.reset();
+  if (form()) localStorage.removeItem(draftName());
+  say("");
+  form()?.elements.points?.focus();
+}
+
+// As in Jupyter, letters are commands only after Esc. So a comment begun without Tab marks nobody.
 addEventListener("keydown", (event) => {
-  const field = event.target;
+  const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || view.inert) return;
-  if (event.key === "Enter" && field.matches("textarea") && !event.shiftKey) {
-    event.preventDefault();
+  const isInABox = target.matches("textarea, [name=points], [type=search]");
+  const command = { PageDown: "n", PageUp: "p" }[key] ?? (!isInABox && /^[a-z]$/.test(key) && key);
+  if (key === "Enter" && target.type === "search") {
+    takeMatch(target);
+  } else if (key === "Enter" && form() && !event.shiftKey && target.matches("textarea, body")) {
     submit();
-  } else if (event.key === "Enter" && field.type === "search") {
-    event.preventDefault();
-    takeMatch(field);
-  } else if (event.key === "Escape" && field.type === "search") {
-    field.blur();
-  } else if (event.key === "Escape" && form()) {
-    form().reset();
-    localStorage.removeItem(draftName());
-    say("");
-  } else if (/^[a-z]$/.test(event.key) && !field.matches("textarea, [type=search]")) {
-    event.preventDefault();
-    view.querySelector(`[data-key="${event.key}"]`)?.click();
+  } else if (key === "Escape") {
+    target.blur();
+  } else if (command === "u") {
+    undo();
+  } else if (command && (form() || command === key)) {
+    view.querySelector(`[data-key="${command}"]`)?.click();
+  } else {
+    if (target.name === "points" && /^[\p{L}$\\]$/u.test(key)) moveToTheComment();
+    return;
   }
+  event.preventDefault();
 });
+
+function moveToTheComment() {
+  const { comment } = form().elements;
+  comment.focus();
+  comment.setSelectionRange(comment.value.length, comment.value.length);
+}
 
 addEventListener("popstate", () => go(location.hash.slice(1)));
 

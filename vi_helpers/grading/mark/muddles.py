@@ -1,0 +1,75 @@
+"""Where files' names may have made two students into one, or one student into two."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from vi_helpers.grading.collect.submissions import Handed
+from vi_helpers.grading.mark.marks import Doubt
+
+TODO = "Look at its cells, and say whose it is."
+NOBODYS_NAME = re.compile(
+    r"(?i)(hw|homework|assignment|untitled|notebook|week|lab|sheet|submissions?|late)[\W_]*\d*"
+)
+
+
+def doubts_about(groups: Mapping[str, list[Handed]]) -> dict[str, Doubt]:
+    """By the student's key. Moodle's and Blackboard's names leave no doubt."""
+    unsure = {
+        k: files for k, files in groups.items() if files[0].student.platform in ("plain", "canvas")
+    }
+    in_folders = [key for key, files in unsure.items() if _is_a_folder(files)]
+    crowded = [key for key in unsure if _unlike_copies(unsure[key]) > 1]
+    # Two copies are one student's versions only in a class that is plainly a folder each.
+    is_a_folder_each = 2 * len(in_folders) > len(groups) >= 2 * len(crowded)
+
+    doubts = _halves(unsure)
+    for key, files in unsure.items():
+        names = sorted({file.student.name for file in files})
+        is_suspect = len(groups) == 1 or (key in in_folders and not is_a_folder_each)
+        has_copies = any(
+            len({f.work for f in files if name in f.notebooks}) > 1 for name in _held(files)
+        )
+        if len(names) > 1:
+            doubts[key] = Doubt(f"files with one id have the names {' and '.join(names)}", TODO)
+        elif _unlike_copies(files) > (1 if is_suspect else 2) or (
+            has_copies and NOBODYS_NAME.fullmatch(key)
+        ):
+            doubts[key] = Doubt("its copies of one notebook may be different students'", TODO)
+    return doubts
+
+
+def bare(name: str) -> str:
+    """Without what a platform or a browser adds to a later copy."""
+    return re.sub(r"(?i)_(late_)?\d+_\d+_|[ -]*(\(\d+\)|copy\d*|-\d)(?=\.\w+$)", "", name)
+
+
+def _halves(groups: Mapping[str, list[Handed]]) -> dict[str, Doubt]:
+    """As `ada_hw3` and `ada_hw4` are, if they hold different notebooks."""
+    alike = defaultdict(list)
+    for key, files in groups.items():
+        if files[0].student.platform == "plain" and _held(files):
+            alike[re.sub(r"[\W\d_]", "", key.casefold())].append(key)
+    doubts: dict[str, Doubt] = {}
+    for first, *others in alike.values():
+        held = [name for key in [first, *others] for name in _held(groups[key])]
+        if len(held) == len(set(held)):
+            doubts |= dict.fromkeys(others, Doubt(f"this may be more of {first}'s work", TODO))
+    return doubts
+
+
+def _unlike_copies(files: list[Handed]) -> int:
+    """The most names under which any one notebook is here."""
+    names = ({bare(file.path) for file in files if name in file.notebooks} for name in _held(files))
+    return max(map(len, names), default=0)
+
+
+def _held(files: list[Handed]) -> set[str]:
+    return {name for file in files for name in file.notebooks}
+
+
+def _is_a_folder(files: list[Handed]) -> bool:
+    student = files[0].student
+    return student.platform == "plain" and any(
+        student.name in f.path.split("/")[:-1] for f in files
+    )
