@@ -24,6 +24,7 @@ from handing_in import (
 )
 from nbformat.v4 import new_output
 
+from vi_helpers.course.names import names_in
 from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP
 
 CHECK = 'check("mean_field.variance", variance)'
@@ -118,7 +119,6 @@ GRADED = {
     ),
     "uses a demonstration": (notebook(gap="gap = sp.log(posterior.cov[0, 0] * 2) / 2"), FULL),
     "magics": (notebook(variance="%%time\n%time variance = 0.5\ndisplay(variance)\nsp.log?"), FULL),
-    "a thousand magics": (with_cells("%ls\n" * 1000), FULL),
     "shell escapes": (notebook(variance="!exit 1\n%pip install nothing\nvariance = 0.5"), FULL),
     "name reused": (with_cells("variance = 'later'\ndel gap", after="progress("), FULL),
     "syntax error": (notebook(variance="variance = (1 / 2"), FULL - 1),
@@ -413,6 +413,10 @@ def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
         page.get_by_role("link", name="one wrong").click()
         assert page.locator(".mark.wrong").count() == 1
         assert len(requests) == 2 and all(url.startswith("file:") for url in requests)
+
+
+def test_a_cell_that_ipython_gives_up_on_cannot_stop_the_grader():
+    assert names_in("%ls\n" * 501 + "a = 1").binds == {"a"}
 
 
 def test_a_class_with_no_readable_notebook_is_all_for_review(tmp_path):
