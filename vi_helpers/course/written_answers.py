@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
 from vi_helpers.course.editions import CourseCell, Editions
 from vi_helpers.course.recognising import Cell
+from vi_helpers.course.rewording import added_words, is_a_wording_of
 
 # The visible first line, even if its bold was lost or its cell became code.
 FIRST_LINE = re.compile(r"^[#*_ ]*Answer \(([\w.\\]+)\)(?:[:*_]*(?: +|$)|:\*\*)", re.M)
@@ -17,9 +17,7 @@ MARKER = re.compile(r"<!-- ### (BEGIN|END) SOLUTION -->")
 NO_ANSWER = re.compile(
     r"""\s*((hint|check|progress)\(["'].*|!.*vi-course.*|YOUR ANSWER HERE)?\s*"""
 )
-ALIKE = 0.6  # the share of their words that two wordings of one cell have in common
-SHORTEST_PROSE = 20  # words: any answer might share most of a shorter cell's
-FEWEST_ADDED_WORDS = 5  # to the course's next cell, for them to look like an answer
+FEWEST_ADDED_WORDS = 5  # outside its own cell, for them to look like an answer
 
 
 @dataclass(frozen=True)
@@ -80,29 +78,12 @@ def _without_rewording(
         if cell.source in ours.sources and cell.source:
             break
         for following in ours.current[our_start + 1 : our_start + 4]:
-            if _is_a_wording_of(following, cell):
-                added = _added_words(following.source, cell.source)
+            if is_a_wording_of(following, cell):
+                added = added_words(following.source, cell.source)
                 if following.source.partition("\n")[0] not in cell.source.split("\n"):
                     cell = replace(cell, source=following.source)
                 return (*cells[:index], cell, *cells[index + 1 :]), added
     return cells, ""
-
-
-def _is_a_wording_of(ours: CourseCell, cell: Cell) -> bool:
-    words = ours.source.split()
-    shared = SequenceMatcher(None, words, cell.source.split(), autojunk=False).get_matching_blocks()
-    return sum(block.size for block in shared) >= ALIKE * max(len(words), SHORTEST_PROSE)
-
-
-def _added_words(before: str, after: str) -> str:
-    """The runs of words that were put in, as opposed to put in the place of others."""
-    words = after.split()
-    changes = SequenceMatcher(None, before.split(), words, autojunk=False).get_opcodes()
-    return " ".join(
-        " ".join(words[start:end])
-        for kind, old_start, old_end, start, end in changes
-        if kind == "insert" or (kind == "replace" and old_end - old_start == 1 < end - start)
-    )
 
 
 def _written_answers(cells: tuple[Cell, ...], ours: Editions) -> dict[str, str]:
@@ -150,7 +131,7 @@ def _is_own_prose(cell: Cell, ours: Editions) -> bool:
     is_enough = len(cell.source.split()) >= FEWEST_ADDED_WORDS or "![" in cell.source
     is_ours = cell.source.partition("\n")[0] in ours.first_lines or MARKER.search(cell.source)
     return (
-        is_enough and not is_ours and not any(_is_a_wording_of(each, cell) for each in ours.current)
+        is_enough and not is_ours and not any(is_a_wording_of(each, cell) for each in ours.current)
     )
 
 

@@ -73,11 +73,10 @@ class Desk:
         decisions, comment = self.marking.decisions, typed.comment.replace("\0", "").strip()
         if len(comment) > LONGEST_COMMENT:
             raise CourseError(f"A comment may have {LONGEST_COMMENT:,} characters at most.")
-        row = (
-            _points(result, item, typed)
-            if isinstance(item, Answer)
-            else _choice(result, item, typed)
-        )
+        if isinstance(item, Answer):
+            row = _points(result, item, typed)
+        else:
+            row = _choice(result, item, typed)
         is_decision = row["points"] or row[CHOICE]
         others = [each for each in item.ruling.entries if each.marker != self.marker]
         overruled = [each.token for each in others if each.stamp in typed.seen and is_decision]
@@ -127,9 +126,8 @@ def _points(result: Result, answer: Answer, typed: Typed) -> Row:
 
 
 def _choice(result: Result, choice: Choice, typed: Typed) -> Row:
-    if not set(typed.choice) <= set(choice.options) or (
-        typed.choice[1:] and not choice.takes_several
-    ):
+    is_too_many = len(typed.choice) > 1 and not choice.takes_several
+    if is_too_many or not set(typed.choice) <= set(choice.options):
         raise CourseError("That is no longer on offer. Reload the page, and choose again.")
     return {
         "student": result.student.name,

@@ -15,28 +15,29 @@ NOBODYS_NAME = re.compile(
 
 def doubts_about(groups: Mapping[str, list[Handed]]) -> dict[str, Doubt]:
     """By the student's key. Moodle's and Blackboard's names leave no doubt."""
-    unsure = {
-        k: files for k, files in groups.items() if files[0].student.platform in ("plain", "canvas")
-    }
-    in_folders = [key for key, files in unsure.items() if _is_a_folder(files)]
-    crowded = [key for key in unsure if _unlike_copies(unsure[key]) > 1]
-    # Two copies are one student's versions only in a class that is plainly a folder each.
-    is_a_folder_each = 2 * len(in_folders) > len(groups) >= 2 * len(crowded)
+    n_folders = sum(map(_is_a_folder, groups.values()))
+    n_crowded = sum(_unlike_copies(files) > 1 for files in groups.values())
+    is_a_folder_each = 2 * n_folders > len(groups) and 2 * n_crowded <= len(groups)
 
-    doubts = _halves(unsure)
-    for key, files in unsure.items():
-        names = sorted({file.student.name for file in files})
-        is_suspect = len(groups) == 1 or (key in in_folders and not is_a_folder_each)
-        has_copies = any(
-            len({f.work for f in files if name in f.notebooks}) > 1 for name in _held(files)
-        )
-        if len(names) > 1:
-            doubts[key] = Doubt(f"files with one id have the names {' and '.join(names)}", TODO)
-        elif _unlike_copies(files) > (1 if is_suspect else 2) or (
-            has_copies and NOBODYS_NAME.fullmatch(key)
-        ):
-            doubts[key] = Doubt("its copies of one notebook may be different students'", TODO)
+    doubts = _halves(groups)
+    for key, files in groups.items():
+        # Two copies are taken for one student's versions only where that is the plain reading.
+        is_suspect = len(groups) == 1 or (_is_a_folder(files) and not is_a_folder_each)
+        is_by_name = files[0].student.platform in ("plain", "canvas")
+        if is_by_name and (doubt := _several(files, is_suspect)):
+            doubts[key] = doubt
     return doubts
+
+
+def _several(files: list[Handed], is_suspect: bool) -> Doubt | None:
+    names = sorted({file.student.name for file in files})
+    if len(names) > 1:
+        return Doubt(f"files with one id have the names {' and '.join(names)}", TODO)
+    works = [{file.work for file in files if name in file.notebooks} for name in _held(files)]
+    is_anyones = NOBODYS_NAME.fullmatch(names[0]) and any(len(each) > 1 for each in works)
+    if is_anyones or _unlike_copies(files) > (1 if is_suspect else 2):
+        return Doubt("its copies of one notebook may be different students'", TODO)
+    return None
 
 
 def bare(name: str) -> str:
