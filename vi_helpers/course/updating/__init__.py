@@ -1,0 +1,66 @@
+"""`vi-course update`: bringing a student's notebooks to the current edition.
+
+notebook.py reads a student's file, matching.py finds the course's cells in it, and changes.py
+lists what the course has changed since. marks.py holds back whatever could alter a mark.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.folder import program, quoted
+from vi_helpers.course.updating import files, telling
+from vi_helpers.course.updating.changes import changes_to, rewritten
+from vi_helpers.course.updating.notebook import Notebook, read
+
+__all__: list[str] = []
+
+DEFAULT_FOLDER = Path("my-course")
+
+
+def update(place: Path, course: Catalogue) -> list[str]:
+    """Update a notebook, or those in a folder, and return the lines that say what changed."""
+    paths = files.notebooks_at(place)
+    backups = files.next_backup_folder(place if place.is_dir() else place.parent)
+    lines: list[str] = []
+    updated = current = 0
+    for path in paths:
+        try:
+            notebook = read(path, course)
+            if notebook is None:
+                continue
+            told = _update(notebook, backups)
+        except (CourseError, OSError) as problem:
+            lines.append(telling.left_alone(path, problem))
+            continue
+        lines += told
+        updated += bool(told)
+        current += not told
+    if updated or current:
+        return lines + telling.summary(updated, current, backups)
+    raise CourseError("\n".join(lines) or telling.none_of_ours(place))
+
+
+def mention(folder: Path, course: Catalogue) -> str:
+    """One line if any notebook in the folder is out of date. This writes nothing."""
+    count = 0
+    for path in folder.glob("*.ipynb"):
+        with suppress(CourseError, OSError):
+            notebook = read(path, course)
+            count += bool(notebook and changes_to(notebook))
+    if not count:
+        return ""
+    where = "" if folder == DEFAULT_FOLDER else f" {quoted(folder)}"
+    return telling.available(count, f"{program()} update{where}")
+
+
+def _update(notebook: Notebook, backups: Path) -> list[str]:
+    from vi_helpers.course.updating.marks import harmless  # it loads IPython, which is slow
+
+    changes = harmless(changes_to(notebook), notebook)
+    if not changes:
+        return []
+    told = telling.what_changed(notebook, changes)
+    files.replace(notebook, rewritten(notebook, changes), backups, told)
+    return told
