@@ -55,10 +55,16 @@ class Tally:
 
 
 def displays_in(path):
+    cells = enumerate(nbformat.read(path, 4).cells, start=1)
+    prose = [(number, cell.source) for number, cell in cells if cell.cell_type == "markdown"]
+    return displays_among({f"{path.name}, cell {number}": source for number, source in prose})
+
+
+def displays_among(passages):
+    """`passages` has Markdown, in order, by its place."""
     given, const, also, excused = [], [], [], {}
-    for number, cell in enumerate(nbformat.read(path, 4).cells, start=1):
-        found = NOTE_OR_DISPLAY.findall(cell.source) if cell.cell_type == "markdown" else []
-        for kind, numbers, note, text in found:
+    for place, passage in passages.items():
+        for kind, numbers, note, text in NOTE_OR_DISPLAY.findall(passage):
             if kind == "given":
                 given, const = [] if note == "nothing" else [note], []
             elif kind == "also":
@@ -68,7 +74,7 @@ def displays_in(path):
             elif kind:
                 excused |= dict.fromkeys(map(int, numbers.split() or [0]), kind)
             else:
-                yield Display(f"{path.name}, cell {number}", text, given + also, const, excused)
+                yield Display(place, text, given + also, const, excused)
                 also, excused = [], {}
 
 

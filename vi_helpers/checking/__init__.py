@@ -2,11 +2,15 @@
 
 from vi_helpers.checking.choice import Choice
 from vi_helpers.checking.derivation import Derivation
+from vi_helpers.checking.draw import Draw
 from vi_helpers.checking.exercise import Checked as Checked
 from vi_helpers.checking.exercise import Exercise as Exercise
 from vi_helpers.checking.exercise import Mistake, Written
 from vi_helpers.checking.formula import Formula
 from vi_helpers.checking.function import Function
+from vi_helpers.checking.problem import Part, Problem
+from vi_helpers.checking.problem import tex as tex
+from vi_helpers.checking.problem import tex_sum as tex_sum
 from vi_helpers.checking.random_function import RandomFunction
 from vi_helpers.checking.steps import check_steps
 from vi_helpers.checking.verdict import CourseError as CourseError
@@ -15,9 +19,12 @@ from vi_helpers.checking.verdict import Verdict
 __all__ = [
     "Choice",
     "Derivation",
+    "Draw",
     "Formula",
     "Function",
     "Mistake",
+    "Part",
+    "Problem",
     "RandomFunction",
     "Verdict",
     "Written",

@@ -27,7 +27,7 @@ MOST_SCALES = 4
 TOO_LONG = f"This has over {MOST_NODES} parts, which is more than any answer here needs."
 
 
-class _Typesetter(LatexPrinter):
+class Typesetter(LatexPrinter):
     def _print_polygamma(self, expression: Any, exp: str | None = None) -> str:
         """As ψ and ψ′, which is how the course writes them."""
         order, argument = expression.args
@@ -91,7 +91,7 @@ class Expressions:
             return {}
         nested = self.nested
         whole = sp.Matrix(nested) if self.shape else nested
-        return {"text": sp.sstr(nested, full_prec=False), "latex": _Typesetter().doprint(whole)}
+        return {"text": sp.sstr(nested, full_prec=False), "latex": Typesetter().doprint(whole)}
 
 
 def read(answer: object, vocabulary: Vocabulary = Vocabulary()) -> Expressions:  # noqa: B008

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import import_module, util
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -54,7 +54,7 @@ def _read(folder: Path) -> Chapter:
         raise CourseError(
             "name its folder as you would a Python variable, since ids begin with it."
         )
-    scheme = _mark_scheme(folder)
+    scheme = module_in(folder, "exercises")
     for name in ("NOTEBOOK", "EXERCISES"):
         if not hasattr(scheme, name):
             raise CourseError(f"it must define {name}.")
@@ -75,12 +75,13 @@ def _read(folder: Path) -> Chapter:
     )
 
 
-def _mark_scheme(folder: Path) -> ModuleType:
+def module_in(folder: Path, name: str) -> ModuleType:
     if folder.parent == OUR_CHAPTERS:
-        return import_module(f"vi_helpers.chapters.{folder.name}.exercises")
-    spec: Any = util.spec_from_file_location(f"{folder.name}_exercises", folder / "exercises.py")
-    module = sys.modules[spec.name] = util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+        return import_module(f"vi_helpers.chapters.{folder.name}.{name}")
+    path = folder / f"{name}.py"
+    module = sys.modules[f"{folder.name}_{name}"] = ModuleType(f"{folder.name}_{name}")
+    module.__file__ = str(path)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))  # no cache can then be stale
     return module
 
 

@@ -1,0 +1,76 @@
+"""What holds of every family of problems. Each chapter's own test has its numerical route."""
+
+import re
+
+import pytest
+import sympy as sp
+from displays import displays_among, tally
+from drawing import FAMILIES, drawn, draws
+
+from vi_helpers.checking import tex
+from vi_helpers.checking.reading import read
+from vi_helpers.course.problems.statement import own_points, statement, whole_solution
+from vi_helpers.pages.markdown import as_html
+
+every_family = pytest.mark.parametrize("name", FAMILIES)
+
+
+def status(formula, answer):
+    verdict = formula.judge(formula.observe(answer))
+    return "known" if verdict.known_mistake else verdict.status
+
+
+@every_family
+def test_there_are_500_problems_with_different_answers(name):
+    seen = set()
+    for number in range(1000):
+        seen.add(tuple(tuple(read(part.answer).entries) for part in drawn(name, number).parts))
+        if len(seen) == 500:
+            break
+    assert len(seen) == 500
+
+
+@every_family
+def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
+    points = own_points(drawn(name, 0))
+    assert 3 <= len(points) <= 6
+    assert sum(points.values()) == 10
+    for problem in draws(name, usually=200):
+        assert own_points(problem) == points
+        numbers = {number for part in problem.parts for number in read(part.answer).numbers}
+        assert all(isinstance(each, sp.Rational) for each in numbers)
+        assert all(abs(each.p) < 100 and each.q < 100 for each in numbers)
+
+
+@every_family
+def test_the_answer_is_accepted_as_printed_and_each_known_mistake_is_told_from_it(name):
+    for problem in draws(name, usually=3):
+        for part in problem.parts:
+            assert len(part.hints) >= 2
+            assert len(part.mistakes) >= 2
+            assert part.formula.mistakes, part.question
+            assert status(part.formula, tex(part.answer)) == "correct", tex(part.answer)
+            for mistake in part.formula.mistakes:
+                assert status(part.formula, mistake.answer) == "known", mistake
+
+
+@every_family
+def test_every_step_of_the_worked_solution_holds_and_leads_to_the_answer(name):
+    for number, problem in enumerate(draws(name, usually=3)):
+        places = {letter: f"{name} {number} ({letter})" for letter in problem.by_letter}
+        displays = list(displays_among({places[k]: problem.solution(k) for k in places}))
+        for letter, part in problem.by_letter.items():
+            own = [display for display in displays if display.place == places[letter]]
+            steps = tally(own)
+            assert not steps.faults, "\n".join([*steps.faults, problem.solution(letter)])
+            assert steps.checked, places[letter]
+            assert not steps.unchecked, places[letter]
+            assert any(tex(part.answer) in each.text for each in own if each.is_a_chain)
+
+
+@every_family
+def test_all_its_maths_is_typeset_and_no_sign_is_doubled(name):
+    for problem in draws(name, usually=10):
+        text = f"{statement(problem, 'Problem', own_points(problem))}\n\n{whole_solution(problem)}"
+        assert not re.search(r"untypeset|merror|&lt;&lt;|&lt;!--|\$", as_html(text)), text
+        assert not re.search(r"[-+] *[-+] *[\w\\]", text), text

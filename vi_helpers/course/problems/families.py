@@ -1,0 +1,51 @@
+"""A family is a function from a `Draw` to a `Problem`. A chapter's problems.py lists its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from vi_helpers.checking import CourseError, Draw, Problem
+from vi_helpers.checking.draw import FirstOptions, Redraw
+from vi_helpers.course.chapter import module_in
+
+MOST_TRIES = 2000
+
+
+@dataclass(frozen=True)
+class Family:
+    """Its `name` is its chapter's prefix and its function's name, as in `mean_field.noisy_sum`."""
+
+    name: str
+    function: Callable[[Draw], Problem]
+
+    def numbered(self, number: int) -> Problem:
+        """One to practise on."""
+        try:
+            return self.drawn(f"practice {number}") if number else self.function(FirstOptions())
+        except Redraw:
+            return self.drawn("practice 0")
+
+    def drawn(self, text: str) -> Problem:
+        return _drawn(self, text)
+
+
+@lru_cache(maxsize=64)
+def _drawn(family: Family, text: str) -> Problem:
+    draw = Draw(f"{family.name} {text}")
+    for _ in range(MOST_TRIES):
+        try:
+            return family.function(draw)
+        except Redraw:
+            continue
+    raise CourseError(f"{family.name} refused {MOST_TRIES:,} draws in a row. Require less of one.")
+
+
+@cache
+def families_in(folder: Path) -> tuple[Family, ...]:
+    if not (folder / "problems.py").exists():
+        return ()
+    functions = getattr(module_in(folder, "problems"), "FAMILIES", None)
+    if not functions:
+        raise CourseError(f"{folder.name}/problems.py must list its functions in FAMILIES.")
+    return tuple(Family(f"{folder.name}.{each.__name__}", each) for each in functions)
