@@ -300,6 +300,15 @@ def test_an_edit_to_a_cell_of_the_current_edition_is_no_update(tmp_path):
     assert mention(save(tmp_path, work).parent, installed()) == ""
 
 
+def test_a_cell_that_was_split_or_merged_is_not_added_again(tmp_path):
+    work = notebook()
+    place = position(work, "??")
+    work.cells[place : place + 1] = map(new_code_cell, work.cells[place].source.split("\n"))
+    place = position(work, "## Going further")
+    work.cells[place].source += "\n\n" + work.cells.pop(place + 1).source
+    assert updated(tmp_path, work)[0] == work.cells
+
+
 def test_an_edited_cell_that_the_course_removed_stays(tmp_path, later):
     work = edited("How fast does it converge", "How fast does it (really) converge")
     cells, said = updated(tmp_path, work, later)

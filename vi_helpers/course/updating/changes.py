@@ -12,6 +12,7 @@ from vi_helpers.course.updating.matching import (
     Matches,
     landmarks,
     likeness,
+    lines_of,
     match,
     parts_of,
 )
@@ -168,7 +169,7 @@ def _place_for_copy(
     The set-up cell is safe above theirs, since grading runs it first in any case. An assignment's
     must stay the first.
     """
-    if new.source in text or FIRST_LINE.search(new.source):
+    if lines_of(new.source) <= lines_of(text) or FIRST_LINE.search(new.source):
         return None
     if new.source == notebook.ours.set_up:
         return None if ASSIGNED.strip() in text else place

@@ -36,10 +36,13 @@ def match(cells: Sequence[Cell], ours: Editions) -> Matches:
     }
     sought = [each for each in ours.current + ours.earlier if each.id not in untouched.values()]
     ids_hold = 2 * sum(cells[place].id == id for place, id in untouched.items()) > len(untouched)
+    lines = lines_of("\n".join(cell.source for cell in cells))
+    split = [each for each in sought if lines_of(each.source) <= lines]
     edited = {}
     for place, cell in enumerate(cells):
         if place not in untouched:
             ids = [each.id for each in sought if _began_as(each, cell, ids_hold)]
+            ids += [each.id for each in split if cell.source and cell.source in each.source]
             edited[place] = list(dict.fromkeys(ids))
     return Matches(untouched, {place: ids for place, ids in edited.items() if ids})
 
@@ -48,6 +51,10 @@ def parts_of(cell: Cell, ours: Editions) -> tuple[str, str]:
     """The cell's text, and apart from it any lines that an assignment added to the set-up."""
     start, added, rest = cell.source.partition(ASSIGNED)
     return (start, added + rest) if start in ours.set_ups else (cell.source, "")
+
+
+def lines_of(text: str) -> set[str]:
+    return set(text.split("\n")) - {""}
 
 
 def landmarks(matches: Matches, ours: Editions) -> dict[int, int]:

@@ -77,7 +77,7 @@ def _kept(change: Kept, notebook: Notebook) -> Iterator[str]:
     moved = still_ours if change.new.cell_type != "code" else set()
     was = [f"  Was: {line}" for line in old if line and line not in new and line not in moved]
     now = [f"  Now: {line}" for line in new if line and line not in old]
-    yield from was + now or ["  It only moved some of its lines."]
+    yield from was + now or ["  The change only moves some of its lines."]
 
 
 def _title(source: str) -> str:
