@@ -294,6 +294,29 @@ def test_an_answer_is_kept_and_its_correction_is_told_once_and_saved(tmp_path, l
     assert mention(tmp_path, later) == ""
 
 
+def test_a_cell_that_was_typed_over_is_known_by_its_id(tmp_path):
+    work = first_release(APPROXIMATION)
+    work.cells[position(work, "The same family")].source = "Nothing else is left here."
+    assert "Kept “Nothing else" in updated(tmp_path, work)[1]
+
+
+def test_a_correction_is_not_told_again_at_the_next_edition(tmp_path):
+    work = edited("Exercise 2", "NB! Exercise 2", first_release("02_kl_and_elbo"))
+    _, said = updated(tmp_path, work)
+    work = nbformat.read(tmp_path / FILE, 4)
+    del work.cells[position(work, "NB!") + 1]  # the new version, which has been read
+    del work.metadata.vi_course["02_kl_and_elbo"]["library"]  # as if that cell came later
+    assert "Kept" in said and "Kept" not in updated(tmp_path, work)[1]
+
+
+def test_ids_that_an_editor_renumbered_are_not_believed(tmp_path, later):
+    work = without("One update is enough", work=notebook())
+    work.cells.insert(2, new_markdown_cell("A note of mine."))
+    for number, cell in enumerate(work.cells):
+        cell.id = f"cell-{(number + 56) % len(work.cells)}"  # the note gets the deleted cell's id
+    assert "Kept “A note" not in updated(tmp_path, work, later)[1]
+
+
 def test_an_edit_to_a_cell_of_the_current_edition_is_no_update(tmp_path):
     work = edited("The same family", "NB! The same", nbformat.read(published(APPROXIMATION), 4))
     work.cells[position(work, "## Going further")].source = "Skip these."
