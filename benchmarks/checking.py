@@ -58,7 +58,8 @@ DERIVATIONS = {
 
 
 def first_check(key: str, answer: object) -> float:
-    formula._mark_scheme.cache_clear()
+    formula._points.cache_clear()
+    formula._table.cache_clear()
     return timed(lambda: check(key, answer)._repr_html_())[0]
 
 

@@ -39,7 +39,8 @@ def _parser() -> argparse.ArgumentParser:
     lab = commands.add_parser("lab", help="open the course in JupyterLab")
     lab.epilog = "Anything after -- goes to JupyterLab, as in: vi-course lab -- --port 9000"
     init = commands.add_parser("init", help="copy the notebooks into a folder, overwriting nothing")
-    for command, run in [(lab, _lab), (init, _init)]:
+    update = commands.add_parser("update", help="bring your notebooks up to date, answers and all")
+    for command, run in [(lab, _lab), (init, _init), (update, _update)]:
         command.add_argument(
             "dir",
             nargs="?",
@@ -57,8 +58,21 @@ def _parser() -> argparse.ArgumentParser:
     option("--timeout", type=_positive(float), default=30, metavar="S", help="a cell; default: 30")
     check.set_defaults(run=_check)
 
-    build = commands.add_parser("build", help="in a checkout: run solutions/ and write notebooks/")
-    build.add_argument("names", nargs="*", metavar="NAME", help="how a notebook's name starts")
+    assign = commands.add_parser("assign", help="write what to hand out for an assignment file")
+    paper = commands.add_parser("paper", help="write its problems as exam papers, with their keys")
+    for command, run in [(assign, _assign), (paper, _paper)]:
+        command.add_argument("file", type=Path, metavar="FILE", help="the assignment, in TOML")
+        command.add_argument("--out", type=Path, required=True, metavar="DIR", help="where it goes")
+        command.set_defaults(run=run)
+    paper.add_argument("--versions", type=_positive(int), default=1, metavar="N", help="default: 1")
+
+    new = commands.add_parser("new", help="start a chapter of your own")
+    new.add_argument("name", type=Path, metavar="NAME", help="its folder, which begins each id")
+    new.set_defaults(run=_new)
+
+    build = commands.add_parser("build", help="run solutions/, and write the students' notebooks/")
+    names = "a chapter of your own, or in a checkout how a notebook's name starts"
+    build.add_argument("names", nargs="*", metavar="NAME", help=names)
     build.add_argument("--check", action="store_true", help="only fail if notebooks/ is stale")
     build.set_defaults(run=_build)
 
@@ -66,7 +80,9 @@ def _parser() -> argparse.ArgumentParser:
     option = grade.add_argument
     option("submissions", type=Path, metavar="SUBMISSIONS", help="a notebook, a folder or a zip")
     option("--out", type=Path, required=True, metavar="DIR", help="where the results go")
-    option("--notebooks", nargs="+", default=[], metavar="NAME", help="default: all handed in")
+    either = grade.add_mutually_exclusive_group().add_argument
+    either("--assignment", type=Path, metavar="FILE", help="the file that `assign` was given")
+    either("--notebooks", nargs="+", default=[], metavar="NAME", help="default: all handed in")
     option("--gradebook", type=Path, metavar="EXPORT.csv", help="the export to fill in")
     option("--column", metavar="TITLE", help="the gradebook's column for these scores")
     option("--raw", action="store_true", help="do not scale the points to that column's maximum")
@@ -97,8 +113,18 @@ def _positive(kind: type) -> Callable[[str], float]:
 
 
 def _init(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.updating import mention
+
     added = folder.init(arguments.dir, installed())
     print(f"Notebooks added to {arguments.dir}: {len(added)}. Any already there are untouched.")
+    if line := mention(arguments.dir, installed()):
+        print(line)
+
+
+def _update(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.updating import update
+
+    print(*update(arguments.dir, installed()), sep="\n")
 
 
 def _lab(arguments: argparse.Namespace) -> None:
@@ -115,21 +141,40 @@ def _check(arguments: argparse.Namespace) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     from vi_helpers.course import build
 
-    checkout = Path.cwd()
-    assignment = installed().assignment(build.solutions_named(checkout, arguments.names))
-    if not arguments.check:
-        for name in build.build(checkout, assignment):
-            print(f"Built {name}")
-        return
-    stale = build.stale(checkout, assignment)
-    if not arguments.names:
-        stale += build.orphans(checkout)
+    stale = []
+    for checkout, assignment in build.chosen(Path.cwd(), arguments.names, installed()).items():
+        if arguments.check:
+            stale += build.stale(checkout, assignment)
+            stale += [] if arguments.names else build.orphans(checkout)
+        else:
+            for name in build.build(checkout, assignment):
+                print(f"Built {name}")
     if stale:
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `vi-course build`.")
-    print("notebooks/ is up to date.")
+    if arguments.check:
+        print("notebooks/ is up to date.")
+
+
+def _assign(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.assigning.handout import assign
+
+    print(*assign(arguments.file, arguments.out, installed()), sep="\n")
+
+
+def _paper(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.assigning.paper import paper
+
+    print(*paper(arguments.file, arguments.out, installed(), arguments.versions), sep="\n")
+
+
+def _new(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.assigning.own import new
+
+    print(*new(arguments.name, installed()), sep="\n")
 
 
 def _grade(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.assigning.plan import read_plan
     from vi_helpers.grading.grade import grade
 
     if bool(arguments.gradebook) != bool(arguments.column):
@@ -138,11 +183,15 @@ def _grade(arguments: argparse.Namespace) -> None:
         raise CourseError("--raw is about upload.csv, which needs --gradebook and --column.")
     course = installed()
     chosen = [course.notebook_named(name) for name in arguments.notebooks]
+    assignment = course.assignment(chosen) if chosen else None
+    if arguments.assignment:
+        plan = read_plan(arguments.assignment, course, "assign", may_draw=False)
+        course, assignment = plan.course, plan.assignment
     summary = grade(
         arguments.submissions,
         arguments.out,
         course,
-        course.assignment(chosen) if chosen else None,
+        assignment,
         gradebook=arguments.gradebook,
         column=arguments.column,
         raw=arguments.raw,
@@ -161,8 +210,16 @@ def _mark(arguments: argparse.Namespace) -> None:
 
 def _example(arguments: argparse.Namespace) -> None:
     from vi_helpers.grading.example import write_example
+    from vi_helpers.grading.example_week import write_week
 
     submissions, gradebook = write_example(arguments.dir, installed())
-    print("Wrote a synthetic class: no real student made these files. To grade it:")
+    week = arguments.dir / "week3"
+    file, weeks_work, weeks_gradebook = write_week(week, installed())
+    print("Wrote two synthetic classes: no real student made these files.")
+    print(f"One did the assignment in {file}, with a problem for each student. To grade it:")
+    words = [weeks_work, "--assignment", file, "--out", week / "results"]
+    words += ["--gradebook", weeks_gradebook, "--column", "Week 3"]
+    print(folder.program(), "grade", *map(folder.quoted, words))
+    print("The other did notebook 03 as it comes. To grade that:")
     words = [submissions, "--out", arguments.dir / "results", "--gradebook", gradebook]
     print(folder.program(), "grade", *map(folder.quoted, [*words, "--column", "Mean field"]))

@@ -17,6 +17,7 @@ from vi_helpers.checking.reading import Expressions
 
 EVERYDAY_POINTS, FAR_POINTS = 40, 16
 ENOUGH_POINTS = 5
+FEW = 6  # enough to tell a mark scheme's own formulas apart
 RELATIVE = 1e-12
 FLOOR = 1e-15  # only for a formula that holds a rounded float
 SWAMPED = 1e-30  # a difference this small beside its terms has too few digits left
@@ -81,7 +82,8 @@ class Points:
         held = self.varied and name not in self.varied
         return [draws[k - k % 2] for k in range(len(draws))] if held else draws
 
-    def table(self, formula: Expressions) -> Table:
+    def table(self, formula: Expressions, count: int = 0) -> Table:
+        """At all the points, or at the first `count`."""
         values = {symbol: self._values(symbol) for symbol in formula.symbols}
 
         def row(k: int) -> list[Number]:
@@ -90,7 +92,7 @@ class Points:
                 return [UNKNOWN] * len(formula.entries)
             return [evaluate(entry, point, far) for entry in formula.entries]
 
-        count = EVERYDAY_POINTS + FAR_POINTS + 8 * len(self.scales)
+        count = count or EVERYDAY_POINTS + FAR_POINTS + 8 * len(self.scales)
         return [row(k) for k in range(count)] if values else [row(0)] * count
 
     def comparable(self, got: Table, want: Table, everyday: bool = False) -> tuple[Table, Table]:

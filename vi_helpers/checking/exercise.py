@@ -60,7 +60,7 @@ class Exercise:
     name: str
     _: KW_ONLY
     hints: Sequence[str]
-    points: int = 1
+    points: float = 1
     optional: bool = False
 
 
@@ -68,7 +68,7 @@ class Exercise:
 class Written(Exercise):
     """A few sentences of Markdown, which the instructor marks."""
 
-    points: int = 2
+    points: float = 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

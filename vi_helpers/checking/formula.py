@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from vi_helpers.checking.diagnose import describe_shape
-from vi_helpers.checking.equivalence import Points, Table, is_printable, name_of
+from vi_helpers.checking.equivalence import FEW, Points, Table, is_printable, name_of
 from vi_helpers.checking.evaluate import mp
 from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
 from vi_helpers.checking.explaining import Attempt, Explanation, about_symbols, explain
@@ -54,7 +54,7 @@ class Formula(Checked):
         formula = read(answer, self._vocabulary)
         if formula.typed and not self.up_to_constant_in:
             self._refuse_const(formula.typed)
-        table = _mark_scheme(self, seed, tuple(formula.scales))[0].table(formula)
+        table = _points(self, seed, tuple(formula.scales)).table(formula)
         shown = formula.shown() if formula.typed or is_printable(table) else {}
         return {
             "shape": list(formula.shape),
@@ -71,12 +71,14 @@ class Formula(Checked):
             raise Unusable("This answer has no free constant. Write out what `const` stands for.")
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
-        points, tables = _mark_scheme(self, seed, tuple(seen["scales"]))
-        got, shape = _table_in(seen), tuple(seen["shape"])
+        scales, got, shape = tuple(seen["scales"]), _table_in(seen), tuple(seen["shape"])
+        points = _points(self, seed, scales)
         matches = (
             formula.shape == shape
-            and points.equal(got, table, seen["rounded"] or formula.is_rounded)
-            for formula, table in zip(self._formulas, tables, strict=True)
+            and points.equal(
+                got, _table(self, seed, scales, k), seen["rounded"] or formula.is_rounded
+            )
+            for k, formula in enumerate(self._formulas)
         )
         is_right = next(matches)
         if is_right is None:
@@ -97,10 +99,17 @@ class Formula(Checked):
         return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
 
     def _explain(self, seen: Observation, seed: int) -> Explanation:
-        points, [want, *_] = _mark_scheme(self, seed, tuple(seen["scales"]))
+        scales = tuple(seen["scales"])
+        points, want = _points(self, seed, scales), _table(self, seed, scales, 0)
         vocabulary = vocabulary_of(map(sp.Symbol, seen["symbols"]))
         attempt = Attempt(seen["written"], vocabulary, _table_in(seen), seen["rounded"])
         return explain(attempt, self._formulas[0], want, points)
+
+    def samples(self, seed: int, seen: Observation | None = None) -> list[float]:
+        """A few values of what was seen, or of the answer, at points that other formulas share."""
+        points = _points(self, seed, ())
+        table = _table_in(seen)[:FEW] if seen else points.table(self._formulas[0], FEW)
+        return [float(value.real) for row in points.comparable(table, table)[0] for value in row]
 
 
 def _table_in(seen: Observation) -> Table:
@@ -108,9 +117,11 @@ def _table_in(seen: Observation) -> Table:
 
 
 @lru_cache(maxsize=256)
-def _mark_scheme(
-    exercise: Formula, seed: int, scales: tuple[float, ...]
-) -> tuple[Points, list[Table]]:
-    """The points, and the values there of the answer and then of each mistake."""
-    points = Points.among(exercise._formulas, exercise.up_to_constant_in, seed, scales)
-    return points, [points.table(formula) for formula in exercise._formulas]
+def _points(exercise: Formula, seed: int, scales: tuple[float, ...]) -> Points:
+    return Points.among(exercise._formulas, exercise.up_to_constant_in, seed, scales)
+
+
+@lru_cache(maxsize=1024)
+def _table(exercise: Formula, seed: int, scales: tuple[float, ...], index: int) -> Table:
+    """The values of the answer, whose `index` is 0, or of one of the mistakes."""
+    return _points(exercise, seed, scales).table(exercise._formulas[index])

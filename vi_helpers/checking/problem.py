@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.equivalence import Points
+from vi_helpers.checking.equivalence import FEW, Points
 from vi_helpers.checking.exercise import Mistake
 from vi_helpers.checking.formula import Formula
 from vi_helpers.checking.reading import Typesetter, read
@@ -47,7 +47,7 @@ class Part:
         """With some numbers a slip does no harm, or two slips give the same result."""
         formulas = [read(self.answer), *(read(mistake.answer) for mistake in self.mistakes)]
         points = Points.among(formulas, self.up_to_constant_in, seed=0)
-        tables = [points.table(formula) for formula in formulas]
+        tables = [points.table(formula, FEW) for formula in formulas]
 
         def are_equal(i: int, j: int) -> bool:
             is_alike = formulas[i].shape == formulas[j].shape

@@ -6,14 +6,22 @@ from functools import cached_property
 
 from vi_helpers.checking import Exercise
 from vi_helpers.course.chapter import Chapter
+from vi_helpers.course.problems.sheet import Sheet
 
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`chapters` are by their notebook's name. A notebook with no exercises has none."""
+    """`chapters` are by their notebook's name. A notebook with no exercises has none.
+
+    The `sheet`, if there is one, is among the notebooks, and has a mark scheme for each student.
+    """
 
     notebooks: tuple[str, ...]
     chapters: Mapping[str, Chapter]
+    sheet: Sheet | None = None
+
+    def sheet_named(self, notebook: str) -> Sheet | None:
+        return self.sheet if self.sheet and self.sheet.name == notebook else None
 
     def exercises_in(self, notebook: str) -> dict[str, Exercise]:
         """Those that count towards the score, by id."""
@@ -26,5 +34,5 @@ class Assignment:
         }
 
     @property
-    def points(self) -> int:
+    def points(self) -> float:
         return sum(exercise.points for exercise in self.exercises.values())

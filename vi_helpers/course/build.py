@@ -10,12 +10,34 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course import published
 from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.copies import annotated, students_copy
 from vi_helpers.course.editions import keep_earlier_cells
+from vi_helpers.course.spelling import closest
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 RUN_ME = "Run this cell to use its sliders."
+
+
+def chosen(here: Path, names: Sequence[str], course: Catalogue) -> dict[Path, Assignment]:
+    """What to build, by the folder with its solutions/: a checkout, or a chapter of one's own."""
+    nearby = [here / "exercises.py", *sorted(here.glob("*/exercises.py"))]
+    own = [path.parent for path in nearby if path.exists() and (path.parent / "solutions").is_dir()]
+    if names and all((here / name / "exercises.py").exists() for name in names):
+        own = [here / name for name in names]
+    elif not own or (here not in own and (here / "solutions").is_dir()):
+        return {here: course.assignment(solutions_named(here, names))}
+    elif names and here not in own:
+        near = closest(names[0], [folder.name for folder in own])
+        raise CourseError(f"There is no chapter {names[0]!r} here. {near}")
+    course = course.with_own(own)
+    for chapter in (course.chapter(folder.name) for folder in course.own):
+        if not (chapter.folder / "solutions" / f"{chapter.notebook}.ipynb").exists():
+            why = f'{chapter.prefix}/exercises.py has NOTEBOOK = "{chapter.notebook}"'
+            raise CourseError(f"{why}, and there is no such notebook in its solutions/.")
+    return {each: course.assignment([course.chapter(each.name).notebook]) for each in course.own}
 
 
 def solutions_named(checkout: Path, names: Sequence[str]) -> list[str]:
@@ -23,7 +45,8 @@ def solutions_named(checkout: Path, names: Sequence[str]) -> list[str]:
     solutions = sorted(path.stem for path in (checkout / "solutions").glob("*.ipynb"))
     if not solutions:
         raise CourseError(
-            "There is no solutions/ here. Run this at the top of the course's checkout."
+            "There is no solutions/ here. Run this at the top of the course's checkout, "
+            "or beside a chapter that `vi-course new` made."
         )
     starts = tuple(Path(name).stem for name in names)
     for start in starts:
@@ -42,6 +65,7 @@ def build(checkout: Path, assignment: Assignment) -> Iterator[str]:
         keep_earlier_cells(copy_path, copy.cells)
         _write(solution, solution_path)
         _write(copy, copy_path)
+        _write_text(_published(solution), published.path_beside(copy_path))
         yield name
 
 
@@ -53,9 +77,10 @@ def stale(checkout: Path, assignment: Assignment) -> list[str]:
         solution = _read(solution_path, assignment)
         if solution.cells != nbformat.read(solution_path, as_version=4).cells:
             found.append(f"solutions/{solution_path.name}")
-        copy = _text(students_copy(solution))
-        if not copy_path.exists() or copy_path.read_text("utf-8") != copy:
+        if not _holds(copy_path, _text(students_copy(solution))):
             found.append(f"notebooks/{copy_path.name}")
+        elif not _holds(published.path_beside(copy_path), _published(solution)):
+            found.append(f"notebooks/published/{name}.json")
     return found
 
 
@@ -121,6 +146,19 @@ def _text(notebook: NotebookNode) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
+def _published(solution: NotebookNode) -> str:
+    copy = students_copy(solution)
+    return published.as_text(*([cell.source for cell in each.cells] for each in (solution, copy)))
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.exists() and path.read_text("utf-8") == text
+
+
 def _write(notebook: NotebookNode, path: Path) -> None:
+    _write_text(_text(notebook), path)
+
+
+def _write_text(text: str, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.write_text(_text(notebook), encoding="utf-8", newline="\n")
+    path.write_text(text, encoding="utf-8", newline="\n")

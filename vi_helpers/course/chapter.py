@@ -1,7 +1,9 @@
 """One chapter's mark scheme, read from its folder."""
 
 import re
+import shutil
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -81,8 +83,26 @@ def module_in(folder: Path, name: str) -> ModuleType:
     path = folder / f"{name}.py"
     module = sys.modules[f"{folder.name}_{name}"] = ModuleType(f"{folder.name}_{name}")
     module.__file__ = str(path)
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))  # no cache can then be stale
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # so no cache can be stale
+    except CourseError:
+        raise
+    except Exception as error:
+        raise CourseError(described(error, path)) from None
     return module
+
+
+def copy_beside(folder: Path, place: Path) -> None:
+    """As much of an instructor's own chapter as a student gets."""
+    private = shutil.ignore_patterns("solutions", "notebooks", "test_*.py", "__pycache__", ".*")
+    shutil.copytree(folder, place / folder.name, ignore=private, dirs_exist_ok=True)
+
+
+def described(error: Exception, path: Path) -> str:
+    """An error in an instructor's own file, with the line on which it arose."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    return f"{f'line {lines[-1]}: ' if lines else ''}{type(error).__name__}: {error}"
 
 
 def _with_numbers(exercise: Exercise, numbers: Mapping[str, int]) -> Exercise:

@@ -93,7 +93,7 @@ def _new_id(number: int, cell: NotebookNode) -> str:
     return hashlib.sha256(f"{number} {cell.source}".encode()).hexdigest()[:8]
 
 
-def _points(exercise: Exercise) -> int:
+def _points(exercise: Exercise) -> float:
     return 0 if exercise.optional else exercise.points
 
 
@@ -101,7 +101,7 @@ def _grade_id(key: str, role: str) -> str:
     return f"{key.replace('.', '-')}-{role}"  # nbgrader allows no dot
 
 
-def _nbgrader(grade_id: str, points: int | None = None, solution: bool = False) -> dict[str, Any]:
+def _nbgrader(grade_id: str, points: float | None = None, solution: bool = False) -> dict[str, Any]:
     return {
         "grade_id": grade_id,
         "grade": points is not None,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vi_helpers.checking.verdict import as_html, panel
+from vi_helpers.checking.verdict import CourseError, as_html, panel
 
 COLOUR = "var(--jp-info-color1, #0097a7)"
 
@@ -28,3 +28,27 @@ class Note:
 
     def _repr_html_(self) -> str:
         return self.html
+
+
+@dataclass(frozen=True, repr=False)
+class Prose:
+    """Markdown with LaTeX, which a notebook typesets."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+
+def hint_among(hints: Sequence[str], number: object, call: str, after_the_last: str) -> Note:
+    """`call` is how the call that asks for these hints begins, up to the hint's number."""
+    if not isinstance(number, int) or number < 1:
+        raise CourseError(f"Hints count from 1: the second is {call}, 2).")
+    if not hints:
+        return Note.boxed("No hint", ["This one has no hints."])
+    number = min(number, len(hints))
+    then = f"For the next, run `{call}, {number + 1})`." if hints[number:] else after_the_last
+    return Note.boxed(f"Hint {number} of {len(hints)}", [hints[number - 1], then])

@@ -9,6 +9,7 @@ from typing import Any
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.editions import source_of
+from vi_helpers.course.problems.sheet import DRAWN_FOR
 
 ENOUGH_LIKENESS = 3
 
@@ -20,6 +21,7 @@ class Cell:
     passed: bool = False  # whether its saved output is a verdict of correct
     id: str = ""  # which grading ignores
     attachments: tuple[tuple[str, str], ...] = ()  # each pasted picture's name, and its base64
+    drawn_for: str = ""  # the student's id, if its saved output is an assigned problem
 
 
 def read_cells(content: bytes) -> tuple[Cell, ...]:
@@ -45,13 +47,14 @@ def _cell(cell: dict[str, Any]) -> Cell:
         "".join(out.get("data", {}).get("text/plain", "")) for out in cell.get("outputs") or []
     ]
     passed = any(text.startswith("✓") for text in shown)
+    ids = [found[1] for text in shown if (found := re.match(rf"{DRAWN_FOR} `(.*)`\.\n", text))]
     # Interned, since a class shares most of its cells.
     source, cell_id = sys.intern(source_of(cell)), sys.intern(str(cell.get("id", "")))
     attachments = tuple(
         (name, "".join(next(iter(bundle.values()), "")))
         for name, bundle in (cell.get("attachments") or {}).items()
     )
-    return Cell(source, cell["cell_type"] == "code", passed, cell_id, attachments)
+    return Cell(source, cell["cell_type"] == "code", passed, cell_id, attachments, "".join(ids[:1]))
 
 
 def copied_from(cells: tuple[Cell, ...], course: Catalogue) -> str | None:

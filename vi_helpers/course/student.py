@@ -7,13 +7,16 @@ from dataclasses import replace
 
 from vi_helpers.checking import Checked, CourseError, Verdict
 from vi_helpers.course.advice import about_caret, about_lost_symbols
-from vi_helpers.course.catalogue import installed
-from vi_helpers.course.note import Note
+from vi_helpers.course.note import Note, hint_among
+from vi_helpers.course.problems.reading_back import read_back
+from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, place_of
 from vi_helpers.course.session.attempts import Attempt, attempts
 from vi_helpers.course.session.progress_table import progress_table
+from vi_helpers.course.session.setting import setting
 from vi_helpers.course.session.watching import watch
 
 OLDER_VALUE = "This may be an older value: your answer's cell raised an error when it was last run."
+NOT_ASSIGNED = "This exercise does not count in this assignment."
 
 watch()  # from here, because every notebook's set-up cell imports this module
 
@@ -23,23 +26,49 @@ def check(exercise_id: str, answer: object = ...) -> Verdict:
 
     No answer makes this raise, except under nbgrader, which counts a cell that raises as failed.
     """
-    exercise = installed().exercise(exercise_id)
+    course, namespace = setting.course, sys._getframe(1).f_globals
+    exercise = course.exercise(exercise_id)
     if not isinstance(exercise, Checked):
         where = f"the Markdown cell that starts with Answer ({exercise_id})"
         return Verdict("blank", f"Your instructor marks this. Write in {where}.", title="✎ Written")
-    verdict = exercise.judge(exercise.observe(answer))
-    attempt, namespace = attempts[exercise_id], sys._getframe(1).f_globals
-    if verdict.status != "correct":
+    attempt = attempts[exercise_id]
+    if course.sheet and exercise_id.startswith(f"{PREFIX}."):
+        verdict = _on_own_problem(course.sheet, exercise_id, answer, namespace)
+    elif (verdict := exercise.judge(exercise.observe(answer))).status != "correct":
         verdict = _with_advice(verdict, exercise, answer, attempt, namespace)
         verdict = replace(verdict, footer=f'For a hint, run `hint("{exercise_id}")` in a new cell.')
         if os.environ.get("NBGRADER_EXECUTION") and exercise.points and not exercise.optional:
             raise CourseError(repr(verdict))
+    if course.terms and exercise_id in course.terms.drop:
+        verdict = replace(verdict, footer=f"{NOT_ASSIGNED} {verdict.footer}".strip())
     if answer is not namespace.get(exercise.name):  # so it did not come from the cell that failed
         attempt.failed = False
     attempt.verdict, attempt.answer, attempt.changed = verdict, answer, False
     if attempt.failed:
         return replace(verdict, message=f"{OLDER_VALUE}\n{verdict.message}".strip())
     return verdict
+
+
+def _on_own_problem(
+    sheet: Sheet, key: str, answer: object, namespace: Mapping[str, object]
+) -> Verdict:
+    """Judged for the id that the grader will use, and only if the statement is for that id too."""
+    number, letter = place_of(key)
+    typed = as_id(namespace.get("student_id", ""))
+    shown = setting.shown_for.get(number, typed)
+    if not shown or (typed and typed != shown):
+        todo = f"Type your id, run its cell, and then run the cell that shows Problem {number}."
+        return Verdict("unchecked", f"Your problem has not been drawn for your id. {todo}")
+    problem = sheet.problem(number, shown)
+    formula = problem.by_letter[letter].formula
+    seen = formula.observe(answer)
+    if not sheet.terms.verdicts and "unusable" not in seen:
+        return read_back(seen, problem, letter)
+    verdict = formula.judge(seen)
+    footer = (
+        "" if verdict.status == "correct" else f'For a hint, run `hint("{key}")` in a new cell.'
+    )
+    return replace(verdict, footer=footer)
 
 
 def _with_advice(
@@ -61,23 +90,22 @@ def _with_advice(
 
 def hint(exercise_id: str, number: int = 1) -> Note:
     """An exercise's first hint, or a later one. The last says where the worked solution is."""
-    hints = installed().exercise(exercise_id).hints
-    if not isinstance(number, int) or number < 1:
-        raise CourseError(f'Hints count from 1: the second is hint("{exercise_id}", 2).')
-    number = min(number, len(hints))
-    if number < len(hints):
-        then = f'For the next, run `hint("{exercise_id}", {number + 1})`.'
-    else:
-        notebook = installed().chapter(exercise_id.partition(".")[0]).notebook
-        then = (
-            f"The worked solution is in `solutions/{notebook}.ipynb`, in the course's repository."
-        )
-    return Note.boxed(f"Hint {number} of {len(hints)}", [hints[number - 1], then])
+    course, then = setting.course, "That is the last."
+    hints, chapter = course.exercise(exercise_id).hints, course.chapter(exercise_id.split(".")[0])
+    if course.sheet and chapter.prefix == PREFIX:
+        problem, letter = place_of(exercise_id)
+        if problem not in setting.shown_for:
+            raise CourseError(f"First run the cell that shows Problem {problem}.")
+        hints = course.sheet.problem(problem, setting.shown_for[problem]).by_letter[letter].hints
+    elif chapter.folder not in course.own and not course.terms:
+        where = f"`solutions/{chapter.notebook}.ipynb`"
+        then = f"The worked solution is in {where}, in the course's repository."
+    return hint_among(hints, number, f'hint("{exercise_id}"', then)
 
 
 def progress(notebook: str) -> Note:
     """A notebook's exercises, with their latest verdicts and points, and its written answers."""
-    prefixes = list(installed().folders)
+    course, prefixes = setting.course, setting.course.prefixes
     if notebook not in prefixes:
         raise CourseError(f"progress() takes one of {', '.join(prefixes)}; not {notebook!r}.")
-    return progress_table(installed().chapter(notebook), installed())
+    return progress_table(course.chapter(notebook), course)

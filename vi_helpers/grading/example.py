@@ -66,7 +66,10 @@ CLASS = {
 
 def answered(answers: Mapping[str, str], course: Catalogue) -> nbformat.NotebookNode:
     """Notebook 03, in which the answer cell of each named exercise has a new source."""
-    copy = nbformat.read(course.notebooks / f"{NOTEBOOK}.ipynb", as_version=4)
+    return filled_in(nbformat.read(course.notebooks / f"{NOTEBOOK}.ipynb", as_version=4), answers)
+
+
+def filled_in(copy: nbformat.NotebookNode, answers: Mapping[str, str]) -> nbformat.NotebookNode:
     for cell in copy.cells:
         blank = re.match(r"(\w+) = \.\.\.|def (\w+)|\*\*Answer \(\w+\.(\w+)", cell.source)
         if blank:
@@ -77,7 +80,7 @@ def answered(answers: Mapping[str, str], course: Catalogue) -> nbformat.Notebook
 def write_example(folder: Path, course: Catalogue) -> tuple[Path, Path]:
     """The zip of submissions and the gradebook export."""
     submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
-    if submissions.exists() or gradebook.exists():
+    if submissions.exists() or gradebook.exists() or (folder / "week3").exists():
         raise CourseError(f"{folder} already holds a class. Name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     rows = [["Student", "ID", "Section", "Mean field (1)"], ["Points Possible", "", "", "15"]]

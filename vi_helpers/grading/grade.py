@@ -10,7 +10,7 @@ from vi_helpers.checking import CourseError
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.collect.submissions import Handed, Reader
+from vi_helpers.grading.collect.submissions import Handed, Reader, were_assigned
 from vi_helpers.grading.mark import first_release, mends
 from vi_helpers.grading.mark.decisions import Decisions
 from vi_helpers.grading.mark.marking import Marking, worth_in
@@ -58,7 +58,7 @@ def grade(
             stored = mends.remembered(stored, earlier, Marking(earlier, decisions).doubted_files())
 
         sandbox = _sandbox(private=[submissions, out, *filter(None, [gradebook])])
-        settings = Settings([each.folder for each in chosen.chapters.values()], timeout, sandbox)
+        settings = Settings(course.folders_for(chosen), timeout, sandbox)
         graded = Runner(course, chosen, settings, shelf, release).grade(
             stored.files + stored.mended,
             earlier.graded if earlier else {},
@@ -84,6 +84,11 @@ def _to_grade(
 ) -> tuple[Stored, Assignment]:
     """What was left off the command is as it was last time, if this is the same assignment."""
     handed_in = {name for file in files for name in file.notebooks}
+    if not assignment and earlier and earlier.title:
+        raise CourseError(f"These results are for {earlier.title}. Pass its --assignment again.")
+    if not assignment and were_assigned(files):
+        todo = "Pass its file with --assignment, or ignore it and name the --notebooks."
+        raise CourseError(f"These notebooks were handed out by `vi-course assign`. {todo}")
     if not assignment and earlier and earlier.were_named and handed_in >= set(earlier.notebooks):
         assignment = course.assignment(earlier.notebooks)
     chosen = assignment or course.assignment(handed_in)
@@ -93,6 +98,7 @@ def _to_grade(
         export = earlier.export
     questions = list(questions_of(chosen, course))
     stored = Stored(release, [*chosen.notebooks], bool(assignment), questions, files, {}, export)
+    stored = replace(stored, title=course.terms.title if course.terms else "")
     is_scaled = export and not export.raw and stored.gradebook and stored.gradebook.out_of
     if is_scaled and stored.rare_notebooks:  # which would shrink everyone else's score
         raise CourseError(" ".join(stored.rare_notebooks))

@@ -3,12 +3,14 @@
 import tempfile
 import textwrap
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Exercise
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.recognising import read_cells
+from vi_helpers.course.terms import terms_in
 from vi_helpers.course.written_answers import opening
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.submissions import Handed, Reader
@@ -38,11 +40,12 @@ def preview(path: Path, course: Catalogue, timeout: float = 30) -> list[str]:
 
 
 def _preview(path: Path, course: Catalogue, timeout: float, shelf: Shelf) -> list[str]:
+    course = _as_handed_out(path, course)
     file = _collect(path, Reader(course, shelf, known={}))
     assignment = course.assignment(file.notebooks)
     extras = OptionalExercises(assignment.notebooks, assignment.chapters)
     sandbox = Sandbox(private=[path])
-    folders = [chapter.folder for chapter in assignment.chapters.values()]
+    folders = course.folders_for(assignment)
     settings = Settings(folders, timeout, None if sandbox.why_unavailable() else sandbox)
 
     def graded(chosen: Assignment) -> list[Graded]:
@@ -53,12 +56,34 @@ def _preview(path: Path, course: Catalogue, timeout: float, shelf: Shelf) -> lis
     optional = graded(extras) if extras.exercises else []
     marks = {key: mark for each in counted + optional for key, mark in each.marks.items()}
     lines = [f"Ran {path.name}, as it was last saved, from top to bottom in an empty folder."]
+    if course.sheet and not course.sheet.terms.verdicts and course.sheet.name in file.notebooks:
+        return [*lines, *_without_verdicts(marks)]
     for name, chapter in assignment.chapters.items():
         lines += [f"Graded as {name}:", ""]
         for key, exercise in chapter.exercises.items():
             lines += _exercise(f"{chapter.number(key):>2}. {key}", exercise, marks[key])
         lines.append("")
     return [*lines, *_summary(counted, assignment)]
+
+
+def _as_handed_out(path: Path, course: Catalogue) -> Catalogue:
+    """Under the terms of the notebook's assignment, if it has any."""
+    try:
+        terms = terms_in(cell.source for cell in read_cells(path.read_bytes()))
+    except (OSError, CourseError):  # `_collect` says what is wrong with it
+        return course
+    return course.handed_out(terms, beside=path.parent) if terms else course
+
+
+def _without_verdicts(marks: Mapping[str, Mark]) -> Iterator[str]:
+    for key, mark in marks.items():
+        if mark.status in ("correct", "wrong") and mark.answer:
+            yield f"{key:<20} Read as {opening(mark.answer, 70)}"
+        else:
+            doubt = f"{mark.doubt.cause}. {mark.doubt.remedy}" if mark.doubt else ""
+            heading = HEADINGS["unchecked" if mark.status == "wrong" else mark.status]
+            yield f"{key:<20} {heading}. {mark.why} {doubt}".rstrip()
+    yield "This assignment gives no verdicts until it is graded."
 
 
 def _collect(path: Path, reader: Reader) -> Handed:
@@ -82,7 +107,7 @@ def _collect(path: Path, reader: Reader) -> Handed:
 
 def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
     heading = "? For review" if mark.doubt and not exercise.optional else HEADINGS[mark.status]
-    points = f"{as_number(mark.points) or '–'} / {exercise.points}"
+    points = f"{as_number(mark.points) or '–'} / {exercise.points:g}"
     details = [mark.why]
     if mark.answer and mark.status != "correct":
         details.insert(0, f"Found: {opening(mark.answer, 70)}")
@@ -100,7 +125,7 @@ def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
 
 
 def _summary(counted: list[Graded], assignment: Assignment) -> Iterator[str]:
-    def worth(keys: list[str]) -> int:
+    def worth(keys: list[str]) -> float:
         return sum(assignment.exercises[key].points for key in keys)
 
     marks = {key: mark for each in counted for key, mark in each.marks.items()}
@@ -110,8 +135,8 @@ def _summary(counted: list[Graded], assignment: Assignment) -> Iterator[str]:
         yield from (f"Note: {step} was left out: {why}" for step, why in each.skipped.items())
     total = "Total so far" if unmarked or in_doubt else "Total"
     score = sum(each.points for each in counted)
-    yield f"{total}: {as_number(score)} of {assignment.points} points."
+    yield f"{total}: {as_number(score)} of {assignment.points:g} points."
     if unmarked:
-        yield f"Written answers can add up to {worth(unmarked)}, once they are marked."
+        yield f"Written answers can add up to {worth(unmarked):g}, once they are marked."
     if in_doubt:
-        yield f"Answers for review can add up to {worth(in_doubt)}, once they are judged."
+        yield f"Answers for review can add up to {worth(in_doubt):g}, once they are judged."

@@ -1,7 +1,8 @@
 """Problems that are drawn afresh: for practice, for each student, and for an exam.
 
-families.py   finding a chapter's families, and drawing from one
-statement.py  a problem as Markdown
-posed.py      what a student holds, to check answers with
-sheet.py      an assignment's problems, as a notebook and its mark scheme
+families.py      finding a chapter's families, and drawing from one
+statement.py     a problem as Markdown
+posed.py         what a student holds, to check answers with
+sheet.py         an assignment's problems, as a notebook and its mark scheme
+reading_back.py  what a check says where the assignment withholds verdicts
 """

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Draw, Problem
@@ -21,8 +21,12 @@ class Family:
 
     def numbered(self, number: int) -> Problem:
         """One to practise on."""
+        return self.drawn(f"practice {number}") if number else self.simplest
+
+    @cached_property
+    def simplest(self) -> Problem:
         try:
-            return self.drawn(f"practice {number}") if number else self.function(FirstOptions())
+            return self.function(FirstOptions())
         except Redraw:
             return self.drawn("practice 0")
 
@@ -45,7 +49,10 @@ def _drawn(family: Family, text: str) -> Problem:
 def families_in(folder: Path) -> tuple[Family, ...]:
     if not (folder / "problems.py").exists():
         return ()
-    functions = getattr(module_in(folder, "problems"), "FAMILIES", None)
+    try:
+        functions = getattr(module_in(folder, "problems"), "FAMILIES", None)
+    except CourseError as problem:
+        raise CourseError(f"{folder.name}/problems.py: {problem}") from None
     if not functions:
         raise CourseError(f"{folder.name}/problems.py must list its functions in FAMILIES.")
     return tuple(Family(f"{folder.name}.{each.__name__}", each) for each in functions)

@@ -9,6 +9,7 @@ from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.cells import has_check
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.note import Note
+from vi_helpers.course.problems.reading_back import READ
 from vi_helpers.course.recognising import copied_from
 from vi_helpers.course.session.attempts import Attempt, attempts
 from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
@@ -29,7 +30,7 @@ class Row:
     """`points` is None where they are not known here. `remedy` goes under the table."""
 
     state: str
-    points: int | None = None
+    points: float | None = None
     remedy: str = ""
 
 
@@ -71,6 +72,8 @@ def _checked_row(key: str, exercise: Exercise, saved: Saved | None) -> Row:
         return _row_without_a_verdict(key, exercise, saved)
     if attempt.changed:
         return Row("… Not checked since you last set it", remedy=UPDATE)
+    if attempt.verdict.title == READ:
+        return Row(f"◆ Read as {opening(attempt.verdict.text, 40)}")
     if attempt.verdict.status == "unchecked":
         return Row(attempt.verdict.heading, remedy="" if exercise.optional else UNCHECKED)
     is_right = attempt.verdict.status == "correct"
@@ -110,15 +113,16 @@ def _written_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalo
 def _points(row: Row, exercise: Exercise) -> str:
     if exercise.optional:
         return "optional"
-    return f"{'–' if row.points is None else row.points} / {exercise.points}"
+    earned = "–" if row.points is None else f"{row.points:g}"
+    return f"{earned} / {exercise.points:g}"
 
 
 def _total(rows: dict[str, Row], chapter: Chapter) -> str:
     worth = {key: e.points for key, e in chapter.required.items() if isinstance(e, Checked)}
     earned = sum(rows[key].points or 0 for key in worth)
     unknown = sum(points for key, points in worth.items() if rows[key].points is None)
-    total = f"{earned} of {sum(worth.values())} checked points"
-    return f"{total} so far, with {unknown} not known" if unknown else total
+    total = f"{earned:g} of {sum(worth.values()):g} checked points"
+    return f"{total} so far, with {unknown:g} not known" if unknown else total
 
 
 def _shown(total: str, rows: list[tuple[str, str, str]], notes: list[str]) -> Note:

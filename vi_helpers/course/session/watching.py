@@ -14,7 +14,7 @@ from IPython.display import display
 from vi_helpers.checking import CourseError
 from vi_helpers.checking.exercise import undefined_name
 from vi_helpers.course.advice import about_caret
-from vi_helpers.course.catalogue import installed
+from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.editions import source_of
 from vi_helpers.course.names import names_in
 from vi_helpers.course.note import Note
@@ -23,6 +23,8 @@ from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.catch_up import CatchUp
 from vi_helpers.course.session.outline import Outline
 from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
+from vi_helpers.course.session.setting import setting
+from vi_helpers.course.terms import without_call
 
 UNSET = object()
 RUN_ABOVE = "or choose Run ▸ Run All Above Selected Cell"
@@ -81,7 +83,7 @@ class Watcher:
     def _find_outline(self, source: str) -> Outline | None:
         """From the saved file if there is one, or else from the set-up cell once that has run."""
         try:
-            self.outline = _outline_of(saved_notebook())
+            self.outline = _outline_of(saved_notebook(), setting.course)
         except CourseError:
             self.outline = self.outline or _outline_set_up_by(source)
         return self.outline
@@ -140,15 +142,14 @@ def _source(cell: ExecutionInfo) -> str:
 
 
 @lru_cache(maxsize=1)
-def _outline_of(saved: Saved) -> Outline | None:
-    course = installed()
+def _outline_of(saved: Saved, course: Catalogue) -> Outline | None:
     if name := copied_from(saved.cells, course):
         return Outline(tuple(cell for cell in saved.cells if cell.is_code), course.editions[name])
     return None
 
 
 def _outline_set_up_by(source: str) -> Outline | None:
-    for ours in installed().editions.values():
-        if source in ours.set_ups:
+    for ours in setting.course.editions.values():
+        if without_call(source) in ours.set_ups:
             return Outline.as_handed_out(ours)
     return None

@@ -34,8 +34,10 @@ class Shelf:
         if path is None:
             raise CourseError(f"A notebook is missing from {self.out / FOLDER}. Grade again.")
         return tuple(
-            Cell(source, is_code, passed, cell_id, tuple(map(tuple, attachments)))
-            for source, is_code, passed, cell_id, attachments in json.loads(path.read_bytes())
+            Cell(source, is_code, passed, cell_id, tuple(map(tuple, attachments)), *rest)
+            for source, is_code, passed, cell_id, attachments, *rest in json.loads(
+                path.read_bytes()
+            )
         )
 
     def put_picture(self, digest: str, content: bytes) -> bool:

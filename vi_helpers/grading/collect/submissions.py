@@ -9,6 +9,7 @@ from typing import Literal
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.recognising import read_cells, recognise
+from vi_helpers.course.terms import CALL
 from vi_helpers.grading.collect.files import STUDENT_ZIP, File, files_in, unzipped
 from vi_helpers.grading.collect.platforms import RECEIPT, uploads
 from vi_helpers.grading.collect.shelf import Shelf
@@ -34,10 +35,17 @@ class Handed:
     digest: str = ""
     work: str = ""
     notebooks: tuple[str, ...] = ()
+    was_assigned: bool = False  # whether `vi-course assign` handed it out
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+
+def were_assigned(files: list[Handed]) -> bool:
+    """Whether most of the class got their notebooks from `vi-course assign`."""
+    some = {file.student.key for file in files if file.was_assigned}
+    return 2 * len(some) > len({file.student.key for file in files})
 
 
 @dataclass(frozen=True)
@@ -93,8 +101,10 @@ class Reader:
     def _read_notebook(self, content: bytes, handed: Handed) -> Handed:
         known = self.known.get(handed.digest)
         if known and self.shelf.has_cells(handed.digest):
+            handed = replace(handed, was_assigned=known.was_assigned)
             return replace(handed, kind="notebook", work=known.work, notebooks=known.notebooks)
         cells = read_cells(content)
+        handed = replace(handed, was_assigned=any(CALL.search(cell.source) for cell in cells))
         notebooks = tuple(recognise(cells, self.course))
         if not notebooks:
             return replace(handed, why_unread="it holds none of the course's exercises")

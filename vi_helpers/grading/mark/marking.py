@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vi_helpers.grading.mark import mends, roll
+from vi_helpers.grading.mark import likeness, mends, roll
 from vi_helpers.grading.mark.decisions import Decisions
 from vi_helpers.grading.mark.owners import submissions_of
-from vi_helpers.grading.mark.results import CLASH, Answer, Result
+from vi_helpers.grading.mark.results import CLASH, Answer, Choice, Result
 from vi_helpers.grading.mark.stored import Stored
 from vi_helpers.grading.mark.tally import MOST_FILES_NAMED, result_of
 
@@ -22,8 +22,14 @@ class Marking:
         students = {each.student: each.unnamed_work for each in submissions}
         self.roll = stored.gradebook and roll.Roll(stored.gradebook, students, decisions)
         self.results: dict[str, Result] = {}
+        self._likenesses: dict[str, list[Choice]] = {}
         for student in self._submissions:
             self.refresh(student)
+        if stored.title:
+            results = list(self.results.values())
+            self._likenesses = likeness.choices_among(results, stored.gradebook, decisions)
+            for student in self._likenesses:
+                self.refresh(student)
 
     @classmethod
     def read(cls, out: Path, stored: Stored) -> "Marking":
@@ -44,6 +50,7 @@ class Marking:
             result.rows = placing.rows
             if len(placing.rows) > 1:
                 result.remarks.append(f"the team is {'; '.join(row.name for row in placing.rows)}")
+        result.identity += self._likenesses.get(student, [])
         self.results[student] = result
 
     def doubted_files(self) -> set[str]:
@@ -52,7 +59,7 @@ class Marking:
             student
             for student, result in self.results.items()
             for review in result.reviews
-            if review.doubt is not CLASH and review.subject != roll.SUBJECT
+            if review.doubt is not CLASH and review.subject not in (roll.SUBJECT, likeness.SUBJECT)
             if not isinstance(review, Answer) or review.mark.doubt
         }
 

@@ -1,7 +1,7 @@
 """The grader's own mark for one answer, before any person has looked."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from vi_helpers.checking.verdict import Status
 
@@ -30,6 +30,16 @@ class Mark:
     cell: int = 0  # where the answer is, counted from 1; 0 if it is nowhere
     work: str = ""  # the second half of its key: see digests.py
     first_work: str = ""  # the same, as the first release had it
+    value: str = ""  # a digest of what it comes to, if it is an unexplained answer to a problem
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """One student's own problems. `values` has a digest of what each right answer comes to."""
+
+    student_id: str
+    texts: dict[str, dict[str, Any]]  # for each part, the fields of its Question that are drawn
+    values: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ class Graded:
     skipped: dict[str, str]
     finished: bool
     conditions: str
+    drawn: Drawn | None = None
+    n_published: int = 0  # lines of the published solution, counted only for an assignment
 
     @property
     def points(self) -> float:

@@ -11,6 +11,7 @@ from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.cells import NOTE, WRITTEN, seems_to_define
 from vi_helpers.course.editions import CourseCell, read
+from vi_helpers.course.problems.sheet import place_of
 from vi_helpers.course.written_answers import MARKER, label_cell
 
 HEADING = re.compile(r"^#+ Exercise \d+\W*(.*)\n*", re.M)
@@ -28,11 +29,16 @@ class Question:
     is_written: bool = False
     text: str = ""
     guide: str = ""
+    setting: str = ""  # what all the parts of one problem share
 
 
 def questions_of(assignment: Assignment, course: Catalogue) -> Iterator[Question]:
     for notebook, chapter in assignment.chapters.items():
-        solutions = _solution_cells(course.notebooks.parent / "solutions" / f"{notebook}.ipynb")
+        if assignment.sheet_named(notebook):
+            yield from _parts_of(notebook, assignment)
+            continue
+        copy = course.copies[notebook]
+        solutions = _solution_cells(copy.parents[1] / "solutions" / copy.name)
         for key, exercise in assignment.exercises_in(notebook).items():
             heading, asked, _ = _around(key, exercise.name, course.editions[notebook].current)
             _, above, answer = _around(key, exercise.name, solutions)
@@ -47,6 +53,13 @@ def questions_of(assignment: Assignment, course: Catalogue) -> Iterator[Question
                     [cell for cell in above + answer if SOLUTION.search(cell.source)]
                 ),
             )
+
+
+def _parts_of(sheet: str, assignment: Assignment) -> Iterator[Question]:
+    """With no text, since each student has their own."""
+    for key, exercise in assignment.exercises_in(sheet).items():
+        number, letter = place_of(key)
+        yield Question(key, sheet, f"Problem {number} ({letter})", exercise.points)
 
 
 def _solution_cells(path: Path) -> tuple[CourseCell, ...]:

@@ -9,7 +9,7 @@ from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.digests import work_of
 from vi_helpers.grading.mark.decisions import Ruling
-from vi_helpers.grading.mark.marks import Doubt, Mark
+from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark
 from vi_helpers.grading.mark.questions import Question
 
 CLASH = Doubt("markers disagree about it", "Decide between them. What you save overrules both.")
@@ -102,6 +102,11 @@ class Result:
     rows: list[Listed] = field(default_factory=list)  # in the gradebook: a team has several
     remarks: list[str] = field(default_factory=list)
     lapsed: list[str] = field(default_factory=list)  # exercises whose new work the grader marked
+    counted: list[tuple[Handed, Graded]] = field(default_factory=list)  # one for each notebook
+
+    @property
+    def drawn(self) -> Drawn | None:
+        return next((graded.drawn for _, graded in self.counted if graded.drawn), None)
 
     @property
     def name(self) -> str:

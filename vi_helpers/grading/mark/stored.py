@@ -12,7 +12,7 @@ from vi_helpers.grading.collect.gradebook import Gradebook
 from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.mark.essays import NAMED
-from vi_helpers.grading.mark.marks import Doubt, Graded, Mark
+from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark
 from vi_helpers.grading.mark.questions import Question
 
 FILE = "results.json"
@@ -43,6 +43,7 @@ class Stored:
     export: Export | None = None
     troubled: list[str] = field(default_factory=list)  # these two are explained in mends.py
     mended: list[Handed] = field(default_factory=list)
+    title: str = ""  # of the assignment file, if there was one
 
     @property
     def points(self) -> float:
@@ -114,4 +115,5 @@ def _graded(parts: dict[str, Any]) -> Graded:
     for mark in parts["marks"].values():
         mark["doubt"] = mark["doubt"] and Doubt(**mark["doubt"])
     parts["marks"] = {key: Mark(**each) for key, each in parts["marks"].items()}
+    parts["drawn"] = parts.get("drawn") and Drawn(**parts["drawn"])
     return Graded(**parts)

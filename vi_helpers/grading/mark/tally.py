@@ -92,10 +92,13 @@ def _add_notebook(
                 versions.comparison(counted, old, graded[old]) for old in ordered[1:]
             ]
     result.late |= counted.late
+    result.counted.append((counted, graded[counted]))
     for step, why in graded[counted].skipped.items():
         result.remarks.append(f"{counted.name}, {step} was left out: {why}")
     for question in _questions_in(notebook, stored):
         mark = graded[counted].marks[question.id]
+        if drawn := graded[counted].drawn:
+            question = replace(question, **drawn.texts[question.id])
         mark = _with_files_beside(mark, beside) if question.is_written and beside else mark
         _add_answer(result, question, mark, counted, decisions)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vi_helpers.course.folder import program, quoted
+from vi_helpers.grading.collect.submissions import were_assigned
 from vi_helpers.grading.mark.marking import Marking
 from vi_helpers.grading.mark.sheets import sheet_paths
 
@@ -29,6 +30,10 @@ def cautions(marking: Marking, out: Path) -> list[str]:
     lines = [
         f"{line} It counts for everyone all the same." for line in marking.stored.rare_notebooks
     ]
+    if not marking.stored.title and were_assigned(marking.stored.files):
+        lines.append("Without --assignment, no drop, points or problem that you set was applied.")
+    if any(result.drawn for result in results) and not marking.roll:
+        lines.append("Without --gradebook, nothing shows that each student typed their own id.")
     for path in sorted(set(out.glob("*[Ww]ritten*")) - set(sheet_paths(out))):
         if not path.name.startswith((".", "~")):  # a spreadsheet's lock
             lines.append(f"{path.name} is not counted. A marker's file is named written-NAME.csv.")

@@ -48,7 +48,7 @@ def _summary(out: Path, marking: Marking, upload: Upload | None) -> list[str]:
     notebooks = ", ".join(stored.notebooks) or "no course notebook was found"
     review = sum(bool(result.reviews) for result in results)
     lines = [
-        f"Assignment: {notebooks} ({stored.points:g} points).",
+        f"{stored.title or 'Assignment'}: {notebooks} ({stored.points:g} points).",
         f"Graded: {len(results) - review}. To review: {review}. Open {out / 'report.html'}.",
         *advice.cautions(marking, out),
     ]

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,15 @@ import numpy as np
 import sympy.core.random
 
 import vi_helpers
-from vi_helpers.checking import Checked, Verdict
+from vi_helpers.checking import Checked, Exercise, Verdict
 from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
 from vi_helpers.course.advice import about_caret, about_lost_symbols
+from vi_helpers.course.catalogue import installed
 from vi_helpers.course.cells import checked_id, seems_to_define
-from vi_helpers.course.chapter import load
+from vi_helpers.course.chapter import copy_beside, load
 from vi_helpers.course.names import names_in
+from vi_helpers.course.session.setting import setting
+from vi_helpers.course.terms import terms_in
 from vi_helpers.grading.run import shell
 from vi_helpers.grading.run.events import (
     MOST_BYTES,
@@ -49,7 +53,7 @@ def run_job(job_file: Path, events_file: Path) -> None:
     job = Job.from_json(job_file.read_text())
     exercises = {
         key: exercise
-        for key, exercise in load(Path(job.chapter)).exercises.items()
+        for key, exercise in _mark_scheme(job).items()
         if key in job.exercises and isinstance(exercise, Checked)
     }
     _confine()
@@ -57,6 +61,18 @@ def run_job(job_file: Path, events_file: Path) -> None:
     with events_file.open("w", buffering=1) as events:
         Session(exercises, job, events).run(job.steps)
         os._exit(0)  # without waiting for threads that the notebook left running
+
+
+def _mark_scheme(job: Job) -> Mapping[str, Exercise]:
+    """From the instructor's folders. A copy of each goes beside the notebook, as a student has."""
+    if job.own or job.terms:
+        own = list(map(Path, job.own))
+        course = setting.assigned = replace(installed().with_own(own), terms=terms_in([job.terms]))
+        for folder in own:
+            copy_beside(folder, Path.cwd())
+        if course.sheet:
+            return course.sheet.formulas(job.student_id)
+    return load(Path(job.chapter)).exercises
 
 
 def _confine() -> None:

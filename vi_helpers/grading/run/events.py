@@ -4,7 +4,7 @@ It writes a line for each event, so that what came before a hang or a crash is n
 """
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import get_args
 
 SEED = 2026  # students' checks use 0, so these points and inputs are new to them
@@ -29,6 +29,9 @@ class Job:
     steps: list[Step]
     skip: dict[str, str]
     timeout: float  # seconds of processor time, for each step
+    own: list[str] = field(default_factory=list)  # the folders of the instructor's own chapters
+    terms: str = ""  # for a sheet of problems: the call of `assigned`, with the instructor's terms
+    student_id: str = ""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -39,12 +39,14 @@ class Sandbox:
         for link in _links_from(Path(sys.executable)):
             if not any(link.is_relative_to(path) for path in visible):
                 words += ["--symlink", link.resolve(), link]
-        for secret in (path.resolve() for path in [*self.private, PACKAGE.parent / "solutions"]):
-            if secret.exists() and any(Path(path) in secret.parents for path in visible):
-                as_folder = ["--tmpfs", secret, "--remount-ro", secret]
-                words += as_folder if secret.is_dir() else ["--ro-bind", "/dev/null", secret]
         for option, paths in [("--ro-bind", readable), ("--bind", writable)]:
             words += [word for path in paths for word in (option, path, path)]
+        solutions = [folder / "solutions" for folder in [PACKAGE.parent, *readable]]
+        for secret in (path.resolve() for path in [*self.private, *solutions]):
+            is_in_view = any(path in secret.parents for path in [*map(Path, visible), *readable])
+            if secret.exists() and is_in_view:
+                as_folder = ["--tmpfs", secret, "--remount-ro", secret]
+                words += as_folder if secret.is_dir() else ["--ro-bind", "/dev/null", secret]
         if self._limits_size:
             words += ["--size", FOLDER_BYTES]
         words += ["--tmpfs", FOLDER, "--chdir", FOLDER, "--remount-ro", "/"]

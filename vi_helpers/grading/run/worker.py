@@ -20,6 +20,7 @@ import sympy as sp
 
 from vi_helpers.checking import Formula
 from vi_helpers.course.chapter import load
+from vi_helpers.course.problems.families import families_in
 from vi_helpers.grading.run.child import COUNTS_PROCESSOR_TIME, run_job
 from vi_helpers.grading.run.events import SEED
 
@@ -38,6 +39,7 @@ def serve(job: Path, events: Path, start_method: str, timeout: float, chapters: 
         ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
     for folder in chapters:
         load(folder)
+        families_in(folder)
     if start_method == "fork":
         _warm_up()  # before the first run, so that no place in the queue differs from another
         _empty(Path.cwd())
@@ -57,10 +59,11 @@ def serve(job: Path, events: Path, start_method: str, timeout: float, chapters: 
 
 def _warm_up() -> None:
     """Does once what many children would each do: slow imports, and a first check."""
-    for module in ("matplotlib.pyplot", "pandas", "scipy.stats", "vi_helpers.course.student"):
+    ours = ["vi_helpers.course.student", "vi_helpers.course.student_problems"]
+    for module in ("matplotlib.pyplot", "pandas", "scipy.stats", *ours):
         import_module(module)
     x, m = sp.symbols("x m")
-    for answer in (-((x - m) ** 2) / 2, sp.eye(2) / 3):
+    for answer in (-((x - m) ** 2) / 2, sp.eye(2) / 3, "log(x)/2"):
         Formula("warm_up", answer=answer, hints=[]).observe(answer, SEED)
 
 

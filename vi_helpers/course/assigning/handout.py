@@ -1,0 +1,89 @@
+"""`vi-course assign`: the files for the whole class, which carry the assignment's terms."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course.assigning import own, seeds
+from vi_helpers.course.assigning.plan import Plan, read_plan
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.copies import KERNEL
+from vi_helpers.course.folder import program, quoted
+from vi_helpers.course.problems.sheet import Sheet
+from vi_helpers.course.recognising import read_cells
+from vi_helpers.course.terms import terms_in
+
+
+def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
+    """Writes what to hand out into `out`, and returns the lines of a summary."""
+    plan = read_plan(file, course, "assign")
+    if any(path.resolve().is_relative_to(out.resolve()) for path in [file, *plan.course.own]):
+        why = "with its seeds, or a chapter with its solution"
+        raise CourseError(f"--out {out} holds the assignment file {why}. Name a new folder.")
+    for folder in plan.course.own:
+        own.try_out(folder, plan.course)
+    notebooks = {out / f"{name}.ipynb": _notebook(name, plan) for name in plan.assignment.notebooks}
+    for path in notebooks:
+        if path.exists() and not _is_as_handed_out(path):
+            raise CourseError(f"{path} may hold someone's work. Move it, or name another --out.")
+
+    seeds.keep(file, "assign", plan.seeded)
+    out.mkdir(parents=True, exist_ok=True)
+    for path, notebook in notebooks.items():
+        path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    for folder in plan.course.own:
+        own.hand_out(folder, out)
+    return _summary(plan, out, strays=sorted(set(out.glob("*.ipynb")) - set(notebooks)))
+
+
+def _notebook(name: str, plan: Plan) -> NotebookNode:
+    terms = plan.terms.about(plan.assignment.chapters[name].prefix)
+    if sheet := plan.assignment.sheet_named(name):
+        notebook = _from_cells(sheet)
+        needed = {family.partition(".")[0] for family in terms.problems}
+    else:
+        notebook = nbformat.read(plan.course.copies[name], as_version=4)
+        needed = {plan.assignment.chapters[name].prefix}
+        terms = replace(terms, problems=(), seed="", verdicts=True)
+    terms = replace(terms, chapters=[each for each in terms.chapters if each in needed])
+    set_up = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    set_up.source = f"{set_up.source}\n\n{terms.as_call()}"
+    return notebook
+
+
+def _from_cells(sheet: Sheet) -> NotebookNode:
+    new_cell = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
+    cells = [new_cell[cell.cell_type](**asdict(cell)) for cell in sheet.editions.current]
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
+
+
+def _is_as_handed_out(path: Path) -> bool:
+    """By an earlier `assign`, and never run since."""
+    try:
+        has_terms = terms_in(cell.source for cell in read_cells(path.read_bytes()))
+    except CourseError:
+        return False
+    cells = nbformat.read(path, as_version=4).cells
+    return bool(has_terms) and not any(cell.get("execution_count") for cell in cells)
+
+
+def _summary(plan: Plan, out: Path, strays: list[Path]) -> list[str]:
+    assignment = plan.assignment
+    lines = [f"{plan.terms.title}: {assignment.points:g} points. Hand out everything in {out}:"]
+    for name in assignment.notebooks:
+        points = sum(exercise.points for exercise in assignment.exercises_in(name).values())
+        drawn = f", drawn from {', '.join(plan.terms.problems)}"
+        lines.append(
+            f"  {name}.ipynb: {points:g} points{drawn * bool(assignment.sheet_named(name))}"
+        )
+    for name in plan.terms.chapters:
+        lines.append(f"  {name}/: it must stay beside the notebook. Its answers can be read in it.")
+    lines += [f"{path} is not part of this assignment. Delete it first." for path in strays]
+    if plan.terms.problems:
+        lines.append(f"Keep {seeds.path_beside(plan.path)}: grading needs it. Do not hand it out.")
+    command = f"{program()} grade SUBMISSIONS --assignment {quoted(plan.path)} --out results"
+    return [*lines, f"To grade it: {command}"]

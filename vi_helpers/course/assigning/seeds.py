@@ -1,0 +1,77 @@
+"""NAME.seed.json, beside NAME.toml: the seeds of `assign` and `paper`, and the families drawn."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from vi_helpers.checking import CourseError, Draw
+
+FORMAT = 1
+Use = Literal["assign", "paper"]
+
+
+@dataclass(frozen=True)
+class Seeded:
+    """For each of the file's `problems`, `families` has the one that the whole class gets."""
+
+    seed: str
+    problems: list[str]
+    families: list[str]
+
+
+def path_beside(file: Path) -> Path:
+    return file.with_suffix(".seed.json")
+
+
+def seeded(
+    file: Path, use: Use, problems: list[str], options: list[list[str]], may_draw: bool
+) -> Seeded:
+    """`options` has the families that each of the `problems` may mean. Nothing is written."""
+    kept = _read(file).get(use)
+    if kept and kept.problems == problems:
+        return kept
+    if not may_draw and kept:
+        todo = "Put them back, or run `vi-course assign` and hand that out."
+        raise CourseError(f"it was handed out with problems = {json.dumps(kept.problems)}. {todo}")
+    if not may_draw and problems:
+        todo = "Put back the one that `vi-course assign` made, which holds the class's seed."
+        raise CourseError(f"there is no {path_beside(file).name} beside it. {todo}")
+    kept = kept or Seeded(secrets.token_hex(8), [], [])
+    return Seeded(kept.seed, problems, _families(problems, options, kept))
+
+
+def _families(problems: list[str], options: list[list[str]], kept: Seeded) -> list[str]:
+    """No family comes twice, and one that has been used stays."""
+    chosen: dict[int, str] = {}
+    for place in sorted(range(len(problems)), key=lambda place: len(options[place])):
+        free = [name for name in options[place] if name not in chosen.values()]
+        if not free:
+            raise CourseError(f"problems: {problems[place]!r} has no family left to set once more.")
+        used = [name for name in free if name in kept.families]
+        chosen[place] = Draw(f"{kept.seed} {place}").one_of(used or free)
+    return [chosen[place] for place in range(len(problems))]
+
+
+def keep(file: Path, use: Use, new: Seeded) -> None:
+    kept, path = _read(file), path_beside(file)
+    if kept.get(use) != new:
+        uses = {name: asdict(each) for name, each in (kept | {use: new}).items()}
+        aside = path.with_name(f".{path.name}")
+        aside.write_text(json.dumps({"format": FORMAT, **uses}, indent=1) + "\n", encoding="utf-8")
+        aside.replace(path)
+
+
+def _read(file: Path) -> dict[str, Seeded]:
+    path = path_beside(file)
+    if not path.exists():
+        return {}
+    try:
+        uses = json.loads(path.read_bytes())
+        if uses.pop("format") <= FORMAT:
+            return {name: Seeded(**each) for name, each in uses.items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        todo = "Put it back as it was. Without it, every problem would be drawn anew."
+        raise CourseError(f"{path.name} is damaged. {todo}") from None
+    raise CourseError(f"{path.name} was written by a later release. Upgrade the course.")

@@ -1,0 +1,28 @@
+"""What a check says where verdicts are withheld. None of it depends on whether one is right."""
+
+import re
+
+from vi_helpers.checking import Problem, Verdict
+from vi_helpers.checking.diagnose import describe_shape
+from vi_helpers.checking.equivalence import name_of
+from vi_helpers.checking.exercise import Observation
+from vi_helpers.checking.reading import read
+
+READ = "◆ Read, and not judged until it is graded"
+LOOK = "Look at how it was read, and mend it if you meant something else."
+DECIMAL = re.compile(r"\.\d\d")
+
+
+def read_back(seen: Observation, problem: Problem, letter: str) -> Verdict:
+    """For an answer that could be read."""
+    notes = []
+    shape, wanted = tuple(seen["shape"]), read(problem.by_letter[letter].answer).shape
+    if shape != wanted:
+        notes.append(f"This is {describe_shape(shape)}; it should be {describe_shape(wanted)}.")
+    known = set(map(name_of, problem.symbols))
+    if strangers := [name for name in seen["symbols"] if name_of(name) not in known]:
+        notes.append(f"No answer to this problem has `{strangers[0]}` in it.")
+    if DECIMAL.search(seen.get("text", "")):
+        notes.append("A decimal is taken as exact, so 0.33 is not 1/3.")
+    text, latex = seen.get("text", ""), seen.get("latex", "")
+    return Verdict("unchecked", "\n".join(notes) or LOOK, text=text, latex=latex, title=READ)

@@ -1,0 +1,116 @@
+"""An assignment's problems, as one notebook for the whole class and a mark scheme for each id."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from vi_helpers.checking import Formula, Problem
+from vi_helpers.course.chapter import Chapter
+from vi_helpers.course.editions import CourseCell, Editions
+from vi_helpers.course.problems.families import Family
+from vi_helpers.course.problems.statement import own_points
+from vi_helpers.course.terms import Terms
+
+PREFIX = "problems"
+DRAWN_FOR = "Drawn for the id"  # above each statement, where the grader looks for it too
+SET_UP = """import sympy as sp
+
+from vi_helpers import assigned_problem, check, hint, progress"""
+OPENING = """# {title}: your problems
+
+These problems are drawn for you from your student id, so your classmates' will differ. Run the \
+cell below, type your id in the one after it, and then run each problem's cell to see it.
+
+Work on paper. Type each result between its quotes, in LaTeX or plainly: `r"(x - m_2)/2"`, \
+`r"log(3)/2"`, a pair as `r"(1/2, 3)"`, or a matrix as `r"[[1, 0], [0, 2]]"`. {checks}"""
+WITH_VERDICTS = "Each check tells you whether you are right, and you may try as often as you like."
+WITHOUT_VERDICTS = (
+    "Each check shows how your answer was read. It does not say whether you are right: "
+    "you will learn that when your work is graded."
+)
+YOUR_ID = """## Your id
+
+Type your student id between the quotes, as the class list has it, and run the cell. Do this \
+before you begin, since another id draws other problems."""
+CLOSING = """## Before you hand in
+
+Choose Run ▸ Run All Cells, look over the table below, and save. Then hand in this file."""
+
+
+def as_id(typed: object) -> str:
+    """An id draws the same however it is spaced or capitalised. This recipe is frozen."""
+    return "".join(unicodedata.normalize("NFKC", str(typed)).casefold().split())
+
+
+def key_of(number: int, letter: str) -> str:
+    return f"{PREFIX}.part_{number}{letter}"
+
+
+def place_of(key: str) -> tuple[int, str]:
+    """The problem's number and the part's letter."""
+    return int(key.rpartition("_")[2][:-1]), key[-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`name` is its notebook's. Problems are numbered from 1."""
+
+    name: str
+    terms: Terms
+    families: tuple[Family, ...]
+
+    @property
+    def numbers(self) -> range:
+        return range(1, len(self.families) + 1)
+
+    def problem(self, number: int, student_id: str) -> Problem:
+        return self.families[number - 1].drawn(f"{self.terms.seed} {student_id}")
+
+    def points(self, number: int) -> dict[str, float]:
+        """By each part's letter, with 0 for one that is dropped. Every draw has the same."""
+        points = own_points(self.families[number - 1].simplest)
+        keys = {letter: key_of(number, letter) for letter in points}
+        return {
+            letter: 0 if key in self.terms.drop else self.terms.points.get(key, points[letter])
+            for letter, key in keys.items()
+        }
+
+    def formulas(self, student_id: str) -> dict[str, Formula]:
+        """One student's mark scheme, by each part's id."""
+        formulas = {}
+        for number in self.numbers:
+            parts = self.problem(number, student_id).by_letter
+            for letter, points in self.points(number).items():
+                key = key_of(number, letter)
+                if points:
+                    name = key.partition(".")[2]
+                    formulas[key] = replace(parts[letter].formula, name=name, points=points)
+        return formulas
+
+    def chapter(self) -> Chapter:
+        """Nobody's draw. It serves for the parts' ids and points."""
+        return Chapter(Path(PREFIX), self.name, {**self.formulas("")}, examples={})
+
+    @cached_property
+    def editions(self) -> Editions:
+        checks = WITH_VERDICTS if self.terms.verdicts else WITHOUT_VERDICTS
+        title = " ".join(self.terms.title.replace("<", "&lt;").split())
+        cells = [
+            CourseCell("opening", "markdown", OPENING.format(title=title, checks=checks)),
+            CourseCell("set-up", "code", SET_UP),
+            CourseCell("your-id", "markdown", YOUR_ID),
+            CourseCell("student-id", "code", 'student_id = ""'),
+        ]
+        for number in self.numbers:
+            show = f"problem_{number} = assigned_problem({number}, student_id)"
+            cells.append(CourseCell(f"heading-{number}", "markdown", f"## Problem {number}"))
+            cells.append(CourseCell(f"problem-{number}", "code", show))
+            for letter in [letter for letter, points in self.points(number).items() if points]:
+                key = key_of(number, letter)
+                name = key.partition(".")[2]
+                cells.append(CourseCell(name, "code", f'{name} = r"..."'))
+                cells.append(CourseCell(f"check-{name}", "code", f'check("{key}", {name})'))
+        cells.append(CourseCell("closing", "markdown", CLOSING))
+        cells.append(CourseCell("progress", "code", f'progress("{PREFIX}")'))
+        return Editions(tuple(cells), earlier=())
