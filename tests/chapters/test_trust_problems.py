@@ -1,0 +1,113 @@
+"""Each answer again, from the drawn model's densities: tilt and refit on a grid, and sum out y₂."""
+
+import numpy as np
+import pytest
+from drawing import answer, draws, floats
+from scipy import special
+
+REAL = np.linspace(-20, 20, 281)
+LOGS = np.linspace(-25, 5, 281)
+
+
+def normal(y, mean, variance):
+    return -((y - mean) ** 2) / (2 * variance)
+
+
+def gamma(y, shape, rate):
+    return shape * np.log(rate) + (shape - 1) * np.log(y) - rate * y
+
+
+def poisson(x, mean):
+    return x * np.log(mean) - mean
+
+
+def normal_chain(problem, y1, y2):
+    mean, v1, c, v2, noise, x = floats(problem, "mean v1 c v2 noise x")
+    return normal(y1, mean, v1) + normal(y2, c * y1, v2) + normal(x, y2, noise)
+
+
+def straight_line(problem, y1, y2):
+    v1, v2, noise, d1, d2, x1, x2 = floats(problem, "v1 v2 noise d1 d2 x1 x2")
+    readings = normal(x1, y1 + d1 * y2, noise) + normal(x2, y1 + d2 * y2, noise)
+    return normal(y1, 0, v1) + normal(y2, 0, v2) + readings
+
+
+def product_of_rates(problem, y1, y2):
+    a1, b1, a2, b2, c, x = floats(problem, "a1 b1 a2 b2 c x")
+    return gamma(y1, a1, b1) + gamma(y2, a2, b2) + poisson(x, c * y1 * y2)
+
+
+def gamma_chain(problem, y1, y2):
+    a, b, k, c, exposure, x = floats(problem, "a b k c exposure x")
+    return gamma(y1, a, b) + gamma(y2, k, c * y1) + poisson(x, exposure * y2)
+
+
+# By title: the log joint, a grid for either unknown, and the logs of that grid's widths.
+MODELS = {
+    "trusting a fit to a chain of normals": (normal_chain, REAL, 0),
+    "trusting a fit to a straight line": (straight_line, REAL, 0),
+    "trusting a fit to a product of rates": (product_of_rates, np.exp(LOGS), LOGS),
+    "trusting a fit to a chain of gammas": (gamma_chain, np.exp(LOGS), LOGS),
+}
+
+
+class Fit:
+    """Free-form factors on a grid, fitted to a posterior that is tilted by t · y₁."""
+
+    def __init__(self, problem, t):
+        log_joint, self.grid, self.log_widths = MODELS[problem.title]
+        self.log_joint = lambda y1, y2: log_joint(problem, y1, y2) + t * y1
+        self.table = self.log_joint(self.grid[:, None], self.grid)
+        self.q2 = self.factor(self.log_joint(1.0, self.grid))
+        for _ in range(2000):
+            before = self.q2
+            self.q1 = self.factor(self.table @ self.q2)
+            self.q2 = self.factor(self.q1 @ self.table)
+            if np.abs(self.q2 - before).max() < 1e-13:
+                break
+        self.means = np.array([self.q1 @ self.grid, self.q2 @ self.grid])
+
+    def factor(self, log_q):
+        return special.softmax(log_q + self.log_widths)
+
+    def log_q1(self, y1):
+        return self.log_joint(y1[:, None], self.grid) @ self.q2
+
+    def log_ratio(self, y1):
+        joint = self.log_joint(y1[:, None], self.grid) + self.log_widths
+        return special.logsumexp(joint, axis=1) - self.log_q1(y1)
+
+
+def compare(problem):
+    fit, up, down = Fit(problem, 0), Fit(problem, 1e-4), Fit(problem, -1e-4)
+    assert floats(problem, "m1 m2") == pytest.approx(fit.means, abs=1e-6)
+
+    tilted, other = fit.table + 0.3 * fit.grid[:, None], fit.factor(fit.log_joint(0.7, fit.grid))
+    updates = [fit.factor(tilted @ other), fit.factor(other @ tilted)] @ fit.grid
+    mean = other @ fit.grid
+    assert answer(problem, "a", t=0.3, m1=mean, m2=mean) == pytest.approx(updates, abs=1e-6)
+
+    slopes = (up.means - down.means) / 2e-4
+    assert answer(problem, "b") == pytest.approx(slopes, rel=1e-5)
+
+    variance = fit.q1 @ (fit.grid - fit.means[0]) ** 2
+    assert answer(problem, "c") == pytest.approx(variance / slopes[0], rel=1e-5)
+
+    points = np.array([0.3, 1.1, 2.5])
+    ours = [answer(problem, "d", y1=point) for point in points]
+    assert np.diff(ours) == pytest.approx(np.diff(fit.log_ratio(points)), abs=1e-6)
+
+    # Far out, the moment's integrand falls just below the threshold, and rises just above it.
+    far = np.array([1e5, 2e5])
+    log_ratios = np.array([answer(problem, "d", y1=point) for point in far])
+    for power, sign in [(0.99 * answer(problem, "e"), -1), (1.01 * answer(problem, "e"), 1)]:
+        assert np.sign(np.diff(fit.log_q1(far) + power * log_ratios)) == sign
+
+
+def test_narrow_fit():
+    for problem in draws("trust.narrow_fit"):
+        compare(problem)
+
+
+def test_the_usual_draws_have_every_model():
+    assert {problem.title for problem in draws("trust.narrow_fit")} == set(MODELS)
