@@ -1,6 +1,7 @@
 """Two independent causes and one reading, x = w₁y₁ + w₂y₂ + n. Number 0 is the notebook's own."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 
@@ -59,29 +60,55 @@ def noisy_sum(draw: Draw) -> Problem:
     ]
     draw.keep_small(*(part.answer for part in parts), most=40)
 
-    values = {"noise": noise, "spread": spread, "i": 1 if own is first else 2}
-    for k, cause, partner in [(1, first, second), (2, second, first)]:
-        rest = x - partner.weight * partner.m
-        values |= {f"mu{k}": cause.mean, f"v{k}": cause.variance, f"w{k}": cause.weight}
-        values |= {f"c{k}": cause.weight * cause.variance, f"update{k}": cause.update(rest, noise)}
-    values |= {
-        "j": 3 - values["i"],
+    values = (
+        _model(first, second, noise, spread)
+        | _numbered(1, first, second, noise)
+        | _numbered(2, second, first, noise)
+        | _chosen(own, other, noise, spread)
+    )
+    return Problem("two causes and one reading", setting=SETTING, parts=parts, values=values)
+
+
+def _model(first: Cause, second: Cause, noise: sp.Rational, spread: sp.Rational) -> dict[str, Any]:
+    with_x = [first.weight * first.variance, second.weight * second.variance]
+    return {
+        "noise": noise,
+        "twice_noise": 2 * noise,
+        "spread": spread,
         "reading": tex_sum(first.weight * y1, second.weight * y2, n),
         "signal": tex_sum(first.weight * y1, second.weight * y2),
         "residual": tex_sum(x, -first.weight * y1, -second.weight * y2),
         "prior": " ".join(f"N({c.y}; {c.mean}, {c.variance})" for c in (first, second)),
+        "prior_covariance": [[first.variance, 0], [0, second.variance]],
+        "column": [[entry] for entry in with_x],
+        "row": [with_x],
+    }
+
+
+def _numbered(k: int, cause: Cause, other: Cause, noise: sp.Rational) -> dict[str, Any]:
+    """The values of cause number k, under names that end in k."""
+    return {
+        f"mu{k}": cause.mean,
+        f"v{k}": cause.variance,
+        f"w{k}": cause.weight,
+        f"c{k}": cause.weight * cause.variance,
+        f"update{k}": cause.update(x - other.weight * other.m, noise),
+    }
+
+
+def _chosen(own: Cause, other: Cause, noise: sp.Rational, spread: sp.Rational) -> dict[str, Any]:
+    """The values of the cause that (b) and (e) ask about. It is number i, and the other is j."""
+    i, j = (1, 2) if own.y == y1 else (2, 1)
+    return {
+        "i": i,
+        "j": j,
         "centred": tex_sum(own.y, -own.mean),
         "own_prior": 2 * own.variance,
         "own_variance": 1 / own.precision(noise),
         "exact_variance": own.variance - (own.weight * own.variance) ** 2 / spread,
         "quadratic": -own.precision(noise) * own.y**2 / 2,
         "linear": own.precision(noise) * own.update(x - other.weight * other.m, noise),
-        "twice_noise": 2 * noise,
-        "prior_covariance": [[first.variance, 0], [0, second.variance]],
-        "column": [[values["c1"]], [values["c2"]]],
-        "row": [[values["c1"], values["c2"]]],
     }
-    return Problem("two causes and one reading", setting=SETTING, parts=parts, values=values)
 
 
 def _covariance(first: Cause, second: Cause, noise: sp.Rational, spread: sp.Rational) -> Part:

@@ -1,0 +1,78 @@
+"""Each answer again, from the drawn f and q, by Gaussian quadrature and finite differences."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from drawing import answer, draws
+from scipy import optimize, special, stats
+
+STEP = 1e-5
+
+
+class Drawn:
+    """The problem's f and q as functions of φ, with quadrature nodes for the noise."""
+
+    def __init__(self, problem):
+        values = problem.values
+        [z] = values["f"].free_symbols
+        self.f = sp.lambdify(z, values["f"])
+        self.name, self.fixed = str(values["parameter"]), float(values["fixed"])
+        self.in_logs = "log" in str(values["phi"])
+        self.at = float(values["at"])
+        if self.name == "lambda":
+            self.noise, weights = special.roots_genlaguerre(6, self.fixed - 1)
+        else:
+            self.noise, weights = special.roots_hermitenorm(6)
+        self.weights = weights / weights.sum()
+
+    def location_and_scale(self, parameter):
+        if self.name == "lambda":
+            return 0, 1 / parameter
+        return (parameter, self.fixed) if self.name == "m" else (self.fixed, parameter)
+
+    def z(self, parameter, noise):
+        location, scale = self.location_and_scale(parameter)
+        return location + scale * noise
+
+    def log_q(self, z, parameter):
+        if self.name == "lambda":
+            return stats.gamma.logpdf(z, self.fixed, scale=1 / parameter)
+        return stats.norm.logpdf(z, *self.location_and_scale(parameter))
+
+    def slope(self, function, parameter):
+        steps = np.array([STEP, -STEP])
+        above, below = parameter * np.exp(steps) if self.in_logs else parameter + steps
+        return (function(above) - function(below)) / (2 * STEP)
+
+    def reparameterised(self, parameter, noise):
+        return self.slope(lambda moved: self.f(self.z(moved, noise)), parameter)
+
+    def variance(self, values):
+        return self.weights @ values**2 - (self.weights @ values) ** 2
+
+
+def close(value):
+    return pytest.approx(value, rel=1e-6, abs=1e-6)
+
+
+def check_every_part(problem):
+    q, S = Drawn(problem), int(problem.values["S"])
+    point = {"m": 0.7, "s": 0.7, "lam": 0.7, "varepsilon": 1.3, "c": 0.4}
+    exact = q.slope(lambda moved: q.weights @ q.f(q.z(moved, q.noise)), 0.7)
+    z = q.z(q.at, q.noise)
+    f, h = q.f(z), q.slope(lambda moved: q.log_q(z, moved), q.at)
+    best = optimize.minimize_scalar(lambda c: q.variance((f - c) * h))
+    # f₁ − f̄ is the mean of f₁ − fⱼ over S draws, of which one is draw 1 itself and adds nothing.
+    with_another = q.weights @ ((f[:, None] - f) * h[:, None]) @ q.weights
+
+    assert answer(problem, "a", **point) == close(exact)
+    assert answer(problem, "b", **point) == close(q.reparameterised(0.7, 1.3))
+    assert answer(problem, "c", **point) == close(q.variance(q.reparameterised(q.at, q.noise)) / S)
+    assert answer(problem, "d", **point) == close(q.variance((f - 0.4) * h))
+    assert answer(problem, "e") == close([best.x, best.fun])
+    assert answer(problem, "f", **point) == close((S - 1) * with_another / S)
+
+
+def test_two_estimators():
+    for problem in draws("gradients.two_estimators"):
+        check_every_part(problem)
