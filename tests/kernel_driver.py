@@ -49,7 +49,7 @@ class OpenNotebook:
 
 
 @contextmanager
-def opened(work, folder, in_jupyterlab=True):
+def opened(work, folder, in_jupyterlab=True, set_up="import numpy"):
     """Saves `work` as folder/mine.ipynb, starts a kernel for it, and runs its set-up cell."""
     path = folder / "mine.ipynb"
     nbformat.write(work, path)
@@ -57,7 +57,9 @@ def opened(work, folder, in_jupyterlab=True):
     manager, client = start_new_kernel(env=environment, cwd=folder)
     try:
         notebook = OpenNotebook(work, client)
-        assert notebook.run("import numpy") == Output()
+        if set_up:
+            shown = notebook.run(set_up)
+            assert not shown.error and (not shown.text or "assigned(" in str(work.cells))
         yield notebook
     finally:
         client.stop_channels()

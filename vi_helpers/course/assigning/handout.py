@@ -14,7 +14,7 @@ from vi_helpers.course.copies import KERNEL
 from vi_helpers.course.folder import program, quoted
 from vi_helpers.course.problems.sheet import Sheet
 from vi_helpers.course.recognising import read_cells
-from vi_helpers.course.terms import terms_in
+from vi_helpers.course.terms import terms_in, without_call
 
 
 def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
@@ -27,7 +27,7 @@ def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
         own.try_out(folder, plan.course)
     notebooks = {out / f"{name}.ipynb": _notebook(name, plan) for name in plan.assignment.notebooks}
     for path in notebooks:
-        if path.exists() and not _is_as_handed_out(path):
+        if path.exists() and not _is_as_handed_out(path, plan):
             raise CourseError(f"{path} may hold someone's work. Move it, or name another --out.")
 
     seeds.keep(file, "assign", plan.seeded)
@@ -61,14 +61,16 @@ def _from_cells(sheet: Sheet) -> NotebookNode:
     return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
 
 
-def _is_as_handed_out(path: Path) -> bool:
-    """By an earlier `assign`, and never run since."""
+def _is_as_handed_out(path: Path, plan: Plan) -> bool:
+    """Whether nothing has been typed in it, under these terms or those of an earlier `assign`."""
     try:
-        has_terms = terms_in(cell.source for cell in read_cells(path.read_bytes()))
+        cells = read_cells(path.read_bytes())
     except CourseError:
         return False
-    cells = nbformat.read(path, as_version=4).cells
-    return bool(has_terms) and not any(cell.get("execution_count") for cell in cells)
+    ours, terms = plan.course.editions[path.stem], terms_in(cell.source for cell in cells)
+    if terms and terms.problems:
+        ours = replace(plan.course, terms=terms).editions[path.stem]
+    return all(without_call(cell.source) in ours.sources for cell in cells)
 
 
 def _summary(plan: Plan, out: Path, strays: list[Path]) -> list[str]:
