@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from string import ascii_lowercase
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 
 from vi_helpers.checking.equivalence import FEW, Points
+from vi_helpers.checking.exam_formula import ExamFormula
 from vi_helpers.checking.exercise import Mistake
 from vi_helpers.checking.formula import Formula
 from vi_helpers.checking.reading import Typesetter, read
@@ -31,16 +32,19 @@ class Part:
     mistakes: Sequence[Mistake] = ()
     points: int = 2
     up_to_constant_in: Sequence[sp.Symbol] = ()
+    inequality: sp.Rel | None = None
 
     @cached_property
     def formula(self) -> Formula:
-        return Formula(
+        return ExamFormula(
             "part",
+            question=self.question,
             answer=self.answer,
             mistakes=self._telling_mistakes(),
             hints=self.hints,
             points=self.points,
             up_to_constant_in=self.up_to_constant_in,
+            inequality=self.inequality,
         )
 
     def _telling_mistakes(self) -> list[Mistake]:
@@ -85,7 +89,8 @@ class Problem:
 
     @cached_property
     def by_letter(self) -> dict[str, Part]:
-        return dict(zip(ascii_lowercase, self.parts, strict=False))
+        parts = [replace(part, question=_filled(part.question, self.values)) for part in self.parts]
+        return dict(zip(ascii_lowercase, parts, strict=False))
 
     @cached_property
     def symbols(self) -> set[sp.Symbol]:
@@ -99,7 +104,7 @@ class Problem:
         return _filled(self.setting, self.values)
 
     def question(self, letter: str) -> str:
-        return _filled(self.by_letter[letter].question, self.values)
+        return self.by_letter[letter].question
 
     def solution(self, letter: str) -> str:
         part = self.by_letter[letter]

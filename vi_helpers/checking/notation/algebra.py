@@ -12,11 +12,12 @@ from dataclasses import replace
 
 from vi_helpers.checking.notation.cursor import Cursor
 from vi_helpers.checking.notation.tokens import Token, closing
-from vi_helpers.checking.notation.tree import Node, Unchecked, apply
+from vi_helpers.checking.notation.tree import Node, Unchecked, apply, number
 from vi_helpers.checking.notation.vocabulary import FUNCTIONS, Vocabulary
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 INDEX_LETTERS = ("i", "j", "k")
+LONGEST_DIAGONAL = 10
 
 
 class Algebra(Cursor):
@@ -101,6 +102,8 @@ class Algebra(Cursor):
             return self.bars()
         if self.at("begin"):
             return self.matrix()
+        if self.at("diag"):
+            return self.diagonal()
         if self.skip("frac"):
             return self.node("div", token.start, self.argument(), self.argument())
         if self.skip("const"):
@@ -207,6 +210,18 @@ class Algebra(Cursor):
                 rows[-1].append(self.sum())
             if not self.at("end"):
                 self.expect("\\\\")
+        return self.of_rows(start, rows)
+
+    def diagonal(self) -> Node:
+        start = self.take().start
+        self.expect("(")
+        entries = self.listed()
+        self.expect(")")
+        if not 1 < len(entries) <= LONGEST_DIAGONAL:
+            why = f"List from 2 to {LONGEST_DIAGONAL} entries, as in `diag(a, b)`."
+            raise Unchecked(why, start, self.peek(-1).end)
+        places = range(len(entries))
+        rows = [[entries[i] if i == j else number(0) for j in places] for i in places]
         return self.of_rows(start, rows)
 
     def of_rows(self, start: int, rows: list[list[Node]]) -> Node:

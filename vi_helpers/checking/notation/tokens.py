@@ -21,8 +21,10 @@ _BIG = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?"
 _STYLE = r"\\(?:displaystyle|textstyle|limits|nolimits|nonumber|notag)(?![A-Za-z])"
 _DISPLAY = r"\\(?:begin|end)\{(?:align|aligned|equation|gather|gathered|split)\*?\}|\$|\\[\[\]()]"
 _REASONS = "for|where|when|since|because|using|with|from"
+_COMMENT = r"#|(?<!\d)(?<!\d )%|(?<= )%(?= *[A-Za-z\\])"  # but not the sign in 75%
 _REMARK = (
-    rf"[#%]|\\text\{{\W*(?:{_REASONS}|if|as|by)\b|(?<=\s)\(?(?:{_REASONS}|by(?= [A-Za-z]{{3}})) "
+    rf"{_COMMENT}|\\text\{{\W*(?:{_REASONS}|if|as|by)\b"
+    rf"|(?<=\s)\(?(?:{_REASONS}|by(?= [A-Za-z]{{3}})) "
 )
 PATTERNS = {
     "skip": rf"[^\S\n]+|\\[,;:! ]|{_BIG}|{_STYLE}|{_DISPLAY}|\\tag\{{[^}}]*\}}|\b[sn]p\.",

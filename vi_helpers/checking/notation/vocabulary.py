@@ -19,7 +19,7 @@ FUNCTIONS = {
 }
 # With how many parameters each has.
 LAWS = {"N": 2, "Gamma": 2, "InvGamma": 2, "Beta": 2, "Poisson": 1, "Bernoulli": 1}
-OPERATORS = ("Var", "cov", "KL", "sum", "prod", "int", "frac", "partial", "nabla")
+OPERATORS = ("Var", "cov", "KL", "sum", "prod", "int", "frac", "partial", "nabla", "diag")
 WORDS = {*FUNCTIONS, *OPERATORS, "InvGamma", "Beta", "Poisson", "Bernoulli", "const", "infty"}
 NAMES = {*GREEK, "ELBO"}
 
