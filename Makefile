@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint bench
+.PHONY: lab test test-problems lint bench
 
 lab: .venv/has-course
 	$(BIN)/vi-course lab $(ARGS)
@@ -9,6 +9,10 @@ lab: .venv/has-course
 # One BLAS thread each, since the tests already fill the cores.
 test: .venv/has-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope $(ARGS)
+
+# `test` tries a few draws of each family of problems, and this tries 200.
+test-problems: .venv/has-test
+	DRAWS=200 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto tests/chapters -k "every_family or _problems" $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -77,7 +77,6 @@ PEAKS = Variant(
     [(laplace, normal), (normal, laplace), (quartic, normal), (quartic, laplace)],
     support="$x$, which may be any real number,",
     size=sp.Abs(sp.Symbol("x", real=True)),
-    more_facts=GAMMA_FACT,
 )
 
 
@@ -104,7 +103,7 @@ def wrong_shape(draw: Draw) -> Problem:
         "q": q,
         "support": variant.support,
         "size": size,
-        "more_facts": variant.more_facts,
+        "more_facts": GAMMA_FACT if forward.formula.has(sp.gamma) else variant.more_facts,
         "q_integral": f"a number times ${tex(lam**q.order)}$" if q.order else "a number",
         "q_log_integral": q.order * sp.log(lam) if q.order else "",
     }
@@ -140,7 +139,8 @@ def _route(kl: Divergence, size: sp.Expr) -> str:
     if isinstance(kl.second, LogNormal):
         fact = r"\mathbb E[\log u] = \psi(k)"
     return (
-        "let $u$ be minus the exponent. It has a density proportional to $u^{k - 1} e^{-u}$ with "
+        f"let $u = {tex(shape.rate * (size / shape.scale) ** shape.power)}$, which is minus the "
+        "exponent. It has a density proportional to $u^{k - 1} e^{-u}$ with "
         f"$k = {tex(shape.gamma_shape)}$, so that ${fact}$. "
         f"Writing ${tex(size)}$ in terms of $u$ gives"
     )
@@ -174,8 +174,8 @@ def _reverse_objective(kl: Divergence, other: Divergence) -> Part:
         <!-- const: lambda -->
         $$\mathbb E_q\left[<<J_statistic>>\right] = <<J_average>>.$$
 
-        Changing $\lambda$ only stretches $q$. That takes $\log\lambda$ from $\mathbb E_q[\log q]$,
-        and adds it to $\mathbb E_q[\log <<size>>]$. <<J_aside>> So
+        Changing $\lambda$ only stretches $q$. That subtracts $\log\lambda$ from
+        $\mathbb E_q[\log q]$, and adds it to the average of any $\log <<size>>$. <<J_aside>> So
 
         $$\begin{aligned}
         J(\lambda) &= -\log\lambda - \mathbb E_q\left[<<p_log>>\right] + \text{const} \\
@@ -233,7 +233,7 @@ def _optimum(kl: Divergence, other: Divergence) -> Part:
             Mistake(other.best**powers, "This minimises the other KL."),
             Mistake(kl.optimum(kl.guess), "Was x replaced by a scale, instead of averaged over?"),
             Mistake(1 / best, "This is upside down: λ is a scale, and not a rate."),
-            Mistake(best ** (1 / sp.S(abs(kl.second.power))), "This is λ, and not its power."),
+            Mistake(best ** (1 / sp.S(abs(kl.second.power))), "This is λ. Give λ², as asked."),
         ],
         hints=[
             f"Set the derivative of {kl.name} in λ to zero.",
@@ -246,7 +246,8 @@ def _optimum(kl: Divergence, other: Divergence) -> Part:
         $${kl.name}'(\lambda) = <<{kl.name}_slope>>$$
 
         <!-- given: sigma > 0; lambda = (<<answer>>)^(1/{abs(kl.second.power)}) -->
-        $$<<{kl.name}_slope>> = 0 \quad\Longrightarrow\quad <<{kl.name}_unknown>> = <<answer>>$$
+        <!-- also: {kl.name}(lambda) = <<{kl.name}>> -->
+        $${kl.name}'(\lambda) = 0 \quad\Longrightarrow\quad <<{kl.name}_unknown>> = <<answer>>$$
 
         It is the only stationary point, and ${kl.name}$ grows without limit as $\lambda$ goes to
         $0$ or to $\infty$, so it is the minimum.

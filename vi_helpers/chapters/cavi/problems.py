@@ -157,6 +157,10 @@ def _log_joint(model: Model, log_joint: sp.Expr, likelihood: sp.Expr) -> Part:
                 log_joint - normalisers,
                 "A density's normalising factor is not a constant if it has an unknown in it.",
             ),
+            *(
+                Mistake(log_joint - prior.log_normaliser(), "Look at each prior's factor in front.")
+                for prior in model.priors
+            ),
         ],
         hints=[
             "The log of the product is a sum, with a term for each prior and each observation.",

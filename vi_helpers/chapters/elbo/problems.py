@@ -21,6 +21,7 @@ from vi_helpers.checking import Draw, Mistake, Part, Problem, tex_sum
 SETTING = r"""
 We observe $x_1 = <<x1>>$ and $x_2 = <<x2>>$, and write $x$ for both. We approximate $p(z \mid x)$
 by $q(z) = \mathcal N(z; m, s^2)$, with $s > 0$. A normal's last argument is its variance.
+Under $q$, $\mathbb E[e^{tz}] = e^{tm + t^2 s^2/2}$ for any $t$, should you need it.
 """
 
 STANDARD_ENTROPY = (LOG_TWO_PI + 1) / 2
@@ -33,6 +34,8 @@ def bound_and_gap(draw: Draw) -> Problem:
     joint = model.joint
     best = model.curve.best_q(joint.slope, joint.weight)
     draw.require(joint.slope != 0 and mean != best[0] and variance != best[1])
+    prior_peak = model.curve.mode(model.prior.slope, model.prior.weight)
+    draw.require(model.curve.mode(joint.slope, joint.weight) != prior_peak)
     draw.keep_small(joint.weight, best, most=20)
 
     parts = [_bound(model), _best_q(model), _evidence(model), _gap(model, mean, variance)]
@@ -77,7 +80,7 @@ def _working(model: Model, mean: sp.Expr, variance: sp.Expr) -> dict[str, Any]:
         "by_m": elbo.diff(m),
         "by_s": elbo.diff(s),
         "how_to_solve": curve.how_to_solve,
-        "how_to_integrate": curve.how_to_integrate,
+        "how_to_integrate": curve.how_to_integrate(joint.slope, joint.weight),
         "log_area": curve.log_area(joint.slope, joint.weight),
         "guess_mean": mean,
         "guess_variance": variance,
@@ -109,7 +112,7 @@ def _bound(model: Model) -> Part:
         ],
         hints=[
             "Write out the log joint, average it under q term by term, and add the entropy of q.",
-            "Under q, E[(z − c)²] = (m − c)² + s², and E[exp(tz)] = exp(tm + t²s²/2).",
+            curve.hint,
         ],
         solution=r"""
         Multiply out the log prior and the log likelihood of both observations.
@@ -242,7 +245,7 @@ def _gap(model: Model, mean: sp.Expr, variance: sp.Expr) -> Part:
 
         <!-- also: log p(z | x) = log p(x, z) - log p(x) -->
         $$\begin{aligned}
-        \mathrm{KL}\big(q(z) \,\|\, p(z \mid x)\big) &= \log p(x) - \text{ELBO} \\
+        &\mathrm{KL}\big(q(z) \,\|\, p(z \mid x)\big) = \log p(x) - \text{ELBO} \\
         &= <<answer>>
         \end{aligned}$$
 

@@ -26,11 +26,14 @@ class Square:
     term = z**2
     average = m**2 + s**2
     how_to_solve = "Set both to zero. Each equation has only one of the two unknowns."
-    how_to_integrate = (
-        r"Completing the square shows that the integral of $e^{Az - Bz^2}$ is "
-        r"$e^{A^2/(4B)} \sqrt{\pi/B}$, for any $B > 0$."
-    )
+    hint = "Under q, E[(z − c)²] = (m − c)² + s²."
     moral = "The posterior is normal, so a search that went on to (b) would close the gap."
+
+    def how_to_integrate(self, slope: sp.Expr, weight: sp.Expr) -> str:
+        return (
+            r"Completing the square shows that the integral of $e^{Az - Bz^2}$ is "
+            rf"$e^{{A^2/(4B)}} \sqrt{{\pi/B}}$. Here $A = {tex(slope)}$ and $B = {tex(weight)}$."
+        )
 
     def best_q(self, slope: sp.Expr, weight: sp.Expr) -> list[sp.Expr]:
         """The mean and the variance, for the log joint slope · z − weight · term."""
@@ -54,11 +57,14 @@ class Exponential:
         "Set both to zero. The first equation gives the value of the exponential. With that, the "
         "second gives $s^2$, and then the first gives $m$."
     )
-    how_to_integrate = (
-        "What is left has the prior's form, with other values of $a$ and $b$. So its integral is "
-        r"$\Gamma(a)/b^a$, at those values."
-    )
+    hint = "The average of an exponential is not the exponential of the average."
     moral = "The posterior is skewed, so even the best normal, in (b), would leave a small gap."
+
+    def how_to_integrate(self, slope: sp.Expr, weight: sp.Expr) -> str:
+        return (
+            f"What is left has the prior's form, now with $a = {tex(abs(slope))}$ and "
+            rf"$b = {tex(weight)}$. So its integral is $\Gamma(a)/b^a$, at those values."
+        )
 
     @property
     def term(self) -> sp.Expr:

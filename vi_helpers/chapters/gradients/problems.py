@@ -111,7 +111,7 @@ def _exact(q: Sampler, mean_height: sp.Expr, g: sp.Expr) -> Part:
         ],
         hints=[
             "Write f in terms of ε and average it, before you differentiate.",
-            "A derivative in log u is u times the derivative in u.",
+            "Note what the derivative is in. One in log u is u times the derivative in u.",
         ],
         solution=r"""
         Put $z = <<path>>$ into $f$, and average each power of $\varepsilon$. Then differentiate.

@@ -103,7 +103,7 @@ def _chosen(own: Cause, other: Cause, noise: sp.Rational, spread: sp.Rational) -
         "i": i,
         "j": j,
         "centred": tex_sum(own.y, -own.mean),
-        "own_prior": 2 * own.variance,
+        "prior_variance": own.variance,
         "own_variance": 1 / own.precision(noise),
         "exact_variance": own.variance - (own.weight * own.variance) ** 2 / spread,
         "quadratic": -own.precision(noise) * own.y**2 / 2,
@@ -185,7 +185,7 @@ def _factor(own: Cause, other: Cause, noise: sp.Rational) -> Part:
         <!-- const: y_<<i>> -->
         $$\begin{aligned}
         \mathbb E_{q_<<j>>}[\log p(y_1, y_2, x)]
-        &= -\frac{<<(centred)>>^2}{<<own_prior>>}
+        &= -\frac{<<(centred)>>^2}{2 \cdot <<prior_variance>>}
             - \frac{\mathbb E_{q_<<j>>}[(<<residual>>)^2]}{<<twice_noise>>} + \text{const} \\
         &= <<quadratic>> + <<(linear)>>\, y_<<i>> + \text{const}
         \end{aligned}$$
@@ -225,8 +225,10 @@ def _fixed_point(first: Cause, second: Cause, noise: sp.Rational, spread: sp.Rat
             "At the optimum both updates hold at once: two linear equations in m₁ and m₂.",
         ],
         solution=r"""
-        The other factor is found in the same way. At the optimum both updates hold at once,
-        $m_1 = <<update1>>$ and $m_2 = <<update2>>$. Putting one into the other gives
+        The other factor is found in the same way. Each mean is an average, weighted by precisions,
+        of its prior's mean and of what the other cause leaves of the reading. At the optimum both
+        updates hold at once, $m_1 = <<update1>>$ and $m_2 = <<update2>>$. Putting one into the
+        other gives
 
         <!-- given: m_1 = <<update1>>; m_2 = <<update2>> -->
         $$(m_1, m_2) = <<answer>>.$$

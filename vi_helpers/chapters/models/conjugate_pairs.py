@@ -57,7 +57,8 @@ INVERSE_GAMMA = Prior(
 class Observations:
     """Values `x`, with known multipliers `t`.
 
-    Their likelihood is constant · u^power · exp(−total · u), where u = θ^sign, as for the prior.
+    Their likelihood is constant · u^power · exp(−total · u), where u = θ^sign, as for the prior,
+    and each observation adds one of the `exponents` to the total.
     `law`, `mean` and `variance` describe one observation, given the product t θ.
     """
 
@@ -68,10 +69,14 @@ class Observations:
     prior: Prior
     constant: sp.Expr
     power: sp.Expr
-    total: sp.Expr
+    exponents: list[sp.Expr]
     law: Callable[[sp.Expr], tuple[str, str]]
     mean: Callable[[sp.Expr], sp.Expr]
     variance: Callable[[sp.Expr], sp.Expr]
+
+    @property
+    def total(self) -> sp.Expr:
+        return sp.Add(*self.exponents)
 
     def log_likelihood(self, z: sp.Expr) -> sp.Expr:
         """At θ = exp(z), up to a constant."""
@@ -99,7 +104,7 @@ $$p(x_i \mid \theta) = \frac{(t_i \theta)^{x_i}\, e^{-t_i \theta}}{x_i!}.$$""",
         prior=GAMMA,
         constant=sp.prod(t_i**x_i / sp.factorial(x_i) for x_i, t_i in zip(x, t, strict=True)),
         power=sum(x),
-        total=sum(t),
+        exponents=t,
         law=lambda rate: ("Poisson", tex(rate)),
         mean=lambda rate: rate,
         variance=lambda rate: rate,
@@ -121,7 +126,7 @@ $$p(x_i \mid \theta) = \frac{1}{t_i \theta} \exp\left(-\frac{x_i}{t_i \theta}\ri
         prior=INVERSE_GAMMA,
         constant=1 / sp.prod(t),
         power=sp.S(len(x)),
-        total=sum(x_i / t_i for x_i, t_i in zip(x, t, strict=True)),
+        exponents=[x_i / t_i for x_i, t_i in zip(x, t, strict=True)],
         law=lambda mean: ("Gamma", f"1, {tex(1 / mean)}"),
         mean=lambda mean: mean,
         variance=lambda mean: mean**2,
@@ -145,7 +150,7 @@ $$p(x_i \mid \theta) = \frac{{1}}{{\sqrt{{2\pi t_i \theta}}}}
         prior=INVERSE_GAMMA,
         constant=1 / sp.sqrt(sp.prod(2 * sp.pi * t_i for t_i in t)),
         power=sp.Rational(len(t), 2),
-        total=sum(error**2 / (2 * t_i) for error, t_i in zip(errors, t, strict=True)),
+        exponents=[error**2 / (2 * t_i) for error, t_i in zip(errors, t, strict=True)],
         law=lambda variance: ("N", f"{centre}, {tex(variance)}"),
         mean=lambda _: centre,
         variance=lambda variance: variance,

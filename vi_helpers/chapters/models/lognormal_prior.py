@@ -49,6 +49,10 @@ def log_joint(data: Observations, prior: Lognormal) -> Part:
         up_to_constant_in=[z],
         mistakes=[
             Mistake(log_likelihood, "This is the log likelihood. The joint has the prior too."),
+            Mistake(
+                -data.total * sp.exp(data.prior.sign * z) + log_prior,
+                "The likelihood's factor in front of the exponential has θ in it too.",
+            ),
             Mistake(log_likelihood + 2 * log_prior, "The normal's exponent has a factor ½."),
             Mistake(
                 log_likelihood + log_prior / prior.variance,

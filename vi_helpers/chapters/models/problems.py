@@ -17,7 +17,7 @@ from vi_helpers.chapters.models.lognormal_prior import (
     lognormal_values,
     metropolis,
 )
-from vi_helpers.checking import Draw, Mistake, Part, Problem
+from vi_helpers.checking import Draw, Mistake, Part, Problem, tex
 
 b = sp.Symbol("b", positive=True)
 
@@ -84,6 +84,10 @@ def _conjugate_values(data: Observations, a: sp.Rational, new_t: sp.Rational) ->
         "second_value": second,
         "constants": data.constant * b**a / sp.gamma(a),
         "area": sp.gamma(shape) / second**shape,
+        "theta_mean": data.prior.mean(shape, second),
+        "theta_variance": data.prior.variance(shape, second),
+        "terms": " + ".join(map(tex, data.exponents)),
+        "total": data.total,
         "new_t": new_t,
         "new_law": "{}({})".format(*data.law(new_t * theta)),
         "new_mean": data.mean(new_t * theta),
@@ -113,7 +117,8 @@ def _posterior(data: Observations, a: sp.Rational) -> Part:
             "Collect the powers of θ, and the terms in the exponent. Match them with the density.",
         ],
         solution=r"""
-        Independent densities multiply, so the likelihood is
+        Independent densities multiply, so their exponents add. The coefficients there come to
+        $<<terms>> = <<total>>$, and the likelihood is
 
         <!-- given: b, theta > 0; p(x | theta) = <<densities>> -->
         <!-- const: theta -->
@@ -206,7 +211,12 @@ def _prediction(data: Observations, a: sp.Rational, new_t: sp.Rational) -> Part:
         \operatorname{Var}[y \mid \theta] = <<new_variance>>.$$
 
         The mean of $y$ is the mean of the first. Its variance is the mean of the second, plus the
-        variance of the first. All these are over the posterior from (a), and give
+        variance of the first. All these are over the posterior from (a), which has
+
+        $$\mathbb E[\theta] = <<theta_mean>>, \qquad
+        \operatorname{Var}[\theta] = <<theta_variance>>.$$
+
+        So the pair is
 
         $$\begin{aligned}
         &\left(\mathbb E[<<new_mean>>],\;

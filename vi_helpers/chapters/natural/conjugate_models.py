@@ -38,7 +38,8 @@ class Model:
 
     The `score`, the diagonal of the `fisher` matrix, the `elbo` and its `gradient`, the natural
     parameters `eta` and the coordinate update `eta_hat` are all in θ. `matching` says in words how
-    `eta_hat` is read off the log joint f, and `coefficients` says it to the checker.
+    `eta_hat` is read off the log joint f, and `coefficients` says it to the checker. `entropy` says
+    in words what the ELBO needs beside the means.
     """
 
     terms: list[sp.Expr]  # of the log joint
@@ -55,6 +56,7 @@ class Model:
     gradient: Pair
     eta: Pair
     eta_hat: Pair
+    entropy: str
     matching: str
     coefficients: str
 
@@ -121,6 +123,7 @@ def one_normal(draw: Draw) -> Model:
         gradient=[linear - precision * m, 1 / (2 * v) - precision / 2],
         eta=[m / v, -1 / (2 * v)],
         eta_hat=[linear, -precision / 2],
+        entropy=r"That is $\frac12 \log v$ plus a constant, and $\mathbb E[z^2] = m^2 + v$.",
         matching="the coefficients of $z$ and $z^2$ in the log joint",
         coefficients="(f'(0), f''(0)/2)",
     )
@@ -150,6 +153,7 @@ def two_normals(draw: Draw) -> Model:
         gradient=[b1 - m1 / v1 + coupling * m2, b2 - m2 / v2 + coupling * m1],
         eta=[m1 / v1, m2 / v2],
         eta_hat=[b1 + coupling * m2, b2 + coupling * m1],
+        entropy="That is a constant, since the variances are fixed.",
         matching=EACH_FACTOR,
         coefficients=_slopes_less(f"-z_1/({v1})", f"-z_2/({v2})"),
     )
@@ -182,6 +186,8 @@ $k/\lambda^2$.""",
         gradient=[k1 / lam1**2 * (best1 - lam1), k2 / lam2**2 * (best2 - lam2)],
         eta=[-lam1, -lam2],
         eta_hat=[-best1, -best2],
+        entropy=r"A rate only rescales $z$. So up to constants, both a factor's entropy and its "
+        r"$\mathbb E[\log z]$ are $-\log\lambda$.",
         matching=EACH_FACTOR,
         coefficients=_slopes_less(f"{k1 - 1}/z_1", f"{k2 - 1}/z_2"),
     )

@@ -29,8 +29,9 @@ We approximate its posterior by
 
 $$q(<<unknowns>>) = <<law>>,$$
 
-with the positive parameters $\phi = (\phi_1, \phi_2)$. <<convention>> Every step below goes up the
-ELBO, uses exact gradients, and starts from the $q$ with $\phi = <<start>>$.
+with the parameters $\phi = (\phi_1, \phi_2)$. <<convention>> Every step below goes up the ELBO,
+is short enough to leave a valid $q$, uses exact gradients, and starts from the $q$ with
+$\phi = <<start>>$.
 """
 
 
@@ -55,7 +56,7 @@ def two_steps(draw: Draw) -> Problem:
         _ordinary_step(start),
         _natural_step(start),
         _length(start),
-        _step_in_eta(eta, eta_hat),
+        _step_in_eta(eta, eta_hat, has_square=len(model.factors) == 1),
     ]
     draw.require(parts[4].answer not in [parts[1].answer, parts[2].answer])
     draw.keep_small(*(part.answer for part in parts), most=99)
@@ -76,6 +77,7 @@ def two_steps(draw: Draw) -> Problem:
         "convention": model.convention,
         "statistics": model.statistics,
         "matching": model.matching,
+        "entropy": model.entropy,
         "usual": model.usual,
         "varied": f"{tex(first)}, {tex(second)}",
         "labels": model.labels,
@@ -173,7 +175,8 @@ def _ordinary_step(start: Start) -> Part:
             "Differentiate, use the chain rule, and only then put in the starting values.",
         ],
         solution=r"""
-        In the usual parameters, the ELBO and its gradient are
+        Average the log joint under $q$, and add the entropy. <<entropy>> In the usual parameters,
+        the ELBO and its gradient are
 
         <!-- given: <<draws>>; theta = <<usual>> -->
         <!-- also: ELBO = <<elbo_by_definition>> -->
@@ -261,7 +264,7 @@ def _length(start: Start) -> Part:
     )
 
 
-def _step_in_eta(eta: Pair, eta_hat: Pair) -> Part:
+def _step_in_eta(eta: Pair, eta_hat: Pair, has_square: bool) -> Part:
     natural = [eta_hat[i] - eta[i] for i in range(2)]
     landed = stepped(eta, rho, natural)
     return Part(
@@ -277,6 +280,10 @@ def _step_in_eta(eta: Pair, eta_hat: Pair) -> Part:
             ),
             Mistake(eta_hat, "This is the coordinate update, which is a step of size 1."),
             Mistake(stepped(eta_hat, -rho, natural), "The weights ρ and 1 − ρ are swapped."),
+            Mistake(
+                [landed[0], -2 * landed[1]] if has_square else landed,
+                "The second entry is the precision. η is the coefficient of T in log q.",
+            ),
             Mistake([-each for each in landed], "η is the coefficient of T, with its sign."),
         ],
         hints=[

@@ -13,7 +13,8 @@ phi, x, z, u, eps = sp.symbols("phi x z u varepsilon", real=True)
 class Direction:
     """Its mean is −slope · e, where e = φ − root, and its variance is noise + scatter · e².
 
-    `story` defines it for the student. `formula` and `given` do so for the worked solution.
+    `story` defines it for the student. `formula` and `given` do so for the worked solution, which
+    adds the `remark` where it squares the direction.
     """
 
     story: str
@@ -24,6 +25,7 @@ class Direction:
     slope: sp.Rational
     noise: sp.Rational
     scatter: sp.Rational = sp.S.Zero
+    remark: str = ""
 
     @property
     def steepness(self) -> sp.Rational:
@@ -82,6 +84,7 @@ $\hat g(\phi) = {formula}$.""",
         slope=chance * weight * gain,
         noise=chance * weight**2 * variance,
         scatter=chance * (1 - chance) * (weight * gain) ** 2,
+        remark="Also $u^2 = u$, and $u$ is independent of $x$.",
     )
 
 

@@ -38,6 +38,7 @@ def noisy_steps(draw: Draw) -> Problem:
     values = {
         **g.numbers,
         "story": g.story,
+        "remark": g.remark,
         "formula": g.formula,
         "given": g.given,
         "root": g.root,
@@ -57,6 +58,7 @@ def noisy_steps(draw: Draw) -> Problem:
         "share": schedule.share,
         "factors": schedule.factors,
         "left": schedule.left,
+        "limit": schedule.left_for_good,
         "general": rf"\frac{{{tex(t**above)}}}{{(1 + {tex(t**below)})^\kappa}}",
         "below": below,
         "above": above,
@@ -109,7 +111,8 @@ def _one_step(g: Direction) -> Part:
             Mistake(kept * V + g.noise, "The noise is multiplied by the step size too."),
             Mistake(kept * V, "The noise has mean zero, but its square does not."),
             Mistake(
-                (1 - rho) ** 2 * V + let_in, "The error shrinks like this only if the slope is 1."
+                (1 - 2 * rho + (1 + g.scatter) * rho**2) * V + let_in,
+                "The error shrinks like this only if the slope is 1.",
             ),
             Mistake(
                 (1 - g.slope * rho) ** 2 * V + let_in,
@@ -122,7 +125,8 @@ def _one_step(g: Direction) -> Part:
         ],
         solution=r"""
         Let the error be $d$ before the step, so that it is $d + \rho\, \hat g$ after, with $\hat g$
-        taken at $\phi = <<at_error>>$. The step's randomness is fresh, so first hold $d$ fixed:
+        taken at $\phi = <<at_error>>$. The step's randomness is fresh, so first hold $d$ fixed.
+        A mean square is a variance plus the square of a mean. <<remark>> So
 
         $$\begin{aligned}
         \mathbb E[d \cdot \hat g(<<at_error>>)] &= <<cross>> \\
@@ -145,6 +149,7 @@ def _largest_step(g: Direction) -> Part:
         exactly when $\rho$ is below a certain limit. Find that limit.
         """,
         answer=limit,
+        inequality=rho < limit,
         points=1,
         mistakes=[
             Mistake(limit / 2, "This step keeps least of the old error. Longer ones settle too."),
@@ -157,7 +162,7 @@ def _largest_step(g: Direction) -> Part:
         ],
         solution=r"""
         Each step multiplies $V$ by $<<kept>>$, and adds a constant. That settles exactly when the
-        factor is below 1, which it is from $\rho = 0$ up to the other solution of
+        factor is below 1, which it is from $\rho = 0$ until it is 1 again. For $\rho > 0$,
 
         <!-- given: rho > 0 -->
         $$<<kept>> = 1 \iff \rho = <<answer>>.$$
@@ -234,7 +239,7 @@ def _mean_iterate(g: Direction, schedule: Schedule, start: sp.Rational) -> Part:
         $$<<root>> + e_0 \prod_{t=1}^T \left(1 - <<share>>\right) = <<answer>>.$$
 
         The start is forgotten only if the product tends to zero, which needs
-        $\sum_t \rho_t = \infty$.
+        $\sum_t \rho_t = \infty$. Here it tends to $<<limit>>$.
         """,
     )
 

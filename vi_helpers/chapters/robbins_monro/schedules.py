@@ -19,6 +19,7 @@ class Schedule:
     share: sp.Expr
     factors: str
     left: sp.Expr
+    left_for_good: sp.Rational = sp.S.Zero
 
 
 def harmonic(delay: sp.Rational) -> Schedule:
@@ -35,7 +36,8 @@ def twice_harmonic(delay: sp.Rational) -> Schedule:
 def inverse_square(delay: sp.Rational) -> Schedule:
     n = t + delay
     left = delay / (delay + 1) * ((T + delay + 1) / (T + delay))
-    return Schedule(1 / n**2, rf"{_ratio(n - 1, n)} \cdot {_ratio(n + 1, n)}", left)
+    factors = rf"{_ratio(n - 1, n)} \cdot {_ratio(n + 1, n)}"
+    return Schedule(1 / n**2, factors, left, left_for_good=delay / (delay + 1))
 
 
 def _ratio(above: sp.Expr, below: sp.Expr) -> str:

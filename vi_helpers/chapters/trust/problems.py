@@ -21,7 +21,7 @@ $m_2 = <<m2>>$.
 def narrow_fit(draw: Draw) -> Problem:
     model = draw.one_of(MODELS)(draw)
     p = model.posterior
-    draw.require(p.means[0] != 0 and all(mean.q <= 9 for mean in p.means))
+    draw.require(p.means[0] not in (0, p.means[1]) and all(mean.q <= 9 for mean in p.means))
 
     (v1, v2), (y1, y2), (m1, m2) = p.variances, p.y, p.m
     narrowing = 1 - p.coupling**2 * v1 * v2
