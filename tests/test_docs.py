@@ -20,7 +20,9 @@ def cells(checkout, kind):
         yield from ((path, cell.source) for cell in notebook.cells if cell.cell_type == kind)
 
 
-@pytest.mark.parametrize(("page", "at_least"), [("reference.md", 20), ("notation.md", 5)])
+@pytest.mark.parametrize(
+    ("page", "at_least"), [("reference.md", 20), ("notation.md", 5), ("problems.md", 4)]
+)
 def test_the_manuals_examples_run(checkout, page, at_least):
     text = (checkout / "docs" / page).read_text("utf-8").replace("```", "")
     examples = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)

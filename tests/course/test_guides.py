@@ -1,4 +1,4 @@
-"""The manual's two recipes, followed to the letter in a copy of the checkout."""
+"""The manual's recipes, followed to the letter in a copy of the checkout."""
 
 import os
 import re
@@ -98,7 +98,7 @@ def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
 
 
 def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(copy):
-    entry, *cells = blocks(copy / "docs" / "teaching.md", "Adding an exercise")
+    entry, *cells = blocks(copy / "docs" / "contributing.md", "Add an exercise")
     scheme = copy / "vi_helpers/chapters/mean_field/exercises.py"
     scheme.write_text(with_entries(scheme.read_text("utf-8"), entry), "utf-8")
     path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
