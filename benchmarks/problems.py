@@ -2,11 +2,12 @@
 
 A problem is timed in a new process that has run a notebook's imports, so its first call includes
 loading its family. Each class has 120 students, and is graded with start-up included. Their sheet
-has 03's and 04's problems, and each student gets about half of the parts wrong, with a slip to be
-found. The peer is notebook 03, as the `grading` benchmark hands it in.
+has one of 03's problems and one of 04's. The peer is notebook 03, as the `grading` benchmark hands
+it in, and the usual class has its four kinds of student. Wrong answers cost more to judge, so a
+weak class is timed too, which gets half of all parts wrong.
 """
 
-import random
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -23,7 +24,15 @@ from vi_helpers.course.problems.families import families_in
 from vi_helpers.grading.example_week import known_mistakes, right_answers, worked_sheet
 
 STUDENTS = 120
-ASSIGNMENT = 'title = "Week"\nproblems = ["mean_field", "approximation"]'
+SHEETS = [
+    ["mean_field.noisy_sum", "approximation.shared_variance"],
+    ["mean_field.three_unknowns", "approximation.wrong_shape"],
+]
+# A letter for each part: right, a known mistake, a slip that no mark scheme lists, or blank.
+CLASSES = {
+    "usual": ["rrrrrrrrrr", "rkrrkrrkrr", "rrrrrrsrrr", "rrrbbrrbbb"],
+    "weak": ["rkrsrkrsrk", "krsrkrsrsr", "rsrkrsrkrs", "srkrsrkrkr"],
+}
 APPEAR = """
 import sys, time, numpy, sympy
 from vi_helpers import check, explore, plots, practice
@@ -38,21 +47,30 @@ def seconds_to_appear(family: str) -> list[float]:
     return list(map(float, done.stderr.split()))
 
 
-def class_with_own_problems(file: Path, folder: Path) -> Path:
+def class_with_own_problems(file: Path, folder: Path, kinds: list[str]) -> Path:
     assign(file, file.parent / "handout", installed())
     sheet = read_plan(file, installed(), "assign").course.sheet
     assert sheet
     blank = nbformat.read(file.parent / "handout" / f"{sheet.name}.ipynb", as_version=4)
-    rng = random.Random(0)
     folder.mkdir()
-    for student in map(str, range(1, STUDENTS + 1)):
-        right, slips = right_answers(sheet, student), known_mistakes(sheet, student)
+    for student, kind in zip(map(str, range(1, STUDENTS + 1)), itertools.cycle(kinds)):
+        right, known = right_answers(sheet, student), known_mistakes(sheet, student)
         answers = {
-            name: rng.choice([answer, answer, slips[name], f"-7 ({answer})"])
-            for name, answer in right.items()
+            name: {"r": answer, "k": known[name], "s": f"-7 ({answer})", "b": "..."}[letter]
+            for (name, answer), letter in zip(right.items(), kind, strict=False)
         }
         nbformat.write(worked_sheet(blank, student, answers), folder / f"s{student}.ipynb")
     return folder
+
+
+def seconds_to_grade(families: list[str], kinds: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (file := folder / "week.toml").write_text(f'title = "Week"\nproblems = {families}')
+        submissions = class_with_own_problems(file, folder / "class", kinds)
+        words = ["grade", submissions, "--assignment", file, "--out", folder / "out"]
+        command = [sys.executable, "-c", GRADE, *map(str, words)]
+        return timed(lambda: subprocess.check_output(command))[0]
 
 
 def main() -> None:
@@ -63,15 +81,12 @@ def main() -> None:
     report("the slowest to appear, in seconds", seconds[-1], at_most=0.3)
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (file := folder / "week.toml").write_text(ASSIGNMENT)
-        submissions = class_with_own_problems(file, folder / "class")
-        words = ["grade", submissions, "--assignment", file, "--out", folder / "out"]
-        command = [sys.executable, "-c", GRADE, *map(str, words)]
-        own, _ = timed(lambda: subprocess.check_output(command))
-        notebook, _ = ours(large_class(folder / "class.zip", STUDENTS))
-    print(f"{STUDENTS} students: their own two problems {own:.1f} s, notebook 03 {notebook:.1f} s")
-    report("grading own problems, over grading notebook 03", own / notebook, at_most=2)
+        notebook, _ = ours(large_class(Path(scratch, "class.zip"), STUDENTS))
+    print(f"{STUDENTS} students' notebook 03: {notebook:.1f} s")
+    for name, families in itertools.product(CLASSES, SHEETS):
+        own = seconds_to_grade(families, CLASSES[name])
+        print(f"A {name} class's {' and '.join(families)}: {own:.1f} s")
+        report("that, over notebook 03", own / notebook, at_most=2)
 
 
 if __name__ == "__main__":

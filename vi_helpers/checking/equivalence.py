@@ -110,6 +110,8 @@ class Points:
 
     def equal(self, got: Table, want: Table, rounded: bool = False) -> bool | None:
         """None if they agree where both are known, but that is at too few points to say."""
+        if not self.varied and differing(*self.comparable(got[:1], want[:1]), rounded):
+            return False  # most formulas that differ do so everywhere
         everyday = got[:EVERYDAY_POINTS] + want[:EVERYDAY_POINTS]
         is_partly_unknown = any(UNKNOWN in row for row in everyday)
         got, want = self.comparable(got, want)
@@ -133,17 +135,18 @@ def _differences(table: Table) -> Table:
 
 
 def is_real(value: Number) -> bool:
-    return mp.isfinite(value) and abs(value.imag) <= 1e-40 * abs(value.real)
+    return mp.isfinite(value) and (not value.imag or abs(value.imag) <= 1e-40 * abs(value.real))
 
 
 def differing(got: Table, want: Table, rounded: bool = False) -> list[int]:
     """The entries that disagree at some point."""
+    relative, floor = mp.mpf(RELATIVE), mp.mpf(FLOOR * rounded)
     return sorted(
         {
             entry
             for rows in zip(got, want, strict=True)
             for entry, (a, b) in enumerate(zip(*rows, strict=True))
-            if not abs(a - b) <= RELATIVE * abs(b) + FLOOR * rounded
+            if not abs(a - b) <= relative * abs(b) + floor
         }
     )
 

@@ -7,7 +7,7 @@ bottom-up in 50-digit floats, and anything too large to matter is undefined.
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import accumulate
 from typing import Any
 
@@ -22,7 +22,7 @@ mp.dps = DIGITS = 50
 
 Number = Any  # an mpmath float or complex number; NaN where undefined
 
-LARGEST_ARGUMENT = 1e15
+LARGEST_ARGUMENT = mp.mpf(1e15)
 LARGEST_EXPONENT = 10**9  # of a value, in bits
 LONGEST_INTEGER = 4000  # bits
 MANY_DIGITS = 8 * DIGITS
@@ -52,9 +52,14 @@ def _psi(order: int, x: Number, _precision: int) -> Number:
     return mp.psi(order, x)
 
 
+@lru_cache(maxsize=4096)
+def _fraction(numerator: int, denominator: int, _precision: int) -> Number:
+    return mp.mpf(numerator) / denominator
+
+
 _ANY_ARGUMENT: dict[Any, Callable[..., Number]] = {
     sp.Add: lambda *terms: mp.fsum(terms),
-    sp.Mul: lambda *factors: mp.fprod(factors),
+    sp.Mul: lambda *factors: reduce(operator.mul, factors),
     sp.Pow: lambda base, power: base**power if abs(power) < LARGEST_ARGUMENT else mp.nan,
     sp.log: mp.log,
     sp.Abs: abs,
@@ -135,11 +140,12 @@ class _Walk:
         if node.is_Rational:
             if max(node.p.bit_length(), node.q.bit_length()) > LONGEST_INTEGER:
                 raise OverflowError
-            return mp.mpf(node.p) / node.q
+            return _fraction(node.p, node.q, mp.prec)
         value = self.compound(node, point) if node.args else _of_atom(node)
-        if not mp.isfinite(value) or mp.mag(value) > LARGEST_EXPONENT:
+        bits = mp.mag(value)
+        if bits > LARGEST_EXPONENT or mp.isnan(value):
             raise OverflowError
-        return value if mp.mag(value) > -LARGEST_EXPONENT else mp.zero
+        return value if bits > -LARGEST_EXPONENT else mp.zero
 
     def compound(self, node: Any, point: Point) -> Number:
         if node.func in (sp.Sum, sp.Product):

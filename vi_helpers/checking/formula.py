@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 
 from vi_helpers.checking.diagnose import describe_shape
-from vi_helpers.checking.equivalence import FEW, Points, Table, is_printable, name_of
-from vi_helpers.checking.evaluate import mp
+from vi_helpers.checking.equivalence import FEW, Points, Table, differing, is_printable, name_of
+from vi_helpers.checking.evaluate import Number, mp
 from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
 from vi_helpers.checking.explaining import Attempt, Explanation, about_symbols, explain
 from vi_helpers.checking.notation.from_sympy import vocabulary_of
@@ -71,15 +71,8 @@ class Formula(Checked):
             raise Unusable("This answer has no free constant. Write out what `const` stands for.")
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
-        scales, got, shape = tuple(seen["scales"]), _table_in(seen), tuple(seen["shape"])
-        points = _points(self, seed, scales)
-        matches = (
-            formula.shape == shape
-            and points.equal(
-                got, _table(self, seed, scales, k), seen["rounded"] or formula.is_rounded
-            )
-            for k, formula in enumerate(self._formulas)
-        )
+        got, shape = _table_in(seen), tuple(seen["shape"])
+        matches = (self._matches(seen, got, seed, k) for k in range(len(self._formulas)))
         is_right = next(matches)
         if is_right is None:
             return Verdict("unchecked", TOO_FEW_POINTS)
@@ -98,6 +91,19 @@ class Formula(Checked):
         why = f"{explanation.why} {about_symbols(used, set(wanted.values()))}".strip()
         return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
 
+    def _matches(self, seen: Observation, got: Table, seed: int, index: int) -> bool | None:
+        """A few points settle it for constants, and for most formulas that differ."""
+        formula, scales = self._formulas[index], tuple(seen["scales"])
+        if formula.shape != tuple(seen["shape"]):
+            return False
+        points, rounded = _points(self, seed, scales), seen["rounded"] or formula.is_rounded
+        few = got[:FEW], _table(self, seed, scales, index, FEW)
+        if not formula.symbols and not seen["symbols"]:
+            return points.equal(*few, rounded)
+        if not points.varied and differing(*points.comparable(*few), rounded):
+            return False
+        return points.equal(got, _table(self, seed, scales, index), rounded)
+
     def _explain(self, seen: Observation, seed: int) -> Explanation:
         scales = tuple(seen["scales"])
         points, want = _points(self, seed, scales), _table(self, seed, scales, 0)
@@ -108,12 +114,18 @@ class Formula(Checked):
     def samples(self, seed: int, seen: Observation | None = None) -> list[float]:
         """A few values of what was seen, or of the answer, at points that other formulas share."""
         points = _points(self, seed, ())
-        table = _table_in(seen)[:FEW] if seen else points.table(self._formulas[0], FEW)
+        table = _table_in(seen)[:FEW] if seen else _table(self, seed, (), 0, FEW)
         return [float(value.real) for row in points.comparable(table, table)[0] for value in row]
 
 
 def _table_in(seen: Observation) -> Table:
-    return [[mp.mpc(*parts) for parts in row] for row in seen["values"]]
+    return [[_number(*parts) for parts in row] for row in seen["values"]]
+
+
+@lru_cache(maxsize=4096)
+def _number(real: str, imaginary: str) -> Number:
+    """A constant entry is the same in every row."""
+    return mp.mpc(real, imaginary)
 
 
 @lru_cache(maxsize=256)
@@ -122,6 +134,8 @@ def _points(exercise: Formula, seed: int, scales: tuple[float, ...]) -> Points:
 
 
 @lru_cache(maxsize=1024)
-def _table(exercise: Formula, seed: int, scales: tuple[float, ...], index: int) -> Table:
+def _table(
+    exercise: Formula, seed: int, scales: tuple[float, ...], index: int, count: int = 0
+) -> Table:
     """The values of the answer, whose `index` is 0, or of one of the mistakes."""
-    return _points(exercise, seed, scales).table(exercise._formulas[index])
+    return _points(exercise, seed, scales).table(exercise._formulas[index], count)

@@ -1,6 +1,7 @@
 """The whole grammar: algebra, with densities, averages, sums, integrals and derivatives."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from vi_helpers.checking.notation.algebra import CLOSERS, Algebra
 from vi_helpers.checking.notation.tokens import Token, closing, tokens_of
@@ -28,6 +29,7 @@ def parse(tokens: list[Token], vocabulary: Vocabulary, any_call: bool = False) -
     return node
 
 
+@lru_cache(maxsize=16)
 def parse_text(text: str, vocabulary: Vocabulary) -> Node:
     """One expression, which may run over several lines."""
     tokens = [each for each in tokens_of(text, vocabulary) if each.kind != "break" or each.text]

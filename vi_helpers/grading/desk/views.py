@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.terms import without_call
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.desk import queues
 from vi_helpers.grading.desk.desk import Desk, Typed, needs_a_reason
@@ -117,14 +118,15 @@ class Views:
         own = {
             number: cell
             for number, cell in enumerate(cells, start=1)
-            if cell.source and not any(cell.source in ours.sources for ours in editions)
+            if cell.source and not any(without_call(cell.source) in e.sources for e in editions)
         }
 
         def picture(name: str) -> str:
             jpeg = as_jpeg(pictures.get(name, b""))
             return data_address(jpeg) if jpeg else ""
 
-        return self._view(address, "file", file=file, cells=own, picture=picture)
+        is_whole = len(editions) < len(file.notebooks)  # a sheet, or an instructor's own chapter
+        return self._view(address, "file", file=file, cells=own, picture=picture, is_whole=is_whole)
 
     def _view(self, address: str, template: str, **values: Any) -> View:
         marking = self.desk.marking

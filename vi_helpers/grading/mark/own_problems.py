@@ -54,7 +54,10 @@ def whose(sheet: Sheet, cells: tuple[Cell, ...]) -> Whose:
     typed = list(dict.fromkeys(_ids_in(code)))
     shown = [cell.drawn_for[:LONGEST_ID] for cell in cells if cell.drawn_for]
     student_id, terms = ["", *shown, *typed][-1], terms_in(code)
-    todo = "The student's saved notebook shows the statement that they saw. Mark it against that."
+    todo = (
+        "The statement and guide here may not be what the student saw. Open their file in "
+        "JupyterLab, which shows that if they saved it, and mark the answer against it."
+    )
     if terms and (terms.seed, terms.problems) != (sheet.terms.seed, sheet.terms.problems):
         cause = (
             f"the notebook's problems are not this assignment's (its title is {terms.title[:60]})"
