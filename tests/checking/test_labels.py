@@ -54,7 +54,5 @@ LIMIT = Part("Find the limit.", answer=2, inequality=rho < 2, hints=[], solution
         (LIMIT, "0 < rho < 2", "correct"),
     ],
 )
-def test_the_value_is_found_and_under_a_strange_label_is_never_called_wrong(
-    part, typed, status
-):
+def test_the_value_is_found_and_under_a_strange_label_is_never_called_wrong(part, typed, status):
     assert part.formula.judge(part.formula.observe(typed)).status == status

@@ -177,6 +177,17 @@ def test_papers_differ_have_no_answers_and_come_out_the_same_again(tmp_path, cap
     assert "at most" in refusal(capsys, "paper", file, "--out", tmp_path, "--versions", 10**9)
 
 
+def test_the_teaching_guides_files_and_commands_work(checkout, tmp_path, monkeypatch):
+    guide = (checkout / "docs" / "teaching.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    for name, text in re.findall(r"`(\w+\.toml)`.*?```toml\n(.*?)```", guide, re.S):
+        (tmp_path / name).write_text(text)
+    for command in re.findall(r"^ +vi-course ((?:assign|paper) .*)", guide, re.M):
+        run(*command.split())
+    assert {path.name for path in tmp_path.glob("handout/*")} == {LAB, "week3_problems.ipynb"}
+    assert len(list(tmp_path.glob("exam/*.html"))) == 6
+
+
 def test_every_formula_of_a_paper_and_its_key_fits_the_printed_page(tmp_path, program):
     from drawing import FAMILIES
 

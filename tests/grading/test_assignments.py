@@ -152,6 +152,22 @@ def test_grading_is_refused_if_it_could_be_by_other_terms_or_draws(tmp_path, cap
     assert not (tmp_path / "week.seed.json").exists()
 
 
+def test_a_lost_seed_is_restored_as_the_manual_says_and_the_file_may_be_renamed(checkout, tmp_path):
+    week = Week(tmp_path, 'problems = ["mean_field"]', seed="0123456789abcdef")
+    work = worked_sheet(week.handed_out(SHEET), "7", right_answers(week.sheet, "7"))
+    [family] = re.findall(r'problems=\["(.*)"\]', work.cells[position(work, "seed=")].source)
+    manual = (checkout / "docs" / "assignments.md").read_text("utf-8")
+    [seeds] = re.findall(r"```json\n(.*?)```", manual, re.S)
+    renamed = {
+        "later/w3.toml": f'{week.file.read_text()}\ndrop = ["problems.part_1a"]',
+        "later/w3.seed.json": seeds.replace("mean_field.noisy_sum", family),
+        "class/ada.ipynb": work,
+    }
+    write(tmp_path, renamed)
+    marks = grade(tmp_path / "class", tmp_path / "out", "--assignment", tmp_path / "later/w3.toml")
+    assert [marks["ada"][key] for key in ("status", "score", "max_score")] == ["graded", "8", "8"]
+
+
 def test_the_example_assignment_is_graded_by_the_command_that_it_prints(tmp_path, capsys):
     assert main(["example", str(tmp_path)]) == 0
     [command] = [line for line in capsys.readouterr().out.splitlines() if "--assignment" in line]

@@ -23,8 +23,8 @@ These problems are drawn for you from your student id, so your classmates' will 
 cell below, type your id in the one after it, and then run each problem's cell to see it.
 
 Work on paper. Type each result between its quotes, in LaTeX or plainly: `r"(x - m_2)/2"`, \
-`r"log(3)/2"`, a pair as `r"(1/2, 3)"`, or a matrix as `r"[[1, 0], [0, 2]]"`. Only the result is marked, so \
-leave out its name and your working. {checks}"""
+`r"log(3)/2"`, a pair as `r"(1/2, 3)"`, or a matrix as `r"[[1, 0], [0, 2]]"`. \
+Only the result is marked, so leave out its name and your working. {checks}"""
 WITH_VERDICTS = "Each check tells you whether you are right, and you may try as often as you like."
 WITHOUT_VERDICTS = (
     "Each check shows how your answer was read. It does not say whether you are right: "
