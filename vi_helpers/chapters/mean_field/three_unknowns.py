@@ -220,10 +220,13 @@ def _one_sweep(network: Network, observed: Readings, start: list[sp.Expr]) -> Pa
 
         <!-- given: <<log_joint>>; (x_1, x_2) = <<observed>> -->
         <!-- also: d/d mtilde_1 f(mtilde_1, m_2, m_3) = 0 -->
+        $$\tilde m_1 = <<update1>>,$$
+
         <!-- also: d/d mtilde_2 f(m_1, mtilde_2, m_3) = 0 -->
+        $$\tilde m_2 = <<update2>>,$$
+
         <!-- also: d/d mtilde_3 f(m_1, m_2, mtilde_3) = 0 -->
-        $$\tilde m_1 = <<update1>>, \quad \tilde m_2 = <<update2>>, \quad
-        \tilde m_3 = <<update3>>.$$
+        $$\tilde m_3 = <<update3>>.$$
 
         Apply them in order, each with the newest values of the others.
 
