@@ -204,7 +204,7 @@ def test_every_formula_of_a_paper_and_its_key_fits_the_printed_page(tmp_path, pr
             page.goto(path.as_uri())
             assert page.eval_on_selector_all(".prose, .result, body", too_wide) == []
             heights = page.eval_on_selector_all(
-                ".part, .opening", "all => all.map(e => e.offsetHeight)"
+                ".part, .opening, .slips", "all => all.map(e => e.offsetHeight)"
             )
             assert max(heights) < letter_height
 

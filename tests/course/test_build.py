@@ -28,6 +28,7 @@ def copy(checkout, tmp_path):
         (tmp_path / part).mkdir()
         for name in (FIRST, THIRD):
             shutil.copy(checkout / part / name, tmp_path / part)
+    shutil.copytree(checkout / "notebooks" / "published", tmp_path / "notebooks" / "published")
     return tmp_path
 
 

@@ -18,6 +18,7 @@ from vi_helpers.course.updating.matching import (
 )
 from vi_helpers.course.updating.notebook import (
     CHECK_TAG,
+    FORMAT,
     RECORD,
     Json,
     Notebook,
@@ -94,7 +95,7 @@ def rewritten(notebook: Notebook, changes: Sequence[Change]) -> bytes:
         metadata.pop(RECORD, None)
         saved = notebook.published | {"metadata": metadata}
     else:
-        metadata[RECORD] = {notebook.original.stem: notebook.current_record}
+        metadata[RECORD] = {"format": FORMAT, notebook.original.stem: notebook.current_record}
         saved = notebook.saved | {"metadata": metadata, "cells": cells}
     text = json.dumps(saved, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")  # which writes half a character as JSON does

@@ -16,6 +16,7 @@ from vi_helpers.course.recognising import Cell, copied_from, read_cells
 Json = dict[str, Any]
 
 RECORD = "vi_course"  # the key, in a notebook's metadata, of the edition that it was updated to
+FORMAT = 1  # of that record
 LEAST_SHARE = 0.25  # of a notebook's cells, for a file to be a copy and not a few pasted cells
 CHECK = re.compile(r'check\("(\w+\.(\w+))", \2\)')
 CHECK_TAG = "nbval-check-output"
