@@ -108,9 +108,13 @@ class Points:
         kept = [(a, b) for a, b in pairs if UNKNOWN not in a and all(map(is_real, b))]
         return [a for a, _ in kept], [b for _, b in kept]
 
+    def tell_apart(self, got: Table, want: Table, rounded: bool) -> bool:
+        """Whether these first rows already show a difference. A free constant needs every row."""
+        return not self.varied and bool(differing(*self.comparable(got, want), rounded))
+
     def equal(self, got: Table, want: Table, rounded: bool = False) -> bool | None:
         """None if they agree where both are known, but that is at too few points to say."""
-        if not self.varied and differing(*self.comparable(got[:1], want[:1]), rounded):
+        if self.tell_apart(got[:1], want[:1], rounded):
             return False  # most formulas that differ do so everywhere
         everyday = got[:EVERYDAY_POINTS] + want[:EVERYDAY_POINTS]
         is_partly_unknown = any(UNKNOWN in row for row in everyday)

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from vi_helpers.checking.diagnose import describe_shape
-from vi_helpers.checking.equivalence import FEW, Points, Table, differing, is_printable, name_of
+from vi_helpers.checking.equivalence import FEW, Points, Table, is_printable, name_of
 from vi_helpers.checking.evaluate import Number, mp
 from vi_helpers.checking.exercise import Checked, Mistake, Observation, Unusable
 from vi_helpers.checking.explaining import Attempt, Explanation, about_symbols, explain
@@ -100,7 +100,7 @@ class Formula(Checked):
         few = got[:FEW], _table(self, seed, scales, index, FEW)
         if not formula.symbols and not seen["symbols"]:
             return points.equal(*few, rounded)
-        if not points.varied and differing(*points.comparable(*few), rounded):
+        if points.tell_apart(*few, rounded):
             return False
         return points.equal(got, _table(self, seed, scales, index), rounded)
 
