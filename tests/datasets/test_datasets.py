@@ -1,4 +1,5 @@
 import pytest
+from sklearn.datasets import load_digits
 
 from vi_helpers import datasets
 
@@ -10,6 +11,8 @@ ROWS = {
     "challenger": 23,
     "eight_schools": 8,
     "horse_kicks": 280,
+    "radon": 919,
+    "digits": 1797,
 }
 
 
@@ -19,6 +22,13 @@ def test_has_its_published_size_and_a_credit(name):
     assert datasets.describe(name).startswith(name)
 
 
+def test_the_digits_are_those_of_scikit_learn():
+    theirs, ours = load_digits(), datasets.load("digits")
+    assert (ours["digit"] == theirs.target).all() and (ours.iloc[:, 1:] == theirs.data).all(
+        axis=None
+    )
+
+
 def test_an_unknown_name_lists_the_known():
-    with pytest.raises(ValueError, match="randhie, sotu"):
+    with pytest.raises(ValueError, match="radon, randhie, sotu"):
         datasets.load("rand")

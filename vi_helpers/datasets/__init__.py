@@ -16,7 +16,7 @@ def load(name: str) -> "pd.DataFrame":
     import pandas as pd  # slow to import, and most of the course does without it
 
     path = _path(name)
-    return pd.read_csv(path) if path.suffix == ".csv" else pd.read_json(path, lines=True)
+    return pd.read_csv(path) if ".csv" in path.suffixes else pd.read_json(path, lines=True)
 
 
 def describe(name: str) -> str:
