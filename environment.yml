@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - autograd>=1.7
   - beautifulsoup4>=4.12
   - ipykernel>=6.29
   - ipywidgets>=8.1

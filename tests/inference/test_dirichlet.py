@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -26,3 +29,8 @@ def test_kl_from_the_uniform_is_the_entropy_lost_row_by_row():
 def test_tiny_concentrations_stay_finite():
     alpha = np.array([1e-3, 1e-3, 1e6])
     assert np.isfinite([*dirichlet.expected_log(alpha), dirichlet.kl(alpha, 1e-3)]).all()
+
+
+def test_the_module_is_there_without_an_import_of_its_own():
+    script = "from vi_helpers import inference; inference.dirichlet.expected_log([1, 2])"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from vi_helpers.inference.pareto import pareto_k
+from vi_helpers.inference import fit
+from vi_helpers.inference.pareto import pareto_k, pareto_k_of_a_fit
 
 NORMAL = np.random.default_rng(0).standard_normal(2000)
 
@@ -72,3 +73,17 @@ def test_is_never_nan_whatever_the_spread_and_the_ties(n, power, decimals):
 def test_bad_input_is_named(log_ratios, r_eff, message):
     with pytest.raises(ValueError, match=message):
         pareto_k(log_ratios, r_eff=r_eff)
+
+
+def test_a_fit_that_is_all_but_exact_raises_no_alarm():
+    """The log of a gamma variable of shape 1,000 is very nearly normal."""
+    for seed in range(10):
+        assert fit(lambda z: 1000 * z[:, 0] - np.exp(z[:, 0]), 1, rng=seed).pareto_k < 0.5
+
+
+def test_a_heavy_tail_counts_against_a_fit_only_if_it_has_some_weight():
+    heavy = np.random.default_rng(0).pareto(1, 100_000)
+    assert (
+        pareto_k(np.log1p(1e-6 * heavy)) > 0.7 and pareto_k_of_a_fit(np.log1p(1e-6 * heavy)) < 0.1
+    )
+    assert pareto_k_of_a_fit(np.log1p(0.01 * heavy)) > 0.7

@@ -149,3 +149,9 @@ def test_minibatch_steps_reach_the_same_posterior_at_any_batch_size(batch_size):
 def test_bad_input_is_named(direction, start, options, message):
     with pytest.raises(ValueError, match=message):
         stochastic_ascent(direction, start, **options)
+
+
+def test_a_warning_about_many_unknowns_is_one_line():
+    with pytest.warns(FitWarning, match="has not settled") as caught:
+        stochastic_ascent(lambda phi, rng: rng.normal(100 - phi, 50), np.zeros(400), n_steps=100)
+    assert len(str(caught[0].message)) < 160 and "\n" not in str(caught[0].message)

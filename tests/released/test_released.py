@@ -38,7 +38,11 @@ every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release:
 
 
 def broken_parameters(then, now):
-    """Old calls still work if nothing is gone or moved, and whatever is new may be left out."""
+    """Old calls still work if nothing is gone or moved, and whatever is new may be left out.
+
+    A parameter that every old call had to pass may gain a default.
+    """
+    now = [bare if (bare := each.partition("=")[0]) in then else each for each in now]
     positional = [each for each in then if each.startswith("positional")]
     moved = [each for place, each in enumerate(positional) if now[place : place + 1] != [each]]
     gone = [each for each in then if each not in now]
@@ -66,6 +70,8 @@ def test_a_name_is_imported_and_called_as_it_was(key, frozen):
     ("changed", "faults"),
     [
         (lambda iterates, fraction=0.5, axis=0: None, 0),
+        (lambda iterates=None, fraction=0.5: None, 0),
+        (lambda iterates, fraction: None, 2),
         (lambda path, fraction=0.5: None, 2),
         (lambda iterates, share=0.5: None, 1),
         (lambda iterates, fraction=0.25: None, 1),

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 Seed = int | np.random.Generator
 
+MISSING = "is missing. Fill it in, or leave it out"
+
 
 class NotFinite(ValueError, FloatingPointError):
     """A value left the range of floats. A loop of steps catches this, and names the step."""
@@ -16,6 +18,7 @@ class NotFinite(ValueError, FloatingPointError):
 
 def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
     """`values` as floats with `ndim` axes, not copied unless need be, or a ValueError."""
+    refuse_masked(name, values)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -27,6 +30,8 @@ def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
         raise ValueError(f"{name} is empty. Pass at least one value.")
     if array.dtype.kind not in "biuf":
         array = np.asarray(values, dtype=object)
+        is_missing = np.vectorize(lambda value: value is None or type(value).__name__ == "NAType")
+        refuse(name, array, is_missing(array), MISSING)
         is_number = np.vectorize(lambda value: isinstance(value, Real | np.bool_))(array)
         refuse(name, array, ~is_number, "is not a number. Convert it, or leave it out")
     array = array.astype(float, copy=False)
@@ -34,12 +39,37 @@ def finite_array(name: str, values: ArrayLike, ndim: int) -> Array:
     return array
 
 
+def floats(name: str, values: ArrayLike) -> Array:
+    """`values` as floats of any shape, for a formula through which a NaN may pass."""
+    refuse_masked(name, values)
+    return np.asarray(values, dtype=float)
+
+
+def refuse_masked(name: str, values: Any) -> None:
+    """Raise a ValueError if any entry is masked: `np.asarray` would use the number under it."""
+    if isinstance(values, list | tuple):
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, values))):
+            for i, row in enumerate(values):
+                refuse_masked(f"{name}[{i}]", row)
+    elif isinstance(values, np.ma.MaskedArray) and values.dtype.names is None:
+        mask = np.asarray(values.mask)
+        if mask.any():
+            raise ValueError(f"{name}{_brackets(_first_index(mask))} is masked, so it {MISSING}.")
+
+
 def refuse(name: str, array: NDArray[Any], bad: NDArray[np.bool_], why: str) -> None:
     """Raise a ValueError that names the first element of `array` where `bad` holds, if any."""
     if bad.any():
-        index = np.unravel_index(bad.argmax(), bad.shape)
-        place = f"[{', '.join(map(str, index))}]" if index else ""
-        raise ValueError(f"{name}{place} = {array.item(*index)!r} {why}.")
+        index = _first_index(bad)
+        raise ValueError(f"{name}{_brackets(index)} = {array.item(*index)!r} {why}.")
+
+
+def _first_index(where: NDArray[np.bool_]) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(where.argmax(), where.shape)))
+
+
+def _brackets(index: tuple[int, ...]) -> str:
+    return str(list(index)) if index else ""
 
 
 def positive(name: str, value: float) -> float:

@@ -4,14 +4,15 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, floats
+from vi_helpers.inference.labels import aligned_to_broadcast
 
 __all__ = ["expected_log", "kl"]
 
 
 def expected_log(alpha: Array) -> Array:
     """E[log θₖ] = ψ(αₖ) − ψ(Σⱼ αⱼ), in the shape of `alpha`."""
-    digamma = scipy.special.digamma
+    alpha, digamma = floats("alpha", alpha), scipy.special.digamma
     return digamma(alpha) - digamma(np.sum(alpha, axis=-1, keepdims=True))
 
 
@@ -26,6 +27,8 @@ def kl(alpha: Array, prior: ArrayLike) -> Array:
 
     One number for `prior` stands for K equal concentrations.
     """
-    prior = np.asarray(prior, dtype=float) * np.ones(alpha.shape[-1])
+    alpha, prior = aligned_to_broadcast({"alpha": alpha, "prior": prior})
+    alpha = floats("alpha", alpha)
+    prior = floats("prior", prior) * np.ones(alpha.shape[-1])
     excess = np.sum((alpha - prior) * expected_log(alpha), axis=-1)
     return excess - log_normaliser(alpha) + log_normaliser(prior)

@@ -5,14 +5,14 @@ Geyer, Practical Markov Chain Monte Carlo, Statistical Science 7 (1992), section
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
-from vi_helpers.inference.posterior import Marginal, Posterior
+from vi_helpers.inference.posterior import SAMPLED, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
 
 FEWEST_DRAWS = 4  # two in each half of a chain
@@ -78,6 +78,7 @@ class Draws(Posterior):
     draws: Array
     effective_draws: Array
     acceptance: float
+    _kind: ClassVar[str] = SAMPLED
 
     @property
     def standard_error(self) -> Array:
@@ -87,6 +88,9 @@ class Draws(Posterior):
     def sample(self, n: int, rng: Seed = 0) -> Array:
         """Rows of `draws`, picked with replacement."""
         return np.random.default_rng(rng).choice(self.draws, whole("n", n))
+
+    def _as_chains(self, rng: Seed) -> Array:
+        return self.draws[None]
 
     def _marginal(self, index: int) -> Marginal:
         return Sampled(self.draws[:, index])

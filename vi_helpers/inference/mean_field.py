@@ -4,12 +4,14 @@ Bishop, Pattern Recognition and Machine Learning (2006), section 10.1.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, whole
-from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.arrays import Array, finite_array, refuse_masked, whole
+from vi_helpers.inference.gaussian import Gaussian, kl, read_points
+from vi_helpers.inference.labels import row_labels
 from vi_helpers.inference.posterior import GaussianFit
 from vi_helpers.inference.reporting import warn, with_progress
 
@@ -29,7 +31,7 @@ def update_mean(i: int, means: Array, target: Gaussian) -> float:
 
 def sweep(means: ArrayLike, target: Gaussian) -> Array:
     """Update every factor once, each from the newest means of the others."""
-    updated = np.array(means, dtype=float)
+    updated = read_points("means", means, target).copy()
     for i in range(target.dim):
         updated[i] = update_mean(i, updated, target)
     return updated
@@ -51,9 +53,8 @@ def coordinate_ascent(
 
     The ELBO is `log_evidence` − KL(q ‖ target).
     """
-    path = [np.zeros(target.dim) if start is None else finite_array("start", start, 1)]
-    if len(path[0]) != target.dim:
-        raise ValueError(f"start has {len(path[0])} means. Give one for each of {target.dim}.")
+    names = tuple(f"z{i + 1}" for i in range(target.dim))
+    path = [np.zeros(target.dim) if start is None else _read_start(start, target, names)]
     rounding = 4 * np.spacing(np.abs(target.mean))
     settled = 1e-10 * factorised(path[0], target).sd + rounding
     for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
@@ -64,12 +65,24 @@ def coordinate_ascent(
     else:
         warn(f"The means were still moving after {max_sweeps} sweeps. Raise max_sweeps.")
     return MeanFieldFit(
-        names=tuple(f"z{i + 1}" for i in range(target.dim)),
+        names=names,
         q=factorised(path[-1], target),
         elbo=np.array([log_evidence - kl(factorised(means, target), target) for means in path]),
         path=np.array(path),
         converged=converged,
     )
+
+
+def _read_start(start: Any, target: Gaussian, names: tuple[str, ...]) -> Array:
+    """The first means. A Series may have the target's labels, or the `names` of an earlier fit."""
+    means = finite_array("start", start, 1)
+    if len(means) != target.dim:
+        raise ValueError(f"start has {len(means)} means. Give one for each of {target.dim}.")
+    labels = row_labels(start)
+    is_from_a_fit = labels is not None and set(labels) == set(names)
+    if is_from_a_fit and (target._labels is None or set(target._labels) != set(names)):
+        return means[labels.get_indexer(names)]
+    return read_points("start", start, target)
 
 
 def update_on_grid(log_joint: Array, other: Array, grid: Array) -> Array:
@@ -78,6 +91,8 @@ def update_on_grid(log_joint: Array, other: Array, grid: Array) -> Array:
     `log_joint[i, j]` is at grid[i] of this factor's variable and grid[j] of the other's, whose
     density is `other`.
     """
+    refuse_masked("log_joint", log_joint)
+    refuse_masked("other", other)
     log_q = log_joint @ other / other.sum()
     q = np.exp(log_q - log_q.max())
     return q / (q.sum() * (grid[1] - grid[0]))

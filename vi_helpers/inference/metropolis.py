@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
 from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
+from vi_helpers.inference.labels import column_order, row_labels, taken
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.reporting import with_progress
 
@@ -54,9 +55,10 @@ def random_walk(
     anywhere but at the start.
     """
     z = finite_array("start", start, 1)[None]
-    names = [f"z{i + 1}" for i in range(z.size)] if names is None else list(names)
-    if len(names) != z.size:
-        raise ValueError(f"names has {len(names)} entries. Give one for each of start's {z.size}.")
+    labels = None if names is None else row_labels(start)
+    names = _read_names(names, z.size)
+    if labels is not None:
+        z = taken(z, column_order("start", list(map(str, labels)), list(map(str, names))), 1)
     proposal_sd, rng = positive("proposal_sd", proposal_sd), np.random.default_rng(rng)
     n_steps = whole("warmup", warmup, least=0) + whole("n_draws", n_draws, least=FEWEST_DRAWS)
     checked = partial(evaluate, log_density, allow_zero=True)
@@ -70,3 +72,13 @@ def random_walk(
         "until 25 to 45% are."
     )
     return from_chain(states[warmup:], names, acceptance, remedy)
+
+
+def _read_names(names: Sequence[str] | None, dim: int) -> list[str]:
+    """A string names a lone parameter, or else gives one letter to each."""
+    if names is None:
+        return [f"z{i + 1}" for i in range(dim)]
+    listed = [names] if isinstance(names, str) and dim == 1 else list(names)
+    if len(listed) != dim:
+        raise ValueError(f"names has {len(listed)} entries. Give one for each of start's {dim}.")
+    return listed

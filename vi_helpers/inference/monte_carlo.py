@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, NotFinite, Seed, whole
 from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.reporting import brief
 
 LogDensity = Callable[[Array], Array]  # from shape (draws, dim) to shape (draws,)
 
@@ -44,9 +45,9 @@ def evaluate(
         )
     bad = ~(values < np.inf) if allow_zero else ~np.isfinite(values)
     if bad.any():
-        place = ", ".join(f"{each:.6g}" for each in z[np.argwhere(bad)[0, 0]])
+        place = brief(z[np.argwhere(bad)[0, 0]])
         raise NotFinite(
-            f"{name} is {values[bad][0]} at z = [{place}]. Look for an overflow, and transform any "
+            f"{name} is {values[bad][0]} at z = {place}. Look for an overflow, and transform any "
             "parameter with limits so that it has none: use log σ for σ, and add the log-Jacobian."
         )
     return values

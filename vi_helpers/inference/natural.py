@@ -9,8 +9,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, NotFinite, refuse
+from vi_helpers.inference.arrays import Array, NotFinite, floats, refuse
 from vi_helpers.inference.gradients import halves
+from vi_helpers.inference.labels import aligned
+from vi_helpers.inference.reporting import brief
 
 Entries = tuple[Array, Array, Array]
 """F₁₁, F₁₂ and F₂₂, for each normal factor."""
@@ -60,7 +62,7 @@ def fisher(phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
         f11, f12, f22 = _FISHER[coordinates](first, second)
     if not (np.isfinite([f11, f12, f22]).all() and np.all(f11 > 0) and np.all(f22 > 0)):
         why = "q is too narrow or too wide for floating point. Take smaller steps, or rescale z."
-        raise NotFinite(f"At phi = {np.asarray(phi)}, {why}")
+        raise NotFinite(f"At phi = {brief(phi)}, {why}")
     i = np.arange(len(first))  # where each factor's first parameter is in φ
     j = i + len(first)  # and its second
     matrix = np.diag(np.concatenate([f11, f22]))
@@ -70,10 +72,11 @@ def fisher(phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
 
 def natural_gradient(gradient: ArrayLike, phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
     """F⁻¹∇, where the gradient is taken at φ, and both are in the `coordinates` of `fisher`."""
+    phi, gradient = aligned({"phi": phi, "gradient": gradient})
     matrix = fisher(phi, coordinates=coordinates)
     if np.shape(gradient) != (len(matrix),):
         raise ValueError(f"gradient has shape {np.shape(gradient)}. Give it the shape of phi.")
-    values = np.asarray(gradient, dtype=float)
+    values = floats("gradient", gradient)
     if not np.isfinite(values).all():
-        raise NotFinite(f"gradient = {values} is not finite. Take smaller steps.")
-    return np.linalg.solve(matrix, values)
+        raise NotFinite(f"gradient = {brief(values)} is not finite. Take smaller steps.")
+    return np.linalg.solve(matrix, values).astype(float)

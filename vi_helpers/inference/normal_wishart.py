@@ -1,13 +1,14 @@
 """The conjugate distribution of a multivariate normal's mean μ and precision matrix Λ."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import scipy
 
-from vi_helpers.inference.arrays import Array, frozen
-from vi_helpers.inference.gaussian import LOG_2PI
+from vi_helpers.inference.arrays import Array, floats, frozen
+from vi_helpers.inference.gaussian import LOG_2PI, read_mean_and_matrix
+from vi_helpers.inference.labels import Labels, aligned, column_labels, matching, row_labels, taken
 
 BLOCK = 4000  # rows worked on at once: few enough to stay in the processor's cache
 
@@ -27,10 +28,20 @@ class NormalWishart:
     kappa: float
     nu: float
     scatter: Array
+    _labels: Labels = field(default=None, repr=False, kw_only=True)  # of a pandas `mean`
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "mean", frozen(self.mean))
-        object.__setattr__(self, "scatter", frozen(self.scatter))
+        mean, scatter, labels = self.mean, self.scatter, self._labels
+        if row_labels(mean) is not None or row_labels(scatter) is not None:
+            mean, scatter, labels = read_mean_and_matrix(mean, scatter, "scatter")
+        object.__setattr__(self, "mean", frozen(floats("mean", mean)))
+        object.__setattr__(self, "scatter", frozen(floats("scatter", scatter)))
+        object.__setattr__(self, "_labels", labels)
+
+    def _points(self, points: Array) -> Array:
+        """As an array, with its columns in the order of `mean` if both have labels."""
+        order = matching("points", column_labels(points), "mean", self._labels)
+        return taken(floats("points", points), order, axis=1)
 
     @property
     def dim(self) -> int:
@@ -66,6 +77,7 @@ class NormalWishart:
 
     def expected_distance(self, points: Array) -> Array:
         """E[(x − μ)ᵀΛ(x − μ)] = ν (x − m)ᵀC⁻¹(x − m) + d/κ, from shape (n, d) to (n,)."""
+        points = self._points(points)
         whitened = (self._whitener @ (block - self.mean).T for block in _blocks(points))
         squares = np.concatenate([np.einsum("ji,ji->i", each, each) for each in whitened])
         return self.nu * squares + self.dim / self.kappa
@@ -76,13 +88,15 @@ class NormalWishart:
 
     def update(self, points: Array, weights: Array) -> "NormalWishart":
         """The posterior from this prior, if point i is seen weights[i] times. All may be zero."""
+        points, weights = aligned({"points": points, "weights": weights})
+        points, weights = self._points(points), floats("weights", weights)
         size = weights.sum()
         mean = (self.kappa * self.mean + weights @ points) / (self.kappa + size)
         scatter = self.scatter + self.kappa * np.outer(self.mean - mean, self.mean - mean)
         for block, its_weights in zip(_blocks(points), _blocks(weights), strict=True):
             offsets = block - mean
             scatter += (its_weights * offsets.T) @ offsets
-        return NormalWishart(mean, self.kappa + size, self.nu + size, scatter)
+        return NormalWishart(mean, self.kappa + size, self.nu + size, scatter, _labels=self._labels)
 
     def log_evidence(self, points: Array) -> float:
         """log p(points), if they are independent draws from one N(μ, Λ⁻¹) with this prior."""
@@ -91,6 +105,10 @@ class NormalWishart:
 
     def kl(self, other: "NormalWishart") -> float:
         """KL(self ‖ other)."""
+        order = matching("other", other._labels, "this one", self._labels)
+        if order is not None:
+            scatter = other.scatter[np.ix_(order, order)]
+            other = NormalWishart(other.mean[order], other.kappa, other.nu, scatter)
         return self._expected_log(self) - self._expected_log(other)
 
     def _expected_log(self, other: "NormalWishart") -> float:

@@ -9,8 +9,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, positive
+from vi_helpers.inference.arrays import Array, finite_array, positive, refuse_masked
 
+GOOD = 0.5
 UNRELIABLE = 0.7
 SHORTEST_TAIL = 5
 
@@ -40,6 +41,23 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
     return (len(excess) * tail_shape(excess) + 10 * 0.5) / (len(excess) + 10)
 
 
+def pareto_k_of_a_fit(log_ratios: Array) -> float:
+    """`pareto_k`, without its false alarm about a q that is all but exact.
+
+    That reads the shape of the tail, however little the ratios in it differ. If the draws are 99%
+    effective, reweighting them could move no mean by more than 0.1 sd. Then a high k gives way to
+    Hill's estimate of the same number, the mean excess of the tail's logs, which sees its size.
+    """
+    k = pareto_k(log_ratios)
+    if not k > GOOD or log_ratios.max() == -np.inf:
+        return k
+    weights = np.exp(log_ratios - log_ratios.max())
+    if weights.mean() ** 2 / np.mean(weights**2) < 0.99:
+        return k
+    cutoff, *tail = np.sort(log_ratios)[-3 * math.isqrt(len(log_ratios)) :]
+    return float(np.mean(tail) - cutoff)
+
+
 def tail_shape(excess: Array) -> float:
     """k of a generalised Pareto distribution, P(X > x) = (1 − θx)^(−1/k), from sorted values.
 
@@ -62,6 +80,7 @@ def lower_quartile(ordered: Array) -> float:
 
 def _checked(log_ratios: ArrayLike) -> Array:
     """As floats. −∞ is allowed: it is a draw that the posterior rules out."""
+    refuse_masked("log_ratios", log_ratios)
     ruled_out = np.asarray(log_ratios, dtype=object) == -np.inf
     if np.any(ruled_out):
         log_ratios = np.where(ruled_out, 0.0, np.asarray(log_ratios, dtype=object))

@@ -1,17 +1,23 @@
 """What every fit returns, so that any two can be compared or plotted together."""
 
+import html
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 import scipy
 
 from vi_helpers.inference.arrays import Array, Seed, frozen
+from vi_helpers.inference.exporting import to_arviz
 from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.reporting import abridged
 
 if TYPE_CHECKING:
     import pandas as pd
+
+EXACT, SAMPLED, APPROXIMATE = "exact posterior", "MCMC", "approximation"
+MOST_ROWS_SHOWN = 30
 
 
 class Marginal(Protocol):
@@ -41,6 +47,7 @@ class Posterior(Result, ABC):
     """A distribution over named parameters. In a notebook it shows its summary."""
 
     names: tuple[str, ...]
+    _kind: ClassVar[str] = APPROXIMATE  # what a figure calls it
 
     @abstractmethod
     def sample(self, n: int, rng: Seed = 0) -> Array:
@@ -52,26 +59,48 @@ class Posterior(Result, ABC):
     def marginal(self, name: str) -> Marginal:
         """One parameter's distribution, with `mean()`, `std()`, `ppf(q)` and `pdf(x)`."""
         if name not in self.names:
-            raise ValueError(f"name = {name!r}. Choose from {', '.join(self.names)}.")
+            raise ValueError(f"name = {name!r}. Choose from {abridged(self.names)}.")
         return self._marginal(self.names.index(name))
 
     def summary(self) -> "pd.DataFrame":
         """A row for each parameter: its mean, its sd, and its central 95% interval."""
+        return self._table(self.names)
+
+    def to_arviz(self, rng: Seed = 0) -> Any:
+        """For ArviZ, which is an extra: a sampler's chains, or else 4 × 1,000 independent draws."""
+        return to_arviz(self._as_chains(rng), self.names, self._sample_stats())
+
+    def _as_chains(self, rng: Seed) -> Array:
+        return self.sample(4000, rng).reshape(4, 1000, -1)
+
+    def _sample_stats(self) -> dict[str, Any]:
+        return {}
+
+    def _table(self, first_names: tuple[str, ...]) -> "pd.DataFrame":
         import pandas as pd  # slow to import, and a fit does without it
 
-        marginals = map(self._marginal, range(len(self.names)))
+        marginals = map(self._marginal, range(len(first_names)))
         rows = [[m.mean(), m.std(), *m.ppf([0.025, 0.975])] for m in marginals]
-        return pd.DataFrame(rows, index=list(self.names), columns=["mean", "sd", "2.5%", "97.5%"])
+        return pd.DataFrame(rows, index=list(first_names), columns=["mean", "sd", "2.5%", "97.5%"])
 
     def _caption(self) -> str:
         """A line under the table."""
         return "" if self.converged else "This fit did not converge."
 
+    def _shown(self) -> tuple["pd.DataFrame", str]:
+        """The summary, or the top of a long one, and the caption."""
+        if len(self.names) <= MOST_ROWS_SHOWN:
+            return self.summary(), self._caption()
+        more = f"These are the first 10 of the {len(self.names):,} rows of summary()."
+        return self._table(self.names[:10]), f"{more} {self._caption()}"
+
     def __repr__(self) -> str:
-        return f"{self.summary()}\n{self._caption()}".rstrip()
+        table, caption = self._shown()
+        return f"{table}\n{caption}".rstrip()
 
     def _repr_html_(self) -> str:
-        return f"{self.summary().to_html(float_format='{:.5g}'.format)}<p>{self._caption()}</p>"
+        table, caption = self._shown()
+        return f"{table.to_html(float_format='{:.5g}'.format)}<p>{html.escape(caption)}</p>"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, floats, positive, whole
 from vi_helpers.inference.convergence import FEWEST_STEPS, distance_to_root, slope_of
 from vi_helpers.inference.posterior import Result
-from vi_helpers.inference.reporting import warn, with_progress
+from vi_helpers.inference.reporting import brief, warn, with_progress
 
 Direction = Callable[[Array, np.random.Generator], ArrayLike]
 """From φ and a generator to a noisy estimate of the way to go, with the shape of φ."""
@@ -52,7 +52,7 @@ def blend(old: Any, new: Any, rho: float) -> Any:
 
 def tail_average(iterates: ArrayLike, fraction: float = 0.5) -> Array:
     """The mean of the last `fraction` of the iterates, which run along the first axis."""
-    iterates = np.asarray(iterates, dtype=float)
+    iterates = floats("iterates", iterates)
     n_kept = max(1, round(positive("fraction", fraction) * len(iterates)))
     return iterates[-n_kept:].mean(axis=0)
 
@@ -70,7 +70,7 @@ class Ascent(Result):
         return tail_average(self.path)
 
     def __repr__(self) -> str:
-        return f"{self.message}\nAverage of the last half: {self.average}"
+        return f"{self.message}\nAverage of the last half: {brief(self.average)}"
 
 
 def stochastic_ascent(
@@ -98,7 +98,7 @@ def stochastic_ascent(
                 rho = positive(f"schedule({t})", schedule(t))
                 phi = path[-1] + rho * moves[-1]
                 if not np.isfinite(phi).all():
-                    raise FloatingPointError(f"φ went from {path[-1]} to {phi}.")
+                    raise FloatingPointError(f"φ went from {brief(path[-1])} to {brief(phi)}.")
                 path.append(phi)
         except (FloatingPointError, OverflowError) as error:
             fault = f"Stopped at step {len(path)}: the steps may be too long. {error}"
@@ -121,7 +121,7 @@ def _fault(direction: Direction, path: Array, moves: Array, tolerance: float) ->
     """Why a run of finite steps has not converged, or nothing if it has."""
     if len(moves) < FEWEST_STEPS:
         return f"{len(moves)} steps are too few to judge convergence. Take at least {FEWEST_STEPS}."
-    where = f"After {len(moves)} steps, φ = {path[-1]}"
+    where = f"After {len(moves)} steps, φ = {brief(path[-1])}"
     late_path, late_moves = path[len(path) // 2 :], moves[len(moves) // 2 :]
     if not np.all(late_path.std(axis=0) <= tolerance):
         return f"{where} has not settled. Take more steps, or smaller ones."

@@ -15,12 +15,15 @@ In these coordinates every q looks like N(0, I), whatever the units of z, and th
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import LOG_2PI
 from vi_helpers.inference.gradients import score_weights
+from vi_helpers.inference.monte_carlo import LogDensity
+from vi_helpers.inference.robbins_monro import Schedule
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,43 @@ class State:
     radius: float = 1.0  # how far the mean may move in one step, in q's sds
     capped: bool = False  # whether a safeguard shortened the step
 
+    @property
+    def spread(self) -> Array:
+        """q's covariance."""
+        return self.scale @ self.scale.T
+
     def draws(self, noise: Array) -> Array:
         return self.mean + noise @ self.scale.T
 
     def log_q(self, noise: Array) -> Array:
         return -np.sum(noise**2 + LOG_2PI, axis=1) / 2 - np.linalg.slogdet(self.scale)[1]
+
+
+class Clock(NamedTuple):
+    """`t` sets the step size, and stands still while q is far away. `attempt` counts every step."""
+
+    t: int
+    attempt: int
+
+    @property
+    def effort(self) -> int:
+        """A fit that needs many steps is a noisy one, so it multiplies its draws by this."""
+        return min(1 + self.attempt // 80, 16)
+
+
+def score_step(
+    log_density: LogDensity, rng: np.random.Generator, state: State, clock: Clock, *, diagonal: bool
+) -> tuple[float, State]:
+    """An estimate of q's ELBO, and the next q."""
+    dim = len(state.mean)
+    noise = antithetic_noise(dim, clock.t, rng)
+    log_ratios = log_density(state.draws(noise)) - state.log_q(noise)
+    log_ratios = log_ratios.clip(-1e300, 1e300)  # so that their sums cannot overflow
+    shift, stretch = natural_direction(log_ratios, noise)
+    # With dim² entries of the covariance to estimate, a long step would amplify its own noise.
+    schedule = Schedule(first=min(0.5, 10 / (10 + dim)), hold=30, delay=10)
+    moved = step(state, shift, stretch, schedule(clock.t), diagonal=diagonal)
+    return float(log_ratios.mean()), moved
 
 
 def antithetic_noise(dim: int, t: int, rng: np.random.Generator) -> Array:

@@ -1,0 +1,144 @@
+"""Several Markov chains of one posterior, and the signs that they have not explored it.
+
+Vehtari, Gelman, Simpson, Carpenter and Bürkner, Rank-normalization, folding, and localization
+(2021). The functions take one parameter's draws, of shape (chains, draws).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from vi_helpers.inference.arrays import Array, Seed
+from vi_helpers.inference.draws import Draws, autocovariance
+from vi_helpers.inference.reporting import warn
+
+LARGEST_R_HAT = 1.01
+ENOUGH = 400  # effective draws, below which R-hat itself is unreliable
+
+
+def split(chains: Array) -> Array:
+    """Each half as a chain of its own, so that a drifting chain disagrees with itself."""
+    half = chains.shape[1] // 2
+    return np.vstack([chains[:, :half], chains[:, -half:]])
+
+
+def normal_scores(chains: Array) -> Array:
+    """Each draw replaced by the normal quantile of its rank, which tames any heavy tail."""
+    ranks = scipy.stats.rankdata(chains).reshape(chains.shape)
+    return scipy.special.ndtri((ranks - 3 / 8) / (chains.size + 1 / 4))
+
+
+def variances(chains: Array) -> tuple[float, float]:
+    """The variance within a chain, and that of all the chains together."""
+    within = chains.var(axis=1, ddof=1).mean()
+    return within, chains.var(axis=1).mean() + chains.mean(axis=1).var(ddof=1)
+
+
+def r_hat(chains: Array) -> float:
+    """The sd of all the draws over that within half a chain. It is 1 if the halves agree.
+
+    Halves could share a centre and differ in width, so the distances from it are compared too.
+    """
+    halves = split(chains)
+    if np.ptp(halves, axis=1).max() == 0:
+        return np.inf
+    distances = np.abs(halves - np.median(halves))
+    pairs = [variances(normal_scores(each)) for each in (halves, distances)]
+    return float(max(np.sqrt(overall / within) for within, overall in pairs if within > 0))
+
+
+def effective_draws(halves: Array) -> float:
+    """S / (1 + 2 Σₖ correlation at lag k). It exceeds S if the draws tend to alternate."""
+    if np.ptp(halves, axis=1).max() == 0:
+        return 1.0
+    within, overall = variances(halves)
+    covariance = np.mean([autocovariance(half) for half in halves], axis=0)
+    correlation = np.append(1, 1 - (within - covariance[1:]) / overall)
+    # Sums of neighbouring lags are positive and falling. Where they cease to be, it is noise.
+    pairs = correlation[:-2:2] + correlation[1:-1:2]
+    end = np.argmax(pairs <= 0) if pairs.min() <= 0 else len(pairs) - 1
+    total = 2 * np.minimum.accumulate(pairs[:end]).sum() - 1 + max(correlation[2 * end], 0)
+    return float(halves.size / max(total, 1 / np.log10(halves.size)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Chains(Draws):
+    """`draws` has one chain after another. `divergent` is 1 where a draw's path diverged.
+
+    `r_hat` and `effective_draws` have an entry for each parameter, and are computed from ranks.
+    `caution` repeats the warning, if there was one.
+    """
+
+    divergent: Array  # of shape (chains, draws)
+    r_hat: Array
+    step_size: float
+    caution: str
+
+    @property
+    def chains(self) -> Array:
+        """The draws, of shape (chains, draws, parameters)."""
+        return self.draws.reshape(*self.divergent.shape, -1)
+
+    @property
+    def divergences(self) -> int:
+        return int(self.divergent.sum())
+
+    @property
+    def standard_error(self) -> Array:
+        effective = [effective_draws(split(each)) for each in np.moveaxis(self.chains, -1, 0)]
+        return self.draws.std(axis=0, ddof=1) / np.sqrt(effective)
+
+    def _as_chains(self, rng: Seed) -> Array:
+        return self.chains
+
+    def _sample_stats(self) -> dict[str, NDArray[np.bool_]]:
+        return {"diverging": self.divergent.astype(bool)}
+
+    def _caption(self) -> str:
+        worth = f"worth at least {self.effective_draws.min():,.0f} independent ones"
+        checks = f"Largest R-hat: {self.r_hat.max():.3f}. Divergences: {self.divergences}."
+        return f"{len(self.draws):,} draws, {worth}. {checks} {self.caution}".rstrip()
+
+
+def from_chains(
+    chains: Array,
+    names: tuple[str, ...],
+    divergent: NDArray[np.bool_],
+    acceptance: float,
+    step_size: float,
+    caution: str,
+) -> Chains:
+    """A sampler's result, from shape (chains, draws, parameters). It warns of every fault."""
+    by_parameter = np.moveaxis(chains, -1, 0)
+    r_hats = np.array([r_hat(each) for each in by_parameter])
+    effective = np.array([effective_draws(normal_scores(split(each))) for each in by_parameter])
+    faults = [caution] if caution else []
+    if divergent.any():
+        faults.append(
+            f"{divergent.sum()} of {divergent.size:,} paths diverged, so the draws may miss a "
+            "sharply curved part of the posterior, or have met a limit that is not declared."
+        )
+    if r_hats.max() > LARGEST_R_HAT:
+        worst = f"R-hat is {r_hats.max():.3f} for {names[r_hats.argmax()]}"
+        faults.append(f"The chains disagree: {worst}, and should be at most {LARGEST_R_HAT}.")
+    if effective.min() < ENOUGH:
+        worth = f"are worth only {effective.min():.0f} independent ones, and {ENOUGH} are needed"
+        faults.append(f"The draws of {names[effective.argmin()]} {worth}.")
+    if faults and faults != [caution]:
+        more = "acceptance" if divergent.any() else "n_draws"
+        faults.append(f"Raise {more}, or reparameterise: in a hierarchy, try the non-centred form.")
+    if faults:
+        warn(" ".join(faults), depth=2)
+    return Chains(
+        names=names,
+        draws=chains.reshape(-1, len(names)),
+        effective_draws=effective,
+        acceptance=acceptance,
+        converged=not faults,
+        divergent=divergent.astype(float),
+        r_hat=r_hats,
+        step_size=step_size,
+        caution=" ".join(faults),
+    )

@@ -1,0 +1,126 @@
+"""Hamiltonian Monte Carlo: flick a puck across the surface −log p, and see where it slides to.
+
+The puck moves in the units of a fitted q = N(m, LLᵀ): its position e stands for z = m + Le. There
+the posterior is roughly N(0, I), so one step size suits every direction. That is what it means to
+use q as the metric. A poor q makes the chains slow, but never changes what they converge to.
+Neal, MCMC using Hamiltonian dynamics (2011).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.chains import Chains, from_chains
+from vi_helpers.inference.constraints import Constraint
+from vi_helpers.inference.reporting import with_progress
+from vi_helpers.inference.robbins_monro import Schedule, tail_average
+from vi_helpers.inference.surface import Surface, read_surface
+from vi_helpers.inference.target import Gradient
+
+LONGEST_TIME = 4.0  # on N(0, I), the puck crosses to the far side in a time of π
+MOST_LEAPS = 200  # in one path, however small the steps
+DIVERGENCE = 1000  # a rise in energy that shows the path to have flown off
+
+
+class Move(NamedTuple):
+    """Each field has a row or an entry for each chain."""
+
+    position: Array
+    chance: Array  # of accepting the path's end
+    moved: NDArray[np.bool_]
+    divergent: NDArray[np.bool_]
+
+
+def leapfrog(
+    gradient: Callable[[Array], Array], position: Array, momentum: Array, size: float, n_leaps: int
+) -> tuple[Array, Array]:
+    """Newton's laws in steps that keep volume, and that retrace their path when reversed."""
+    force = gradient(position)
+    for _ in range(n_leaps):
+        momentum = momentum + size / 2 * force
+        position = position + size * momentum
+        force = gradient(position)
+        momentum = momentum + size / 2 * force
+    return position, momentum
+
+
+def energy(surface: Surface, position: Array, momentum: Array) -> Array:
+    return np.sum(momentum**2, axis=1) / 2 - surface.log_density(position)
+
+
+def step(surface: Surface, position: Array, size: float, rng: np.random.Generator) -> Move:
+    """Each row is a chain. An exact path would keep its energy, and Metropolis mends the error."""
+    momentum = rng.standard_normal(position.shape)
+    # The length is random, since any fixed one could bring the puck back to where it began.
+    n_leaps = 1 + int(rng.uniform(0, min(LONGEST_TIME / size, MOST_LEAPS)))
+    end, end_momentum = leapfrog(surface.gradient, position, momentum, size, n_leaps)
+    rise = energy(surface, end, end_momentum) - energy(surface, position, momentum)
+    divergent = ~(np.abs(rise) < DIVERGENCE)
+    chance = np.where(divergent, 0, np.exp(-rise.clip(min=0)))
+    moved = rng.random(len(position)) < chance
+    return Move(np.where(moved[:, None], end, position), chance, moved, divergent)
+
+
+def warm_up(
+    surface: Surface, position: Array, acceptance: float, n_steps: int, rng: np.random.Generator
+) -> tuple[Array, float]:
+    """The chains' new positions, and the step size at which that share of paths is accepted.
+
+    It is found by Robbins-Monro. A size that kept changing would bias the draws, so none is kept.
+    """
+    schedule = Schedule(delay=10)
+    log_sizes = [np.log(0.3)]
+    for t in with_progress(range(1, n_steps + 1), "Warm-up"):
+        move = step(surface, position, np.exp(log_sizes[-1]), rng)
+        position = move.position
+        log_sizes.append(log_sizes[-1] + schedule(t) * (move.chance.mean() - acceptance))
+    return position, float(np.exp(tail_average(log_sizes)))
+
+
+def hmc(
+    log_density: Any,
+    dim: int | None = None,
+    *,
+    gradient: Gradient = None,
+    parameters: Mapping[str, Constraint] | None = None,
+    start: Any = None,
+    names: Sequence[str] | None = None,
+    n_draws: int = 1000,
+    warmup: int = 500,
+    n_chains: int = 4,
+    acceptance: float = 0.95,
+    rng: Seed = 0,
+) -> Chains:
+    """`n_draws` draws of the posterior from each of several chains, after `warmup` that tune them.
+
+    The model is given as it is to `fit`, or else by a fit of it: `hmc(fitted)`. Without a
+    `gradient` this takes differences, which is slow beyond a few dozen unknowns. If `start` is a
+    fit, its q is the metric, and the chains begin at its draws. Otherwise a fit is made first,
+    with a full q for up to 500 unknowns.
+
+    It warns if a path diverges, if an R-hat is above 1.01, or if the draws of any parameter are
+    worth fewer than 400 independent ones. A higher `acceptance` takes smaller steps.
+    """
+    n_draws, warmup = whole("n_draws", n_draws, least=20), whole("warmup", warmup, least=0)
+    n_chains, rng = whole("n_chains", n_chains), np.random.default_rng(rng)
+    if not (isinstance(acceptance, float) and 0 < acceptance < 1):
+        raise ValueError(f"acceptance = {acceptance!r}. Pass a number between 0 and 1.")
+    surface = read_surface(log_density, dim, gradient, parameters, names, start, rng)
+
+    moves = []
+    with np.errstate(all="ignore"):  # a divergent path overflows, and is then counted
+        position, size = warm_up(surface, surface.starts(n_chains, rng), acceptance, warmup, rng)
+        for _ in with_progress(range(n_draws), "HMC"):
+            moves.append(step(surface, position, size, rng))
+            position = moves[-1].position
+    return from_chains(
+        chains=np.stack([surface.values(move.position) for move in moves], axis=1),
+        names=surface.target.names,
+        divergent=np.transpose([move.divergent for move in moves]),
+        acceptance=float(np.mean([move.moved for move in moves])),
+        step_size=size,
+        caution=surface.caution,
+    )

@@ -1,0 +1,96 @@
+"""When the noisy steps of a fit may stop, and the average q that is then its answer."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.diagonal import Diagonal, diagonal_kl
+from vi_helpers.inference.gaussian import Gaussian, kl
+from vi_helpers.inference.reporting import with_progress
+from vi_helpers.inference.robbins_monro import blend
+from vi_helpers.inference.safeguarded import State
+
+BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
+TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
+_REMEDY = (
+    "Check the sign of log_density, and that every parameter has a proper prior. Then centre and "
+    "rescale the parameters"
+)
+
+
+class Run(NamedTuple):
+    """The last average q, the ELBO at each step, and why that q is not the answer, or ""."""
+
+    q: Gaussian
+    elbo: list[float]
+    fault: str
+
+
+def run(
+    start: Gaussian, iterates: Iterator[tuple[State, float]], max_steps: int, shortest_block: int
+) -> Run:
+    elbos = []
+    outcomes = islice(until_settled(start, iterates, shortest_block), max_steps)
+    with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
+        for outcome in with_progress(outcomes, "Steps"):
+            q, elbo, fault = outcome
+            elbos.append(elbo)
+    return Run(q, elbos, fault)
+
+
+def until_settled(
+    q: Gaussian, iterates: Iterator[tuple[State, float]], shortest_block: int
+) -> Iterator[tuple[Gaussian, float, str]]:
+    """For each step: the average q, the ELBO, and why that q is not the answer, until it is.
+
+    The steps are averaged in blocks, which lengthen so that the last four hold about half of them.
+    The change is measured in KL, which has no units. A relative change in the ELBO would depend
+    on the constant in log p, and look small whenever q is far from the posterior.
+    """
+    blocks: deque[Gaussian] = deque(maxlen=BLOCKS)
+    mean, spread = q.mean, _spread(q)  # running averages over the block in hand
+    in_block = 0
+    for t, (state, elbo) in enumerate(iterates, start=1):
+        in_block += 1
+        mean = blend(mean, state.mean, 1 / in_block)
+        spread = blend(spread, state.spread, 1 / in_block)
+        if in_block >= max(shortest_block, t / 7):
+            in_block = 0
+            try:
+                blocks.append(_gaussian(mean, spread))
+                q = _average(blocks)
+            except ValueError:
+                yield q, elbo, f"By step {t}, q had stretched without limit. {_REMEDY}."
+                return
+            if len(blocks) == BLOCKS and all(agree(block, q) for block in blocks):
+                yield q, elbo, ""
+                return
+        yield q, elbo, f"q was still changing after {t} steps. {_REMEDY}, or raise max_steps."
+
+
+def agree(block: Gaussian, q: Gaussian) -> bool:
+    """Close in KL. Its allowance grows with the dimension, and no one mean may use it all."""
+    if not np.all(np.abs(block.mean - q.mean) < 0.1 * q.sd):
+        return False
+    if isinstance(block, Diagonal) and isinstance(q, Diagonal):
+        return diagonal_kl(block, q) < TOLERANCE * q.dim
+    return abs(kl(block, q)) < TOLERANCE * q.dim
+
+
+def _average(blocks: Sequence[Gaussian]) -> Gaussian:
+    mean = np.mean([block.mean for block in blocks], axis=0)
+    spread = np.mean([_spread(block) for block in blocks], axis=0)
+    return _gaussian(mean, spread)
+
+
+def _spread(q: Gaussian) -> Array:
+    """The covariance matrix, or only the variances if there is nothing else in it."""
+    return q.variances if isinstance(q, Diagonal) else q.cov
+
+
+def _gaussian(mean: Array, spread: Array) -> Gaussian:
+    return Diagonal(mean, spread) if spread.ndim == 1 else Gaussian(mean, spread)
