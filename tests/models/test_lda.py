@@ -27,6 +27,15 @@ def test_a_batch_of_uneven_documents_is_fitted_as_each_would_be_alone(alpha):
     )
 
 
+def test_a_batch_carries_on_from_its_start_and_leaves_that_unchanged():
+    x, beta = np.array([[5.0, 5], [1, 0]]), np.array([[0.6, 0.4], [0.5, 0.5]])
+    start = np.array([[10.01, 0.01], [0.01, 1.01]])  # each document wholly in its worse topic
+    before = start.copy()
+    local = local_steps(sparse.csr_array(x), np.log(beta), 0.01, start)
+    np.testing.assert_allclose(local.gamma, before)
+    np.testing.assert_array_equal(start, before)
+
+
 def test_a_sweep_shares_each_word_by_its_responsibilities():
     rng = np.random.default_rng(0)
     x, gamma, beta = rng.poisson(2, (3, 5)), rng.uniform(0.5, 4, (3, 2)), rng.random((3, 5, 2))

@@ -110,6 +110,7 @@ def test_exact_is_the_sum_over_assignments():
     assert mixture.cavi(x, 3, alpha0=0.7, **PRIOR).elbo[-1] < exact.log_evidence
 
 
+@pytest.mark.filterwarnings("ignore:The prior makes")  # Cauchy points are often wild
 @given(
     n=st.integers(2, 40),
     dim=st.integers(1, 5),
@@ -150,7 +151,9 @@ def test_units_do_not_matter(scale, shift):
         (np.column_stack([X, np.full(len(X), 0.1)]), 3, {"scatter0": np.eye(3)}),
         ([[1, 2]] * 9, 3, {"scatter0": np.eye(2)}),
         ([[1, 2]], 2, {"scatter0": np.eye(2)}),
-        ([*X, [1e6, -1e6]], 3, {}),
+        pytest.param(
+            [*X, [1e6, -1e6]], 3, {}, marks=pytest.mark.filterwarnings("ignore:The prior makes")
+        ),
         ([1, 2, 2, 50], 2, {}),
         (FAITHFUL["waiting"], 2, {}),
     ],

@@ -86,6 +86,23 @@ def test_batch_updates_are_one_batch_and_unit_steps_and_raise_the_elbo(counts):
 
 
 @unfinished
+@pytest.mark.parametrize("seed", range(20))
+def test_the_elbo_of_batch_updates_never_falls(seed):
+    prior, n_topics = [0.1, 0.1, 0.01, 0.001][seed % 4], [4, 6, 8][seed % 3]
+    fit = topics.svi(
+        planted(seed, n=200)[0], n_topics, passes=25, batch_size=None, alpha=prior, eta=prior
+    )
+    assert np.diff(fit.elbo).min() > -1e-8
+
+
+@unfinished
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_does_it_fall_with_shorter_steps_on_one_batch(seed):
+    fit = topics.svi(planted(seed, n=100)[0], 8, passes=40, alpha=0.01, schedule=lambda t: 0.7)
+    assert np.diff(fit.elbo).min() > -1e-8
+
+
+@unfinished
 def test_a_pass_is_the_plain_local_step_for_each_document_and_then_the_plain_global_step(counts):
     x = counts[:30].toarray()
     before, after = (topics.svi(x, 4, passes=n, schedule=lambda t: 0.3).lam for n in (1, 2))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
 from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.labels import row_orders, taken
 
 __all__ = ["centred", "exact_draws", "non_centred"]
 
@@ -66,8 +67,10 @@ def _log_prior(mu: Array, u: Array) -> Array:
 
 
 def _checked(x: ArrayLike, s: ArrayLike) -> tuple[Array, Array]:
+    """Both as arrays, in the order of x."""
+    order = row_orders({"x": x, "s": s})
     x, s = finite_array("x", x, 1), finite_array("s", s, 1)
     refuse("s", s, s <= 0, "is not above zero. Pass standard errors")
     if len(x) != len(s):
         raise ValueError(f"s has {len(s)} entries and x has {len(x)}. Give one for each.")
-    return x, s
+    return x, taken(s, order["s"])

@@ -22,8 +22,11 @@ from vi_helpers.inference.arrays import Array, Seed, positive, whole
 from vi_helpers.inference.normal_wishart import NormalWishart
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
+from vi_helpers.models._mixture_pruning import without_a_component
+from vi_helpers.models._mixture_widths import check_widths
 from vi_helpers.models.mixture_inputs import (
     Prior,
+    in_column_order,
     read_points,
     read_prior,
     read_start,
@@ -125,6 +128,7 @@ def cavi(
     n_components: int,
     *,
     start: ArrayLike | None = None,
+    prune: bool | None = None,
     max_sweeps: int = 2000,
     tolerance: float = 1e-6,
     rng: Seed = 0,
@@ -136,29 +140,45 @@ def cavi(
     optimum: try several `rng`, and keep the highest ELBO. A sweep raises the ELBO by the KLs
     between the old factors and the new, and it stops when that is under `tolerance` nats.
 
+    The sweeps can settle with spare components still in use. With `prune`, it then tries taking
+    out each in turn, and carries on from there if the ELBO is higher. That is the default unless
+    you pass `start`. The sweeps of these trials are not counted, and are not in `elbo`.
+
     The prior's keywords, and their defaults:
         alpha0    0.01, which lets spare components empty
         m0        the mean of the points
         kappa0    0.1
         nu0       d
         scatter0  C₀: a diagonal matrix of the columns' variances
+
+    These suit clusters that are not tiny beside the distances between them. If the prior makes a
+    cluster much wider than its own points are, a warning says which prior to pass.
+
+    With pandas objects, `start`, `m0` and `scatter0` are matched to the points by their labels.
     """
     x, columns = read_points(points)
     n_components, tolerance = whole("n_components", n_components), positive("tolerance", tolerance)
-    priors = read_prior(x, **prior)
+    priors = read_prior(x, **in_column_order(points, prior))
     r = (
         scattered_start(x, n_components, rng)
         if start is None
-        else read_start(start, len(x), n_components)
+        else read_start(start, points, n_components)
     )
-    ascent, elbo = itertools.islice(sweeps(x, r, priors), whole("max_sweeps", max_sweeps)), []
-    for state in with_progress(ascent, "Sweeps"):
-        alpha, components, r, bound = state
+    prune = start is None if prune is None else prune
+    ascent, elbo = sweeps(x, r, priors), []
+    for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
+        alpha, components, r, bound = next(ascent)
         elbo.append(bound)
-        if converged := len(elbo) > 1 and elbo[-1] - elbo[-2] < tolerance:
+        converged = len(elbo) > 1 and elbo[-1] - elbo[-2] < tolerance
+        if converged and prune:
+            better = without_a_component(sweeps, x, r, priors, tolerance)
+            if better is not None:
+                ascent, converged = sweeps(x, better, priors), False
+        if converged:
             break
     else:
         warn(f"The ELBO had not settled after {max_sweeps} sweeps. Raise max_sweeps.")
+    check_widths(x, columns, r, priors.component)
     return MixtureFit(
         alpha=alpha,
         components=components,
@@ -184,7 +204,8 @@ def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
     The prior's keywords are those of `cavi`.
     """
     x, _ = read_points(points)
-    labels, priors = range(whole("n_components", n_components)), read_prior(x, **prior)
+    labels = range(whole("n_components", n_components))
+    priors = read_prior(x, **in_column_order(points, prior))
     if len(x) * np.log2(len(labels)) > np.log2(MOST_ASSIGNMENTS):
         why = f"That is more than {MOST_ASSIGNMENTS:,}. Pass fewer points, or use cavi."
         raise ValueError(f"points can be assigned in {len(labels)}^{len(x)} ways. {why}")

@@ -1,10 +1,12 @@
 """What a fit of the Gaussian mixture starts from: its points, its prior and a first guess."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vi_helpers.inference import labels
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse
 from vi_helpers.inference.normal_wishart import NormalWishart
 
@@ -19,6 +21,7 @@ class Prior:
 
 def read_points(points: ArrayLike) -> tuple[Array, tuple[str, ...]]:
     """The points, of shape (n, d), and the columns' names. A flat list is one column."""
+    _refuse_categories(points)
     # A list's rows may differ in length, which is for `finite_array` to report.
     rows = points[:1] if isinstance(points, list | tuple) else points
     table = finite_array("points", points, 1 if np.ndim(rows) == 1 else 2)
@@ -27,6 +30,35 @@ def read_points(points: ArrayLike) -> tuple[Array, tuple[str, ...]]:
     names = getattr(points, "columns", [f"x{j + 1}" for j in range(table.shape[1])])
     # Stored column by column, NumPy's inner loops run over the n points rather than the d columns.
     return np.asfortranarray(table), tuple(map(str, names))
+
+
+def _refuse_categories(points: Any) -> None:
+    """Labels such as 1, 2, 3 would pass for measurements, and split the clusters by themselves."""
+    if labels.column_labels(points) is None:
+        dtypes = [("points", getattr(points, "dtype", None))]
+    else:
+        dtypes = [(f"points[{name!r}]", dtype) for name, dtype in points.dtypes.items()]
+    for name, dtype in dtypes:
+        if str(dtype) == "category":
+            raise ValueError(
+                f"{name} holds categories, and a Gaussian needs measurements. Leave it out, "
+                "or use `.astype(float)` if its labels are amounts."
+            )
+
+
+def in_column_order(points: Any, prior: dict[str, Any]) -> dict[str, Any]:
+    """The prior's keywords, with a labelled `m0` or `scatter0` in the order of the columns."""
+    m0, scatter0 = prior.get("m0"), prior.get("scatter0")
+    axes = {"points.columns": labels.column_labels(points)}
+    if m0 is not None:
+        axes["m0"] = labels.row_labels(m0)
+    if scatter0 is not None:
+        axes["scatter0.index"] = labels.row_labels(scatter0)
+        axes["scatter0.columns"] = labels.column_labels(scatter0)
+    order = labels.orders(axes)
+    scatter0 = labels.taken(scatter0, order.get("scatter0.index"))
+    scatter0 = labels.taken(scatter0, order.get("scatter0.columns"), axis=1)
+    return prior | {"m0": labels.taken(m0, order.get("m0")), "scatter0": scatter0}
 
 
 def read_prior(
@@ -71,14 +103,20 @@ def _read_scatter(scatter0: ArrayLike, points: Array) -> Array:
         np.linalg.cholesky(scatter)
     except np.linalg.LinAlgError:
         raise ValueError("scatter0 is not positive definite. Pass a covariance matrix.") from None
-    lost = np.diag(np.diag(scatter) < 1e-14 * len(points) * points.var(axis=0))
+    lost = np.diag(np.diag(scatter) < least_scatter(points))
     refuse("scatter0", scatter, lost, "is lost in rounding beside the points' spread. Raise it")
     return scatter
 
 
-def read_start(start: ArrayLike, n: int, n_components: int) -> Array:
-    """Responsibilities that the user chose."""
-    table = finite_array("start", start, 2)
+def least_scatter(points: Array) -> Array:
+    """For each column, the smallest entry of C₀ that still counts when the points' is added."""
+    return 1e-14 * len(points) * points.var(axis=0)
+
+
+def read_start(start: ArrayLike, points: Any, n_components: int) -> Array:
+    """Responsibilities that the user chose, with a row for each of the user's `points` in turn."""
+    points, start = labels.aligned({"points": points, "start": start})
+    table, n = finite_array("start", start, 2), len(points)
     if table.shape != (n, n_components):
         why = f"Pass a row for each point and a column for each component: {(n, n_components)}."
         raise ValueError(f"start has shape {table.shape}. {why}")
@@ -96,12 +134,12 @@ def scattered_start(points: Array, n_components: int, rng: Seed) -> Array:
     """
     rng, sd = np.random.default_rng(rng), points.std(axis=0)
     standard = points / np.where(sd > 0, sd, 1)
-    nearest, labels = np.full(len(points), np.inf), np.zeros(len(points), dtype=int)
+    nearest, owners = np.full(len(points), np.inf), np.zeros(len(points), dtype=int)
     for k in range(n_components):
         if not nearest.any():  # every distinct point is a centre; the other components stay empty
             break
         centre = standard[rng.choice(len(points), p=nearest / nearest.sum() if k else None)]
         distance = np.sum((standard - centre) ** 2, axis=1)
-        labels[distance < nearest] = k
+        owners[distance < nearest] = k
         nearest = np.minimum(nearest, distance)
-    return np.eye(n_components)[labels]
+    return np.eye(n_components)[owners]

@@ -6,7 +6,7 @@ Bishop, Pattern Recognition and Machine Learning (2006), sections 2.3.6 and 10.1
 
 from dataclasses import dataclass
 from math import lgamma
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import scipy
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse, whole
 from vi_helpers.inference.gaussian import LOG_2PI
-from vi_helpers.inference.posterior import Marginal, Posterior
+from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
 
 __all__ = ["cavi", "exact"]
@@ -67,6 +67,7 @@ class ExactPosterior(Posterior):
     a: float
     b: float
     log_evidence: float
+    _kind: ClassVar[str] = EXACT
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)

@@ -7,7 +7,7 @@ from math import lgamma
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, floats
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.on_grid import closest_normal, integral, kl_on_grid
 
@@ -19,7 +19,7 @@ GRID = np.linspace(-14, 14, 1401)
 
 def log_joint(z: Array) -> Array:
     """log p(x, z), with every constant, from shape (draws, 1) to shape (draws,)."""
-    z = np.asarray(z)[..., 0]
+    z = floats("z", z)[..., 0]
     return X * z - np.exp(z) - lgamma(X + 1) + log_normal(z, MU, SIGMA)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
 from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.labels import aligned_to_broadcast
 
 __all__ = ["log_density", "log_likelihood", "log_prior", "replicate"]
 
@@ -18,6 +19,7 @@ NU, SD_OF_MU, MEAN_OF_SIGMA = 4.0, 100.0, 10.0
 
 def log_likelihood(x: Array | float, mu: Array | float, sigma: Array | float, nu: float) -> Array:
     """log p(x | μ, σ), entry by entry."""
+    x, mu, sigma = aligned_to_broadcast({"x": x, "mu": mu, "sigma": sigma})
     log_c = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(nu * math.pi) / 2
     return log_c - np.log(sigma) - (nu + 1) / 2 * np.log1p(((x - mu) / sigma) ** 2 / nu)
 

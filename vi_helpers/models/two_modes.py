@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, floats
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.on_grid import closest_normal, kl_on_grid
 
@@ -18,7 +18,7 @@ def log_posterior(z: Array, d: float) -> Array:
 
 def divergences(m: Array | float, s: float, d: float = 2.0) -> tuple[Array, Array]:
     """KL(q ‖ p) and KL(p ‖ q), for q = N(m, s²). Each has the shape of m."""
-    log_q, log_p = log_normal(GRID, np.asarray(m)[..., None], s), log_posterior(GRID, d)
+    log_q, log_p = log_normal(GRID, floats("m", m)[..., None], s), log_posterior(GRID, d)
     return kl_on_grid(log_q, log_p, GRID), kl_on_grid(log_p, log_q, GRID)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, positive
+from vi_helpers.inference.arrays import Array, floats, positive
 from vi_helpers.inference.gaussian import Gaussian
 
 __all__ = ["approximation", "best_sd", "penalty", "posterior"]
@@ -21,7 +21,7 @@ def approximation(sd: float) -> Gaussian:
 
 def penalty(sd: ArrayLike, true_sd: float) -> Array:
     """One axis's share of KL(q ‖ p): (r² − 1)/2 − log r, where r = sd / true_sd."""
-    ratio = np.asarray(sd) / true_sd
+    ratio = floats("sd", sd) / true_sd
     return (ratio**2 - 1) / 2 - np.log(ratio)
 
 

@@ -1,13 +1,14 @@
 """The exact posterior of any model with two unknowns, from its log density on a grid."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from vi_helpers.inference.arrays import Array, Seed, whole
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.on_grid import Tabulated
-from vi_helpers.inference.posterior import GaussianFit, Marginal, Posterior
+from vi_helpers.inference.posterior import EXACT, GaussianFit, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
 
 __all__ = ["exact"]
@@ -21,6 +22,7 @@ class Plane(Posterior):
 
     grid: Array
     mass: Array
+    _kind: ClassVar[str] = EXACT
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
@@ -38,6 +40,9 @@ def exact(log_density: LogDensity, *, around: GaussianFit) -> Plane:
     """The posterior within 10 sds of a fit's mean. A mode beyond that goes unseen."""
     if around.q.dim != 2:
         raise ValueError(f"around has {around.q.dim} parameters, and a grid has 2. Use MCMC.")
+    if not np.array_equal(around.sample(1), around.q.sample(1)):
+        why = "A grid needs a log density of z itself. Use inference.hmc(around)."
+        raise ValueError(f"around has parameters with limits. {why}")
     grid = around.q.mean[:, None] + np.outer(around.q.sd, SDS)
     rows = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1)
     log_p = np.array([evaluate(log_density, row, allow_zero=True) for row in rows])

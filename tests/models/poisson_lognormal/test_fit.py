@@ -224,3 +224,10 @@ def test_any_counts_with_covariates_reach_the_peak_or_warn(counts, spread):
         peak = np.array([fitted.marginal(name).ppf(0.5) for name in fitted.names])
         nudges = np.diag(0.1 * fitted.summary().sd)
         assert log_posterior(*peak) > max(log_posterior(*peak + by) for by in [*nudges, *-nudges])
+
+
+def test_an_exposure_in_days_that_was_not_logged_is_named():
+    rng = np.random.default_rng(0)
+    days = rng.uniform(365, 1825, 500)
+    with pytest.warns(FitWarning, match="Pass the log of each exposure"):
+        fit(rng.poisson(days / 200), offset=days)

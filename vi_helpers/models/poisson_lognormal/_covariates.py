@@ -3,6 +3,8 @@
 Row i has zᵢ ~ N(wᵀdᵢ + offsetᵢ, σ²), where dᵢ is a 1 followed by the standardised covariates.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,10 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.labels import Order, row_orders, taken
 from vi_helpers.models.poisson_lognormal._chunks import chunks
+from vi_helpers.models.poisson_lognormal._columns import (
+    Column,
+    Covariate,
+    Rows,
+    by_argument,
+    describe,
+    encode,
+    named_columns,
+    unnamed,
+)
 from vi_helpers.models.poisson_lognormal._inputs import NAMES, check_finite, numbers, read_counts
-
-Rows = slice | NDArray[np.integer]
 
 
 class Batch(NamedTuple):
@@ -26,24 +37,31 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The user's covariates where they lie: in one array, or else in one array a column."""
+    """The user's covariates where they lie: in one array, or else in one array a column.
 
-    names: tuple[str, ...]
-    columns: list[NDArray[Any]]
+    There is a column for each coefficient, so a category may have several.
+    """
+
+    covariates: tuple[Covariate, ...]
+    columns: list[Column]
     array: NDArray[Any] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for covariate in self.covariates for name in covariate.coefficients)
 
     def read(self, rows: Rows, origin: Array, out: Array | None = None) -> Array:
         """These rows less `origin`, with shape (columns, rows), and checked to be finite."""
         if self.array is None or not self.array.flags.c_contiguous:
-            taken = np.array([column[rows] for column in self.columns])
+            values = np.array([column[rows] for column in self.columns])
         elif isinstance(rows, slice):
-            taken = self.array[rows].T
+            values = self.array[rows].T
         else:
-            taken = self.array.take(rows, axis=0).T
-        block = np.subtract(taken, origin[:, None], out=out, order="C")
+            values = self.array.take(rows, axis=0).T
+        block = np.subtract(values, origin[:, None], out=out, order="C")
         if not np.isfinite(block).all():
             for name, column in zip(self.names, self.columns, strict=True):
-                check_finite(f"covariates[{name!r}]", column)
+                check_finite(f"covariates[{name!r}]", column[:])
         return block
 
 
@@ -69,6 +87,10 @@ class Data:
     @property
     def names(self) -> tuple[str, ...]:
         return NAMES if self.table is None else ("intercept", *self.table.names, "sigma")
+
+    @property
+    def covariates(self) -> tuple[Covariate, ...]:
+        return () if self.table is None else self.table.covariates
 
     @property
     def to_user_units(self) -> Array:
@@ -123,13 +145,17 @@ def read_data(
     all. Rows that the survey skips are checked when a batch holds them.
     """
     x = read_counts(counts, depth=2)
+    named = [] if covariates is None else named_columns(covariates)
+    columns = {"covariates": covariates} if named is None else by_argument(named)
+    order = row_orders({"counts": counts, **columns, "offset": offset})
     if offset is not None:
         offset = numbers("offset", offset)
         _check_length("offset", offset, len(x))
         check_finite("offset", offset)
+        offset = taken(offset, order["offset"])
     if covariates is None:
         return Data(x, None, offset, np.zeros(0), np.zeros(0))
-    table = _as_table(covariates)
+    table = _table_of_array(covariates) if named is None else _table_of_columns(named, order)
     _check_length(f"covariates ({', '.join(table.names)})", table.columns[0], len(x))
     stride = max(1, len(x) // survey) if survey else 1
     centre, cov = _moments(table, stride)
@@ -140,31 +166,40 @@ def read_data(
     return Data(x, table, offset, centre, np.sqrt(np.diag(cov)))
 
 
-def _check_length(name: str, column: NDArray[Any], n: int) -> None:
+def _check_length(name: str, column: Column, n: int) -> None:
     if len(column) != n:
-        raise ValueError(f"{name} has {len(column)} rows and counts has {n}. Give one a count.")
+        why = "Each count needs one row, so filter them together."
+        raise ValueError(f"{name} has {len(column)} rows and counts has {n}. {why}")
 
 
-def _as_table(covariates: Any) -> Table:
-    """From a DataFrame, a dict of columns, a Series, a table of numbers or a single column."""
-    if hasattr(covariates, "columns") or isinstance(covariates, dict):
-        named = [(str(name), column) for name, column in covariates.items()]
-    elif np.ndim(covariates[:1] if isinstance(covariates, list | tuple) else covariates) == 1:
-        named = [(str(getattr(covariates, "name", None) or "column_0"), covariates)]
-    else:
-        array = numbers("covariates", covariates, 2)
-        return Table(tuple(f"column_{j}" for j in range(array.shape[1])), list(array.T), array)
+def _table_of_array(covariates: ArrayLike) -> Table:
+    array = numbers("covariates", covariates, 2)
+    return Table(tuple(map(Covariate, unnamed(array.shape[1]))), list(array.T), array)
+
+
+def _table_of_columns(named: list[tuple[str, Any]], order: dict[str, Order]) -> Table:
     if not named:
         raise ValueError("covariates has no columns. Pass at least one, or None.")
-    names = tuple(name for name, _ in named)
-    columns = [numbers(f"covariates[{name!r}]", column) for name, column in named]
-    for name, column in zip(names, columns, strict=True):
-        if (*names, "intercept", "sigma").count(name) > 1:
+    _check_names([name for name, _ in named])
+    covariates, columns = [], []
+    for name, column in named:
+        covariate = describe(name, column)
+        covariates.append(covariate)
+        columns += encode(covariate, column, order.get(covariate.argument))
+        if len(columns[-1]) != len(columns[0]):
+            raise ValueError(
+                f"covariates {named[0][0]!r} and {name!r} differ in length. Match them."
+            )
+    table = Table(tuple(covariates), columns)
+    _check_names(table.names)
+    return table
+
+
+def _check_names(names: Sequence[str]) -> None:
+    for name, times in Counter([*names, "intercept", "sigma"]).items():
+        if times > 1:
             why = "Rename it, or if it is a constant leave it out: an intercept is always fitted."
             raise ValueError(f"covariates has a column {name!r}, and that name is taken. {why}")
-        if len(column) != len(columns[0]):
-            raise ValueError(f"covariates {names[0]!r} and {name!r} differ in length. Match them.")
-    return Table(names, columns)
 
 
 def _moments(table: Table, stride: int) -> tuple[Array, Array]:

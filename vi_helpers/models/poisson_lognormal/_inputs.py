@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vi_helpers.inference.arrays import Array, finite_array
+from vi_helpers.inference.arrays import Array, finite_array, refuse_masked
 from vi_helpers.inference.reporting import warn
 from vi_helpers.models.poisson_lognormal._chunks import CHUNK, chunks
 
@@ -15,6 +15,7 @@ LARGEST_COUNT = 2.0**53  # beyond it a float skips whole numbers
 
 def numbers(name: str, values: ArrayLike, ndim: int = 1) -> NDArray[Any]:
     """`values` as a numeric array. One that is so already is neither copied nor read."""
+    refuse_masked(name, values)
     try:
         array = np.asarray(values)
     except ValueError:

@@ -1,17 +1,32 @@
-"""The posteriors that this model's fits return. `mcmc` returns `inference.draws.Draws`."""
+"""The posteriors that this model's fits return."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import scipy
 
 from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.draws import Draws
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.on_grid import Tabulated
-from vi_helpers.inference.posterior import Marginal, Posterior
+from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.models.normal import sigma_marginal
+from vi_helpers.models.poisson_lognormal._columns import Covariate
 from vi_helpers.models.poisson_lognormal._trace import Trace
 from vi_helpers.models.poisson_lognormal.updates import Globals
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Regression(Posterior):
+    """A fit that may have covariates. It remembers them, so that `replicate` can read new rows."""
+
+    _covariates: tuple[Covariate, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Chain(Draws, Regression):
+    """The draws of `mcmc`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -22,6 +37,7 @@ class GridPosterior(Posterior):
     sigma: Array
     mass: Array
     log_evidence: float
+    _kind: ClassVar[str] = EXACT
 
     @property
     def density(self) -> Array:
@@ -46,7 +62,7 @@ class GridPosterior(Posterior):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class MeanFieldPosterior(Posterior):
+class MeanFieldPosterior(Regression):
     """q(w) = N(mean, root rootᵀ), in the user's units, and q(σ²) = InvGamma(a, b).
 
     `path` holds a row (w, σ), and `elbo` the bound, at the start and after each step.
@@ -71,7 +87,12 @@ class MeanFieldPosterior(Posterior):
 
 
 def mean_field_posterior(
-    q: Globals, trace: Trace, names: tuple[str, ...], to_user_units: Array, converged: bool
+    q: Globals,
+    trace: Trace,
+    names: tuple[str, ...],
+    to_user_units: Array,
+    converged: bool,
+    covariates: tuple[Covariate, ...] = (),
 ) -> MeanFieldPosterior:
     path = np.array(trace.path)
     path[:, :-1] = path[:, :-1] @ to_user_units.T
@@ -84,11 +105,12 @@ def mean_field_posterior(
         path=path,
         elbo=np.array(trace.elbo),
         converged=converged,
+        _covariates=covariates,
     )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CalibratedFit(Posterior):
+class CalibratedFit(Regression):
     """A Gaussian over the weights w, on the standardised scale, and log σ.
 
     `elbo` holds the mean-field bound at the start of each Newton step on all the rows.

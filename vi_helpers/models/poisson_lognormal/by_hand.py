@@ -5,7 +5,7 @@ There are no covariates, and the prior is the default one.
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, floats
 from vi_helpers.inference.robbins_monro import blend
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
 from vi_helpers.models.poisson_lognormal.local import free_factors
@@ -29,12 +29,13 @@ def start(n: int) -> Array:
 
 def local_step(x: Array, M: float, tau: float) -> tuple[Array, Array]:
     """The mean and the variance of the free-form factor of each count."""
-    q = free_factors(np.asarray(x, dtype=float), M, tau, nodes_for(np.min(tau)))
+    q = free_factors(floats("x", x), M, tau, nodes_for(np.min(tau)))
     return M + q.m1, q.var
 
 
 def global_step(eta: Array, m: Array, v: Array, n: int, rho: float) -> Array:
     """η after a natural step of size ρ, from the means and variances of a batch's factors."""
+    m, v = floats("m", m), floats("v", v)
     M, V, B = eta[0] / eta[1], 1 / eta[1], np.size(m)
     q = Globals(np.array([M]), np.array([[V]]), a=shape(n), b=eta[2])
     sum_sq = np.sum((m - M) ** 2 + v)

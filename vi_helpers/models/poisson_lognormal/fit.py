@@ -32,6 +32,8 @@ FEWEST_ROWS = 101
 LARGEST_SD_OF_LOG_SIGMA = 0.1
 LARGEST_SD_OF_MEAN = 0.5
 
+WIDEST_OFFSET = 50  # one exposure would then be 10²¹ times another
+
 
 def find_peak(counts: Distinct, prior: Prior) -> Peak:
     """Newton's method on θ = (μ, log τ). With covariates, _one_pass.py does the same job."""
@@ -71,6 +73,9 @@ def fit(
     be in any order, and memory-mapped. Results are in the covariates' own units; the priors, which
     are N(m0, s0²) for the intercept, N(0, s0²) for each coefficient and InvGamma(a0, b0) for σ²,
     are for standardised columns. With few or sparse counts this warns, and says what to use.
+
+    Pandas objects are paired by their labels, or refused if those leave any doubt. A `category`
+    column gets a coefficient for each level in use but the first, named as in "town[York]".
     """
     prior, rng = Prior(m0, s0, a0, b0), np.random.default_rng(rng)
     data = read_data(counts, covariates, offset, survey=SURVEY)
@@ -90,6 +95,7 @@ def fit(
         converged=peak.converged,
         caution=caution,
         _q=q,
+        _covariates=data.covariates,
         _to_user_units=data.to_user_units,
     )
 
@@ -129,4 +135,6 @@ def _caution(data: Data, converged: bool, sd_of_log_sigma: float, sd_of_mean: fl
         return ""
     if data.table is None and data.offset is None:
         return f"{why}. Use `exact` or `mcmc`."
+    if data.offset is not None and np.ptp(data.offset) > WIDEST_OFFSET:
+        return f"{why}. Pass the log of each exposure as the offset. If you did, use `mcmc`."
     return f"{why}. Use `mcmc`, with the same arguments."

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, refuse
+from vi_helpers.inference.arrays import Array, finite_array, refuse, refuse_masked
+from vi_helpers.inference.labels import aligned_to_broadcast
 from vi_helpers.models.poisson_lognormal._chunks import chunks
 from vi_helpers.models.poisson_lognormal._inputs import check_counts
 from vi_helpers.models.poisson_lognormal.local import free_factors
@@ -12,11 +13,12 @@ from vi_helpers.models.poisson_lognormal.local import free_factors
 def log_pmf(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
     """log p(k | μ, σ) = log ∫ Poisson(k | eᶻ) N(z; μ, σ²) dz, by quadrature, to about 1e-9.
 
-    The three arguments broadcast against one another, as in NumPy.
+    The three arguments broadcast against one another, as in NumPy. Pandas objects are paired by
+    label, and the result is in the order of the first.
     """
-    k, mu, sigma = _any_shape("k", k), _any_shape("mu", mu), _any_shape("sigma", sigma)
-    check_counts("k", k.ravel())
-    refuse("sigma", sigma, sigma <= 0, "is not above zero. Pass a standard deviation")
+    _check(k, mu, sigma)
+    paired = aligned_to_broadcast({"k": k, "mu": mu, "sigma": sigma})
+    k, mu, sigma = (np.asarray(values, dtype=float) for values in paired)
     try:
         k, mu, sigma = np.broadcast_arrays(k, mu, sigma)
     except ValueError:
@@ -29,5 +31,12 @@ def log_pmf(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
     return np.concatenate(parts).reshape(k.shape)[()]
 
 
+def _check(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> None:
+    k, mu, sigma = _any_shape("k", k), _any_shape("mu", mu), _any_shape("sigma", sigma)
+    check_counts("k", k.ravel())
+    refuse("sigma", sigma, sigma <= 0, "is not above zero. Pass a standard deviation")
+
+
 def _any_shape(name: str, values: ArrayLike) -> Array:
+    refuse_masked(name, values)
     return finite_array(name, values, np.ndim(values))

@@ -13,6 +13,7 @@ from vi_helpers.inference.arrays import Array, Seed, whole
 from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.models.poisson_lognormal._covariates import read_data
+from vi_helpers.models.poisson_lognormal._results import Chain
 from vi_helpers.models.poisson_lognormal.prior import Prior
 
 
@@ -64,6 +65,7 @@ def mcmc(
 
     The priors are μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0). Where the counts say little about
     each zᵢ, as when σ is small or most are zero, the chain moves slowly and needs more draws.
+    `covariates` and `offset` are read as in `fit`.
     """
     prior, data = Prior(m0, s0, a0, b0), read_data(counts, covariates, offset)
     n_sweeps = whole("warmup", warmup, least=0) + whole("n_draws", n_draws, least=FEWEST_DRAWS)
@@ -80,4 +82,5 @@ def mcmc(
         states[t] = *w, tau**-0.5
     states[:, :-1] = states[:, :-1] @ data.to_user_units.T
     remedy = "Raise n_draws and warmup" + (", or use `exact`." if data.dim == 1 else ".")
-    return from_chain(states[warmup:], data.names, moved[warmup:].mean(), remedy)
+    draws = from_chain(states[warmup:], data.names, moved[warmup:].mean(), remedy)
+    return Chain(**vars(draws), _covariates=data.covariates)

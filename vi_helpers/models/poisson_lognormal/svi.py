@@ -65,7 +65,7 @@ def svi(
 ) -> MeanFieldPosterior:
     """The optimum that free-form `cavi` finds, from `n_steps` random batches, averaged.
 
-    `covariates` has a row for each count. Its columns are standardised inside, and the priors are
+    `covariates` is read as in `fit`. Its columns are standardised inside, and the priors are
     on that scale: N(m0, s0²) for μ or the intercept, N(0, s0²) for a coefficient, and
     InvGamma(a0, b0) for σ². Results are in the user's units. The intervals are too narrow, as
     mean field's are: for an answer to report, use `fit`.
@@ -103,7 +103,9 @@ def svi(
         fault = trace.why_not_within(allowed=tolerance or sds(q), slope=slope)
     if fault:
         warn(f"{fault} Take more steps, or use `fit`.")
-    return mean_field_posterior(q, trace, data.names, data.to_user_units, converged=not fault)
+    return mean_field_posterior(
+        q, trace, data.names, data.to_user_units, converged=not fault, covariates=data.covariates
+    )
 
 
 def _first_guess(data: Data, prior: Prior, rng: np.random.Generator) -> Globals:

@@ -1,19 +1,32 @@
 """Checks on what a topic model is given. None of them copies a whole sparse matrix in CSR form."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import scipy
 
+from vi_helpers.inference import labels
 from vi_helpers.inference.arrays import finite_array, positive
 from vi_helpers.models.topics._sparse import Counts
 
 CHUNK = 512  # documents
+Names = tuple[str, ...] | None  # of the columns, if the counts came in a DataFrame
 
 
-def read_counts(name: str, table: Any, n_words: int | None = None, blank: bool = False) -> Counts:
-    """`table` in CSR form, or a ValueError. Only with `blank` may every document be empty."""
+def column_names(table: Any) -> Names:
+    columns = labels.column_labels(table)
+    return None if columns is None else tuple(map(str, columns))
+
+
+def read_counts(
+    name: str, table: Any, n_words: int | None = None, columns: Names = None, blank: bool = False
+) -> Counts:
+    """`table` in CSR form, or a ValueError. Only with `blank` may every document be empty.
+
+    A DataFrame's columns are put in the order of `columns`.
+    """
+    table = labels.columns_by_name(name, table, columns)
     if not scipy.sparse.issparse(table):
         table = finite_array(name, table, 2)
     if table.ndim != 2 or 0 in table.shape:
@@ -36,6 +49,24 @@ def read_counts(name: str, table: Any, n_words: int | None = None, blank: bool =
     if not (blank or counts.data.any()):
         raise ValueError(f"{name} is all zeros. Pass at least one document with a word in it.")
     return counts
+
+
+def read_words(words: Iterable[Any], n_words: int, columns: Names) -> list[Any]:
+    """What to call each column of the counts, in the order of the columns."""
+    listed = list(words)
+    if len(listed) != n_words:
+        raise ValueError(f"words has {len(listed)} entries. Pass {n_words}.")
+    if isinstance(words, Mapping) and set(words.values()) == set(range(n_words)):
+        return sorted(words, key=words.__getitem__)  # each word's column, as scikit-learn gives it
+    if columns is None:
+        return listed
+    names, index = [str(word) for word in listed], labels.row_labels(words)
+    if set(names) != set(columns):  # they stand for the columns' names, as a translation would
+        if index is None:
+            return listed
+        names = [str(label) for label in index]
+    order = labels.column_order("words", names, columns)
+    return listed if order is None else [listed[v] for v in order]
 
 
 def in_chunks(counts: Counts) -> Iterator[Counts]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vi_helpers.inference.arrays import Array, whole
 from vi_helpers.inference.posterior import Result
-from vi_helpers.models.topics._inputs import in_chunks, read_counts
+from vi_helpers.models.topics._inputs import Names, in_chunks, read_counts, read_words
 from vi_helpers.models.topics._sparse import Counts, LocalFit, local_steps
 
 
@@ -18,6 +18,7 @@ class TopicFit(Result):
 
     `elbo` has each step's estimate, from its batch, of the ELBO of the topics that it began with.
     With `held_out`, `scores[i]` is their score once `seen[i]` documents had been read.
+    If the counts were a DataFrame, `columns` has its names, and other DataFrames are read by them.
     """
 
     lam: Array
@@ -25,6 +26,7 @@ class TopicFit(Result):
     elbo: Array
     seen: Array
     scores: Array
+    columns: Names = None
 
     @property
     def topics(self) -> Array:
@@ -32,22 +34,26 @@ class TopicFit(Result):
         return _normalised(self.lam)
 
     def top_words(self, words: Sequence[str], n: int = 10) -> list[list[str]]:
-        """Each topic's n likeliest words. `words` names the columns of the counts."""
-        words = list(words)
-        if len(words) != self.lam.shape[1]:
-            raise ValueError(f"words has {len(words)} entries. Pass {self.lam.shape[1]}.")
+        """Each topic's n likeliest words. `words` names the columns of the counts.
+
+        They are taken in order, unless they are the names in `columns`, a Series with those names
+        for its index, or a dictionary from each word to its column's number.
+        """
+        words = read_words(words, self.lam.shape[1], self.columns)
         return [[words[v] for v in np.argsort(-row)[: whole("n", n)]] for row in self.lam]
 
     def proportions(self, doc_word_counts: Any) -> Array:
         """E[θ] for each of these documents, given `topics`. Its shape is (documents, topics)."""
-        counts = read_counts("doc_word_counts", doc_word_counts, self.lam.shape[1], blank=True)
+        counts = self._read(doc_word_counts, blank=True)
         fits = _fold_in(counts, self.lam, self.alpha)
         return np.vstack([_normalised(local.gamma) for local in fits])
 
     def score(self, doc_word_counts: Any) -> float:
         """A lower bound on log p(these documents | `topics`), per word. Higher is better."""
-        counts = read_counts("doc_word_counts", doc_word_counts, self.lam.shape[1])
-        return score_per_word(counts, self.lam, self.alpha)
+        return score_per_word(self._read(doc_word_counts), self.lam, self.alpha)
+
+    def _read(self, table: Any, blank: bool = False) -> Counts:
+        return read_counts("doc_word_counts", table, self.lam.shape[1], self.columns, blank)
 
     def __repr__(self) -> str:
         n_topics, n_words = self.lam.shape

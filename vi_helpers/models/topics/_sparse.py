@@ -26,15 +26,21 @@ class LocalFit:
     elbo: float  # the batch's own terms, which is all but the KL of the topics
 
 
-def local_steps(counts: Counts, log_beta: Array, alpha: float) -> LocalFit:
-    """Fit every document of a batch. `log_beta` is E[log β], of shape (topics, words)."""
+def local_steps(
+    counts: Counts, log_beta: Array, alpha: float, start: Array | None = None
+) -> LocalFit:
+    """Fit every document of a batch. `log_beta` is E[log β], of shape (topics, words).
+
+    The sweeps begin at γ = `start`, or else at equal proportions.
+    """
     beta, word_shift = _weights(np.ascontiguousarray(log_beta.T))
-    gamma = np.empty((counts.shape[0], len(log_beta)))
+    gamma = np.ones((counts.shape[0], len(log_beta))) if start is None else start.copy()
     # Documents of like length go together, so that padding at most doubles one.
     _, size_class = np.frexp(np.diff(counts.indptr))
     for each in np.unique(size_class):
-        x, words = _padded(counts[size_class == each])
-        gamma[size_class == each] = _settle(x, beta.take(words, axis=0), alpha)
+        alike = size_class == each
+        x, words = _padded(counts[alike])
+        gamma[alike] = _settle(x, gamma[alike], beta.take(words, axis=0), alpha)
 
     theta, document_shift = _weights(dirichlet.expected_log(gamma))
     documents, words = counts.tocoo().coords
@@ -56,9 +62,9 @@ def _sweep(x: Array, gamma: Array, beta: Array, alpha: float) -> Array:
     return alpha + theta * (ratios[:, None, :] @ beta)[:, 0, :]
 
 
-def _settle(x: Array, beta: Array, alpha: float) -> Array:
-    """Sweep each document from equal proportions until its γ settles, which most do early."""
-    gamma = np.ones((len(x), beta.shape[-1]))
+def _settle(x: Array, start: Array, beta: Array, alpha: float) -> Array:
+    """Sweep each document from `start` until its γ settles, which most do early."""
+    gamma = start.copy()
     rows = np.arange(len(x))
     moving = np.ones(len(x), dtype=bool)
     for _ in range(MOST_SWEEPS):

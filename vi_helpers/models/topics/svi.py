@@ -5,7 +5,7 @@ Hoffman, Blei, Wang and Paisley, Stochastic variational inference (2013).
 
 from collections.abc import Callable, Iterator
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,19 +14,33 @@ from vi_helpers.inference.arrays import Array, Seed, positive, whole
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.robbins_monro import Schedule
 from vi_helpers.models import lda
-from vi_helpers.models.topics._inputs import read_counts, read_step_size
+from vi_helpers.models.topics._inputs import column_names, read_counts, read_step_size
 from vi_helpers.models.topics._result import TopicFit, score_per_word
 from vi_helpers.models.topics._sparse import Counts, local_steps
 from vi_helpers.models.topics._start import share_out
 
 
+class Step(NamedTuple):
+    """The new λ, the batch's γ, and the batch's estimate of the ELBO before λ moved."""
+
+    lam: Array
+    gamma: Array
+    elbo: float
+
+
 def step(
-    lam: Array, batch: Counts, scale: float, rho: float, alpha: float, eta: float
-) -> tuple[Array, float]:
-    """The new λ, and the batch's estimate of the ELBO before the step. `scale` is n/B."""
-    local = local_steps(batch, dirichlet.expected_log(lam), alpha)
+    lam: Array,
+    batch: Counts,
+    scale: float,
+    rho: float,
+    alpha: float,
+    eta: float,
+    start: Array | None = None,
+) -> Step:
+    """Local steps, from γ = `start` or equal proportions, then a global step. `scale` is n/B."""
+    local = local_steps(batch, dirichlet.expected_log(lam), alpha, start)
     elbo = scale * local.elbo - dirichlet.kl(lam, eta).sum()
-    return lda.svi_step(lam, local.expected_counts, eta, scale, rho), elbo
+    return Step(lda.svi_step(lam, local.expected_counts, eta, scale, rho), local.gamma, elbo)
 
 
 def svi(
@@ -46,9 +60,9 @@ def svi(
 
     Each pass reads every document once, in random batches of at most `batch_size`. The default
     steps are ρ₁ (1 + (t − 1)/10)^−0.6, where ρ₁ is 0.3, or more if there are few batches. With one
-    batch (`batch_size=None`) they are all 1, which is coordinate ascent. The priors are
-    Dir(`alpha`) on a document's proportions and Dir(`eta`) on a topic. `held_out` documents are
-    scored after steps 1, 2, 4, ... and after each pass.
+    batch (`batch_size=None`) they are all 1, which is coordinate ascent, and the ELBO never falls.
+    The priors are Dir(`alpha`) on a document's proportions and Dir(`eta`) on a topic. `held_out`
+    documents are scored after steps 1, 2, 4, ... and after each pass.
 
     It has converged if, judging by the later half of the steps, a step with ρ = 1 would move less
     than the share `tolerance` of the words to another topic. The optimum is a local one: try
@@ -56,8 +70,9 @@ def svi(
     """
     counts = read_counts("doc_word_counts", doc_word_counts)
     n, n_words = counts.shape
+    columns = column_names(doc_word_counts)
     if held_out is not None:
-        held_out = read_counts("held_out", held_out, n_words)
+        held_out = read_counts("held_out", held_out, n_words, columns)
     alpha, eta = positive("alpha", alpha), positive("eta", eta)
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
     n_batches = 1 if batch_size is None else ceil(n / whole("batch_size", batch_size))
@@ -68,12 +83,17 @@ def svi(
     lam = eta + share_out(counts, whole("n_topics", n_topics), rng)  # topics that start apart
     batches = _batches(counts, n_batches, rng)
     elbos, seen, scores = [], [], []
-    n_read = 0
+    n_read, gamma, elbo = 0, None, -np.inf
     for t, rho in enumerate(with_progress(rhos, "Steps"), start=1):
         if t == n_steps // 2 + 1:
             halfway = lam
         batch = next(batches)
-        lam, elbo = step(lam, batch, scale=n_batches, rho=rho, alpha=alpha, eta=eta)
+        new = step(lam, batch, n_batches, rho, alpha, eta)
+        if n_batches == 1 and new.elbo < elbo:
+            # Starting afresh lets a document change its topics, but it may land on a lower peak.
+            # Carrying on from the last γ can only go up.
+            new = step(lam, batch, n_batches, rho, alpha, eta, start=gamma)
+        lam, gamma, elbo = new
         elbos.append(elbo)
 
         n_read += batch.shape[0]
@@ -95,6 +115,7 @@ def svi(
         elbo=np.array(elbos),
         seen=np.array(seen),
         scores=np.array(scores),
+        columns=columns,
         converged=converged,
     )
 

@@ -1,0 +1,156 @@
+"""The radon model's true posterior. Given τ and σ it is Gaussian, so a grid over those two does it.
+
+Below, w = (μ, b), and a home has the row d = (1, floor). County j has nⱼ homes, whose means are
+d̄ⱼ and ȳⱼ. With aⱼ integrated out, ȳⱼ ~ N(wᵀd̄ⱼ, τ² + σ²/nⱼ), and the homes' differences from their
+county's mean tell only of b and σ.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.gaussian import LOG_2PI, log_normal
+from vi_helpers.inference.on_grid import Tabulated
+from vi_helpers.inference.parameters import read_parameters
+from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
+from vi_helpers.models.radon._inputs import Homes, read_homes
+from vi_helpers.models.radon.model import PRIOR_SD, Model, log_half_normal
+
+CELLS = 80  # along each side of the grid
+NEGLIGIBLE = 15  # a cell whose log probability is this far below the largest
+
+
+class Given(NamedTuple):
+    """What holds given τ and σ. The first axis of each array runs over the pairs (τ, σ)."""
+
+    log_joint: Array  # log p(y, τ, σ)
+    w_mean: Array
+    w_cov: Array
+    a_level: Array  # given w too, aⱼ ~ N(levelⱼ + wᵀslopeⱼ, varianceⱼ)
+    a_slope: Array
+    a_variance: Array
+
+
+def given_sds(homes: Homes, tau: Array, sigma: Array) -> Given:
+    n = homes.totals(np.ones(len(homes.county)))
+    y_bar, floor_bar = homes.totals(homes.log_radon) / n, homes.totals(homes.floor) / n
+    y_off, floor_off = homes.log_radon - y_bar[homes.county], homes.floor - floor_bar[homes.county]
+    d_bar = np.column_stack([np.ones_like(n), floor_bar])
+    noise = sigma[:, None] ** 2 / n  # the variance of ȳⱼ given aⱼ and b
+    spread = tau[:, None] ** 2 + noise  # and given only w
+
+    # log p(y, w) = at_zero + wᵀ linear − ½ wᵀ precision w
+    precision = np.eye(2) / PRIOR_SD**2 + (d_bar.T / spread[:, None]) @ d_bar
+    precision[:, 1, 1] += floor_off @ floor_off / sigma**2
+    linear = (y_bar / spread) @ d_bar
+    linear[:, 1] += floor_off @ y_off / sigma**2
+    between = np.sum(log_normal(y_bar, 0, np.sqrt(spread)) - np.log(n) / 2, axis=1)
+    within = -(y_off @ y_off) / (2 * sigma**2) - np.sum(n - 1) * (np.log(sigma) + LOG_2PI / 2)
+    at_zero = between + within - 2 * np.log(PRIOR_SD) - LOG_2PI
+
+    cov = np.linalg.inv(precision).astype(float)
+    mean = (cov @ linear[:, :, None])[:, :, 0]
+    log_integral = (np.vecdot(mean, linear) + np.linalg.slogdet(cov).logabsdet) / 2 + LOG_2PI
+    trust = tau[:, None] ** 2 / spread  # in the county's own homes, as against μ
+    return Given(
+        log_joint=at_zero + log_integral + log_half_normal(tau) + log_half_normal(sigma),
+        w_mean=mean,
+        w_cov=cov,
+        a_level=trust * y_bar,
+        a_slope=np.stack([1 - trust, -trust * floor_bar], axis=-1),
+        a_variance=trust * noise,
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RadonPosterior(Posterior):
+    """`mass[i, j]` is the probability of the cell around (`tau[i]`, `sigma[j]`)."""
+
+    tau: Array
+    sigma: Array
+    mass: Array
+    log_evidence: float
+    _homes: Homes
+    _given: Given
+    _kind: ClassVar[str] = EXACT
+
+    def sample(self, n: int, rng: Seed = 0) -> Array:
+        rng = np.random.default_rng(rng)
+        cells = rng.choice(self.mass.size, whole("n", n), p=self.mass.ravel())
+        i, j = np.unravel_index(cells, self.mass.shape)
+        tau = self.tau[i] + _width(self.tau) * rng.uniform(-0.5, 0.5, n)
+        sigma = self.sigma[j] + _width(self.sigma) * rng.uniform(-0.5, 0.5, n)
+        given = given_sds(self._homes, tau, sigma)
+        root = np.linalg.cholesky(given.w_cov)
+        w = given.w_mean + np.vecdot(root, rng.standard_normal((n, 1, 2)))
+        a_mean = given.a_level + np.vecdot(given.a_slope, w[:, None])
+        return np.column_stack([w, tau, sigma, rng.normal(a_mean, np.sqrt(given.a_variance))])
+
+    def _marginal(self, index: int) -> Marginal:
+        name, given = self.names[index], self._given
+        if name == "tau":
+            return Tabulated(self.tau, self.mass.sum(axis=1) / _width(self.tau))
+        if name == "sigma":
+            return Tabulated(self.sigma, self.mass.sum(axis=0) / _width(self.sigma))
+        if name in ("mu", "b"):
+            return self._mixture(given.w_mean[:, index], given.w_cov[:, index, index])
+        county = index - self.names.index("a[0]")
+        slope = given.a_slope[:, county]
+        mean = given.a_level[:, county] + np.vecdot(slope, given.w_mean)
+        from_w = np.einsum("gi,gij,gj->g", slope, given.w_cov, slope)
+        return self._mixture(mean, given.a_variance[:, county] + from_w)
+
+    def _mixture(self, means: Array, variances: Array) -> Tabulated:
+        """A normal for each cell of the grid, weighted by the cell's mass."""
+        mass = self.mass.ravel()
+        kept = mass > 1e-6 * mass.max()
+        means, sds = means[kept], np.sqrt(variances[kept])
+        points = np.linspace(np.min(means - 5 * sds), np.max(means + 5 * sds), 300)
+        return Tabulated(points, np.exp(log_normal(points[:, None], means, sds)) @ mass[kept])
+
+
+def exact(homes: Any) -> RadonPosterior:
+    """The posterior of μ, b, τ, σ and each aⱼ, with its `log_evidence`.
+
+    `homes` is a table with the columns of `datasets.load("radon")`: county, floor and log_radon.
+    """
+    homes = read_homes(homes)
+    widest = 8 + np.ptp(homes.log_radon) + np.abs(homes.log_radon).max()
+    tau = sigma = _centres(0, widest)
+    for _ in range(3):  # each grid closes in on the cells that mattered in the last
+        log_p = _on_grid(homes, tau, sigma).log_joint.reshape(CELLS, CELLS)
+        matters = log_p > log_p.max() - NEGLIGIBLE
+        tau, sigma = _around(tau, matters.any(axis=1)), _around(sigma, matters.any(axis=0))
+    given = _on_grid(homes, tau, sigma)
+    log_total = float(scipy.special.logsumexp(given.log_joint))
+    return RadonPosterior(
+        names=read_parameters(Model(homes).parameters).names,
+        tau=tau,
+        sigma=sigma,
+        mass=np.exp(given.log_joint - log_total).reshape(CELLS, CELLS),
+        log_evidence=log_total + float(np.log(_width(tau) * _width(sigma))),
+        converged=True,
+        _homes=homes,
+        _given=given,
+    )
+
+
+def _on_grid(homes: Homes, tau: Array, sigma: Array) -> Given:
+    return given_sds(homes, tau.repeat(len(sigma)), np.tile(sigma, len(tau)))
+
+
+def _centres(low: float, high: float) -> Array:
+    return low + (high - low) * (np.arange(CELLS) + 0.5) / CELLS
+
+
+def _around(points: Array, matters: NDArray[np.bool_]) -> Array:
+    margin = 1.5 * _width(points)
+    return _centres(max(0, points[matters].min() - margin), points[matters].max() + margin)
+
+
+def _width(points: Array) -> float:
+    return float(points[1] - points[0])
