@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.plots.style import APPROXIMATIONS, TRUTH, Picture, legend, panels
+from vi_helpers.inference.gaussian import Gaussian, in_the_order_of
+from vi_helpers.plots import style
+from vi_helpers.plots.style import TRUTH, Picture, legend, panels
 
 __all__ = ["contours"]
 
@@ -27,8 +28,9 @@ def contours(
     """The exact posterior, and any labelled approximations, at 1 and 2 standard deviations."""
     figure, [ax] = panels(height=4.6)
     ax.plot(*rings(truth), label="exact posterior", **TRUTH)
-    for (label, q), style in zip((approximations or {}).items(), APPROXIMATIONS, strict=False):
-        ax.plot(*rings(q), label=label, **style)
+    looks = style.approximations()
+    for label, q in (approximations or {}).items():
+        ax.plot(*rings(in_the_order_of(truth, q)), label=label, **next(looks))
     ax.set(xlabel=names[0], ylabel=names[1], title="Contours at 1 and 2 standard deviations")
     ax.set_aspect("equal", adjustable="datalim")
     legend(figure, columns=2)

@@ -1,12 +1,14 @@
 """Does a model predict data like those that were seen?"""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array, refuse, whole
+from vi_helpers.inference.labels import is_numbering, row_labels
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, Picture, legend, panels
 
 __all__ = ["counts"]
@@ -73,6 +75,22 @@ def _at_least(values: Array, thresholds: Array) -> Array:
     return len(values) - np.searchsorted(np.sort(values), thresholds).astype(float)
 
 
+def _probabilities(name: str, pmf: Callable[[Array], Any], k: Array) -> Array:
+    """The probability of each count in k. If `pmf` gives a Series, its labels are the counts."""
+    given = pmf(k)
+    labels = row_labels(given)
+    if labels is not None and not is_numbering(labels):
+        if labels.has_duplicates or not set(k) <= set(labels):
+            why = f"Label it with each count from 0 to {len(k) - 1} once, or give an array."
+            raise ValueError(f"{name} gives a Series whose labels are not the counts. {why}")
+        given = given.loc[k]
+    probabilities = finite_array(name, given, 1)
+    if len(probabilities) < len(k):
+        why = f"Give one for each of the {len(k)} counts that it is passed."
+        raise ValueError(f"{name} gives {len(probabilities)} probabilities. {why}")
+    return probabilities
+
+
 def _predicted(label: str, prediction: Prediction, n: int, thresholds: Array) -> Array:
     """How many of n rows reach each threshold, with a row for each replicated data set."""
     name = f"predictions[{label!r}]"
@@ -80,7 +98,7 @@ def _predicted(label: str, prediction: Prediction, n: int, thresholds: Array) ->
         if thresholds.max() > 1e6:
             why = "Counts above a million are too many to sum. Pass replicated data sets."
             raise ValueError(f"{name} is a function. {why}")
-        probabilities = finite_array(name, prediction(np.arange(thresholds.max())), 1)
+        probabilities = _probabilities(name, prediction, np.arange(thresholds.max()))
         below = np.concatenate([[0], np.cumsum(probabilities)])
         return n * (1 - below[None, thresholds.astype(int)])
     replicates = _as_counts(name, prediction, 2)

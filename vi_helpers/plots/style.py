@@ -1,6 +1,8 @@
 """The one look: the truth is blue and solid, an approximation red and broken."""
 
+from collections.abc import Iterator
 from io import BytesIO
+from itertools import count
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -30,13 +32,25 @@ class Picture(Figure):
         return png.getvalue()
 
 
+def approximations() -> Iterator[dict[str, Any]]:
+    """`APPROXIMATIONS`, and then their colours with each other's dashes, for as long as needed."""
+    for turn in count():
+        for i, style in enumerate(APPROXIMATIONS):
+            yield style | {"linestyle": APPROXIMATIONS[(i - turn) % 4]["linestyle"]}
+
+
+def blank(width: float, height: float) -> Picture:
+    """Sizes are in inches, at 100 pixels each."""
+    figure = Picture(figsize=(width, height), dpi=100, layout="constrained", facecolor="white")
+    FigureCanvasAgg(figure)
+    return figure
+
+
 def panels(
     columns: int = 1, *, rows: int = 1, width: float | None = None, height: float = 3.6
 ) -> tuple[Picture, list[Axes]]:
-    """A figure and its axes, row by row. Sizes are in inches, at 100 pixels each."""
-    size = (width or min(9.0, 2.0 + 3.5 * columns), height)
-    figure = Picture(figsize=size, dpi=100, layout="constrained", facecolor="white")
-    FigureCanvasAgg(figure)
+    """A figure and its axes, row by row."""
+    figure = blank(width or min(9.0, 2.0 + 3.5 * columns), height)
     axes = list(figure.subplots(rows, columns, squeeze=False).flat)
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.labels import columns_by_name
 from vi_helpers.models import mixture
 from vi_helpers.models.mixture_inputs import read_points, read_prior, scattered_start
 from vi_helpers.plots.gaussians import rings
@@ -30,6 +31,14 @@ def _draw_points(ax: Axes, points: ArrayLike) -> None:
         raise ValueError(f"points has {x.shape[1]} columns. Only two can be drawn.")
     ax.plot(*x.T, ".", color=GREY, markersize=4, label="data")
     ax.set(xlabel=names[0], ylabel=names[1])
+
+
+def _in_the_order_of(fit: mixture.MixtureFit, points: ArrayLike) -> ArrayLike:
+    """The points with their columns as the fit had them, if they have the same names."""
+    _, names = read_points(points)
+    if set(names) != set(fit.columns):
+        return points
+    return columns_by_name("points", points, fit.columns)
 
 
 def _outlines(components: mixture.Components, sizes: Array) -> Array:
@@ -84,7 +93,7 @@ def clusters(
     """A panel for each labelled fit, over the points and any clusters known to have made them."""
     figure, axes = panels(len(fits))
     for ax, (label, fit) in zip(axes, fits.items(), strict=True):
-        _draw_points(ax, points)
+        _draw_points(ax, _in_the_order_of(fit, points))
         for cluster in truth:
             ax.plot(*rings(cluster), label="true clusters", **THIN_TRUTH)
         sizes = fit.responsibilities.sum(axis=0)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.black_box import fit
 from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.labels import aligned
 from vi_helpers.inference.posterior import GaussianFit, Posterior
 from vi_helpers.models import normal, o_rings, student_t, two_unknowns
 from vi_helpers.plots.style import (
@@ -119,6 +120,7 @@ def outliers(x: ArrayLike) -> Picture:
 
 def forecast(truth: Posterior, result: Posterior, temperature: Array, x: Array) -> Picture:
     """The chance of distress in one ring against temperature, and its posterior at 31 °F."""
+    temperature, x = aligned({"temperature": temperature, "x": x})
     figure, [curve, launch] = panels(2, height=3.7)
     for label, posterior, style, colour in [
         ("exact posterior", truth, TRUTH, BLUE),
