@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import autograd
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
@@ -42,6 +43,10 @@ class Regression:
         squares = xp.sum((self.y - beta @ self.x.T) ** 2, axis=-1)
         log_likelihood = -len(self.y) * log_sigma - squares / (2 * sigma**2)
         return log_likelihood + self.log_prior(beta, sigma, xp) + log_sigma
+
+    def gradient(self, z: Array) -> Array:
+        """From shape (draws, dim) to the same, by autograd."""
+        return autograd.elementwise_grad(lambda z: self.log_density(z, autograd.numpy))(z)
 
     def errors(self, mean: Array, sd: Array) -> tuple[float, float]:
         """For a Gaussian over (β, log σ): the worst error of a mean, in sds, and of an sd."""

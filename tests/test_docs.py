@@ -30,6 +30,23 @@ def test_the_manuals_examples_run(checkout, page, at_least):
     assert attempted > at_least and not failed
 
 
+def test_the_examples_of_fitting_run(checkout, tmp_path):
+    """In a process of their own, since JAX's threads would make other tests' forks unsafe."""
+    text = (checkout / "docs" / "fitting.md").read_text("utf-8").replace("```", "")
+    (tmp_path / "page.txt").write_text(text, "utf-8")
+    command = [
+        sys.executable,
+        "-X",
+        "utf8",
+        "-W",
+        "error::UserWarning",
+        "-m",
+        "doctest",
+        "page.txt",
+    ]
+    assert ">>>" in text and subprocess.run(command, cwd=tmp_path).returncode == 0
+
+
 def test_every_link_leads_to_a_file(checkout):
     texts = [(path, path.read_text("utf-8")) for path in pages(checkout)]
     links = [
