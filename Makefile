@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test test-problems lint bench
+.PHONY: lab test test-problems test-seeds lint bench
 
 lab: .venv/has-course
 	$(BIN)/vi-course lab $(ARGS)
@@ -13,6 +13,10 @@ test: .venv/has-test
 # `test` tries a few draws of each family of problems, and this tries 200.
 test-problems: .venv/has-test
 	DRAWS=200 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto tests/chapters -k "every_family or _problems" $(ARGS)
+
+# `test` checks what the notebooks say of a trained model for one seed, and this for ten.
+test-seeds: .venv/has-test
+	SEEDS=10 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rP tests/chapters/*_claims.py $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
