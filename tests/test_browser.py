@@ -37,7 +37,7 @@ def test_a_wrong_answer_is_explained_and_mended_and_a_slider_moves_the_picture(p
         before, source = image.screenshot(), image.get_attribute("src")
         slider = widget.locator(".widget-slider").filter(has_text="sweeps")
         slider.locator(".noUi-handle").drag_to(slider.locator(".widget-readout"))
-        expect(slider.locator(".widget-readout")).to_have_text("10")
+        expect(slider.locator(".widget-readout")).to_have_text("50")
         expect(image).not_to_have_attribute("src", source)
         expect(widget).to_contain_text("KL 0.144")
         assert image.screenshot() != before

@@ -4,6 +4,7 @@ import numpy as np
 
 from vi_helpers.inference.gaussian import kl
 from vi_helpers.models import two_scales
+from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATION, GREY, INK, RED, TRUTH, Picture, legend, panels
 
@@ -28,7 +29,9 @@ class Penalties:
         [self.marker] = curve.plot([], [], "o", color=RED, label="this q")
         curve.set(xlim=(0, SDS[-1]), ylim=(-0.1, 4), xlabel="λ", ylabel="KL(q ‖ p), in nats")
         legend(self.figure, columns=6)
+        self.arrowheads = Arrowheads(self.first, self.second, self.total, dots=(self.marker,))
         self.moving = [self.truth, self.q, self.first, self.second, self.total, self.marker]
+        self.moving += self.arrowheads.artists
 
     def show(self, sigma1: float, sigma2: float, lam: float) -> str:
         p, q = two_scales.posterior(sigma1, sigma2), two_scales.approximation(lam)
@@ -39,10 +42,12 @@ class Penalties:
         self.second.set_data(SDS, second)
         self.total.set_data(SDS, first + second)
         self.marker.set_data([lam], [kl(q, p)])
+        self.arrowheads.place()
+        above = "  ·  this q's dot is above the picture" if count_beyond(self.marker) else ""
         on_first, on_second = two_scales.penalty(lam, sigma1), two_scales.penalty(lam, sigma2)
         return (
             f"J = {on_first:.3f} on x₁ + {on_second:.3f} on x₂"
-            f" = {kl(q, p):.3f}  ·  smallest at λ = {two_scales.best_sd(p):.2f}"
+            f" = {kl(q, p):.3f}  ·  smallest at λ = {two_scales.best_sd(p):.2f}{above}"
         )
 
 

@@ -8,6 +8,7 @@ from vi_helpers.inference.posterior import Posterior
 from vi_helpers.models import normal
 from vi_helpers.models.poisson_lognormal._results import GridPosterior, MeanFieldPosterior
 from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors, log_poisson
+from vi_helpers.plots.frame import Arrowheads
 from vi_helpers.plots.style import APPROXIMATION, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 
 __all__ = ["crawl", "joint", "local_factor"]
@@ -48,21 +49,24 @@ class LocalFactor:
 
     def __init__(self) -> None:
         self.figure, [plain, logged] = panels(2)
-        self.moving = []
+        self.curves = []
         for ax in (plain, logged):
-            self.moving += ax.plot([], [], label="free-form factor", **TRUTH)
-            self.moving += ax.plot([], [], label="best Gaussian factor", **APPROXIMATION)
+            self.curves += ax.plot([], [], label="free-form factor", **TRUTH)
+            self.curves += ax.plot([], [], label="best Gaussian factor", **APPROXIMATION)
             ax.set(xlim=(self.Z[0], self.Z[-1]), xlabel="log rate z")
         plain.set(ylim=(0, 1.25), ylabel="density, over the free-form peak")
         logged.set(ylim=(-10, 1), ylabel="its logarithm")
         legend(self.figure)
+        self.arrowheads = Arrowheads(*self.curves)
+        self.moving = self.curves + self.arrowheads.artists
 
     def show(self, x: int, M: float, sigma: float) -> str:
         free, best = free_factors(x, M, sigma**-2, None), gaussian_factors(x, M, sigma**-2)
         log_free = log_poisson(x, self.Z) + log_normal(self.Z, M, sigma) - free.log_marginal
         logs = np.array([log_free, log_normal(self.Z, M + best.m1, best.var**0.5)]) - log_free.max()
-        for line, values in zip(self.moving, [*np.exp(logs), *logs], strict=True):
+        for line, values in zip(self.curves, [*np.exp(logs), *logs], strict=True):
             line.set_data(self.Z, values)
+        self.arrowheads.place()
         return (
             f"variance: free-form {free.var:.3f}, Gaussian {best.var:.3f}"
             f"  ·  ELBO lost: {free.log_marginal - best.log_marginal:.4f} nats"

@@ -7,6 +7,7 @@ from matplotlib.patches import Rectangle
 
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.models import one_patient, two_modes
+from vi_helpers.plots.frame import Arrowheads, peak_note
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -60,7 +61,8 @@ class Bound:
         self.label = levels.text(0.98, 0, "ELBO", color=RED, ha="right", va="top", clip_on=True)
         levels.set(xlim=(0, 1), ylim=(FLOOR, -2), xticks=[], ylabel="nats")
         legend(self.figure)
-        self.moving = [self.q, self.gap, self.level, self.label]
+        self.arrowheads = Arrowheads(self.q, self.level)
+        self.moving = [self.q, self.gap, self.level, self.label, *self.arrowheads.artists]
 
     def show(self, m: float, s: float) -> str:
         elbo, kl = one_patient.elbo(m, s), one_patient.kl(m, s)
@@ -68,8 +70,10 @@ class Bound:
         self.gap.set(y=elbo, height=kl)
         self.level.set_data([0, 1], [elbo, elbo])
         self.label.set_y(elbo - 0.1)
+        self.arrowheads.place()
         below = "  ·  the ELBO is below the picture" if elbo < FLOOR else ""
-        return f"ELBO + KL = {elbo:.3f} + {kl:.3f} = {elbo + kl:.3f}{below}"
+        above = peak_note("q", self.q)
+        return f"ELBO + KL = {elbo:.3f} + {kl:.3f} = {elbo + kl:.3f}{below}{above}"
 
 
 def bound(m: float, s: float) -> Picture:
@@ -101,7 +105,7 @@ class TwoOrders:
         [self.reverse] = curves.plot([], [], color=INK, label="KL(q ‖ p)")
         [self.forward] = curves.plot([], [], "-.", color=GREY, label="KL(p ‖ q)")
         [self.markers] = curves.plot([], [], "o", color=RED, label="this q")
-        curves.set(xlim=(-4, 4), ylim=(0.03, 150), yscale="log")
+        curves.set(xlim=(-4.2, 4.2), ylim=(0.015, 150), yscale="log")
         curves.set(xlabel="m, with s held", ylabel="KL, in nats")
         legend(self.figure, columns=5)
         self.moving = [self.truth, self.q, self.reverse, self.forward, self.markers]

@@ -1,12 +1,15 @@
 """Figures for estimates of the ELBO's gradient, on the one patient."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient
 from vi_helpers.models import one_patient, patient_gradient
+from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GREY, INK, RED, Picture, legend, panels
 
@@ -17,6 +20,11 @@ ESTIMATORS = {
     "plain": "score function",
     "baseline": "with a baseline",
     "reparameterised": "reparameterised",
+}
+NOTE: dict[str, Any] = {
+    "ha": "right",
+    "va": "top",
+    "bbox": {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
 }
 
 
@@ -57,7 +65,8 @@ class Clouds:
 
     def __init__(self, estimators: Sequence[str] = tuple(ESTIMATORS)) -> None:
         self.figure, axes = panels(len(estimators), height=3.6)
-        self.dots, self.moving = {}, []
+        self.dots, self.notes = {}, {}
+        self.moving: list[Artist] = []
         for ax, name in zip(axes, estimators, strict=True):
             [self.dots[name]] = ax.plot([], [], ".", color=RED, alpha=0.4, label="one estimate")
             [origin] = ax.plot(0, 0, "+", color=INK, markersize=10, label="zero")
@@ -65,16 +74,26 @@ class Clouds:
             [star] = ax.plot(*truth, "*", color=BLUE, markersize=9, label="exact gradient")
             ax.set(xlim=(-7, 11), ylim=(-8.5, 9.5), aspect="equal", title=ESTIMATORS.get(name))
             ax.set(xlabel="∂ELBO / ∂m", ylabel="∂ELBO / ∂ log s")
-            self.moving += [self.dots[name], origin, star]
+            self.notes[name] = ax.text(0.97, 0.94, "", transform=ax.transAxes, **NOTE)
+            self.moving += [self.dots[name], origin, star, self.notes[name]]
         legend(self.figure)
+        self.arrowheads = Arrowheads(dots=tuple(self.dots.values()))
+        self.moving += self.arrowheads.artists
 
     def show(self, n_draws: int, constant: float) -> str:
-        variances = []
+        variances, wrong_way = [], []
         for name, dots in self.dots.items():
             cloud = estimates(name, n_draws, constant, 200)
             dots.set_data(*cloud.T)
             variances.append(f"{ESTIMATORS[name]} {cloud.var(axis=0).sum():.3g}")
-        return "Total variance:  " + "  ·  ".join(variances)
+            wrong_way.append(str(np.sum(cloud[:, 0] < 0)))
+            hidden = count_beyond(dots)
+            self.notes[name].set_text(f"{hidden} beyond the frame" if hidden else "")
+        self.arrowheads.place()
+        return (
+            f"Total variance: {', '.join(variances)}"
+            f"  ·  dots left of the cross: {', '.join(wrong_way)}"
+        )
 
 
 def clouds(

@@ -14,23 +14,27 @@ from vi_helpers.plots.style import APPROXIMATION, GUIDE, INK, RED, TRUTH, Pictur
 __all__ = ["ascent", "factors_on_grid"]
 
 START = np.array([-3.0, -1.0])
-MOST_SWEEPS = 10
+MOST_SWEEPS = 50  # enough to converge at the widget's least noise
+SWEEP_TICKS = [1, 2, 3, 5, 10, 20, 50]
 
 
 class Sweeps:
     """The path of the means across the posterior, beside the ELBO."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_sweeps: int = MOST_SWEEPS) -> None:
         self.figure, [plane, trace] = panels(2, height=3.9)
         [self.truth] = plane.plot([], [], label="exact posterior", **TRUTH)
         [self.q] = plane.plot([], [], label="mean-field q", **APPROXIMATION)
         [self.path] = plane.plot([], [], ".-", color=INK, linewidth=1, label="path of (m₁, m₂)")
         plane.set(xlim=(-4.5, 4.5), ylim=(-4, 4), xlabel="$y_1$", ylabel="$y_2$", aspect="equal")
         trace.axhline(0, **TRUTH)
-        [self.limit] = trace.plot([], [], label="the best that q can do", **GUIDE)
+        self.limit = trace.axhline(0, label="the best that q can do", **GUIDE)
         [self.elbo] = trace.plot([], [], "o--", color=RED, markersize=4)
         trace.set_yscale("symlog", linthresh=0.5)
-        trace.set(xlim=(0.7, MOST_SWEEPS + 0.3), ylim=(-8, 0.05), xlabel="sweep")
+        trace.set_xscale("log")
+        trace.set_xticks(SWEEP_TICKS, map(str, SWEEP_TICKS))
+        trace.minorticks_off()
+        trace.set(xlim=(0.9, 1.1 * most_sweeps), ylim=(-8, 0.05), xlabel="sweep")
         trace.set_yticks(
             [0, -0.25, -0.5, -1, -2, -4, -8], ["0", "−¼", "−½", "−1", "−2", "−4", "−8"]
         )
@@ -45,26 +49,29 @@ class Sweeps:
         means = [START]
         for _ in range(sweeps):
             means.append(sweep(means[-1], posterior))
-        qs = [factorised(m, posterior) for m in means[1:]]
-        gaps = np.array([kl(q, posterior) for q in qs])
+        q = factorised(means[-1], posterior)
         least_gap = kl(factorised(posterior.mean, posterior), posterior)
+        # Only the means move, and the KL charges for them by how far log p falls from its peak.
+        to_gain = posterior.log_density(posterior.mean) - posterior.log_density(np.array(means[1:]))
+        gaps = least_gap + to_gain
 
         # A sweep moves along y₁ and then along y₂, so the path has a corner in each.
         m1, m2 = np.repeat(means, 2, axis=0).T
         self.path.set_data(m1[1:], m2[:-1])
         self.truth.set_data(*rings(posterior))
-        self.q.set_data(*rings(qs[-1]))
+        self.q.set_data(*rings(q))
         self.elbo.set_data(range(1, sweeps + 1), -gaps)
-        self.limit.set_data([0, MOST_SWEEPS + 1], [-least_gap] * 2)
+        self.limit.set_ydata([-least_gap] * 2)
         return (
             f"ELBO {log_evidence - gaps[-1]:.3f} + KL {gaps[-1]:.3f} = log p(x) {log_evidence:.3f}"
-            f"  ·  variance of y₁: exact {posterior.cov[0, 0]:.3f}, in q {qs[-1].cov[0, 0]:.3f}"
+            f"  ·  still to gain: {to_gain[-1]:.3f}"
+            f"  ·  variance of y₁: exact {posterior.cov[0, 0]:.3f}, in q {q.cov[0, 0]:.3f}"
         )
 
 
 def ascent(x: float, *, noise_var: float = 1.0, sweeps: int = 6) -> Picture:
     """Coordinate ascent from a poor start, with its ELBO."""
-    scene = Sweeps()
+    scene = Sweeps(max(sweeps, 10))
     scene.show(x, noise_var, sweeps)
     return scene.figure
 

@@ -12,6 +12,7 @@ from vi_helpers.inference.metropolis import walk
 from vi_helpers.models import one_patient
 from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
 from vi_helpers.models.poisson_lognormal.moment_estimates import mean_and_variance
+from vi_helpers.plots.frame import Arrowheads, peak_note
 from vi_helpers.plots.style import (
     APPROXIMATION,
     BLUE,
@@ -27,7 +28,7 @@ from vi_helpers.plots.style import (
 __all__ = ["chain", "evidence", "measurements"]
 
 COUNTS = np.arange(21)
-LOG_RATES = np.linspace(-5, 5, 400)
+LOG_RATES = np.linspace(-5, 5, 401)
 STEPS, START, EDGES = 1000, -2.5, np.linspace(-3, 3, 31)
 
 
@@ -56,18 +57,25 @@ class Spread:
         shares = np.mean(self.observed[:, None] == COUNTS, axis=0)
         seen.bar(COUNTS, shares, color=BLUE, alpha=0.45, label="observed")
         [self.predicted] = seen.plot([], [], marker=".", label="model", **APPROXIMATION)
-        seen.set(ylim=(0, 0.55), xticks=COUNTS[::5], xlabel="count x", ylabel="probability")
+        seen.set(ylim=(0, 0.72), xticks=COUNTS[::5], xlabel="count x", ylabel="probability")
         legend(self.figure)
-        self.moving = [self.rates, self.predicted]
+        self.arrowheads = Arrowheads(self.rates)
+        self.moving = [self.rates, self.predicted, *self.arrowheads.artists]
 
     def show(self, mu: float, sigma: float) -> str:
         self.rates.set_data(LOG_RATES, np.exp(log_normal(LOG_RATES, mu, sigma)))
-        self.predicted.set_data(COUNTS, np.exp(log_pmf(COUNTS, mu, sigma)))
+        probabilities = np.exp(log_pmf(COUNTS, mu, sigma))
+        self.predicted.set_data(COUNTS, probabilities)
+        self.arrowheads.place()
         mean, variance = mean_and_variance(mu, sigma)
-        return (
-            f"model: mean {mean:.2f}, variance {variance:.1f}  ·  "
-            f"observed: mean {self.observed.mean():.2f}, variance {self.observed.var():.1f}"
-        )
+        model = _summary(mean, variance, max(1 - probabilities.sum(), 0))
+        x = self.observed
+        observed = _summary(x.mean(), x.var(), np.mean(x > COUNTS[-1]))
+        return f"model: {model}  ·  observed: {observed}" + peak_note("the density", self.rates)
+
+
+def _summary(mean: float, variance: float, tail: float) -> str:
+    return f"mean {mean:.2f}, variance {variance:.1f}, {tail:.1%} above {COUNTS[-1]}"
 
 
 def evidence() -> Picture:
@@ -108,15 +116,18 @@ class Chain:
         [self.bars] = density.plot([], [], label="the chain's states", **APPROXIMATION)
         density.set(xlim=(-3, 3), ylim=(0, 1.3), xlabel="z", ylabel="density")
         legend(self.figure)
-        self.moving = [self.path, self.bars]
+        self.arrowheads = Arrowheads(self.path, self.bars)
+        self.moving = [self.path, self.bars, *self.arrowheads.artists]
 
     def show(self, proposal_sd: float, steps: int) -> str:
         states, moved = (values[:steps] for values in _patients_chain(proposal_sd))
         self.path.set_data(np.arange(steps + 1), np.append(START, states))
         heights = np.histogram(states, EDGES)[0] / (steps * (EDGES[1] - EDGES[0]))
         self.bars.set_data(EDGES.repeat(2)[1:-1], heights.repeat(2))
+        self.arrowheads.place()
         worth = effective_sample_size(states)
-        return f"{moved.mean():.0%} of proposals accepted  ·  effective sample size {worth:.0f}"
+        caption = f"{moved.mean():.0%} of proposals accepted  ·  effective sample size {worth:.0f}"
+        return caption + peak_note("the histogram", self.bars)
 
 
 def chain(proposal_sd: float) -> Picture:

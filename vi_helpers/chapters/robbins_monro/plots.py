@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, GUIDE, INK, RED, TRUTH, Picture, legend, panels
 
@@ -64,25 +65,41 @@ def four_fates() -> Picture:
 
 
 class Steps:
-    """One run, and the average of its last half at each step."""
+    """One run and the average of its last half, beside their distances from the root."""
+
+    # Steps that are too long swing from side to side, and a line through them all is a solid
+    # block. So the iterates are dots, and the average is drawn only at every fourth step.
+    EVERY, SOME = np.arange(STEPS + 1), np.arange(0, STEPS + 1, 4)
 
     def __init__(self) -> None:
-        self.figure, [ax] = panels(width=8, height=3.4)
-        _frame(ax)
-        [self.path] = ax.plot([], [], color=RED, linewidth=1, label="iterates")
-        [self.average] = ax.plot([], [], "--", color=INK, label="average of the last half")
+        self.figure, [near, far] = panels(2, height=3.4)
+        _frame(near)
+        near.set(ylim=(-5, 5))
+        far.set(xlim=(0, STEPS), ylim=(1e-4, 1e4), yscale="log", xlabel="step t")
+        far.set(ylabel="distance from the root")
+        far.minorticks_off()
+        self.lines = []
+        for ax in (near, far):
+            self.lines += ax.plot([], [], ".", color=RED, markersize=3, label="iterates")
+            self.lines += ax.plot([], [], "--", color=INK, label="average of the last half")
         legend(self.figure)
-        self.moving = [self.path, self.average]
+        self.arrowheads = Arrowheads(*self.lines)
+        self.moving = self.lines + self.arrowheads.artists
 
     def show(self, first: float, power: float, slope: float, noise: float) -> str:
         path = runs(Schedule(first=first, power=power), (STEPS, 1), slope, noise)[:, 0]
-        averages = [tail_average(path[: t + 1]) for t in range(len(path))]
-        self.path.set_data(range(len(path)), np.clip(path, -1e3, 1e3))
-        self.average.set_data(range(len(path)), np.clip(averages, -1e3, 1e3))
+        averages = np.array([tail_average(path[: t + 1]) for t in self.SOME])
+        times = [self.EVERY, self.SOME] * 2
+        heights = [path, averages, abs(path), abs(averages)]
+        for line, t, height in zip(self.lines, times, heights, strict=True):
+            line.set_data(t, np.clip(height, -1e6, 1e6))
+        self.arrowheads.place()
+        hidden = count_beyond(self.lines[0])
+        outside = f"  ·  iterates beyond the left frame: {hidden}" if hidden else ""
         steps = "Σρ = ∞" if power <= 1 else "Σρ is finite"
         squares = "Σρ² is finite" if power > 0.5 else "Σρ² = ∞"
         errors = f"last iterate {abs(path[-1]):.2g}, average {abs(averages[-1]):.2g}"
-        return f"{steps}  ·  {squares}  ·  distance from the root: {errors}"
+        return f"{steps}  ·  {squares}  ·  distance from the root: {errors}{outside}"
 
 
 def averaging() -> Picture:
