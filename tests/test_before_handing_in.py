@@ -110,9 +110,7 @@ WRITTEN = {
     ),
     "no label": (notebook(explain="Because."), "Not found", f"Put `{LABEL}` on a line"),
     "cell above": (
-        with_cells(
-            "Because.", after="centres coincide", work=notebook(explain=LABEL), markdown=True
-        ),
+        with_cells("Because.", after="Find each part", work=notebook(explain=LABEL), markdown=True),
         "May be in the cell above",
         "Move your written answer",
     ),
@@ -170,7 +168,7 @@ def test_the_report_gives_the_graders_marks_with_the_reasons_and_writes_nothing(
 
 def test_a_cell_that_hangs_is_named_and_the_rest_is_scored(save):
     text = report(save(edited("gap = ", "while True: pass\ngap = ")), timeout=5)
-    assert "cell 54 was left out" in text and "12 of 15" in text
+    assert "cell 55 was left out" in text and "12 of 15" in text
 
 
 def test_the_report_counts_no_optional_answer_and_leaves_an_unchecked_one_open(save, extended):

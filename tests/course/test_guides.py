@@ -103,7 +103,7 @@ def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(
     scheme.write_text(with_entries(scheme.read_text("utf-8"), entry), "utf-8")
     path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
     solution = nbformat.read(path, 4)
-    place = position(solution, 'check("mean_field.derive_fixed_point"') + 1
+    place = position(solution, 'check("mean_field.coordinate_ascent"') + 1
     solution.cells[place:place] = cells
     nbformat.write(solution, path)
 

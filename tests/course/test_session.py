@@ -24,7 +24,7 @@ def row(page, name):
 def test_a_later_cell_runs_straight_after_the_set_up(tmp_path, in_jupyterlab):
     with opened(notebook(), tmp_path, in_jupyterlab) as page:
         shown = page.run("fit = ")
-        assert not shown.error and "in the posterior: 0.667" in shown.text
+        assert not shown.error and "<Picture size" in shown.text
         assert "First running the course's own code above, to make `posterior`." in shown.text
         assert page.run("path = ").text.startswith("error, sweep by sweep")
 

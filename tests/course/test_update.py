@@ -31,7 +31,7 @@ MEAN_FIELD = "03_gaussian_mean_field"
 APPROXIMATION = "04_posterior_approximation"
 FILE = "mine.ipynb"
 ASSIGNED = '\n\nfrom vi_helpers import assigned\n\nassigned(\n    title="Week 3",\n)'
-ASKS = "The centres coincide"  # starts the cell above 03's written answer
+ASKS = "Find each part of your answer"  # starts the cell above 03's written answer
 
 
 def published(name, course=None):
@@ -146,7 +146,7 @@ def later(tmp_path_factory):
 
     def change(work):
         edited("import numpy as np", "import math\nimport numpy as np", work)
-        edited(ASKS, "The centres agree", work)
+        edited(ASKS, "Look for your answer", work)
         edited("One update is enough", "A single update is enough", work)
         edited("100_000", "200_000", work)
         edited("The means after one sweep", "The new means after a whole sweep", work)
@@ -343,7 +343,7 @@ def test_a_correction_does_not_come_between_an_essay_and_its_label(tmp_path, lat
     cells, said = updated(tmp_path, work, later)
     [essay] = essays(tmp_path / FILE, later.editions[MEAN_FIELD])
     assert essay.place == "above" and essay.text == "My answer is that it is quadratic."
-    assert "Now: The centres agree" in said and "Added 1 cell at the end: “Be brief.”" in said
+    assert "Now: Look for your answer" in said and "Added 1 cell at the end: “Be brief.”" in said
 
 
 def test_a_new_cell_does_not_take_over_a_students_variable(tmp_path, later):

@@ -6,6 +6,7 @@ from math import lgamma
 import numpy as np
 import sympy as sp
 
+from vi_helpers.chapters.models.further import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
 from vi_helpers.inference import metropolis
 from vi_helpers.inference.arrays import Array
@@ -437,4 +438,5 @@ EXERCISES = [
             "Where does p(x) go in the ratio r? And what did the last table show?",
         ],
     ),
+    *FURTHER,
 ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import sympy as sp
 
+from vi_helpers.chapters.robbins_monro.further import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import stochastic_ascent, tail_average
@@ -223,4 +224,5 @@ EXERCISES = [
         ],
         remark="Each step adds 1/σ² to the precision. So V is σ²/t after t steps, and ρ is 1/t.",
     ),
+    *FURTHER,
 ]
