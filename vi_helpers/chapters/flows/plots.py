@@ -1,0 +1,232 @@
+"""Figures for normalising flows: how a map moves density, and how near a flow comes."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from vi_helpers.chapters.flows import measures
+from vi_helpers.chapters.flows.measures import Sampler, of_flow, of_gaussian, of_shape
+from vi_helpers.inference import flows
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.flows import Flow, OfPoints
+from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.pareto import GOOD, UNRELIABLE
+from vi_helpers.models.shapes import BANANA, FUNNEL, Bent, Peaks, Shape
+from vi_helpers.plots.style import (
+    APPROXIMATION,
+    APPROXIMATIONS,
+    GREY,
+    GUIDE,
+    INK,
+    RED,
+    TRUTH,
+    Picture,
+    approximations,
+    legend,
+    panels,
+)
+
+__all__ = ["fits", "gaussians", "one_layer", "scores", "steps", "stretching", "tails"]
+
+LEVELS = [-6, -3]  # of the log density, for p and q alike
+NOISE = np.random.default_rng(0).normal(size=(500, 2))
+SHAPES = {"banana": BANANA, "funnel": FUNNEL}
+
+
+def gaussians() -> Picture:
+    """The banana and the funnel, each with its best Gaussian."""
+    figure, axes = panels(2, width=8, height=3.9)
+    for ax, target in zip(axes, SHAPES.values(), strict=True):
+        q = measures.best_gaussian(target)
+        _posterior(ax, target)
+        _contours(ax, target, q.log_density, "best Gaussian", APPROXIMATION)
+        ax.set_title(f"The {target.name}: KL = {measures.kl(of_gaussian(q), target):.2f}")
+    legend(figure)
+    return figure
+
+
+def stretching() -> Picture:
+    """Eight strips of equal probability, before and after an increasing map."""
+
+    def bent(eps: Array) -> tuple[Array, Array]:
+        z, slope = eps + np.tanh(2 * eps), 1 + 2 / np.cosh(2 * eps) ** 2
+        return z, np.exp(log_normal(eps, 0, 1)) / slope
+
+    figure, [before, between, after] = panels(3, height=2.9)
+    eps, edges = np.linspace(-3, 3, 400), scipy.special.ndtri(np.arange(1, 8) / 8)
+    before.plot(eps, np.exp(log_normal(eps, 0, 1)), color=INK)
+    before.vlines(edges, 0, np.exp(log_normal(edges, 0, 1)), color=GREY, linewidth=1)
+    between.plot(eps, bent(eps)[0], color=INK)
+    between.plot(edges, bent(edges)[0], ".", color=GREY)
+    after.plot(*bent(eps), **APPROXIMATION)
+    after.vlines(bent(edges)[0], 0, bent(edges)[1], color=GREY, linewidth=1)
+    before.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="ε", ylabel="q₀(ε)", title="The noise")
+    between.set(xlabel="ε", ylabel="z", title="z = ε + tanh 2ε")
+    after.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="z", ylabel="q(z)", title="What it becomes")
+    return figure
+
+
+class OneLayer:
+    """A coupling layer that is set by hand, over the banana and over the funnel."""
+
+    def __init__(self) -> None:
+        self.figure, [plain, *axes] = panels(3, height=3.5)
+        _frame(plain, BANANA)
+        plain.set_title("A square grid, after the layer")
+        [self.grid] = plain.plot([], [], color=GREY, linewidth=0.8)
+        self.clouds = [_cloud(ax) for ax in axes]
+        for ax, target in zip(axes, SHAPES.values(), strict=True):
+            _posterior(ax, target)
+            ax.set_title(f"The {target.name}")
+        self.moving = [self.grid, *self.clouds]
+        legend(self.figure)
+
+    def show(self, bend: float, flare: float, width: float) -> str:
+        layer = Bent("q", bend, flare, width)
+        self.grid.set_data(*_grid_through(of_shape(layer)))
+        for cloud in self.clouds:
+            cloud.set_data(*layer.from_noise(NOISE).T)
+        gaps = {name: measures.kl(of_shape(layer), target) for name, target in SHAPES.items()}
+        return "  ·  ".join(f"KL to the {name}: {abs(gap):,.2f}" for name, gap in gaps.items())
+
+
+def one_layer(bend: float = 0.5, flare: float = 0.3, width: float = 0.7) -> Picture:
+    """The layer with m(u₁) = bend · (u₁² − 1) and s(u₁) = width · exp(flare · u₁)."""
+    scene = OneLayer()
+    scene.show(bend, flare, width)
+    return scene.figure
+
+
+def fits(target: Shape, trained: Sequence[Flow]) -> Picture:
+    """A panel for each flow, over the posterior that it was trained on."""
+    figure, axes = panels(len(trained), height=3.1)
+    for ax, flow in zip(axes, trained, strict=True):
+        _posterior(ax, target)
+        _contours(ax, target, partial(flows.log_density, flow), "flow", APPROXIMATION)
+        ax.set_title(f"{_layers(len(flow))}: KL = {flows.exact_kl(flow, target.log_density):.2f}")
+        ax.label_outer()
+    legend(figure)
+    return figure
+
+
+def scores(trained: Mapping[Bent, Sequence[Flow]]) -> Picture:
+    """The exact KL and five estimates of Pareto k, for the best Gaussian and then for each flow."""
+    depths = [[len(flow) for flow in row] for row in trained.values()]
+    if any(each != depths[0] for each in depths):
+        raise ValueError(f"The flows have {depths} layers. Give each posterior the same depths.")
+    figure, [left, right] = panels(2, height=3.4)
+    places = np.arange(1 + len(depths[0]))
+    for i, (target, style) in enumerate(zip(trained, approximations(), strict=False)):
+        qs = [of_gaussian(measures.best_gaussian(target)), *map(of_flow, trained[target])]
+        left.plot([measures.kl(q, target) for q in qs], marker="o", label=target.name, **style)
+        ks = [measures.pareto_ks(q, target) for q in qs]
+        beside = places + 0.2 * (i - (len(trained) - 1) / 2)
+        right.plot(beside, ks, "o", color=style["color"], markersize=4, alpha=0.7)
+    right.axhline(GOOD, label=f"k = {GOOD} and {UNRELIABLE}", **GUIDE)
+    right.axhline(UNRELIABLE, **GUIDE)
+    left.set(ylabel="exact KL(q ‖ p)", ylim=(0, None))
+    right.set(ylabel="Pareto k", ylim=(min(0, right.get_ylim()[0]), None))
+    for ax in (left, right):
+        ax.set_xticks(places, ["Gaussian", *map(_layers, depths[0])])
+    legend(figure)
+    return figure
+
+
+def steps(target: Shape, flow: Flow) -> Picture:
+    """A square grid of the noise, and what each layer in turn makes of it."""
+    figure, axes = panels(len(flow) + 1, height=2.5)
+    for n, ax in enumerate(axes):
+        _posterior(ax, target)
+        grid = _grid_through(of_flow(flow[:n]))
+        ax.plot(*grid, color=GREY, linewidth=0.6, label="a grid of the noise, out to ±2")
+        ax.set_title(f"after layer {n}" if n else "the noise", fontsize=10)
+        ax.label_outer()
+    legend(figure)
+    return figure
+
+
+class Layers:
+    """A trained flow, stopped part of the way through."""
+
+    def __init__(self, target: Shape, flow: Flow) -> None:
+        self.target, self.flow = target, flow
+        self.figure, [left, right] = panels(2, width=8, height=3.9)
+        [self.grid] = left.plot([], [], color=GREY, linewidth=0.8, label="a grid of the noise")
+        self.cloud = _cloud(right)
+        _posterior(left, target)
+        _posterior(right, target)
+        self.moving = [self.grid, self.cloud]
+        legend(self.figure)
+
+    def show(self, applied: float) -> str:
+        """A fraction of a layer has that fraction of its m and of its log s."""
+        partway = self.flow.copy()
+        partway[:, 2:] *= np.clip(applied - np.arange(len(partway)), 0, 1)[:, None, None]
+        self.grid.set_data(*_grid_through(of_flow(partway)))
+        self.cloud.set_data(*flows.forward(partway, NOISE)[0].T)
+        gap = flows.exact_kl(partway, self.target.log_density)
+        return f"After {applied:g} of {_layers(len(partway))}: KL = {gap:,.2f}"
+
+
+def tails(fitted: Mapping[Bent, Flow]) -> Picture:
+    """How much probability is far from the origin, under each posterior and two fits to it."""
+    figure, axes = panels(len(fitted), height=3.3)
+    distances = np.linspace(0, 15, 61)
+    for ax, (target, flow) in zip(axes, fitted.items(), strict=True):
+        for label, q, style in [
+            ("posterior", of_shape(target), TRUTH),
+            (f"flow of {_layers(len(flow))}", of_flow(flow), APPROXIMATION),
+            ("best Gaussian", of_gaussian(measures.best_gaussian(target)), APPROXIMATIONS[1]),
+        ]:
+            ax.plot(distances, measures.mass_beyond(q, distances), label=label, **style)
+        ax.set(yscale="log", ylim=(1e-6, 1.5), xlim=(0, 15), title=f"The {target.name}")
+        ax.set(xlabel="distance from the origin", ylabel="probability of lying further out")
+    legend(figure)
+    return figure
+
+
+def _layers(n: int) -> str:
+    return "1 layer" if n == 1 else f"{n} layers"
+
+
+def _window(target: Shape) -> tuple[tuple[float, float], tuple[float, float]]:
+    if isinstance(target, Peaks):
+        return (-4, 9), (-3, 5)
+    return ((-6, 4), (-4, 6)) if target.degrees else ((-4.5, 4.5), (-4, 5))
+
+
+def _frame(ax: Axes, target: Shape) -> None:
+    across, up = _window(target)
+    ax.set(xlim=across, ylim=up, xlabel="z₁", ylabel="z₂", aspect="equal")
+
+
+def _posterior(ax: Axes, target: Shape) -> None:
+    _frame(ax, target)
+    _contours(ax, target, target.log_density, "posterior", TRUTH)
+
+
+def _contours(
+    ax: Axes, target: Shape, log_density: OfPoints, label: str, style: Mapping[str, Any]
+) -> None:
+    z1, z2 = np.meshgrid(*(np.linspace(*limits, 181) for limits in _window(target)))
+    heights = log_density(np.column_stack([z1.ravel(), z2.ravel()])).reshape(z1.shape)
+    look = {"colors": style["color"], "linestyles": style["linestyle"], "linewidths": 1.1}
+    ax.contour(z1, z2, heights, LEVELS, **look)
+    ax.plot([], [], label=label, **style)
+
+
+def _cloud(ax: Axes) -> Line2D:
+    return ax.plot([], [], ".", color=RED, markersize=2.5, label="draws from q")[0]
+
+
+def _grid_through(q: Sampler) -> Array:
+    """Where the lines of a square grid go, as two rows with a NaN between one line and the next."""
+    along, across = np.meshgrid(np.linspace(-2, 2, 60), np.linspace(-2, 2, 9))
+    lines = np.concatenate([np.dstack([along, across]), np.dstack([across, along])])
+    moved = q(lines.reshape(-1, 2))[0].reshape(lines.shape)
+    return np.pad(moved, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2).T
