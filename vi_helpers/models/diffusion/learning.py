@@ -1,0 +1,86 @@
+"""Training a diffusion model. Its ELBO is a weighted sum of errors in guessing the noise:
+
+ELBO(x) = c(x) − Σₜ wₜ E‖ε − ε̂(zₜ, t)‖²,    where zₜ = √αₜ x + √(1 − αₜ) ε.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference import adam, network
+from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.reporting import brief, warn
+from vi_helpers.models.diffusion.chain import Chain, Step
+from vi_helpers.models.diffusion.exact import Mixture
+from vi_helpers.models.diffusion.model import Model, Predictor
+
+HIDDEN = (16, 16)
+BATCH = 256
+FIRST_STEP_SIZE = 0.03
+
+
+def weight(chain: Chain, t: Step) -> Array:
+    """wₜ: what a squared error at step t costs in the ELBO."""
+    beta, alpha = chain.beta[t], chain.alpha[t]
+    return beta / (2 * (1 - beta) * (1 - alpha))
+
+
+def constant(chain: Chain, x: Array) -> Array:
+    """c(x), of shape (n,): the terms of the ELBO that no guess of the noise can change."""
+    T, beta, alpha = chain.T, chain.beta, chain.alpha
+    last_kl = (alpha[T] * x**2 - alpha[T] - np.log(1 - alpha[T])) / 2
+    ratio = (1 - alpha[1:T]) / (1 - alpha[2:])  # of q's variance to p's, in steps 2 to T
+    middle_kls = np.sum(ratio - 1 - np.log(ratio)) / 2
+    normaliser = np.log(2 * np.pi * beta[1]) / 2  # of p(x | z₁)
+    return -np.sum(last_kl + middle_kls + normaliser, axis=1)
+
+
+def loss(predict: Predictor, chain: Chain, x: Array, t: Step, eps: Array) -> float:
+    """An unbiased estimate of the sum's mean over x, if each row's t is uniform on 1, ..., T."""
+    error = eps - predict(chain.jump(x, t, eps), t)
+    return chain.T * (weight(chain, t) * (error**2).sum(axis=1)).mean()
+
+
+def guess(layers: network.Layers, chain: Chain, z: Array, t: Step) -> Array:
+    """ε̂(z, t): the best guess for standard normal data, with a correction that fades as x does."""
+    alpha = np.broadcast_to(chain.alpha[t, None], (len(z), 1))
+    signal, noise = np.sqrt(alpha), np.sqrt(1 - alpha)
+    correction = network.forward(layers, np.hstack([z, noise]))
+    return noise * (z + signal * correction)
+
+
+def train(data: Mixture | ArrayLike, chain: Chain, *, n_steps: int = 1000, rng: Seed = 0) -> Model:
+    """Climb the ELBO with Adam, on batches drawn from a mixture or from a table of shape (n, d).
+
+    The network is small. It suits data of a few coordinates, each of mean 0 and variance 1.
+    """
+    from autograd import grad
+
+    source = data if isinstance(data, Mixture) else finite_array("data", data, 2)
+
+    def gradient(layers: network.Layers, rng: np.random.Generator) -> network.Layers:
+        x = _batch(source, rng)
+        t = rng.integers(1, chain.T + 1, size=BATCH)
+        eps = rng.normal(size=x.shape)
+        return grad(lambda theta: -loss(partial(guess, theta, chain), chain, x, t, eps))(layers)
+
+    generator = np.random.default_rng(rng)
+    first = _batch(source, generator)
+    _check_scale(first)
+    dim = first.shape[1]
+    start = network.initial([dim + 1, *HIDDEN, dim], generator, last_scale=0)
+    step_sizes = np.linspace(FIRST_STEP_SIZE, 0, whole("n_steps", n_steps), endpoint=False)
+    layers = adam.ascend(gradient, start, step_sizes, rng=generator, label="Training")
+    return Model(chain, partial(guess, layers, chain), dim)
+
+
+def _batch(source: Mixture | Array, rng: np.random.Generator) -> Array:
+    return source.sample(BATCH, rng) if isinstance(source, Mixture) else rng.choice(source, BATCH)
+
+
+def _check_scale(x: Array) -> None:
+    size = np.sqrt(np.mean(x**2, axis=0))
+    if np.any((size < 1 / 3) | (size > 3)):
+        why = "The chain and the network expect about 1, so standardise each column."
+        warn(f"The data's columns have root mean squares near {brief(size.round(2))}. {why}", 2)
