@@ -1,0 +1,333 @@
+"""Mark scheme for 18_diffusion: the chain, its bound, the score and the sampler."""
+
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from vi_helpers.chapters.diffusion import functions as f
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+from vi_helpers.models.diffusion.exact import Mixture
+from vi_helpers.models.diffusion.learning import loss
+from vi_helpers.models.diffusion.model import denoise
+
+NOTEBOOK = "18_diffusion"
+
+x, z, m = sp.symbols("x z m", real=True)
+s, a, alpha, beta = sp.symbols("s a alpha beta", positive=True)
+
+precision = 1 / (1 - a) + (1 - beta) / beta  # of the posterior of one step back
+from_x, from_z = sp.sqrt(a) * x / (1 - a), sp.sqrt(1 - beta) * z / beta
+noised_mean, noised_variance = sp.sqrt(alpha) * m, alpha * s**2 + 1 - alpha
+noised_score = (noised_mean - z) / noised_variance
+
+
+def loss_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    alphas, weights = np.array([1, 0.64, 0.36]), np.array([0, 2.0, 1.0])
+    return [
+        (lambda z, t: z / 2, np.array([[1.0]]), np.array([1]), np.array([[2.0]]), alphas, weights),
+        (
+            lambda z, t: np.tanh(z * np.expand_dims(t, -1)),
+            rng.normal(size=(6, 2)),
+            rng.permutation([1, 1, 2, 3, 4, 4]),
+            rng.normal(size=(6, 2)),
+            np.array([1, 0.9, 0.7, 0.4, 0.1]),
+            np.array([0, *rng.uniform(0.1, 1, size=4)]),
+        ),
+    ]
+
+
+def score_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    return [
+        (np.array([0.0, 1.0]), 0.25, np.array([1.0]), np.array([2.0]), np.array([5.0])),
+        (np.array([0.0]), 0.25, np.array([0.25, 0.75]), np.array([-2.0, 2.0]), np.ones(2)),
+        (
+            rng.normal(size=5),
+            rng.uniform(0.6, 0.9),
+            np.array([0.2, 0.3, 0.5]),
+            rng.normal(size=3),
+            rng.uniform(0.1, 2, size=3),
+        ),
+    ]
+
+
+def sampler_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    one, betas = np.array([0, 0.36]), np.array([0, *np.sort(rng.uniform(0.05, 0.6, size=4))])
+    return [
+        (lambda z, t: z / 2, one, 1 - one, np.array([[[1.0]], [[2.0]]])),
+        (lambda z, t: np.tanh(z * t), betas, np.cumprod(1 - betas), rng.normal(size=(5, 3, 2))),
+    ]
+
+
+EXERCISES = [
+    Formula(
+        "moments",
+        answer=[noised_mean, noised_variance],
+        mistakes=[
+            Mistake(
+                [noised_mean, 1 - alpha],
+                "This is the variance for one known x. Here x varies as well.",
+            ),
+            Mistake(
+                [noised_mean, sp.sqrt(alpha) * s**2 + sp.sqrt(1 - alpha)],
+                "A constant factor comes out of a variance squared.",
+            ),
+            Mistake([noised_mean, s**2 + 1 - alpha], "The shrinking narrows the data too."),
+            Mistake([alpha * m, noised_variance], "A constant comes out of a mean as it is."),
+            Mistake([noised_mean, sp.sqrt(noised_variance)], "The second entry is an sd."),
+        ],
+        hints=[
+            "Write z_t as a multiple of x plus a multiple of ε.",
+            "x and ε are independent, so the variances of the two terms add.",
+        ],
+        remark="So data of variance 1 keep that variance at every step.",
+    ),
+    Formula(
+        "posterior",
+        answer=[(from_x + from_z) / precision, 1 / precision],
+        mistakes=[
+            Mistake(
+                [(from_x + from_z) / precision, precision],
+                "The second entry is the precision. Give the variance.",
+            ),
+            Mistake(
+                [from_x + from_z, 1 / precision],
+                "The first entry is the coefficient of y, which is the mean over the variance.",
+            ),
+            Mistake(
+                [(from_x + from_z) / (precision + 1), 1 / (precision + 1)],
+                "The likelihood's mean is a multiple of y. That multiple is in its y² term too.",
+            ),
+            Mistake(
+                [(x / (1 - a) + from_z) / precision, 1 / precision],
+                "The prior of y is not centred on x itself. It has been shrunk t − 1 times.",
+            ),
+            Mistake(
+                [(from_x + z / beta) / precision, 1 / precision],
+                "Look at the cross term of the likelihood's square. It has the shrinking in it.",
+            ),
+            Mistake(
+                [z / sp.sqrt(1 - beta), beta / (1 - beta)],
+                "This uses the likelihood alone. Knowing x gives y a prior.",
+            ),
+        ],
+        hints=[
+            "Add the logs of the two normal densities, and collect the terms in y² and in y.",
+            "In a normal's log density, y² has the coefficient −1/(2v), and y has mean/v.",
+        ],
+        remark="The mean leans on x when the step is noisy, and on z when it is not.",
+    ),
+    Derivation(
+        "derive_elbo",
+        given=[
+            "q(z_1 | x); q(z_2 | z_1); q(z_3 | z_2)",
+            "p(z_3); p(z_2 | z_3); p(z_1 | z_2); p(x | z_1)",
+            "ELBO = E_q[log(p(z_3) p(z_2 | z_3) p(z_1 | z_2) p(x | z_1))"
+            " - log(q(z_1 | x) q(z_2 | z_1) q(z_3 | z_2))]",
+        ],
+        start="ELBO",
+        end="E_q[log p(x | z_1)] - E_q[KL(q(z_1 | z_2, x) || p(z_1 | z_2))]"
+        " - E_q[KL(q(z_2 | z_3, x) || p(z_2 | z_3))] - KL(q(z_3 | x) || p(z_3))",
+        hints=[
+            "Start from the mean of log p − log q, with four factors in p and three in q.",
+            "Turn the first two factors of q round, as the text did. One of the two that result "
+            "can be turned round again, together with q(z_3 | z_2).",
+            "Pair each factor of q with the factor of p that is a density of the same variable.",
+        ],
+        remark="Each further step of the chain adds one more KL of the same kind.",
+    ),
+    Formula(
+        "weight",
+        answer=beta / (2 * (1 - beta) * (1 - alpha)),
+        mistakes=[
+            Mistake(
+                beta**2 / ((1 - beta) * (1 - alpha)),
+                "This gives the squared distance between the means. What does the KL divide it by?",
+            ),
+            Mistake(beta / ((1 - beta) * (1 - alpha)), "The KL's squared term has a ½."),
+            Mistake(
+                1 / (2 * sp.sqrt(1 - beta) * sp.sqrt(1 - alpha)),
+                "The factor in front of ε − ε̂ is inside the square.",
+            ),
+            Mistake(beta / (2 * (1 - alpha)), "Both means have a factor outside the bracket."),
+            Mistake(
+                1 / (2 * (1 - beta) * (1 - alpha)),
+                "Count the powers of β. It is the variance of p's step, and not its sd.",
+            ),
+        ],
+        hints=[
+            "Subtract one mean from the other. The terms in z_t cancel.",
+            "Only one term of the KL has the means in it.",
+        ],
+    ),
+    Function(
+        "noise_loss",
+        answer=f.noise_loss,
+        inputs=loss_inputs,
+        rebuilds=[loss],
+        keeps={"x": "the data", "eps": "the noise"},
+        mistakes=[
+            Mistake(
+                f.loss_of_one_step,
+                "This estimates the mean over the steps. The bound has their sum.",
+            ),
+            Mistake(
+                f.loss_with_a_step_too_many,
+                "The arrays have an entry for t = 0, so their length is not the number of steps.",
+            ),
+            Mistake(
+                f.loss_without_roots,
+                "α and 1 − α are shares of the variance. What multiplies x, and what multiplies ε?",
+            ),
+            Mistake(
+                lambda predict, x, *rest: f.noise_loss(predict, x, *rest) / x.shape[1],
+                "This averages over the coordinates. Each has its own term in the KL, so add them.",
+            ),
+            Mistake(
+                lambda predict, x, *rest: f.noise_loss(predict, x, *rest) * len(x),
+                "This adds up the rows. Each is an estimate by itself, so average them.",
+            ),
+            Mistake(
+                lambda predict, x, *rest: f.noise_loss(lambda z, t: predict(x, t), x, *rest),
+                "The predictor is shown the clean x. It must see only the noisy value.",
+            ),
+        ],
+        hints=[
+            "`alpha[t]` has shape (n,). `alpha[t][:, None]` is a column, which can multiply `x`.",
+            "One term picked at random from T has the mean of all T as its expectation.",
+        ],
+    ),
+    Formula(
+        "best_guess",
+        answer=-sp.sqrt(1 - alpha) * noised_score,
+        mistakes=[
+            Mistake(noised_score, "This is the score. The guess is a multiple of it."),
+            Mistake(
+                sp.sqrt(1 - alpha) * noised_score,
+                "Look at the sign. A z above its mean suggests that the noise pushed it up.",
+            ),
+            Mistake(
+                (z - noised_mean) / sp.sqrt(1 - alpha),
+                "This would be ε if x were known to equal m. But x varies as well.",
+            ),
+            Mistake(
+                sp.sqrt(1 - alpha) * (z - m) / s**2,
+                "This uses the score of the clean data. It must be that of z_t.",
+            ),
+            Mistake(
+                sp.sqrt(1 - alpha) * (z - m) / noised_variance,
+                "The chain shrinks the data's mean as well.",
+            ),
+        ],
+        hints=[
+            "z_t is normal, with the mean and variance of Exercise #moments.",
+            "Differentiate its log density in z, and then solve the boxed formula for the guess.",
+        ],
+    ),
+    Function(
+        "mixture_score",
+        answer=f.mixture_score,
+        inputs=score_inputs,
+        rebuilds=[Mixture.score],
+        keeps={"means": "the data's means", "variances": "the data's variances"},
+        mistakes=[
+            Mistake(
+                f.score_by_prior_weights,
+                "This averages with the same weights at every z. The log of a sum is not a sum of "
+                "logs: a component should count for more where it is the likelier source of z.",
+            ),
+            Mistake(
+                f.slope_of_the_density,
+                "This is the slope of the density. The score is the slope of its log.",
+            ),
+            Mistake(
+                f.score_without_normalisers,
+                "The components differ in variance, so their densities' normalisers do not cancel.",
+            ),
+            Mistake(
+                lambda z, alpha, *components: f.score(z, *components),
+                "This is the score of the clean data. Noise each component first.",
+            ),
+            Mistake(
+                lambda z, alpha, w, m, v: f.score(z, w, m, alpha * v + 1 - alpha),
+                "The chain moves each component's mean, as well as changing its variance.",
+            ),
+            Mistake(
+                lambda *arguments: -f.mixture_score(*arguments),
+                "This points downhill. The score points towards higher density.",
+            ),
+        ],
+        hints=[
+            "Each component is noised as in Exercise #moments, and keeps its weight.",
+            "The slope of log q is q′/q, and each term of q′ is a term of q times its own score.",
+        ],
+        remark="The components' scores are averaged with the responsibilities of notebook 11.",
+    ),
+    Choice(
+        "predict",
+        answer=None,
+        options={
+            "a": "So you expect a little noise to be the hardest to guess. The figure will tell.",
+            "b": "So you expect an even mix to be the hardest to separate. The figure will tell.",
+            "c": "So you expect a lot of noise to be the hardest to guess. The figure will tell.",
+            "d": "So you expect the best guess to be always right. The figure will tell.",
+        },
+        hints=["Any guess earns the point.", "What does z_t mostly consist of, at each end?"],
+    ),
+    Function(
+        "sampler",
+        answer=f.sampler,
+        inputs=sampler_inputs,
+        rebuilds=[denoise],
+        mistakes=[
+            Mistake(f.sampler_with_variances, "β is a step's variance. What multiplies its noise?"),
+            Mistake(
+                f.sampler_without_noise,
+                "This moves to each step's mean. A step is a draw, and needs its own noise.",
+            ),
+            Mistake(
+                f.sampler_without_last_noise,
+                "This returns the mean of the last step, as many programs do. Our model draws x "
+                "from p(x | z_1), so that step has noise too.",
+            ),
+            Mistake(
+                f.sampler_with_the_noise_above,
+                "This uses `noise[T]` twice, and `noise[0]` never. Which z does step t make?",
+            ),
+            Mistake(f.sampler_that_stops_early, "This is z_1. There is one more step to take."),
+            Mistake(
+                lambda predict, *rest: f.sampler(lambda z, t: predict(z, t - 1), *rest),
+                "The predictor is told the wrong step. It needs the t of the z that it is shown.",
+            ),
+            Mistake(
+                lambda predict, *rest: f.sampler(lambda z, t: -predict(z, t), *rest),
+                "This adds the guessed noise. The step should take some of it out.",
+            ),
+        ],
+        hints=[
+            "`range(T, 0, -1)` counts from T down to 1, and T is `len(beta) - 1`.",
+            "At each t, find μ_t from the guess of the noise. Then add the sd times new noise.",
+        ],
+    ),
+    Choice(
+        "gap",
+        answer="c",
+        options={
+            "a": "The ideal model has no network. Its guess is the exact conditional mean.",
+            "b": "That KL is the gap between the first two columns. The ELBO bounds log p(x), "
+            "whatever the data are.",
+            "c": "It is the KL of notebook 02. Here q cannot move, so only p can close it.",
+            "d": "Nothing in the table was sampled. And a noisy estimate would be as often above "
+            "its mean as below.",
+        },
+        hints=["What is log p(x) − ELBO, in any model?", "Which distribution plays q(z) here?"],
+    ),
+    Written(
+        "explain",
+        hints=[
+            "What did it take to draw z_t, and to find q(z_{t−1} | z_t, x)? Would that survive a "
+            "learnt q?",
+            "Look again at the figure of the steps back, and at the widget with few steps.",
+        ],
+    ),
+]
