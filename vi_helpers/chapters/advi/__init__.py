@@ -1,0 +1,1 @@
+"""The chapter behind 14_autodiff_and_advi."""

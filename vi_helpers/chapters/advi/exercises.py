@@ -1,0 +1,329 @@
+"""Mark scheme for 14_autodiff_and_advi: reverse mode, Adam, and ADVI with its two estimators."""
+
+from functools import partial
+
+import numpy as np
+import sympy as sp
+
+from vi_helpers.chapters.advi import ascents, graphs, rules
+from vi_helpers.chapters.advi.ascents import climb, coupled, gradient_of, normal_at_two
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+from vi_helpers.inference import adam, advi, autodiff
+
+NOTEBOOK = "14_autodiff_and_advi"
+
+u, w, sigma, theta = sp.symbols("u w sigma theta", positive=True)
+d = sp.Symbol("d", real=True)
+b = sp.log(u * w)
+
+OVERWRITES = (
+    "A node that is used twice keeps only the last share that it was passed. Try `x * x` by hand: "
+    "what should happen when the second share arrives?"
+)
+TOO_SOON = (
+    "A node passes on its adjoint as soon as the search meets it, and a share that comes by a "
+    "longer way arrives too late. Try a + exp(a): which nodes must go before a?"
+)
+TWICE = (
+    "A node that is used twice is swept twice, so the first share that it got is passed on "
+    "again. Keep track of the nodes that you have seen."
+)
+
+EXERCISES = [
+    Choice(
+        "predict",
+        answer=None,
+        options={
+            "a": "So you expect the other unknowns not to matter. The figure will tell.",
+            "b": "So you expect the variance to grow as √D. The figure will tell.",
+            "c": "So you expect the variance to grow as D. The figure will tell.",
+            "d": "So you expect the variance to grow as D². The figure will tell.",
+        },
+        hints=["Any guess earns the point.", "Which unknowns make log p − log q vary?"],
+    ),
+    Formula(
+        "adjoints",
+        answer=[u * w, b + 1, u * (b + 1) + 2 * w],
+        mistakes=[
+            Mistake(
+                [u * w, b, u * b + 2 * w], "a has two children. Only one has passed it a share."
+            ),
+            Mistake([u * w, 1, u + 2 * w], "a reaches c through b, and also directly."),
+            Mistake([u * w, b + 1, u * (b + 1)], "w has two children. Look at the line for y."),
+            Mistake(
+                [u * w, b + 1 / (u * w), u * b + 1 / w + 2 * w],
+                "What b passes to a is the local slope multiplied by b's own adjoint.",
+            ),
+            Mistake(
+                [u * w, b + 1, w * (b + 1) + 2 * w],
+                "The local slope of a product in one factor is the other factor.",
+            ),
+        ],
+        hints=[
+            "Draw the graph, and write a local slope on each arrow. Begin with ȳ = 1, and then c̄.",
+            "Two arrows leave a, and two leave w. Each brings back one term.",
+        ],
+    ),
+    graphs.Sweep(
+        "backward",
+        answer=autodiff.backward,
+        inputs=graphs.graphs,
+        rebuilds=[autodiff.backward, autodiff.parents_first],
+        mistakes=[
+            Mistake(graphs.overwrites, OVERWRITES),
+            Mistake(graphs.as_first_met, TOO_SOON),
+            Mistake(graphs.from_a_queue, TOO_SOON),
+            Mistake(graphs.from_a_stack, TOO_SOON),
+            Mistake(graphs.lists_a_node_at_each_use, TWICE),
+            Mistake(graphs.recurses_at_each_use, TWICE),
+            Mistake(
+                graphs.inputs_first,
+                "This sweeps from the inputs to the output, so most nodes pass on an adjoint that "
+                "is still zero. At which end is an adjoint known from the start?",
+            ),
+            Mistake(
+                graphs.adds_bare_slopes,
+                "Each parent is passed the local slope alone. The chain rule has another factor.",
+            ),
+        ],
+        hints=[
+            "For the order, write `visit(node)`: if the node is new, mark it as seen, visit each "
+            "of its parents, and only then append it to a list.",
+            "Keep the adjoints in a dict, with 1 for the output and 0 for every other node. Go "
+            "through the list from its end, with an inner loop over `node.parents`.",
+        ],
+    ),
+    Function(
+        "reverse_mode",
+        answer=autodiff.gradient,
+        inputs=graphs.functions,
+        rebuilds=[autodiff.gradient, autodiff.Node.__mul__],
+        mistakes=[
+            Mistake(
+                rules.reverse_mode(rules.SwappedProduct),
+                "In `__mul__`, each factor is paired with its own value. What is ∂(ab)/∂a?",
+            ),
+            Mistake(
+                rules.reverse_mode(rules.ProductLikeASum),
+                "`__mul__` has the local slopes of a sum.",
+            ),
+            Mistake(
+                rules.reverse_mode(rules.PowerNotLowered),
+                "In `__pow__`, the slope has the same power as the value.",
+            ),
+            Mistake(
+                rules.reverse_mode(rules.ExpSlopeIsItsInput),
+                "In `exp`, `self.value` is the number that goes in, not the one that comes out.",
+            ),
+            Mistake(
+                rules.reverse_mode(rules.LogSlopeAtItsOutput),
+                "In `log`, the slope is worked out from the result. It depends on what goes in.",
+            ),
+            Mistake(
+                rules.reverse_mode(rules.Rules, graphs.overwrites),
+                f"The class is right, and the slip is in the sweep. {OVERWRITES}",
+            ),
+        ],
+        hints=[
+            "Follow `__add__`. Each method returns a new `Node`, from its value and a list of "
+            "(parent, local slope). The slopes are plain numbers, made from `.value`.",
+            "In `reverse_mode`, keep the list of input nodes: `f(*inputs)` needs it, and so does "
+            "the sweep.",
+        ],
+        remark="With Exercise #backward, that is a whole system of automatic differentiation.",
+    ),
+    Function(
+        "adam_step",
+        answer=ascents.adam_step,
+        inputs=lambda rng: [
+            (np.zeros(2), np.zeros(2), np.zeros(2), np.array([2.0, -50]), 1, 0.1),
+            (np.ones(2), np.array([0.2, -5]), np.array([0.004, 2.5]), np.array([1.0, 10]), 2, 0.1),
+            (np.zeros(2), np.zeros(2), np.zeros(2), np.array([0.0001, 0]), 1, 0.1),
+            (*rng.normal(size=(2, 3)), rng.uniform(0.1, 1, 3), rng.normal(size=3), 20, 0.05),
+        ],
+        rebuilds=[adam.step],
+        mistakes=[
+            Mistake(
+                ascents.uncorrected,
+                "The step uses r and v as they are, but their weights do not yet sum to 1.",
+            ),
+            Mistake(
+                ascents.corrected_without_t,
+                "This is right only at the first step. The sum of the weights depends on t.",
+            ),
+            Mistake(
+                ascents.returns_corrected,
+                "φ is right, but r and v come back corrected, so the next step would correct them "
+                "again. The correction is only for the move.",
+            ),
+            Mistake(ascents.without_root, "v is a mean square, so it is not in the units of r."),
+            Mistake(ascents.tiny_under_the_root, "The 10⁻⁸ belongs outside the square root."),
+            Mistake(ascents.downhill, "This steps downhill, as for a loss. We climb the ELBO."),
+        ],
+        hints=[
+            "Update r and v first, and make the move from their new values.",
+            "Divide r by 1 − β₁ᵗ and v by 1 − β₂ᵗ, under new names.",
+        ],
+    ),
+    Formula(
+        "slopes_in_u",
+        answer=[d * sigma + 1, d * theta * (1 - theta) + 1 - 2 * theta],
+        mistakes=[
+            Mistake(
+                [d * sigma, d * theta * (1 - theta)],
+                "This is the chain rule alone. The log-Jacobian depends on u too.",
+            ),
+            Mistake(
+                [d + 1, d + 1 - 2 * theta],
+                "d is a slope in the parameter. How fast does the parameter move with u?",
+            ),
+            Mistake(
+                [d * sigma + 1, d * theta * (1 - theta) + 1 / theta - 1 / (1 - theta)],
+                "The second log-Jacobian has been differentiated in θ. The variable is u.",
+            ),
+            Mistake(
+                [d * sigma - 1, d * theta * (1 - theta) - 1 + 2 * theta],
+                "The log-Jacobian is added, and not subtracted.",
+            ),
+        ],
+        hints=[
+            "Differentiate log p(g(u)) by the chain rule, and then log g′(u).",
+            "log g′(u) is log σ for the first, and log θ + log(1 − θ) for the second.",
+        ],
+        remark="ADVI never needs this algebra, since autodiff runs through the transform too.",
+    ),
+    Function(
+        "mean_field_advi",
+        answer=ascents.mean_field_advi,
+        inputs=lambda rng: [
+            (normal_at_two, np.array([[[1.0], [-0.5]]]), 0.1),
+            (normal_at_two, np.array([[[1.0], [-0.5]], [[0.5], [-2]]]), 0.1),
+            (coupled, rng.normal(size=(6, 4, 3)), 0.2),
+        ],
+        rebuilds=[advi.fit, adam.iterates],
+        mistakes=[
+            Mistake(
+                partial(climb, ascents.no_entropy),
+                "This climbs the mean of log p alone, so q would shrink to a point.",
+            ),
+            Mistake(
+                partial(climb, ascents.entropy_subtracted),
+                "The entropy has the wrong sign. It should reward a wider q.",
+            ),
+            Mistake(
+                partial(climb, ascents.entropy_averaged),
+                "The entropy is averaged over the unknowns. Each of them adds a term of its own.",
+            ),
+            Mistake(
+                partial(climb, ascents.draws_summed),
+                "log p is summed over the draws, so it outweighs the entropy.",
+            ),
+            Mistake(
+                partial(climb, ascents.elbo, step=ascents.forgetful_step),
+                "Adam's r and v begin from zero at every step. Carry them on to the next.",
+            ),
+            Mistake(
+                partial(climb, ascents.elbo, step=ascents.corrected_without_t),
+                "Adam's correction is that of the first step, every time. Does t go up?",
+            ),
+            Mistake(ascents.returns_log_s, "The fit is right, but this returns log s."),
+        ],
+        hints=[
+            "Keep φ as one array of shape (2, D), so that `m, log_s = phi[0], phi[1]`. Write "
+            "`elbo(phi, eps)`, and then `grad(elbo)(phi, eps)` has the shape of φ.",
+            "Before the loop, set φ, r and v to zeros. `for t, eps in enumerate(noise, start=1)` "
+            "gives each step its number and its noise.",
+        ],
+    ),
+    Function(
+        "full_rank_gradient",
+        answer=ascents.full_rank_gradient,
+        inputs=lambda rng: [
+            (normal_at_two, np.zeros(2), np.array([[0.0, 0], [1, 0]]), np.array([[1.0, -2]])),
+            (coupled, rng.normal(size=3), rng.normal(size=(3, 3)) / 2, rng.normal(size=(5, 3))),
+        ],
+        rebuilds=[advi.plain_gradient],
+        mistakes=[
+            Mistake(
+                partial(gradient_of, ascents.not_transposed),
+                "These draws have the covariance LᵀL. Each ε is a row of `noise`, not a column.",
+            ),
+            Mistake(partial(gradient_of, ascents.no_log_det), "The entropy is missing."),
+            Mistake(
+                partial(gradient_of, ascents.log_det_of_cov),
+                "The entropy is counted twice. It is only half the log determinant of LLᵀ.",
+            ),
+            Mistake(
+                partial(gradient_of, ascents.diagonal_twice),
+                "L's diagonal has A's own diagonal added to it. `np.tril(A)` keeps the diagonal.",
+            ),
+            Mistake(
+                partial(gradient_of, ascents.all_exponentiated),
+                "Every entry of L is an exponential, so no correlation could be negative.",
+            ),
+        ],
+        hints=[
+            "Build L as a sum of two matrices. `np.diag` takes the diagonal of a matrix, and makes "
+            "a diagonal matrix of a vector.",
+            "The rows of `noise @ L.T` are the vectors Lε. For a function `elbo(m, A)`, "
+            "`grad(elbo, (0, 1))(m, A)` gives both gradients.",
+        ],
+    ),
+    Derivation(
+        "path_variance",
+        given=[
+            "s, sigma > 0",
+            "epsilon ~ N(0, 1)",
+            "z = m + s epsilon",
+            "f(y) = log N(y; mu, sigma^2) - log N(y; m, s^2)",
+        ],
+        start="Var[f'(z)]",
+        end="(1/s - s/sigma^2)^2",
+        hints=[
+            "Find f'(z) on a row of its own. Each log density is a quadratic, so this is linear.",
+            "Put z = m + s epsilon, and collect the terms in epsilon. The rest is a constant, "
+            "which has no variance.",
+        ],
+        remark="It is zero at s = σ, whatever m is.",
+    ),
+    Function(
+        "path_gradient",
+        answer=ascents.path_gradient,
+        inputs=lambda rng: [
+            (normal_at_two, np.array([2.0]), np.array([0.0]), np.array([[0.5]])),
+            (normal_at_two, np.array([1.0]), np.log([2.0]), np.array([[0.5], [2]])),
+            (coupled, rng.normal(size=3), rng.normal(size=3) / 2, rng.normal(size=(5, 3))),
+        ],
+        rebuilds=[advi.path_gradient],
+        mistakes=[
+            Mistake(
+                partial(gradient_of, ascents.elbo),
+                "This is the plain estimator. It comes back if log q is differentiated in its own "
+                "m and s, as well as in z. Only the draw should move.",
+            ),
+            Mistake(
+                partial(gradient_of, ascents.no_entropy),
+                "log q has no effect here. It depends on z, and z moves with φ.",
+            ),
+            Mistake(
+                ascents.path_plus_entropy,
+                "The entropy is counted twice: the slope of −log q has taken the place of the 1.",
+            ),
+            Mistake(ascents.log_q_added, "The slope of log q enters with the wrong sign."),
+            Mistake(ascents.path_in_s, "The second gradient is in s. It should be in log s."),
+        ],
+        hints=[
+            "By hand: `grad(lambda z: np.sum(log_density(z)))(z)` has the slope of log p at each "
+            "draw. Subtract the slope of log q, and use the chain rule through z = m + sε.",
+            "Or let autograd do it all. Write the mean of log p − log q as a function of new "
+            "arguments that make z, while log q keeps the outer m and log_s.",
+        ],
+    ),
+    Written(
+        "explain",
+        hints=[
+            "Which fit in the table found the best Gaussian, and what did it do for τ?",
+            "In which panel of the figure would every county then belong?",
+        ],
+    ),
+]

@@ -1,0 +1,159 @@
+"""Figures for automatic differentiation, Adam and ADVI."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from vi_helpers import datasets
+from vi_helpers.chapters.advi import counties
+from vi_helpers.chapters.advi.landing import Landing
+from vi_helpers.inference import adam, autodiff
+from vi_helpers.inference.arrays import Array, Seed
+from vi_helpers.inference.gaussian import LOG_2PI
+from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient
+from vi_helpers.inference.posterior import EXACT, Posterior
+from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GREY, INK, TRUTH, Picture, legend, panels
+
+__all__ = ["graph", "landing", "noise", "spreads", "two_scales"]
+
+DIMENSIONS = [1, 3, 10, 30, 100, 300, 1000]
+PLACES = {"u": (0, 1), "w": (0, -1), "a": (1, 0), "b": (2, -1), "c": (2, 1), "y": (3, 0)}
+CURVATURES = np.array([100, 0.1])
+
+
+def standard_normal(z: Array) -> Array:
+    return -(np.sum(z**2, axis=1) + z.shape[1] * LOG_2PI) / 2
+
+
+ESTIMATORS = {
+    "score function": partial(score_gradient, standard_normal),
+    "score function with a baseline": partial(score_gradient, standard_normal, baseline=True),
+    "reparameterised": partial(reparameterised_gradient, np.negative),
+}
+
+
+def variance(estimator: str, dim: int, rng: Seed = 0, repeats: int = 200) -> float:
+    """The variance of an estimate of ∂ELBO/∂m₁, where p = N(0, I) and q = N(1, I)."""
+    rng, phi = np.random.default_rng(rng), np.repeat([1.0, 0.0], dim)
+    return float(np.var([ESTIMATORS[estimator](phi, rng=rng)[0] for _ in range(repeats)], ddof=1))
+
+
+def noise() -> Picture:
+    """The noise in one entry of the gradient, as unknowns are added that have no bearing on it."""
+    figure, [ax] = panels(width=7.5)
+    rng = np.random.default_rng(0)
+    for name, style in zip(ESTIMATORS, APPROXIMATIONS, strict=False):
+        measured = [variance(name, dim, rng) for dim in DIMENSIONS]
+        ax.plot(DIMENSIONS, measured, marker="o", label=name, **style)
+    ax.set(xscale="log", yscale="log", xlabel="number of unknowns, D")
+    ax.set(ylabel="variance of the estimate", title="The derivative in $m_1$, from 10 draws")
+    ax.grid(color=GREY, alpha=0.25)
+    legend(figure)
+    return figure
+
+
+def graph() -> Picture:
+    """y = 3uw − exp(uw) as a graph: its values and local slopes, and then its adjoints."""
+    u, w = autodiff.Node(0.25), autodiff.Node(2)
+    a = u * w
+    b, c = a.exp(), 3 * a
+    y = autodiff.Node(c.value - b.value, [(c, 1), (b, -1)])
+    nodes = {"u": u, "w": w, "a": a, "b": b, "c": c, "y": y}
+    names = {node: name for name, node in nodes.items()}
+    adjoints = autodiff.backward(y, list(nodes.values()))
+
+    figure, [forward, back] = panels(2, height=2.9)
+    for (name, node), adjoint in zip(nodes.items(), adjoints, strict=True):
+        _box(forward, name, f"${name}$ = {round(node.value, 2):g}", INK)
+        _box(back, name, rf"$\bar {name}$ = {round(adjoint, 2):g}", BLUE)
+        for parent, slope in node.parents:
+            if parent in names:  # the constant 3 is not drawn
+                _arrow(forward, names[parent], name, f"{slope:.3g}")
+                _arrow(back, name, names[parent], f"× {slope:.3g}")
+    titles = ["Forwards: values and local slopes", "Backwards: adjoints"]
+    for ax, title in zip((forward, back), titles, strict=True):
+        ax.set(xlim=(-0.5, 3.5), ylim=(-1.3, 1.3), title=title)
+        ax.axis("off")
+    return figure
+
+
+def _box(ax: Axes, name: str, text: str, colour: str) -> None:
+    edge = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": colour}
+    x, y = PLACES[name]
+    ax.text(
+        x, y, text.replace("-", "−"), ha="center", va="center", color=colour, size=11, bbox=edge
+    )
+
+
+def _arrow(ax: Axes, start: str, end: str, label: str) -> None:
+    tail, head = np.array(PLACES[start]), np.array(PLACES[end])
+    look = {"arrowstyle": "-|>", "color": GREY, "shrinkA": 21, "shrinkB": 21}
+    ax.annotate("", tuple(head), tuple(tail), arrowprops=look)
+    x, y = (tail + head) / 2
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    ax.text(x, y, label.replace("-", "−"), ha="center", va="center", bbox=backing)
+
+
+def two_scales() -> Picture:
+    """Plain steps and Adam's, up a hill that is 1,000 times as curved one way as the other."""
+    plain, state = [np.zeros(2)], adam.State(np.zeros(2))
+    by_adam = [state.phi]
+    for _ in range(100):
+        plain.append(plain[-1] + 0.018 * CURVATURES * (1 - plain[-1]))
+        state = adam.step(state, CURVATURES * (1 - state.phi), 0.05)
+        by_adam.append(state.phi)
+
+    figure, axes = panels(2, height=3.2)
+    for i, ax in enumerate(axes):
+        ax.axhline(1, label="the peak", **TRUTH)
+        ax.plot(np.array(plain)[:, i], label="plain steps, ρ = 0.018", **APPROXIMATIONS[0])
+        ax.plot(np.array(by_adam)[:, i], label="Adam, ρ = 0.05", **APPROXIMATIONS[2])
+        ax.set(xlabel="step", ylabel=rf"$\phi_{i + 1}$", title=f"Curvature {CURVATURES[i]:g}")
+        ax.set_ylim(0, 1.9)
+    legend(figure)
+    return figure
+
+
+def landing(correlation: float = 0.7, rho: float = 0.05, family: str = "full") -> Picture:
+    """ADVI with a step that never shrinks, by the plain estimator and by the path estimator."""
+    scene = Landing()
+    scene.show(correlation, rho, family)
+    return scene.figure
+
+
+def spreads(*posteriors: Posterior) -> Picture:
+    """Radon's τ, and how far small and large counties may lie from μ at each value of τ.
+
+    Pass the exact posterior, a centred fit and a non-centred one, or nothing to have them made.
+    """
+    exact, centred, non_centred = posteriors or counties.posteriors()
+    sizes = datasets.load("radon")["county"].value_counts().sort_index().to_numpy()
+    kinds = {"Counties of 1 or 2 homes": sizes <= 2, "Counties of over 40 homes": sizes > 40}
+    figure, [density, *by_size] = panels(3, height=3.3)
+    grid = np.linspace(0.17, 0.5, 200)
+    for posterior, label, style in [
+        (exact, EXACT, TRUTH),
+        (centred, "best Gaussian, centred", APPROXIMATIONS[0]),
+        (non_centred, "best Gaussian, non-centred", APPROXIMATIONS[2]),
+    ]:
+        density.plot(grid, posterior.marginal("tau").pdf(grid), label=label, **style)
+        tau, sds = sds_given_tau(posterior, is_centred=posterior is not non_centred)
+        for ax, chosen in zip(by_size, kinds.values(), strict=True):
+            ax.plot(tau, sds[:, chosen].mean(axis=1), **style)
+    density.set(xlabel="τ", ylabel="posterior density", ylim=(0, None))
+    for ax, title in zip(by_size, kinds, strict=True):
+        middle = np.mean(ax.get_ylim())
+        ax.set(xlabel="τ", ylabel="sd of $a_j$ − μ, given τ", ylim=(0.75 * middle, 1.25 * middle))
+        ax.set_title(title, size=11)
+    legend(figure)
+    return figure
+
+
+def sds_given_tau(posterior: Posterior, *, is_centred: bool) -> tuple[Array, Array]:
+    """The draws in six groups, by τ: each group's mean τ, and its sd of aⱼ − μ for every j."""
+    draws = posterior.sample(24_000)
+    mu, tau, a = draws[:, :1], draws[:, 2:3], draws[:, 4:]
+    offsets = a - mu if is_centred else tau * a
+    groups = np.argsort(tau[:, 0]).reshape(6, -1)
+    return tau[groups, 0].mean(axis=1), offsets[groups].std(axis=1)
