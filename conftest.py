@@ -1,8 +1,23 @@
-"""What nbval does not check as it runs a notebook: warnings, and an untouched copy's verdicts."""
+"""What nbval runs of a notebook, and what it does not check: warnings, and a blank's verdict."""
 
 import re
 
+import nbformat
 import pytest
+from repeats import repeats_in
+
+
+def pytest_collection_modifyitems(items):
+    """A students' copy leaves out the figures and fits that are run, just so, in its solution."""
+    copies = {item.path for item in items if item.path.match("notebooks/*.ipynb")}
+    repeats = {
+        (path, cell.id) for path in copies for cell in repeats_in(nbformat.read(path, 4), path.stem)
+    }
+    items[:] = [
+        item
+        for item in items
+        if item.path not in copies or (item.path, item.cell.id) not in repeats
+    ]
 
 
 @pytest.hookimpl(wrapper=True)

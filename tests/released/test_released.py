@@ -9,6 +9,7 @@ import pytest
 from handing_in import grade, rows, write
 from nbclient import NotebookClient
 from released import freeze
+from repeats import repeats_in
 
 from vi_helpers import inference
 from vi_helpers.course.catalogue import installed
@@ -99,6 +100,8 @@ def test_a_notebook_keeps_its_ids_their_order_and_their_points(key, frozen):
 @each(lambda release: load(release, "notebooks"))
 def test_a_notebooks_code_runs_without_warnings_and_gets_the_same_verdicts(key, frozen, tmp_path):
     notebook = freeze.as_notebook(frozen, solved=True)
+    for cell in repeats_in(notebook, key):
+        cell.source = ""
     NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
     for cell, then in zip(notebook.cells, frozen, strict=True):
         assert freeze.verdicts(cell) == then.get("verdicts", []), cell.source
