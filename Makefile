@@ -14,9 +14,9 @@ test: .venv/has-test
 test-problems: .venv/has-test
 	DRAWS=200 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto tests/chapters -k "every_family or _problems" $(ARGS)
 
-# `test` checks what the notebooks say of a trained model for one seed, and this for ten.
+# `test` gives each slow test of something random a seed or two, and this gives it all of them.
 test-seeds: .venv/has-test
-	SEEDS=10 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rP tests/chapters/*_claims.py $(ARGS)
+	SEEDS=10 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rP $$(grep -rl --include='test_*.py' '^from seeds' tests) $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""What the prose says of a trained model: `make test` tries one seed, and `make test-seeds` ten."""
+"""A slow test of something random tries few seeds in `make test`, and many in `make test-seeds`."""
 
 import os
 
@@ -10,3 +10,8 @@ def holds(claim):
     failed = [seed for seed in SEEDS if not claim(seed)]
     print(f"It holds for {len(SEEDS) - len(failed)} of {len(SEEDS)} seeds. It fails for {failed}.")
     return 10 * len(failed) <= len(SEEDS)
+
+
+def some(cases, usually=1):
+    """All of the cases in `make test-seeds`, and otherwise the first few."""
+    return cases if len(SEEDS) > 1 else cases[:usually]

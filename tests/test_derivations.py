@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 from displays import SOLUTIONS, displays_in, tally
 from planting import equal_rewritings, slips_planted_in, sure_slips
+from seeds import some
 
 from vi_helpers.checking.derivations.report import verdict_on
 
@@ -21,8 +22,10 @@ def steps_in(path):
 
 
 def chains_in(path):
-    """Each display that has a step which holds, with a seeded choice of one such step."""
-    for display in filter(lambda each: each.is_a_chain, displays_in(path)):
+    """Displays that have a step which holds, each with a seeded choice of one such step."""
+    chains = [each for each in displays_in(path) if each.is_a_chain]
+    random.Random(path.name).shuffle(chains)
+    for display in some(chains, 3):
         working, rng = display.followed(), random.Random(display.text)
         steps = [line for line in working.marked("holds") if line.number not in display.excused]
         if steps and not working.marked("wrong"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import nbformat
 import pytest
+from seeds import some
 
 from vi_helpers.checking import Checked, Choice, Formula, Function, RandomFunction
 from vi_helpers.checking.function import UNSURE, _outputs, finite
@@ -45,7 +46,7 @@ def test_each_known_mistake_gets_its_own_explanation(exercise):
     assert len({mistake.why for mistake in exercise.mistakes}) >= 2
     if isinstance(exercise, Function):  # a mark scheme may write its mistakes with the library
         exercise = replace(exercise, rebuilds=())
-    for seed in SEEDS[:2] if isinstance(exercise, RandomFunction) else SEEDS:
+    for seed in some(SEEDS[:2]) if isinstance(exercise, RandomFunction) else SEEDS:
         for mistake in exercise.mistakes:
             seen = json.loads(json.dumps(exercise.observe(mistake.answer, seed)))
             judged = exercise.judge(seen, seed)

@@ -5,7 +5,7 @@ import re
 import pytest
 import sympy as sp
 from displays import displays_among, tally
-from drawing import FAMILIES, drawn, draws
+from drawing import FAMILIES, N_DRAWS, drawn, draws
 
 from vi_helpers.checking import tex
 from vi_helpers.checking.reading import read
@@ -22,12 +22,13 @@ def status(formula, answer):
 
 @every_family
 def test_there_are_500_problems_with_different_answers(name):
-    seen = set()
-    for number in range(1000):
+    """A released family's draws are frozen, so `make test` counts only the first hundred."""
+    seen, wanted = set(), 500 if N_DRAWS else 100
+    for number in range(2 * wanted):
         seen.add(tuple(tuple(read(part.answer).entries) for part in drawn(name, number).parts))
-        if len(seen) == 500:
+        if len(seen) == wanted:
             break
-    assert len(seen) == 500
+    assert len(seen) == wanted
 
 
 @every_family
@@ -35,7 +36,7 @@ def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
     points = own_points(drawn(name, 0))
     assert 3 <= len(points) <= 6
     assert sum(points.values()) == 10
-    for problem in draws(name, usually=200):
+    for problem in draws(name, usually=100):
         assert own_points(problem) == points
         numbers = {number for part in problem.parts for number in read(part.answer).numbers}
         assert all(isinstance(each, sp.Rational) for each in numbers)

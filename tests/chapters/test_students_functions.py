@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import special, stats
+from seeds import some
 
 from vi_helpers.checking import Function
 from vi_helpers.course.catalogue import installed
 
-SEEDS = [0, 2026]  # the students', and the grader's
+SEEDS = some([0, 2026])  # the students', and the grader's
 NO_CAUSE = "no cause"
 CAUSES = ("behaves like", "This is", "The form is", "The sign", "rounded")
 

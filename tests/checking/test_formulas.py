@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
+from seeds import some
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
@@ -152,7 +153,7 @@ def test_equal_forms_pass_and_perturbed_ones_fail(key):
         answer = np.array(entries, dtype=object).reshape(right.shape).tolist()
         return exercise.judge(exercise.observe(answer)).status
 
-    for _ in range(3):
+    for _ in some(range(3)):
         first, second = rng.sample(REWRITES, 2)
         entries = [second(first(entry)) for entry in right.entries]
         assert status(entries) == "correct", entries

@@ -6,6 +6,7 @@ import re
 
 import pytest
 import sympy as sp
+from seeds import some
 
 from vi_helpers import check, check_steps
 from vi_helpers.checking.notation import vocabulary
@@ -115,7 +116,7 @@ def arbitrary_text(rng):
     return rng.choice([characters, words, f"x = {words}", f"{words} = x", damaged, damaged])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", some(range(4)))
 def test_any_text_gets_a_verdict_that_can_be_shown(seed):
     rng = random.Random(seed)
     for _ in range(150):

@@ -4,6 +4,7 @@ import autograd.numpy as anp
 import numpy as np
 import pytest
 from scipy import stats
+from seeds import some
 
 from benchmarks import _logistic, _posteriordb
 from vi_helpers.inference import FitWarning, Gaussian, fit, hmc, kl, positive, real
@@ -130,7 +131,7 @@ def test_a_diagonal_q_goes_all_the_way_along_a_ridge_of_a_likelihood():
         return (y - stats.logistic.cdf(z @ x.T)) @ x
 
     full = fit(log_density, 2, gradient=gradient).q
-    for seed in range(5):
+    for seed in some(range(5)):
         result = fit(log_density, 2, gradient=gradient, family="diagonal", rng=seed)
         # The two families' best means differ a little, since this posterior is skewed.
         assert result.converged and np.max(np.abs(result.q.mean - full.mean) / full.sd) < 0.15

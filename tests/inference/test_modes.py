@@ -1,6 +1,7 @@
 import autograd.numpy as anp
 import numpy as np
 import pytest
+from seeds import some
 
 from vi_helpers.inference import FitWarning, fit, hmc
 
@@ -22,7 +23,7 @@ def two_modes(peak):
 @pytest.mark.filterwarnings("ignore:The posterior seems to have several modes")
 def test_q_does_not_stay_in_the_empty_middle(peak, gradient, family):
     peak = np.array(peak)
-    for seed in range(3):
+    for seed in some(range(3)):
         q = fit(two_modes(peak), len(peak), gradient=gradient, family=family, rng=seed).q
         assert min(np.abs(q.mean - peak).max(), np.abs(q.mean + peak).max()) < 0.1
         assert q.sd == pytest.approx(1, abs=0.1)
