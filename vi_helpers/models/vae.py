@@ -1,0 +1,135 @@
+"""A variational autoencoder for images whose pixels are 0 or 1.
+
+The model is z ~ N(0, I), with pixel j on with the chance sigmoid(ηⱼ). The decoder, whose weights
+are θ, gives those logits η from z. The encoder, whose weights are φ, gives the m and log s of
+q(z) = N(m, diag s²) from x. Both climb one ELBO.
+
+Kingma and Welling, Auto-encoding variational Bayes (2014). Burda, Grosse and Salakhutdinov,
+Importance weighted autoencoders (2016).
+"""
+
+from dataclasses import dataclass
+
+import autograd.numpy as np
+import scipy
+from numpy.random import Generator, default_rng
+from numpy.typing import ArrayLike
+
+from vi_helpers.inference import adam, network
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse, whole
+from vi_helpers.inference.gaussian import log_normal
+from vi_helpers.inference.network import Layers
+from vi_helpers.models._vae_gradient import elbo_gradient
+
+__all__ = ["elbo", "fit", "importance_weighted", "log_ratios"]
+
+BATCH = 100  # images in each step
+FIRST_STEP = 0.02  # Adam's step size, which then falls in a straight line to zero
+
+
+@dataclass(frozen=True, eq=False)
+class Autoencoder:
+    """Two networks. Images have the shape (images, pixels), and z the shape (images, dim)."""
+
+    encoder: Layers
+    decoder: Layers
+
+    @property
+    def dim(self) -> int:
+        return len(self.decoder[0][0])
+
+    def encode(self, x: Array) -> tuple[Array, Array]:
+        """The m and the s of each image's q."""
+        outputs = network.forward(self.encoder, x)
+        return outputs[:, : self.dim], np.exp(outputs[:, self.dim :])
+
+    def logits(self, z: Array) -> Array:
+        return network.forward(self.decoder, z)
+
+    def decode(self, z: Array) -> Array:
+        """Each pixel's chance of being on."""
+        return scipy.special.expit(self.logits(z))
+
+
+def log_likelihood(x: Array, logits: Array) -> Array:
+    """log p(x | z) = Σⱼ xⱼηⱼ − log(1 + exp ηⱼ), for each image."""
+    return np.sum(x * logits - np.logaddexp(0, logits), axis=1)
+
+
+def kl_to_prior(m: Array, s: Array) -> Array:
+    """KL(q ‖ N(0, I)), for each image."""
+    return np.sum((m**2 + s**2 - 1) / 2 - np.log(s), axis=1)
+
+
+def elbo(model: Autoencoder, x: Array, eps: Array, beta: float = 1.0) -> Array:
+    """Each image's ELBO, from the one draw z = m + sε, with the weight β on its KL."""
+    m, s = model.encode(x)
+    return log_likelihood(x, model.logits(m + s * eps)) - beta * kl_to_prior(m, s)
+
+
+def fit(
+    x: ArrayLike,
+    *,
+    dim: int = 2,
+    hidden: int = 32,
+    beta: float = 1.0,
+    n_steps: int = 1000,
+    rng: Seed = 0,
+) -> Autoencoder:
+    """Train both networks by Adam on the rows of x. Each has one layer of `hidden` units."""
+    images, beta, generator = binary(x), positive("beta", beta), default_rng(rng)
+    n_pixels, dim, hidden = images.shape[1], whole("dim", dim), whole("hidden", hidden)
+
+    def gradient(networks: tuple[Layers, Layers], rng: Generator) -> tuple[Layers, Layers]:
+        """What `autograd.grad` gives for the mean of `elbo` over a random batch."""
+        batch = images[rng.integers(len(images), size=BATCH)]
+        eps = rng.normal(size=(BATCH, dim))
+        return elbo_gradient(*networks, batch, eps, beta)
+
+    encoder = network.initial([n_pixels, hidden, 2 * dim], generator, last_scale=0.1)
+    decoder = network.initial([dim, hidden, n_pixels], generator, last_scale=0.1)
+    step_sizes = np.linspace(FIRST_STEP, 0, whole("n_steps", n_steps), endpoint=False)
+    trained = adam.ascend(
+        gradient, (encoder, decoder), step_sizes, rng=generator, label=f"VAE, β = {beta:g}"
+    )
+    return Autoencoder(*trained)
+
+
+def log_ratios(model: Autoencoder, x: ArrayLike, n_draws: int, *, rng: Seed = 0) -> Array:
+    """log p(x, z) − log q(z) at draws from each image's q, with the shape (draws, images)."""
+    images, generator = images_for(model, x), default_rng(rng)
+    m, s = model.encode(images)
+
+    def at_one_draw() -> Array:
+        z = m + s * generator.normal(size=m.shape)
+        prior_over_q = np.sum(log_normal(z, 0, 1) - log_normal(z, m, s), axis=1)
+        return log_likelihood(images, model.logits(z)) + prior_over_q
+
+    return np.array([at_one_draw() for _ in range(whole("n_draws", n_draws))])
+
+
+def importance_weighted(log_ratios: ArrayLike, n_draws: int) -> Array:
+    """Each image's bound with K = `n_draws`: the mean of log((r₁ + … + r_K)/K).
+
+    The rows of `log_ratios` are taken in groups of K, and any that are left over are not used.
+    """
+    log_r, K = finite_array("log_ratios", log_ratios, 2), whole("n_draws", n_draws)
+    if (n_groups := len(log_r) // K) == 0:
+        raise ValueError(f"n_draws = {K}, but log_ratios has only {len(log_r)} rows. Draw more.")
+    groups = log_r[: n_groups * K].reshape(n_groups, K, -1)
+    return np.mean(scipy.special.logsumexp(groups, axis=1) - np.log(K), axis=0)
+
+
+def binary(x: ArrayLike) -> Array:
+    """x as a table of noughts and ones, or a ValueError."""
+    images = finite_array("x", x, 2)
+    refuse("x", images, (images != 0) & (images != 1), "is not 0 or 1. Apply a threshold first")
+    return images
+
+
+def images_for(model: Autoencoder, x: ArrayLike) -> Array:
+    """x as images of the size that `model` was trained on, or a ValueError."""
+    images, n_pixels = binary(x), len(model.encoder[0][0])
+    if images.shape[1] != n_pixels:
+        raise ValueError(f"x has {images.shape[1]} pixels a row, and the model has {n_pixels}.")
+    return images
