@@ -6,9 +6,9 @@ import sympy as sp
 from scipy import optimize, special, stats
 from sympy.stats import E, Normal
 
-from vi_helpers.chapters.vae import drawing, functions
+from vi_helpers.chapters.vae import digits, drawing, explore, functions, plots
 from vi_helpers.chapters.vae import exercises as scheme
-from vi_helpers.models import ppca
+from vi_helpers.models import ppca, vae
 
 EXERCISES = {exercise.name: exercise for exercise in scheme.EXERCISES}
 w, m, x, z = sp.symbols("w m x z", real=True)
@@ -138,3 +138,11 @@ def test_the_contours_of_a_normal_posterior_are_its_rings():
     points = drawing.contours_of(first[:, None] + second, axis).T
     radii = np.linalg.norm((points[~np.isnan(points[:, 0])] - mean) / sd, axis=1)
     assert set(radii.round(1)) == {1, 2}
+
+
+def test_a_model_with_no_plane_to_draw_is_refused():
+    model = vae.fit(digits.held_out(), dim=8, n_steps=1)
+    with pytest.raises(ValueError, match="dim = 8"):
+        plots.plane(model, digits.held_out(), np.zeros(297))
+    with pytest.raises(ValueError, match="dim = 8"):
+        explore.collapse({1: model})

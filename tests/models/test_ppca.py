@@ -96,3 +96,9 @@ def test_bad_input_is_refused_by_name(x, dim, message):
     for fit in (lambda: ppca.em(x, dim, 5), lambda: ppca.closed_form(x, dim)):
         with pytest.raises(ValueError, match=message):
             fit()
+
+
+@pytest.mark.parametrize("function", [ppca.e_step, ppca.log_likelihood])
+def test_rows_of_another_length_are_refused(function):
+    with pytest.raises(ValueError, match="5 columns, and the model has 6"):
+        function(THETA, X[:, :5])

@@ -132,6 +132,15 @@ def test_no_q_on_a_lattice_beats_the_best_q():
         assert comparison.best_kl[i] <= comparison.log_evidence[i] - elbos.max() + 1e-6
 
 
+def test_the_best_q_may_be_at_neither_the_start_nor_the_highest_peak():
+    """The higher mode is narrow, and holds only a fifth of the mass."""
+    narrow, wide = stats.norm.pdf(AXIS, -3, 0.1), stats.norm.pdf(AXIS, 2, 0.4)
+    mass = 0.2 * np.outer(narrow, narrow) + 0.8 * np.outer(wide, wide)
+    kl, phi = vae_grid.closest_q(np.log(mass / mass.sum()), np.array([-3, -3, -2, -2]))
+    assert kl == pytest.approx(-np.log(0.8))
+    assert phi == pytest.approx([2, 2, np.log(0.4), np.log(0.4)], abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("weights", "biases"),
     [([500, -500], [5, 5]), ([20, 20], [-160, -160])],

@@ -9,12 +9,13 @@ Tipping and Bishop, Probabilistic principal component analysis (1999).
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
 from vi_helpers.inference.gaussian import LOG_2PI
 
-__all__ = ["closed_form", "e_step", "em", "log_likelihood"]
+__all__ = ["Factors", "Theta", "closed_form", "e_step", "em", "log_likelihood", "m_step"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +34,17 @@ class Factors:
     cov: Array
 
 
-def e_step(theta: Theta, x: Array) -> Factors:
+def e_step(theta: Theta, x: ArrayLike) -> Factors:
     """Each row's posterior: S = (I + WᵀW/σ²)⁻¹, and mᵢ = S Wᵀxᵢ/σ²."""
-    W, variance = theta.W, theta.variance
-    cov = np.linalg.inv(np.eye(W.shape[1]) + W.T @ W / variance)
+    x, W, variance = _rows_for(theta, x), theta.W, theta.variance
+    cov = scipy.linalg.inv(np.eye(W.shape[1]) + W.T @ W / variance)
     return Factors(x @ W @ cov / variance, cov)
 
 
 def m_step(q: Factors, x: Array) -> Theta:
     """A regression of x on z, with averages under q in place of the z that we cannot see."""
     second_moment = q.means.T @ q.means + len(x) * q.cov
-    W = np.linalg.solve(second_moment, q.means.T @ x).T
+    W = scipy.linalg.solve(second_moment, q.means.T @ x).T
     return Theta(W, squared_error(W, q, x) / x.shape[1])
 
 
@@ -71,8 +72,9 @@ def elbo(theta: Theta, q: Factors, x: Array) -> float:
     return reconstruction - kl
 
 
-def log_likelihood(theta: Theta, x: Array) -> float:
+def log_likelihood(theta: Theta, x: ArrayLike) -> float:
     """log p(x | θ), averaged over the rows. With z integrated out, x ~ N(0, WWᵀ + σ²I)."""
+    x = _rows_for(theta, x)
     n_rows, n_columns = x.shape
     cov = theta.W @ theta.W.T + theta.variance * np.eye(n_columns)
     mean_square = np.trace(np.linalg.solve(cov, x.T @ x / n_rows))
@@ -90,6 +92,13 @@ def closed_form(x: ArrayLike, dim: int) -> Theta:
     noise = variances[:-dim].mean()
     lengths = np.sqrt(np.maximum(variances[-dim:] - noise, 0))  # a tie may round below zero
     return Theta((directions[:, -dim:] * lengths)[:, ::-1], noise)
+
+
+def _rows_for(theta: Theta, x: ArrayLike) -> Array:
+    x = finite_array("x", x, 2)
+    if x.shape[1] != len(theta.W):
+        raise ValueError(f"x has {x.shape[1]} columns, and the model has {len(theta.W)}.")
+    return x
 
 
 def _checked(x: ArrayLike, dim: int) -> Array:

@@ -21,7 +21,7 @@ from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.network import Layers
 from vi_helpers.models._vae_gradient import elbo_gradient
 
-__all__ = ["elbo", "fit", "importance_weighted", "log_ratios"]
+__all__ = ["elbo", "fit", "importance_weighted", "log_likelihood", "log_ratios"]
 
 BATCH = 100  # images in each step
 FIRST_STEP = 0.02  # Adam's step size, which then falls in a straight line to zero

@@ -112,16 +112,22 @@ def kl_and_gradient(phi: Array, log_posterior: Array) -> tuple[float, Array]:
     return kl, np.sum(q * scores * (f - kl), axis=2).ravel()
 
 
+def peaks(log_posterior: Array) -> Array:
+    """The z of each local maximum that is high enough to matter, as rows."""
+    is_peak = log_posterior == scipy.ndimage.maximum_filter(log_posterior, size=3)
+    return AXIS[np.argwhere(is_peak & (log_posterior > log_posterior.max() - 4))]
+
+
 def closest_q(log_posterior: Array, start: Array) -> tuple[float, Array]:
     """The smallest KL that we find, and its φ.
 
-    A posterior with several modes has several minima, so we search from its peak as well.
+    A posterior with several modes has several minima, so we search from each of its peaks too.
     """
-    peak = AXIS[list(np.unravel_index(log_posterior.argmax(), log_posterior.shape))]
+    starts = [start, *(np.append(peak, start[2:]) for peak in peaks(log_posterior))]
     limits = [(AXIS[0], AXIS[-1])] * 2 + [(-5, 1)] * 2
     searches = [
         scipy.optimize.minimize(kl_and_gradient, phi, (log_posterior,), jac=True, bounds=limits)
-        for phi in (start, np.append(peak, start[2:]))
+        for phi in starts
     ]
     best = min(searches, key=lambda search: search.fun)
     return best.fun, best.x

@@ -27,6 +27,11 @@ SHARES = 1 - np.exp(-(np.array([1, 2]) ** 2) / 2)  # of a normal's mass, inside 
 BREAK = np.full((1, 2), np.nan)  # between two pieces of one line
 
 
+def require_a_plane(dim: int) -> None:
+    if dim != 2:
+        raise ValueError(f"The model has dim = {dim}, and this draws a plane. Fit one with dim=2.")
+
+
 def tiled(images: Array, columns: int) -> Array:
     """Images of 8 × 8 pixels as one sheet, row by row, each in a white margin."""
     n_missing = -len(images) % columns

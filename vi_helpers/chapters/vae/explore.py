@@ -11,6 +11,7 @@ from vi_helpers.chapters.vae.drawing import (
     draw_outlines,
     outlines,
     ranked,
+    require_a_plane,
     show_pixels,
     square_around,
     tiled,
@@ -83,6 +84,7 @@ class Collapse:
 
     def show(self, beta: float) -> str:
         model = self.models[beta]
+        require_a_plane(model.dim)
         m, s = model.encode(self.x)
         z1 = m[:30, :1] + s[:30, :1] * CIRCLE.real
         z2 = m[:30, 1:] + s[:30, 1:] * CIRCLE.imag

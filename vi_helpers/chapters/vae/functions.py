@@ -21,7 +21,8 @@ Cases = list[tuple[Any, ...]]
 
 def e_step(x: Array, w: Array, variance: float) -> tuple[Array, float]:
     """Each image's m, and the s² that they share."""
-    return x @ w / (w @ w + variance), variance / (w @ w + variance)
+    total = float(w @ w) + variance
+    return x @ w / total, variance / total
 
 
 def best_w(x: Array, m: Array, s2: float) -> Array:
@@ -29,7 +30,7 @@ def best_w(x: Array, m: Array, s2: float) -> Array:
 
 
 def best_variance(x: Array, w: Array, m: Array, s2: float) -> float:
-    return np.mean((x - np.outer(m, w)) ** 2 + s2 * w**2)
+    return float(np.mean((x - np.outer(m, w)) ** 2 + s2 * w**2))
 
 
 def em(x: Array, w: Array, variance: float, n_rounds: int) -> Fit:

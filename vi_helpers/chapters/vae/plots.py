@@ -1,6 +1,8 @@
 """Figures for 16_autoencoders. Those that need a trained model make the notebook's by default."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -14,6 +16,7 @@ from vi_helpers.chapters.vae.drawing import (
     draw_outlines,
     outlines,
     ranked,
+    require_a_plane,
     show_pixels,
     square_around,
     tiled,
@@ -43,6 +46,8 @@ __all__ = [
     "tightening",
     "touching_bounds",
 ]
+
+HATCHED: dict[str, Any] = {"facecolor": "white", "edgecolor": RED, "hatch": "/////", "linewidth": 0}
 
 
 def images(x: ArrayLike) -> Picture:
@@ -74,7 +79,7 @@ def touching_bounds() -> Picture:
 def climb(path: Sequence[ppca.Theta], x: Array) -> Picture:
     """The ELBO after every half step of EM, under the likelihood."""
     steps, bounds = [], []
-    for t, (old, new) in enumerate(zip(path, path[1:], strict=False)):
+    for t, (old, new) in enumerate(pairwise(path)):
         q = ppca.e_step(old, x)
         steps += [t, t + 1]
         bounds += [ppca.elbo(old, q, x), ppca.elbo(new, q, x)]
@@ -97,15 +102,17 @@ def codes(means: Array, labels: ArrayLike) -> Picture:
 
 
 def _write_labels(ax: Axes, means: Array, labels: ArrayLike) -> None:
+    require_a_plane(means.shape[1])
     for digit, colour in enumerate(colormaps["tab10"](range(10))):
-        here = means[np.asarray(labels) == digit]
-        ax.scatter(*here.T, s=32, marker=f"${digit}$", color=colour, linewidths=0.2)
+        z1, z2 = means[np.asarray(labels) == digit].T
+        ax.scatter(z1, z2, s=32, marker=f"${digit}$", color=colour, linewidths=0.2)
     ax.set(**PLANE)
 
 
 def plane(model: vae.Autoencoder, x: Array, labels: ArrayLike) -> Picture:
     """Where the encoder puts each image, and what the decoder draws at each place."""
     figure, [left, right] = panels(2, height=4)
+    figure.set_layout_engine("constrained", h_pad=0.08)
     _write_labels(left, model.encode(x)[0], labels)
     left.set_title("The encoder's mean for each image")
     low, high = PLANE["xlim"]
@@ -143,8 +150,7 @@ def gaps(comparison: vae_grid.Comparison | None = None) -> Picture:
     figure, [ax] = panels(width=8, height=3.2)
     ax.fill_between(rank, 0, lower, step="mid", color=BEST["color"], label="approximation gap")
     upper = comparison.encoder_kl[order]
-    look = {"facecolor": "white", "edgecolor": RED, "hatch": "/////", "label": "amortisation gap"}
-    ax.fill_between(rank, lower, upper, step="mid", **look)
+    ax.fill_between(rank, lower, upper, step="mid", label="amortisation gap", **HATCHED)
     ax.set(xlabel="images, in order of their gap", ylabel="log p(x) − ELBO, in nats")
     ax.set(xlim=(0, len(order) + 2), ylim=(0, None))
     legend(figure)
@@ -158,7 +164,7 @@ def tightening(log_ratios: Array, comparison: vae_grid.Comparison) -> Picture:
     figure, [ax] = panels(width=7.5, height=3.4)
     ax.axhline(comparison.log_evidence.mean(), label="log p(x), on the grid", **TRUTH)
     ax.plot(counts, bounds, marker="o", label="the bound with K draws", **APPROXIMATION)
-    best = np.mean(comparison.log_evidence - comparison.best_kl)
+    best = (comparison.log_evidence - comparison.best_kl).mean()
     ax.axhline(best, label="ELBO of the best q", **BEST)
     ax.axhline(comparison.elbo.mean(), label="ELBO of the encoder's q", **GUIDE)
     ax.set(xscale="log", xlabel="K", ylabel="nats per image")
@@ -178,10 +184,11 @@ def collapse(
     bounds = [vae.log_ratios(models[beta], x, 50).mean() for beta in betas]
     figure, [left, right] = panels(2, height=3.3)
     left.plot(betas, kls, "o-", color=INK, clip_on=False)
-    left.set(xlabel="β in training", ylabel="nats per image", ylim=(0, None))
+    left.set(xlabel="β in training", ylabel="nats per image", xticks=betas, ylim=(0, None))
     left.set_title("KL from the encoder's q to the prior")
     right.plot(betas, exact, marker="o", label="log p(x), on the grid", **TRUTH)
     right.plot(betas, bounds, marker=".", label="ELBO, with no weight on its KL", **APPROXIMATION)
-    right.set(xlabel="β in training", ylabel="nats per image", title="The model and its bound")
+    right.set(xlabel="β in training", ylabel="nats per image", xticks=betas)
+    right.set_title("The model and its bound")
     legend(figure)
     return figure
