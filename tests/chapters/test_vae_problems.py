@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawing import answer, draws, floats
+from drawing import answer, drawn, draws, floats
 from scipy import optimize, special
 
 from vi_helpers.chapters.vae.latent_models import Normals
@@ -98,10 +98,11 @@ def check_every_part(problem):
 
 
 def test_em_and_encoder():
-    for problem in draws("vae.em_and_encoder"):
+    for problem in draws("vae.em_and_encoder", usually=3):
         check_every_part(problem)
 
 
-def test_every_model_is_drawn():
-    unknowns = {problem.values["model"].unknown for problem in draws("vae.em_and_encoder", 60)}
-    assert unknowns == {"slope", "centre", "spread", "noise", "rate", "exposure"}
+@pytest.mark.parametrize("unknown", ["slope", "centre", "spread", "noise", "rate", "exposure"])
+def test_each_model_is_drawn_and_its_answers_hold(unknown):
+    problems = (drawn("vae.em_and_encoder", number) for number in range(3, 100))
+    check_every_part(next(each for each in problems if each.values["model"].unknown == unknown))
