@@ -1,0 +1,1 @@
+"""The chapter behind 15_hamiltonian."""

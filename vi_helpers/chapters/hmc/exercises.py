@@ -1,0 +1,351 @@
+"""Mark scheme for 15_hamiltonian. The right and wrong functions are in functions.py."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy as sp
+
+from vi_helpers.chapters.hmc import functions
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+from vi_helpers.checking.function import Case
+from vi_helpers.inference import chains, gibbs, hamiltonian
+from vi_helpers.inference.arrays import Array
+
+NOTEBOOK = "15_hamiltonian"
+
+c, k = sp.symbols("c k", real=True)
+h, s, sigma = sp.symbols("h s sigma", positive=True)
+
+
+def sweeps(rng: np.random.Generator) -> Iterator[Case]:
+    yield np.array([1.0, 2.0]), np.zeros(2), np.array([[4.0, 1.0], [1.0, 4.0]]), np.ones(2)
+    for dim in (3, 5):
+        coupling = np.triu(rng.choice([-1.0, -0.5, 0.5, 1.0], (dim, dim)), 1)
+        precision = coupling + coupling.T + np.diag(dim + np.arange(dim))
+        z, mu, noise = rng.uniform(-2, 2, (3, dim)).round(1)
+        yield z, mu, precision, noise
+
+
+def paths(rng: np.random.Generator) -> Iterator[Case]:
+    yield lambda z: -z, np.array([1.0]), np.array([2.0]), 0.2, 1
+    yield lambda z: -z, np.array([1.0, 0.0]), np.array([0.5, -1.0]), 0.2, 2
+    z, r = rng.uniform(-1, 1, (2, 3)).round(1)
+    yield lambda z: 1 - z - np.exp(z), z, r, 0.3, 7
+
+
+def runs(rng: np.random.Generator) -> Iterator[Case]:
+    """The steps are long, so that many paths are rejected."""
+    normal = (
+        lambda z: -np.sum(z**2) / 2,
+        lambda z: -z,
+    )
+    far_below_zero = (
+        lambda z: -2000 - np.sum(z**2 / 2 + np.log(np.cosh(z - 1))),
+        lambda z: -z - np.tanh(z - 1),
+    )
+    momenta, uniforms = np.array([[1.0], [-2.0], [0.5]]), np.array([0.5, 0.9, 0.2])
+    yield *normal, np.array([1.0]), 1.5, 1, momenta, uniforms
+    yield *normal, np.array([1.0, -1.0]), 1.3, 3, rng.normal(size=(60, 2)), rng.random(60)
+    yield *far_below_zero, np.zeros(3), 0.9, 2, rng.normal(size=(20, 3)), rng.random(20)
+
+
+def gradient_in_units(eps: Array, gradient: functions.Field, m: Array, L: Array) -> Array:
+    return L.T @ gradient(m + L @ eps)
+
+
+def points_in_units(rng: np.random.Generator) -> Iterator[Case]:
+    yield np.ones(2), lambda z: -z, np.array([1.0, 0.0]), np.array([[2.0, 0.0], [1.0, 3.0]])
+    eps, m = rng.uniform(-1, 1, (2, 3)).round(1)
+    yield eps, lambda z: 1 - z - np.exp(z), m, np.tril(rng.uniform(0.2, 0.9, (3, 3)).round(1))
+
+
+def several_chains(rng: np.random.Generator) -> Iterator[Case]:
+    yield (np.array([[0.0, 2.0, 1.0, 5.0], [4.0, 6.0, 9.0, 7.0]]),)
+    yield (rng.normal(size=(3, 10)).cumsum(axis=1).round(1),)
+    yield (rng.normal(size=(4, 50)),)
+
+
+EXERCISES = [
+    Function(
+        "gibbs_sweep",
+        answer=functions.gibbs_sweep,
+        inputs=sweeps,
+        keeps={"mu": "the target's mean", "precision": "the target's precision"},
+        rebuilds=[gibbs.sweep, gibbs.chain],
+        mistakes=[
+            Mistake(
+                functions.sweep_scaled_by_variance,
+                "The noise is scaled by a variance. What does N(m, s²) multiply its noise by?",
+            ),
+            Mistake(
+                functions.sweep_scaled_by_precision,
+                "Λᵢᵢ is a precision: the larger it is, the less noise there should be.",
+            ),
+            Mistake(
+                functions.sweep_with_marginal_sds,
+                "This uses each unknown's marginal sd. Given the others, it has less room.",
+            ),
+            Mistake(
+                functions.sweep_with_noise_last,
+                "The noise is added after the sweep. Each unknown should see the values that "
+                "were drawn before it, and not their means.",
+            ),
+            Mistake(
+                functions.parallel_sweep,
+                "Every unknown is drawn given the old values of the others, which loses their "
+                "correlation. Each draw should see the ones before it.",
+            ),
+            Mistake(
+                functions.sweep_with_own_term,
+                "The sum includes j = i. Leave the unknown's own term out.",
+            ),
+        ],
+        hints=[
+            "Copy `z`, loop over i, and overwrite entry i of the copy at once.",
+            "A draw from a normal is its mean, plus its sd times `noise[i]`.",
+        ],
+    ),
+    Formula(
+        "memory",
+        answer=c**2,
+        mistakes=[
+            Mistake(c, "That is the correlation of the old z₂ with the new z₁. Go one draw more."),
+            Mistake(1 - c**2, "That is the variance of the fresh noise, which remembers nothing."),
+            Mistake(c**4, "That is after two sweeps, or is the share of the variance explained."),
+            Mistake(0, "The noise is fresh, but each draw is centred on the one before it."),
+        ],
+        hints=[
+            "Write the new z₁ as its mean plus noise, and the new z₂ likewise. Then substitute.",
+            "Both variances are 1, so the correlation is the covariance. The noise is independent "
+            "of the old z₂.",
+        ],
+    ),
+    Function(
+        "leapfrog",
+        answer=functions.leaps,
+        inputs=paths,
+        keeps={"z": "the starting position", "r": "the starting momentum"},
+        rebuilds=[hamiltonian.leapfrog],
+        mistakes=[
+            Mistake(
+                functions.leaps_downhill,
+                "The force has the wrong sign. `gradient` is that of log p, and already points "
+                "towards where the posterior is higher.",
+            ),
+            Mistake(
+                functions.leaps_with_whole_kicks,
+                "Each kick lasts a whole step here, so that a leap has twice the force it should.",
+            ),
+            Mistake(
+                functions.leaps_with_stale_force,
+                "The second kick uses the gradient from before the drift. The puck has moved.",
+            ),
+            Mistake(
+                functions.leaps_with_stale_drift,
+                "The drift uses the momentum from before the first kick.",
+            ),
+            Mistake(
+                lambda gradient, z, r, h, n_leaps: functions.leaps(gradient, z, r, h, 1),
+                "This takes only one leap. Is the `return` inside the loop, or does every leap "
+                "begin again from the start?",
+            ),
+            Mistake(
+                lambda *arguments: functions.leaps(*arguments)[::-1],
+                "These are the right two arrays in the wrong order. The position comes first.",
+            ),
+        ],
+        hints=[
+            "The body of the loop is the three lines of the display, in their order.",
+            "Write `r = r + ...`, since `r += ...` would change the caller's array.",
+        ],
+    ),
+    Derivation(
+        "energy_error",
+        given=[
+            "h > 0",
+            "v = r_0 - h z_0/2",
+            "z_1 = z_0 + h v",
+            "r_1 = v - h z_1/2",
+            "H(z, r) = z^2/2 + r^2/2",
+            "Delta = H(z_1, r_1) - H(z_0, r_0)",
+        ],
+        start="Delta",
+        end="h^2 (z_1^2 - z_0^2)/8",
+        hints=[
+            "Write both r₀ and r₁ in terms of v. When you subtract their squares, v² cancels.",
+            "What is left has v only in the product h v, and the drift says what that is.",
+        ],
+        remark="Over many leaps these terms cancel in pairs, and only the path's two ends remain.",
+    ),
+    Formula(
+        "euler_area",
+        answer=1 - h**2 * k,
+        mistakes=[
+            Mistake(
+                1 + h**2 * k,
+                "A determinant subtracts the product off the diagonal. k carries its own sign.",
+            ),
+            Mistake(
+                1, "That would be so if the new r used the new z. Euler's step uses the old one."
+            ),
+            Mistake(1 + h**2, "That is right for N(0, 1), where k = −1. Give it for any `k`."),
+            Mistake(1 - h * k, "Both of Euler's updates have a factor h, and they multiply."),
+            Mistake(
+                1 + h * k,
+                "The force depends on z, and not on r. So its derivative lies off the diagonal.",
+            ),
+        ],
+        hints=[
+            "Write a 2 × 2 matrix, as for the kick. Its rows are the new z and the new r.",
+            "Its columns are their derivatives in the old z and the old r. No entry is zero.",
+        ],
+    ),
+    Function(
+        "hmc_chain",
+        answer=functions.hmc_chain,
+        inputs=runs,
+        rebuilds=[hamiltonian.step, hamiltonian.hmc],
+        mistakes=[
+            Mistake(
+                functions.chain_always_moving,
+                "The chain moves to the end of every path. If you do test it, check that the "
+                "path has not already overwritten the state that a rejection goes back to.",
+            ),
+            Mistake(
+                functions.chain_without_momentum,
+                "The test compares only the log densities. The energy has a second term, and "
+                "the momentum at the end is not the one at the start.",
+            ),
+            Mistake(
+                functions.chain_upside_down,
+                "The test is upside down. A path that loses energy should always be accepted.",
+            ),
+            Mistake(functions.chain_without_the_half, "The kinetic energy lacks its factor ½."),
+            Mistake(
+                functions.chain_with_plus_log_p,
+                "Look at the sign of log p in the energy. A likely place is a low one.",
+            ),
+            Mistake(
+                functions.chain_of_moves_only,
+                "Only the accepted paths are recorded. After a rejection the old state counts "
+                "again, or the chain would spend too little time where it is hard to leave.",
+            ),
+        ],
+        hints=[
+            "Write a small function for the energy. Loop over `zip(momenta, uniforms)`, and give "
+            "the end of each path new names, so that `z` and `r` still hold its start.",
+            "In logs, the test is `np.log(u) < energy at the start - energy at the end`. Append "
+            "the state outside the `if`.",
+        ],
+    ),
+    Function(
+        "gradient_in_units",
+        answer=gradient_in_units,
+        inputs=points_in_units,
+        mistakes=[
+            Mistake(
+                lambda eps, gradient, m, L: gradient(m + L @ eps),
+                "This is the gradient in z. The chain rule brings in a factor for dz/dε.",
+            ),
+            Mistake(
+                lambda eps, gradient, m, L: L @ gradient(m + L @ eps),
+                "εⱼ moves each zᵢ by Lᵢⱼ, so entry j should sum down a column of L, not a row.",
+            ),
+            Mistake(
+                lambda eps, gradient, m, L: L.T @ gradient(eps),
+                "`gradient` is a function of z, and here it is given ε.",
+            ),
+            Mistake(
+                lambda eps, gradient, m, L: L.T @ gradient(L @ eps),
+                "The point z lacks q's mean. At ε = 0 it should be m.",
+            ),
+            Mistake(
+                lambda eps, gradient, m, L: np.linalg.solve(L, gradient(m + L @ eps)),
+                "L⁻¹ turns a step in z into a step in ε. A gradient goes the other way: where q "
+                "is wide, one unit of ε changes log p more.",
+            ),
+        ],
+        hints=[
+            "First find the z that `eps` stands for, and the gradient g there.",
+            "By the chain rule, entry j is Σᵢ gᵢ ∂zᵢ/∂εⱼ. Write that as a matrix times g.",
+        ],
+    ),
+    Function(
+        "r_hat",
+        answer=functions.r_hat,
+        inputs=several_chains,
+        rebuilds=[chains.r_hat, chains.variances],
+        mistakes=[
+            Mistake(
+                functions.r_hat_unsplit,
+                "The chains are not cut in half, so four that drift together would pass.",
+            ),
+            Mistake(
+                lambda draws: functions.r_hat(draws) ** 2,
+                "This is a ratio of variances, and R-hat is a ratio of sds.",
+            ),
+            Mistake(
+                functions.r_hat_without_ddof,
+                "NumPy's `var` divides by the number of values. Both variances need `ddof=1`.",
+            ),
+            Mistake(functions.r_hat_without_shrinking, "The factor (n − 1)/n is missing."),
+            Mistake(
+                functions.r_hat_with_whole_length,
+                "Here n is the length of a whole chain. It should be that of a half.",
+            ),
+        ],
+        hints=[
+            "Stack the first halves on top of the second halves, to get one row for each half.",
+            "W averages `var(axis=1, ddof=1)` over the rows. B is a variance of `mean(axis=1)`.",
+        ],
+    ),
+    Choice(
+        "predict",
+        answer=None,
+        options={
+            "a": "Metropolis does make more proposals. See below how far each one goes.",
+            "b": "They do spend the same work. See below what each gets for it.",
+            "c": "A path goes further than a proposal, and costs more. See below how that ends.",
+            "d": "That would need each path to go much further than a proposal. See below.",
+        },
+        hints=[
+            "In 89 dimensions, how large can a blind step be, if it is to be accepted?",
+            "A random walk needs about n² steps to go n steps' distance.",
+        ],
+    ),
+    Formula(
+        "largest_step",
+        answer=2 / sp.sqrt(1 / sigma**2 + 1 / s**2),
+        mistakes=[
+            Mistake(
+                2 * sp.sqrt(sigma**2 + s**2),
+                "This adds the variances. The prior and the measurement each narrow z, so it is "
+                "their precisions that add.",
+            ),
+            Mistake(2 * sigma, "That is the limit for a small σ. The measurement narrows z too."),
+            Mistake(
+                2 / (1 / sigma**2 + 1 / s**2), "The limit is set by an sd, and this has a variance."
+            ),
+            Mistake(
+                1 / sp.sqrt(1 / sigma**2 + 1 / s**2),
+                "That is the sd of z given the rest. How many sds may a step be?",
+            ),
+            Mistake(
+                2 * sp.sqrt(1 / sigma**2 + 1 / s**2),
+                "This is upside down: it would let a narrower posterior take longer steps.",
+            ),
+        ],
+        hints=[
+            "Two terms of the log joint have this z in them. What multiplies −z²/2 in their sum?",
+            "That is a precision. Turn it into an sd, and use the limit on h for a normal.",
+        ],
+    ),
+    Written(
+        "explain",
+        hints=[
+            "Which density is in the energy that the test compares: q, or the model's own?",
+            "A mass matrix is one change of units for the whole space. Compare the neck with "
+            "the mouth, using Exercise #largest_step.",
+        ],
+    ),
+]

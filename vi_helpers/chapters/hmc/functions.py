@@ -1,0 +1,138 @@
+"""The functions of 15_hamiltonian as students get them wrong, each beside the right one."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vi_helpers.inference import Gaussian, chains, gibbs
+from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.hamiltonian import leapfrog
+
+Field = Callable[[Array], Array]  # a log density or its gradient, at one point
+State = tuple[Array, Array]  # a position and a momentum
+
+
+def gibbs_sweep(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    return gibbs.sweep(z, Gaussian(mu, np.linalg.inv(precision)), noise)
+
+
+def sweep_scaled_by_variance(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    return gibbs_sweep(z, mu, precision, noise / np.sqrt(np.diag(precision)))
+
+
+def sweep_scaled_by_precision(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    return gibbs_sweep(z, mu, precision, noise * np.diag(precision))
+
+
+def sweep_with_marginal_sds(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    ratios = np.diag(np.linalg.inv(precision)) * np.diag(precision)
+    return gibbs_sweep(z, mu, precision, noise * np.sqrt(ratios))
+
+
+def sweep_with_noise_last(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    return gibbs_sweep(z, mu, precision, 0 * noise) + noise / np.sqrt(np.diag(precision))
+
+
+def parallel_sweep(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    diagonal = np.diag(precision)
+    return z - precision @ (z - mu) / diagonal + noise / np.sqrt(diagonal)
+
+
+def sweep_with_own_term(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    for i, row in enumerate(precision):
+        z[i] = mu[i] - row @ (z - mu) / row[i] + noise[i] / np.sqrt(row[i])
+    return z
+
+
+def leaps(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    return leapfrog(gradient, z, r, h, n_leaps)
+
+
+def leaps_downhill(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    return leapfrog(lambda z: -gradient(z), z, r, h, n_leaps)
+
+
+def leaps_with_whole_kicks(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    return leapfrog(lambda z: 2 * gradient(z), z, r, h, n_leaps)
+
+
+def leaps_with_stale_force(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    for _ in range(n_leaps):
+        force = gradient(z)
+        z, r = z + h * (r + h / 2 * force), r + h * force
+    return z, r
+
+
+def leaps_with_stale_drift(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    for _ in range(n_leaps):
+        z, r = z + h * r, r + h / 2 * (gradient(z) + gradient(z + h * r))
+    return z, r
+
+
+def chain_with(
+    log_ratio: Callable[[Array, Array, Array], Array | float],
+) -> Callable[[Field, Field, Array, float, int, Array, Array], Array]:
+    """HMC, with a `log_ratio` of the rise in log p and the momenta at the start and the end."""
+
+    def hmc_chain(
+        log_density: Field,
+        gradient: Field,
+        z: Array,
+        h: float,
+        n_leaps: int,
+        momenta: Array,
+        uniforms: Array,
+    ) -> Array:
+        states = []
+        for r, u in zip(momenta, uniforms, strict=True):
+            end, r_end = leapfrog(gradient, z, r, h, n_leaps)
+            if np.log(u) < log_ratio(log_density(end) - log_density(z), r, r_end):
+                z = end
+            states.append(z)
+        return np.array(states)
+
+    return hmc_chain
+
+
+hmc_chain = chain_with(lambda gain, r, r_end: gain - (r_end @ r_end - r @ r) / 2)
+chain_always_moving = chain_with(lambda gain, r, r_end: np.inf)
+chain_without_momentum = chain_with(lambda gain, r, r_end: gain)
+chain_upside_down = chain_with(lambda gain, r, r_end: (r_end @ r_end - r @ r) / 2 - gain)
+chain_without_the_half = chain_with(lambda gain, r, r_end: gain - (r_end @ r_end - r @ r))
+chain_with_plus_log_p = chain_with(lambda gain, r, r_end: -gain - (r_end @ r_end - r @ r) / 2)
+
+
+def chain_of_moves_only(
+    log_density: Field,
+    gradient: Field,
+    z: Array,
+    h: float,
+    n_leaps: int,
+    momenta: Array,
+    uniforms: Array,
+) -> Array:
+    states = hmc_chain(log_density, gradient, z, h, n_leaps, momenta, uniforms)
+    return states[np.diff(states, axis=0, prepend=[z]).any(axis=1)]
+
+
+def r_hat(draws: Array) -> float:
+    return r_hat_unsplit(chains.split(draws))
+
+
+def r_hat_unsplit(draws: Array) -> float:
+    within, overall = chains.variances(draws)
+    return float(np.sqrt(overall / within))
+
+
+def r_hat_without_ddof(draws: Array) -> float:
+    halves = chains.split(draws)
+    n = halves.shape[1]
+    return float(np.sqrt((n - 1) / n + halves.mean(axis=1).var() / halves.var(axis=1).mean()))
+
+
+def r_hat_without_shrinking(draws: Array) -> float:
+    return float(np.sqrt(r_hat(draws) ** 2 + 1 / (draws.shape[1] // 2)))
+
+
+def r_hat_with_whole_length(draws: Array) -> float:
+    return float(np.sqrt(r_hat(draws) ** 2 + 1 / draws.shape[1]))
