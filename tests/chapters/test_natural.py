@@ -78,7 +78,7 @@ def test_unit_step():
 def test_the_routes_have_the_lengths_of_spherical_trigonometry(latitude, gap):
     scene = Globe()
     scene.show(latitude, gap)
-    straight, shortest = (length(on_sphere(*line.get_data())) for line in scene.moving[2:])
+    straight, shortest = (length(on_sphere(*line.get_data())) for line in scene.routes[2:])
     cos_lat, angle = np.cos(np.radians(latitude)), np.radians(gap)
     assert straight == pytest.approx(RADIUS * cos_lat * angle, rel=1e-4)
     assert shortest == pytest.approx(2 * RADIUS * np.arcsin(cos_lat * np.sin(angle / 2)), rel=1e-4)

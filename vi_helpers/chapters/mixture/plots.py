@@ -128,16 +128,18 @@ class Competition:
         self.points, _ = read_points(points)
         self.history = lru_cache(maxsize=32)(self._history)
         _draw_points(plane, points)
-        plane.margins(0.12)
+        plane.margins(0.2)  # room for the rings of a component on its way out
         plane.autoscale_view()
         plane.set_autoscale_on(False)
         [self.outlines] = plane.plot([], [], label=FITTED, **APPROXIMATION)
+        _, held, elbos = zip(*self.history(0.01, 0), strict=True)
         self.bars = sizes.bar(range(COMPONENTS), 0, color=RED)
-        sizes.set(xlabel="component", ylabel="its points, $N_k$", ylim=(0, 0.7 * len(self.points)))
+        sizes.set(xlabel="component", ylabel="its points, $N_k$", ylim=(0, 1.1 * np.max(held)))
         sizes.set_xticks(range(COMPONENTS))
         [self.elbo] = trace.plot([], [], "o-", color=RED, markevery=[-1])
-        best = self.history(0.01, 0)[-1][2]
-        trace.set(xscale="log", xlim=(0.9, 1.1 * SWEEPS), ylim=(best - 130, best + 10))
+        rise = max(elbos[-1] - elbos[0], 1)  # other starts begin lower, so leave them room
+        trace.set(xscale="log", xlim=(0.9, 1.1 * SWEEPS))
+        trace.set(ylim=(elbos[0] - 0.4 * rise, elbos[-1] + 0.1 * rise))
         trace.set(xlabel="sweep", ylabel="ELBO")
         trace.set_xticks([1, 10, 100], ["1", "10", "100"])
         legend(self.figure)

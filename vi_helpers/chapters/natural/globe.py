@@ -40,8 +40,9 @@ def circle(longitude: float, latitude: float, km: float) -> Array:
 
 
 def length(points: Array) -> float:
-    """The length of a finely drawn route, in km."""
-    return RADIUS * float(np.linalg.norm(np.diff(points), axis=0).sum())
+    """The length of a finely drawn route, in km, over the surface and not through it."""
+    chords = np.linalg.norm(np.diff(points), axis=0)
+    return RADIUS * float(np.sum(2 * np.arcsin(chords / 2)))
 
 
 class Globe:
@@ -67,11 +68,12 @@ class Globe:
         flat.set(xlim=(-180, 180), ylim=(-90, 90), aspect="equal", title="Its flat map")
         flat.set(xticks=range(-180, 181, 60), yticks=range(-90, 91, 30))
         flat.set(xlabel="longitude, in degrees", ylabel="latitude, in degrees")
-        self.moving = [
+        self.routes = [
             ax.plot([], [], label=label, marker="o", markevery=[0, -1], **style)[0]
             for ax, _ in self.views
             for label, style in [("straight on the map", APPROXIMATION), ("shortest route", TRUTH)]
         ]
+        self.moving = self.routes[::-1]  # drawn in this order, the dashes show on a shared route
         legend(self.figure)
 
     def show(self, latitude: float, gap: float) -> str:
@@ -79,7 +81,7 @@ class Globe:
         chord = np.linspace(straight[:, 0], straight[:, -1], 200, axis=1)
         shortest = chord / np.linalg.norm(chord, axis=0)
         drawn = [view(route) for _, view in self.views for route in (straight, shortest)]
-        for line, points in zip(self.moving, drawn, strict=True):
+        for line, points in zip(self.routes, drawn, strict=True):
             line.set_data(*points)
         return (
             f"Straight on the map: {length(straight):,.0f} km, at {length(straight) / gap:.0f} km "

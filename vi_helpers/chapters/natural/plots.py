@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.gaussian import Gaussian, kl, log_normal
 from vi_helpers.inference.natural import fisher
 from vi_helpers.models import one_patient, patient_gradient
+from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, GREY, INK, RED, Picture, legend, panels
 
@@ -69,26 +70,30 @@ class Race:
 
     def __init__(self) -> None:
         self.figure, axes = panels(2, height=3.5)
-        self.moving = []
+        self.paths = []
         for ax, title in zip(axes, ("Ordinary gradient", "Natural gradient"), strict=True):
             landscape(ax)
-            self.moving += ax.plot([], [], ".--", color=RED, linewidth=1, label="20 steps")
+            self.paths += ax.plot([], [], ".--", color=RED, linewidth=1, label="20 steps")
             ax.plot(START[0], np.log(START[1]), "o", color=INK, label="start")
             ax.set_title(title)
         legend(self.figure)
+        self.arrowheads = Arrowheads(dots=tuple(self.paths))
+        self.moving = self.paths + self.arrowheads.artists
 
     def show(self, rho: float, coordinates: str) -> str:
         ends, best = [], one_patient.elbo(*one_patient.best_q())
-        for line, natural in zip(self.moving, (False, True), strict=True):
+        for line, natural in zip(self.paths, (False, True), strict=True):
             path = patient_gradient.climb(START, coordinates, natural=natural, rho=rho, n_steps=20)
             line.set_data(path[:, 0], np.log(path[:, 1]))
             m, s = path[-1]
             if len(path) <= 20:
-                ends.append(f"broke down at step {len(path)}")
+                end = f"breaks down at step {len(path)}"
             elif abs(m) < 5 and 0.05 < s < 2:
-                ends.append(f"ends {abs(best - one_patient.elbo(m, s)):.3f} nats below the peak")
+                end = f"ends {abs(best - one_patient.elbo(m, s)):.3f} nats below the peak"
             else:
-                ends.append("ends far from the peak")
+                end = "ends far from the peak"
+            ends.append(f"leaves the frame, and {end}" if count_beyond(line) else end)
+        self.arrowheads.place()
         return f"Ordinary: {ends[0]}  ·  natural: {ends[1]}"
 
 

@@ -9,8 +9,9 @@ __all__ = ["outliers"]
 
 def outliers() -> Explorer:
     """Newcomb's worst reading moved at will, with both models fitted afresh."""
+    widest_and_tallest = [(-64, 100), (28, 1)]
     return Explorer(
-        Outliers(datasets.load("newcomb")["time"]),
+        Outliers(datasets.load("newcomb")["time"], widest_and_tallest),
         worst=slider("worst reading", -64, 28, -44, step=2),
         nu=slider("ν", 1, 100, 4, step=1),
     )

@@ -1,5 +1,6 @@
 """Figures for a Student t fitted to Newcomb's readings, and for the shuttle's O-rings."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import aligned
 from vi_helpers.inference.posterior import GaussianFit, Posterior
 from vi_helpers.models import normal, o_rings, student_t, two_unknowns
+from vi_helpers.plots.posteriors import overview
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -27,18 +29,38 @@ from vi_helpers.plots.style import (
 
 __all__ = ["contours", "forecast", "jacobian", "outliers", "readings"]
 
-TIMES, MUS = np.linspace(-65, 60, 400), np.linspace(21, 32, 300)
-BINS = list(np.arange(-65.5, 61, 3))
 TEMPERATURES = np.linspace(28, 85, 58)
+
+
+def _read(x: ArrayLike) -> Array:
+    x = finite_array("x", x, 1)
+    if len(np.unique(x)) < 2:
+        raise ValueError("x has no spread to draw. Pass at least two different readings.")
+    return x
+
+
+def _bins(x: Array) -> list[float]:
+    """About 30 of them. If the readings are whole numbers, each bin has room for equally many."""
+    if np.any(x != x.round()):
+        return list(np.linspace(x.min(), x.max(), 31))
+    width = np.ceil(np.ptp(x) / 30)
+    return list(np.arange(x.min(), x.max() + width + 0.5, width) - 0.5)
+
+
+def _around(x: Array) -> Array:
+    """A grid that reaches a little beyond the readings."""
+    margin = np.ptp(x) / 5
+    return np.linspace(x.min() - margin, x.max() + margin, 600)
 
 
 def readings(x: ArrayLike) -> Picture:
     """A histogram of the readings, under the normal density with their mean and sd."""
-    x = finite_array("x", x, 1)
+    x = _read(x)
+    grid = _around(x)
     figure, [ax] = panels(width=7, height=3.2)
-    ax.hist(x, BINS, density=True, color=GREY, alpha=0.6, label="readings")
-    ax.plot(TIMES, np.exp(log_normal(TIMES, x.mean(), x.std())), label="best normal", color=INK)
-    ax.set(xlabel="time − 24,800, in ns", ylabel="density")
+    ax.hist(x, _bins(x), density=True, color=GREY, alpha=0.6, label="readings")
+    ax.plot(grid, np.exp(log_normal(grid, x.mean(), x.std())), label="best normal", color=INK)
+    ax.set(xlabel="reading", ylabel="density")
     legend(figure)
     return figure
 
@@ -56,8 +78,14 @@ def jacobian() -> Picture:
     return figure
 
 
-def contours(truth: two_unknowns.Plane, result: GaussianFit) -> Picture:
-    """The regions that hold 50%, 90% and 99% of the exact posterior, and of a fit."""
+def contours(truth: Posterior, result: GaussianFit) -> Picture:
+    """The regions that hold 50%, 90% and 99% of the exact posterior, and of a fit.
+
+    That takes a grid over two unknowns. For any other `truth`, such as `hmc`'s, each unknown is
+    drawn by itself.
+    """
+    if not isinstance(truth, two_unknowns.Plane):
+        return overview(result, truth)
     figure, [ax] = panels(height=4.2)
     points = np.stack(np.meshgrid(*truth.grid, indexing="ij"), axis=-1)
     layers = {
@@ -78,21 +106,33 @@ def contours(truth: two_unknowns.Plane, result: GaussianFit) -> Picture:
 
 
 class Outliers:
-    """The fitted Student t over the readings, beside the posterior of μ under both models."""
+    """The fitted Student t over the readings, beside the posterior of μ under both models.
 
-    def __init__(self, x: ArrayLike) -> None:
-        self.others = np.sort(finite_array("x", x, 1))[1:]
+    The frame is made to hold each of the `extremes`, which are arguments of `show`.
+    """
+
+    def __init__(self, x: ArrayLike, extremes: Sequence[tuple[float, float]]) -> None:
+        x = _read(x)
+        self.others = np.sort(x)[1:]
+        self.grid = _around(np.append(x, [worst for worst, _ in extremes]))
         self.figure, [data, posterior] = panels(2, height=3.7)
-        data.hist(self.others, BINS, density=True, color=GREY, alpha=0.4)
-        [self.reading] = data.plot([], [], "v", color=INK, label="the worst reading")
+        data.hist(self.others, _bins(x), density=True, color=GREY, alpha=0.4)
+        [self.reading] = data.plot([], [], "^", color=INK, clip_on=False, label="worst reading")
         [self.curve] = data.plot([], [], color=INK, linewidth=1.2, label="t density at q's mean")
-        data.set(xlabel="time − 24,800, in ns", ylabel="density", ylim=(0, 0.11))
+        data.set(xlabel="reading", ylabel="density")
         [self.truth] = posterior.plot([], [], label="t model, exact", **TRUTH)
         [self.q] = posterior.plot([], [], label="t model, q", **APPROXIMATION)
         [self.normal] = posterior.plot([], [], label="normal model", **APPROXIMATIONS[1])
-        posterior.set(xlim=MUS[[0, -1]], ylim=(0, 0.75), xlabel="μ", ylabel="posterior density")
+        posterior.set(xlabel="μ", ylabel="posterior density")
         legend(self.figure, columns=5)
         self.moving = [self.reading, self.curve, self.truth, self.q, self.normal]
+        for extreme in extremes:
+            self.show(*extreme)
+            for ax in (data, posterior):
+                ax.update_datalim(np.vstack([line.get_xydata() for line in ax.lines]))
+        for ax in (data, posterior):
+            ax.autoscale_view()
+            ax.set(xlim=ax.get_xlim(), ylim=(0, ax.get_ylim()[1]))
 
     def show(self, worst: float, nu: float) -> str:
         x = np.append(self.others, worst)
@@ -101,10 +141,13 @@ class Outliers:
         mu, u = result.q.mean
         robust, plain = result.marginal("mu"), normal.exact(x).marginal("mu")
         truth = two_unknowns.exact(log_density, around=result).marginal("mu")
-        self.reading.set_data([worst], [0.004])
-        self.curve.set_data(TIMES, np.exp(student_t.log_likelihood(TIMES, mu, np.exp(u), nu)))
+        self.reading.set_data([worst], [0])
+        density = np.exp(student_t.log_likelihood(self.grid, mu, np.exp(u), nu))
+        self.curve.set_data(self.grid, density)
         for line, marginal in [(self.truth, truth), (self.q, robust), (self.normal, plain)]:
-            line.set_data(MUS, marginal.pdf(MUS))
+            low, high = marginal.ppf([0.0002, 0.9998])
+            mus = np.linspace(low, high, 150)
+            line.set_data(mus, marginal.pdf(mus))
         return (
             f"t model: μ = {mu:.2f} ± {robust.std():.2f}  ·  "
             f"normal model: μ = {plain.mean():.2f} ± {plain.std():.2f}"
@@ -112,10 +155,8 @@ class Outliers:
 
 
 def outliers(x: ArrayLike) -> Picture:
-    """What a Student t and a normal model each make of Newcomb's readings."""
-    scene = Outliers(x)
-    scene.show(float(np.min(x)), student_t.NU)
-    return scene.figure
+    """What a Student t and a normal model each make of the readings. The lowest is marked."""
+    return Outliers(x, [(_read(x).min(), student_t.NU)]).figure
 
 
 def forecast(truth: Posterior, result: Posterior, temperature: Array, x: Array) -> Picture:

@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from vi_helpers.chapters.svi import switches
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, positive
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.models.poisson_lognormal import exact
+from vi_helpers.plots.frame import Arrowheads
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 
 __all__ = ["race", "switched_off"]
 
 STEPS = 200
+LOW, HIGH = -0.25, 0.9  # the frame, in μ
 
 
 class Track:
@@ -28,7 +30,7 @@ class Track:
         self.band = Polygon(np.zeros((1, 2)), color=RED, alpha=0.2, linewidth=0)
         ax.add_patch(self.band)
         [self.line] = ax.plot([], [], "--", color=RED, linewidth=1.2, label="the same for q(μ)")
-        ax.set(xlim=(0, STEPS), ylim=(-0.1, 0.8), xlabel="step", ylabel="μ")
+        ax.set(xlim=(0, STEPS), ylim=(LOW, HIGH), xlabel="step", ylabel="μ")
 
     def run(self, **options: Any) -> tuple[Array, Array]:
         mean, sd = switches.path(self.counts, n_steps=STEPS, **options)
@@ -61,29 +63,44 @@ class Steps:
     def __init__(self, counts: Array) -> None:
         self.figure, [ax] = panels(width=8)
         self.track = Track(ax, counts)
-        self.moving = [self.track.band, self.track.line]
+        self.arrowheads = Arrowheads(self.track.line)
+        self.moving = [self.track.band, self.track.line, *self.arrowheads.artists]
         legend(self.figure)
 
     def show(self, batch_size: int, power: float, rescale: bool, natural: bool) -> str:
         mean, sd = self.track.run(
             batch_size=batch_size, schedule=Schedule(power=power), rescale=rescale, natural=natural
         )
+        self.arrowheads.place()
         truth = self.track.truth
         errors = (mean - truth.mean()) / truth.std()
         typical, average = np.sqrt(tail_average(errors**2)), abs(tail_average(errors))
+        hidden = np.sum((mean - 1.96 * sd < LOW) | (mean + 1.96 * sd > HIGH))
+        outside = f"  ·  its band leaves the frame at {hidden} of the steps" if hidden else ""
         return (
             f"Late errors, in posterior sds: a typical step {typical:.1f}, average {average:.1f}"
-            f"  ·  q is {sd[-1] / truth.std():.2f} times as wide as the posterior"
+            f"  ·  q is {sd[-1] / truth.std():.2f} times as wide as the posterior{outside}"
         )
 
 
-def race(errors: Mapping[str, Array], seconds: float) -> Picture:
-    """Each method's error after each of its steps, which are spread evenly over the `seconds`."""
+def race(
+    errors: Mapping[str, Array], seconds: float | None = None, *, passes: float | None = None
+) -> Picture:
+    """Each method's error after each of its steps, which are spread evenly over the same budget.
+
+    That is a number of `passes` over the data, or else of `seconds`, which vary with the machine.
+    """
+    if passes is not None and seconds is None:
+        budget, unit = positive("passes", passes), "work done, in passes over the data"
+    elif seconds is not None and passes is None:
+        budget, unit = seconds, "seconds, roughly"
+    else:
+        raise ValueError("Pass the budget of each method either as passes or as seconds.")
     figure, [ax] = panels(width=7)
     for (label, error), style in zip(errors.items(), APPROXIMATIONS, strict=False):
-        times = np.linspace(0, seconds, len(error))
-        ax.semilogy(times, error, drawstyle="steps-post", label=label, **style)
+        spent = np.linspace(0, budget, len(error))
+        ax.semilogy(spent, error, drawstyle="steps-post", label=label, **style)
     ax.axhline(0.01, **GUIDE)
-    ax.set(xlabel="seconds, roughly", ylabel="largest error in any parameter", xlim=(0, None))
+    ax.set(xlabel=unit, ylabel="largest error in any parameter", xlim=(0, None))
     legend(figure)
     return figure
