@@ -5,6 +5,7 @@ import pytest
 import sympy as sp
 from scipy.stats import norm
 
+from vi_helpers import inference
 from vi_helpers.chapters.trust.exercises import EXERCISES, A, C, D, R, c, lam, m2, t, x, z
 from vi_helpers.chapters.trust.plots import coverage, intervals
 
@@ -66,3 +67,9 @@ def test_the_figure_counts_biased_intervals_as_the_formula_does():
     centres = norm.ppf(np.arange(0.5, 1000) / 1000) + 1.5
     figure = intervals({"biased": centres[:, None] + [-1.96, 1.96]}, truth=0)
     assert f"{coverage(1.5, 1):.0%} cover" in figure.axes[0].get_title()
+
+
+def test_at_half_the_variance_the_estimates_of_k_fall_on_both_sides_of_a_half():
+    draws = np.random.default_rng(0).normal(0, 0.5**0.5, (20, 20_000))
+    ks = [inference.pareto_k(norm.logpdf(z) - norm.logpdf(z, 0, 0.5**0.5)) for z in draws]
+    assert min(ks) < 0.5 < max(ks) and np.mean(ks) == pytest.approx(0.5, abs=0.1)

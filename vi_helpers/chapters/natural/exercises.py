@@ -3,6 +3,7 @@
 import numpy as np
 import sympy as sp
 
+from vi_helpers.chapters.natural.further import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.natural import natural_gradient
@@ -254,4 +255,5 @@ EXERCISES = [
         ],
         remark="So the natural gradient is r(1 − r) times the ordinary one: it slows near 0 and 1.",
     ),
+    *FURTHER,
 ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.checking.function import Case, Output, comparable, finite
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import o_rings, student_t
@@ -363,5 +363,18 @@ EXERCISES = [
             "Differentiate the two terms that hold a. The factor x² cancels.",
         ],
         remark="One number serves every x, including those not yet seen.",
+    ),
+    Derivation(
+        "derive_student_t",
+        optional=True,
+        given=["tau ~ Gamma(nu/2, nu/2)"],
+        start="E[N(x; 0, 1/tau)]",
+        end="Gamma((nu + 1)/2)/(Gamma(nu/2) sqrt(pi nu)) (1 + x^2/nu)^(-(nu + 1)/2)",
+        hints=[
+            "Write the average as `int_0^infty ... dtau`, of the normal density times the gamma's.",
+            "Gather the powers of τ, and the exponents. What is left is a gamma density without "
+            "its constant, whose shape is (ν + 1)/2.",
+        ],
+        remark="So an outlier is a reading that drew a low precision, and counts for less.",
     ),
 ]

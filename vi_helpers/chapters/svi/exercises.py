@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from vi_helpers.chapters.svi import functions, switches
+from vi_helpers.chapters.svi.further import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.models.poisson_lognormal import by_hand, local, svi, updates
 
@@ -301,4 +302,5 @@ EXERCISES = [
         ],
         remark="The batch's size is now random too, and that adds noise even if the rows agree.",
     ),
+    *FURTHER,
 ]

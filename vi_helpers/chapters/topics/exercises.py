@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 import sympy as sp
 
+from vi_helpers.chapters.topics.further import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
 from vi_helpers.inference import dirichlet
 from vi_helpers.inference.arrays import Array
@@ -294,4 +295,5 @@ EXERCISES = [
             "Compare one batch's target with the whole corpus's, early on and near the optimum.",
         ],
     ),
+    *FURTHER,
 ]
