@@ -14,10 +14,7 @@ from playwright.sync_api import sync_playwright
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
 QUIET += " --disable-component-update --disable-sync"
-SETTINGS = {
-    "notebook-extension/tracker": {"windowingMode": "none"},  # keeps every cell in the page
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-}
+EVERY_CELL_IN_THE_PAGE = {"@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"}}
 
 
 @contextmanager
@@ -31,13 +28,13 @@ def browser_page(chromium, width=1280, height=900):
 
 
 @contextmanager
-def lab_server(scratch: Path):
+def lab_server(scratch: Path, settings=EVERY_CELL_IN_THE_PAGE):
     """Runs `vi-course lab` on scratch/my-course, and yields a function from notebook to URL."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    for plugin, values in SETTINGS.items():
-        path = scratch / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+    for plugin, values in settings.items():
+        path = scratch / "settings" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     token = secrets.token_hex()

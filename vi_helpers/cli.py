@@ -66,6 +66,14 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
     paper.add_argument("--versions", type=_positive(int), default=1, metavar="N", help="default: 1")
 
+    slides = commands.add_parser("slides", help="write a lecture as a page to present or print")
+    slides.description = "The page needs no network. A lecture saved without its figures is run."
+    option = slides.add_argument
+    option("notebook", type=Path, metavar="NOTEBOOK", help="the lecture's .ipynb file")
+    option("--out", type=Path, required=True, metavar="FILE", help="the .html file to write")
+    option("--notes", action="store_true", help="print the speaker's notes under each slide")
+    slides.set_defaults(run=_slides)
+
     new = commands.add_parser("new", help="start a chapter of your own")
     new.add_argument("name", type=Path, metavar="NAME", help="its folder, which begins each id")
     new.set_defaults(run=_new)
@@ -165,6 +173,13 @@ def _paper(arguments: argparse.Namespace) -> None:
     from vi_helpers.course.assigning.paper import paper
 
     print(*paper(arguments.file, arguments.out, installed(), arguments.versions), sep="\n")
+
+
+def _slides(arguments: argparse.Namespace) -> None:
+    from vi_helpers.course.slides import export
+
+    for line in export(arguments.notebook, arguments.out, arguments.notes):
+        print(line, flush=True)
 
 
 def _new(arguments: argparse.Namespace) -> None:

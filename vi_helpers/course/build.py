@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from vi_helpers.checking import CourseError
@@ -15,6 +13,7 @@ from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.copies import annotated, students_copy
 from vi_helpers.course.editions import keep_earlier_cells
+from vi_helpers.course.running import run_all
 from vi_helpers.course.spelling import closest
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -110,19 +109,14 @@ def _read(path: Path, assignment: Assignment) -> NotebookNode:
 
 
 def _run(notebook: NotebookNode, path: Path) -> None:
-    client = NotebookClient(
-        notebook, timeout=600, record_timing=False, store_widget_state=False, coalesce_streams=True
-    )
-    try:
-        client.execute(cwd=str(path.parent))
-    except CellExecutionError as error:
-        raise CourseError(f"{path.name}: {error}") from None
+    run_all(notebook, path)
     notebook.metadata.language_info = {"name": "python"}
     for number, cell in enumerate(notebook.cells, start=1):
         if cell.cell_type == "code":
             if problem := _fault(cell):
                 raise CourseError(f"{path.name}, cell {number}: {problem}")
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+            # A progress bar ends as an output that has no data.
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
             for output in cell.outputs:
                 if WIDGET in output.get("data", {}):  # it would be dead when reopened
                     output.data = {"text/plain": RUN_ME}
@@ -136,10 +130,6 @@ def _fault(cell: NotebookNode) -> str:
         if verdict != "correct" and "demo" not in cell.metadata.get("tags", []):
             return f"the verdict is not correct:\n{output.data['text/plain']}"
     return ""
-
-
-def _is_progress_bar(output: NotebookNode) -> bool:
-    return output.output_type == "display_data" and WIDGET in output.data
 
 
 def _text(notebook: NotebookNode) -> str:

@@ -7,10 +7,16 @@ import subprocess
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from vi_helpers.course.catalogue import Catalogue
 
 FIRST_NOTEBOOK = "00_start_here.ipynb"
+LEFT_OUT = [
+    "@jupyterlab/apputils-extension:announcements",  # a pop-up, which offers Jupyter's news
+    # Earlier releases installed this. Once it is left on, every notebook opens as slides.
+    "@deathbeds/jupyterlab-deck",
+]
 
 
 def init(folder: Path, course: Catalogue) -> list[str]:
@@ -41,10 +47,17 @@ def lab(folder: Path, jupyter_arguments: Sequence[str]) -> None:
 
     # So that `!vi-course check` works in a cell, even if the environment was never activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    LabApp.launch_instance(
+    server = LabApp.initialize_server(
         [
             f"--ServerApp.root_dir={folder.resolve()}",
             f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}",
             *jupyter_arguments,
         ]
     )
+    server.web_app.settings["page_config_hook"] = _with_plugins_left_out
+    server.start()
+
+
+def _with_plugins_left_out(request: object, page: dict[str, Any]) -> dict[str, Any]:
+    """For this server's pages alone, so none of the user's own settings is changed."""
+    return page | {"disabledExtensions": [*page.get("disabledExtensions", []), *LEFT_OUT]}

@@ -7,11 +7,22 @@ from typing import Any, Protocol
 
 import ipywidgets as widgets
 import numpy as np
+from IPython.display import display
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from vi_helpers.plots.style import Picture
+
+RUN_ME = "Run this cell to use its sliders."
+# A widget ends with its kernel. Reopened, JupyterLab has "model not found" in its place, which
+# this style rewords. It gives that place the class `jupyter-widgets` only then.
+WHEN_REOPENED = f"""<style>
+.jp-OutputArea-output.jupyter-widgets {{
+  font-size: 0;
+  &::after {{ content: "{RUN_ME}"; font-size: var(--jp-content-font-size1); }}
+}}
+</style>"""
 
 
 class Scene(Protocol):
@@ -38,11 +49,27 @@ class Explorer(widgets.VBox):
         for artist in scene.moving:
             artist.set_animated(True)  # leaves it out of the background
         self._canvas = FigureCanvasAgg(scene.figure)
-        self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(scene.figure.bbox)
+        self._draw_background()
         for control in controls.values():
             control.observe(self._redraw, "value")
         self._redraw()
+
+    def _ipython_display_(self) -> None:
+        display(self._repr_mimebundle_() | {"text/plain": RUN_ME}, raw=True)
+        display({"text/html": WHEN_REOPENED}, raw=True)
+
+    def set_dpi(self, dpi: float) -> None:
+        """Draw with this many pixels to the inch, at the same size on the page."""
+        figure = self.scene.figure
+        self.image.width = self.image.width or round(figure.bbox.width)
+        figure.set_layout_engine("none")  # or it would make room for this one frame's artists
+        figure.set_dpi(dpi)
+        self._draw_background()
+        self._redraw()
+
+    def _draw_background(self) -> None:
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(self.scene.figure.bbox)
 
     def _redraw(self, change: object = None) -> None:
         caption = self.scene.show(**{name: each.value for name, each in self.controls.items()})

@@ -1,8 +1,9 @@
 """How a fit tells its user that it is working, or that it should not be trusted."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,17 +22,40 @@ def warn(message: str, depth: int = 1) -> None:
 
 def with_progress(items: Iterable[Item], label: str) -> Iterator[Item]:
     """The items, with a progress bar once they have taken over a second."""
-    from tqdm.auto import tqdm  # in a notebook this loads ipywidgets
+    from tqdm import tqdm
 
     total = len(items) if isinstance(items, Sized) else None
-    bar = tqdm(total=total, desc=label, delay=1, leave=False)
-    try:
+    place: dict[str, Any] = {"file": _CellLine(), "position": 0} if _in_notebook() else {}
+    with tqdm(total=total, desc=label, delay=1, leave=False, **place) as bar:
         for item in items:
             yield item
             bar.update()
-    finally:
-        bar.total = bar.n  # or a notebook would show a loop that ends early as a failure
-        bar.close()
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class _CellLine:
+    """A line under the running cell, which each `write` replaces, and a blank one takes away.
+
+    A widget would outlive its kernel in the saved notebook, and reopen as an error.
+    """
+
+    encoding = "utf-8"  # so that tqdm draws its bar with blocks
+
+    def __init__(self) -> None:
+        self.output: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        line = text.strip()
+        if line and self.output is None:
+            self.output = display({}, raw=True, display_id=True)
+        if self.output is not None:
+            self.output.update({"text/plain": line} if line else {}, raw=True)
 
 
 def brief(values: ArrayLike) -> str:

@@ -37,9 +37,11 @@ def typeset(latex: str, displayed: bool = False) -> Markup:
         return as_typed
     convert = _converter.convert_with_local_state
     try:
-        return Markup(_thread().submit(convert, respelt, displaystyle=displayed).result())
+        mathml = _thread().submit(convert, respelt, displaystyle=displayed).result()
     except (LatexError, UnicodeError):
         return as_typed
+    # With some fonts a browser sets this brace off centre, so page.css draws it instead.
+    return Markup(mathml.replace("<mo>⏟</mo>", '<mo class="underbrace">⏟</mo>'))
 
 
 def _respelt(latex: str) -> str:

@@ -1,1 +1,1 @@
-"""The figures and the look of the lecture, which has no exercises."""
+"""What presents a lecture in JupyterLab, and the figures that only a lecture has."""

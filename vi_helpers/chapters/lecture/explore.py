@@ -1,21 +1,68 @@
-"""What turns the lecture notebook into slides: its look, its keys, and stills for its widgets."""
+"""What turns a notebook into a lecture: its Present button, sharp figures, and stills."""
 
+import json
 from base64 import b64encode
-from pathlib import Path
+from importlib.resources import files
+from io import BytesIO
+from typing import Any
 
+from IPython.core.getipython import get_ipython
 from IPython.display import HTML, display
+from markupsafe import Markup
 
 from vi_helpers.explore.explorer import Explorer
+from vi_helpers.plots.style import Picture
 
 __all__ = ["live", "prepare"]
 
+ROOM = (1780, 900)  # the most pixels that a slide leaves a figure, on a screen of 1920 by 1080
+HERE, SHARED = files("vi_helpers.chapters.lecture"), files("vi_helpers.pages") / "templates"
+STILL = Markup("""<figure class="vi-still">
+<img alt="The figure, at rest" width="{width}" src="data:image/png;base64,{png}">
+<figcaption>{caption} <small>{settings}</small></figcaption>
+</figure>""")
+
 
 def prepare() -> None:
-    """Style this notebook's slides, in jupyterlab-deck and in nbconvert's export."""
-    display(HTML(Path(__file__).with_name("slides.html").read_text(encoding="utf-8")))
+    """Give this notebook its Present button, and draw its figures finely enough for a projector."""
+    if formatter := getattr(get_ipython(), "display_formatter", None):
+        formatter.formatters["image/png"].for_type(Picture, _sharp)
+    css = _text(SHARED / "slides.css", HERE / "jupyterlab.css")
+    code = _text(SHARED / "presenter.js", HERE / "jupyterlab.js")
+    start = f"Lecture.adopt(document.currentScript, {json.dumps(css)});"
+    style = f'<style class="vi-lecture">{_text(HERE / "nbconvert.css")}</style>'
+    display(HTML(f"{style}<script>{{\n{code}\n{start}\n}}</script>"))
 
 
 def live(widget: Explorer) -> None:
     """Show a widget, and a still picture that stands in for it where no kernel is running."""
-    source = f"data:image/png;base64,{b64encode(widget.image.value).decode()}"
-    display(widget, HTML(f'<img class="vi-still" alt="The figure, at rest" src="{source}">'))
+    widget.set_dpi(_dpi(widget.scene.figure))
+    still = STILL.format(
+        width=widget.image.width,
+        png=b64encode(widget.image.value).decode(),
+        caption=Markup(widget.caption.value),
+        settings=" · ".join(map(_setting, widget.controls.values())),
+    )
+    display(widget, HTML(still))
+
+
+def _text(*paths: Any) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def _dpi(figure: Picture) -> int:
+    return round(min(ROOM / figure.get_size_inches()))
+
+
+def _sharp(figure: Picture) -> tuple[bytes, dict[str, int]]:
+    """The figure as a PNG, and the width at which a notebook shows it."""
+    png = BytesIO()
+    figure.savefig(png, format="png", dpi=_dpi(figure), metadata={"Software": None})
+    return png.getvalue(), {"width": round(figure.bbox.width)}
+
+
+def _setting(control: Any) -> str:
+    value = getattr(control, "label", control.value)
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    return f"{control.description}: {f'{value:g}' if isinstance(value, float) else value}"

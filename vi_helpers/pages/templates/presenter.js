@@ -1,0 +1,128 @@
+// Shows a deck's slides one at a time, scaled to the window, in JupyterLab and in an exported page.
+// A deck holds pages, a page holds one slide, and a slide holds steps: see slides.css.
+class Presenter {
+  constructor(deck, { onTurn = () => {}, onLeave = () => {} }) {
+    Object.assign(this, { deck, onTurn, onLeave, place: 0, shown: 1 });
+    this.pages = [...deck.querySelectorAll(".vi-page")];
+    deck.tabIndex = -1;
+    deck.append(this.buttons());
+    const sizes = new ResizeObserver((changes) => this.measure(changes.map((each) => each.target)));
+    for (const each of [deck, ...deck.querySelectorAll(".vi-slide")]) sizes.observe(each);
+  }
+
+  get isOn() {
+    return this.deck.classList.contains("vi-presenting");
+  }
+
+  // Those of the current slide that have something to show.
+  get steps() {
+    const hasPicture = (step) => step.querySelector("img, svg, canvas, video, iframe");
+    const steps = [...this.pages[this.place].querySelectorAll(".vi-step")];
+    return steps.filter((step) => step.innerText.trim() || hasPicture(step));
+  }
+
+  start(place, shown = 1) {
+    this.deck.classList.add("vi-presenting");
+    addEventListener("keydown", this.onKey, true); // before a slider or JupyterLab can take it
+    this.show(Math.max(0, Math.min(place, this.pages.length - 1)), shown);
+  }
+
+  stop() {
+    this.deck.classList.remove("vi-presenting", "vi-dark");
+    removeEventListener("keydown", this.onKey, true);
+  }
+
+  leave() {
+    this.stop();
+    if (document.fullscreenElement) document.exitFullscreen();
+    this.onLeave(this.place);
+  }
+
+  show(place, shown) {
+    // A slider takes a value that was typed beside it only on Enter.
+    const enter = new KeyboardEvent("keydown", { key: "Enter", keyCode: 13, bubbles: true });
+    this.deck.querySelector(".widget-readout:focus")?.dispatchEvent(enter);
+    this.deck.focus({ preventScroll: true });
+    this.deck.classList.remove("vi-dark");
+    this.place = place;
+    this.pages.forEach((page, i) => page.classList.toggle("vi-current", i === place));
+    for (const step of this.deck.querySelectorAll(".vi-shown")) step.classList.remove("vi-shown");
+    const steps = this.steps.slice(0, shown);
+    for (const step of steps) step.classList.add("vi-shown");
+    this.shown = steps.length;
+    this.onTurn(place);
+  }
+
+  forward() {
+    const isDone = this.shown >= this.steps.length && this.place < this.pages.length - 1;
+    isDone ? this.show(this.place + 1, 1) : this.show(this.place, this.shown + 1);
+  }
+
+  back() {
+    if (this.shown > 1) this.show(this.place, this.shown - 1);
+    else if (this.place > 0) this.show(this.place - 1, Infinity);
+  }
+
+  fillScreen() {
+    document.documentElement.requestFullscreen?.().catch(() => {}); // a browser may refuse
+  }
+
+  onKey = (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey || !this.deck.isConnected) return;
+    const action = this.actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    action();
+  };
+
+  // A clicker's keys always turn the slide, whatever was last dragged, chosen or typed in.
+  actionFor({ key, shiftKey, target }) {
+    if (target.closest(".jp-Dialog")) return null;
+    if (shiftKey && key.startsWith("Arrow")) return null; // nudges a slider
+    if (["ArrowLeft", "ArrowUp", "PageUp"].includes(key)) return () => this.back();
+    if (["ArrowRight", "ArrowDown", "PageDown"].includes(key)) return () => this.forward();
+    if (key === " ") return () => (shiftKey ? this.back() : this.forward());
+    if (key === "F5") return () => this.fillScreen(); // a clicker's "play", which would reload
+    if (target.isContentEditable || target.matches("input:not([type=checkbox]), textarea")) {
+      return null;
+    }
+    const darken = () => this.deck.classList.toggle("vi-dark");
+    return {
+      home: () => this.show(0, 1),
+      end: () => this.show(this.pages.length - 1, 1),
+      escape: () => this.leave(),
+      f: () => this.fillScreen(),
+      b: darken,
+      ".": darken,
+    }[key.toLowerCase()];
+  }
+
+  buttons() {
+    const nav = document.createElement("nav");
+    for (const [sign, title, action] of [
+      ["←", "Back", () => this.back()],
+      ["→", "Forward", () => this.forward()],
+      ["⤢", "Fill the screen (F)", () => this.fillScreen()],
+      ["✕", "Stop presenting (Esc)", () => this.leave()],
+    ]) {
+      const button = document.createElement("button");
+      nav.append(Object.assign(button, { textContent: sign, title, ariaLabel: title }));
+      button.onclick = action;
+    }
+    return nav;
+  }
+
+  // The style sheet scales each slide by these. One that is too full is shrunk, and never cut.
+  measure(boxes) {
+    const sizes = boxes.map((box) =>
+      box === this.deck
+        ? [box, "window", box.clientWidth, box.clientHeight]
+        : [box, "own", box.scrollWidth, box.offsetHeight],
+    );
+    for (const [box, whose, width, height] of sizes) {
+      box.style.setProperty(`--${whose}-width`, width);
+      box.style.setProperty(`--${whose}-height`, height);
+    }
+  }
+}
