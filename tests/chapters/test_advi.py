@@ -12,7 +12,8 @@ from sympy.stats import Normal, variance
 from vi_helpers import datasets
 from vi_helpers.chapters.advi import counties, graphs, rules
 from vi_helpers.chapters.advi import exercises as scheme
-from vi_helpers.chapters.advi.exercises import d, sigma, theta, u, w
+from vi_helpers.chapters.advi.exercises import d, sigma, theta
+from vi_helpers.chapters.advi.reverse_mode import u, w
 from vi_helpers.inference import autodiff
 from vi_helpers.inference.parameters import read_parameters
 from vi_helpers.models import radon
@@ -29,14 +30,43 @@ def is_answer(name, answer):
 
 
 @pytest.fixture(scope="module")
-def solution(checkout):
-    """The names that some of the solution's own cells define."""
+def sources(checkout):
     notebook = nbformat.read(checkout / "solutions" / f"{scheme.NOTEBOOK}.ipynb", 4)
+    return {cell.id: cell.source for cell in notebook.cells}
+
+
+@pytest.fixture(scope="module")
+def solution(sources):
+    """The names that some of the solution's own cells define."""
     names = {}
-    for cell in notebook.cells:
-        if cell.id in ("set-up", "backward-answer", "reverse-mode-answer", "radon-model"):
-            exec(cell.source, names)
+    for cell in ("set-up", "backward-answer", "reverse-mode-answer", "radon-model"):
+        exec(sources[cell], names)
     return names
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "says"),
+    [
+        ("backward", "adjoint[output] = 1.0", "", "stays at zero"),
+        ("reverse_mode", "power * self", "self", "lacks a factor"),
+        ("reverse_mode", "Node(np.log(self.value)", "Node(self.value", "np.log(x) ** 2"),
+        ("mean_field_advi", ", start=1", "", "divide by zero"),
+        ("mean_field_advi", "phi + rho", "phi - rho", "downhill"),
+        ("mean_field_advi", "grad(elbo)(phi, eps)", "grad(elbo)(phi, noise[0])", "of the first"),
+        ("full_rank_gradient", "np.sum(np.diag(A))", "np.trace(L)", "add up the logs"),
+        ("full_rank_gradient", "np.diag(np.exp(", "(np.exp(", "to every row"),
+        ("full_rank_gradient", "np.mean", "np.sum", "noise=[[0, 1], [0, -1]]"),
+        ("path_gradient", "log_density(z) -", "log_density(z) / len(z) -", "S times too small"),
+    ],
+)
+def test_a_slip_in_the_solution_gets_its_cause_or_a_small_call(
+    sources, solution, name, old, new, says
+):
+    source, names = sources[f"{name.replace('_', '-')}-answer"], dict(solution)
+    assert source.count(old) == 1
+    exec(source.replace(old, new), names)
+    judged = verdict(name, names[name])
+    assert judged.status == "wrong" and says in judged.message
 
 
 def test_the_students_class_and_sweep_agree_with_autograd(solution, monkeypatch):

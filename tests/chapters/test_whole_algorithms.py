@@ -104,6 +104,7 @@ RIGHT = [
     (ASCENT, ["means, variances, kls", "list(means), list(variances), kls"]),
     (COUNTS, ["log_q - log_q.max(axis=1, keepdims=True)", "log_q"]),
     (COUNTS, ["weights @ grid**2 - m**2", "np.sum(weights * (grid - m[:, None]) ** 2, axis=1)"]),
+    (COUNTS, ["weights.sum(axis=1, keepdims=True)", "np.trapezoid(weights)[:, None]"]),
     (NOISY, [PHI, "phi += first", "append(phi)", "append(phi.copy())"]),
     (NOISY, ["return m, np.exp(log_s)", "return np.array([m, np.e**log_s])"]),
 ]
@@ -121,18 +122,21 @@ WRONG = [
     (ASCENT, ["= -np.log", "= np.log"], "upside down"),
     (ASCENT, ["len(kls) - 1", "len(kls) - 2"], "one short"),
     (ASCENT, ["range(max_sweeps)", "range(1000)"], "max_sweeps=2"),
+    (ASCENT, ["[kl(means)]", "[np.inf]"], "never stop after the first sweep"),
+    (COUNTS, ["abs(M - old_M), abs(tau - old_tau)", "M - old_M, tau - old_tau"], "[0, 0, 0, 0, 1"),
+    (COUNTS, ["abs(M - old_M), abs(tau - old_tau)", "old_M - M, old_tau - tau"], "simplest call"),
     (COUNTS, [" + v + V", " + V"], "as if it had been observed"),
     (COUNTS, [" + v + V", " + v"], "variance of q(μ)"),
     (COUNTS, ["1 + n / 2", "1 + (n + 1) / 2"], "the normal model's"),
     (COUNTS, ["1 / 10**2 + n", "n"], "prior of μ is missing"),
-    (COUNTS, ["1 / 10**2 + n", "1 / 10 + n"], "max_sweeps=1)"),
+    (COUNTS, ["1 / 10**2 + n", "1 / 10 + n"], "Its sd is 10"),
     (COUNTS, ["abs(M - old_M), ", "0, "], "The simplest call that fails"),
     (COUNTS, [", abs(tau - old_tau)", ", 0"], "The simplest call that fails"),
     (NOISY, [" * eps) + 1", " * eps)"], "entropy's part"),
     (NOISY, [PHI, "phi += first"], "one array many times over"),
     (NOISY, ["start, []", "start, [start]"], "One iterate too many"),
     (NOISY, ["np.exp(log_s)", "log_s"], "is log s"),
-    (NOISY, ["d * s * eps", "d * eps"], "The simplest call that fails"),
+    (NOISY, ["d * s * eps", "d * eps"], "lacks a factor"),
 ]
 # fmt: on
 

@@ -116,6 +116,10 @@ def forgetful_step(phi: Array, r: Array, v: Array, g: Array, t: int, rho: float)
     return adam_step(phi, 0 * r, 0 * v, g, t, rho)
 
 
+def first_noise_throughout(log_density: LogDensity, noise: Array, rho: float) -> Phi:
+    return mean_field_advi(log_density, np.array([noise[0]] * len(noise)), rho)
+
+
 def returns_log_s(log_density: LogDensity, noise: Array, rho: float) -> Phi:
     m, s = mean_field_advi(log_density, noise, rho)
     return m, np.log(s)
@@ -128,8 +132,12 @@ def lower(A: Array) -> Array:
     return np.tril(A, -1) + np.diag(np.exp(np.diag(A)))
 
 
+def mean_log_p(log_density: LogDensity, m: Array, L: Array, noise: Array) -> Any:
+    return np.mean(log_density(m + noise @ L.T))
+
+
 def full_rank_elbo(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
-    return np.mean(log_density(m + noise @ lower(A).T)) + np.trace(A)
+    return mean_log_p(log_density, m, lower(A), noise) + np.trace(A)
 
 
 def full_rank_gradient(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Phi:
@@ -137,7 +145,7 @@ def full_rank_gradient(log_density: LogDensity, m: Array, A: Array, noise: Array
 
 
 def not_transposed(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
-    return np.mean(log_density(m + noise @ lower(A))) + np.trace(A)
+    return mean_log_p(log_density, m, lower(A).T, noise) + np.trace(A)
 
 
 def no_log_det(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
@@ -148,13 +156,22 @@ def log_det_of_cov(log_density: LogDensity, m: Array, A: Array, noise: Array) ->
     return full_rank_elbo(log_density, m, A, noise) + np.trace(A)
 
 
+def log_det_without_logs(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
+    return no_log_det(log_density, m, A, noise) + np.trace(lower(A))
+
+
+def diagonal_in_every_row(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
+    L = np.tril(A, -1) + np.exp(np.diag(A))
+    return mean_log_p(log_density, m, L, noise) + np.trace(A)
+
+
 def diagonal_twice(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
     L = np.tril(A) + np.diag(np.exp(np.diag(A)))
-    return np.mean(log_density(m + noise @ L.T)) + np.trace(A)
+    return mean_log_p(log_density, m, L, noise) + np.trace(A)
 
 
 def all_exponentiated(log_density: LogDensity, m: Array, A: Array, noise: Array) -> Any:
-    return np.mean(log_density(m + noise @ np.tril(np.exp(A)).T)) + np.trace(A)
+    return mean_log_p(log_density, m, np.tril(np.exp(A)), noise) + np.trace(A)
 
 
 # The path estimator
@@ -173,6 +190,10 @@ def path_plus_entropy(log_density: LogDensity, m: Array, log_s: Array, noise: Ar
 def log_q_added(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Phi:
     in_m, in_log_s = gradient_of(no_entropy, log_density, m, log_s, noise)
     return in_m - noise.mean(axis=0) / np.exp(log_s), in_log_s - np.mean(noise**2, axis=0)
+
+
+def averaged_twice(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Phi:
+    return path_gradient(lambda z: log_density(z) / len(noise), m, log_s, noise)
 
 
 def path_in_s(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Phi:

@@ -5,29 +5,16 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.advi import ascents, graphs, rules
+from vi_helpers.chapters.advi import ascents
 from vi_helpers.chapters.advi.ascents import climb, coupled, gradient_of, normal_at_two
+from vi_helpers.chapters.advi.reverse_mode import REVERSE_MODE
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
-from vi_helpers.inference import adam, advi, autodiff
+from vi_helpers.inference import adam, advi
 
 NOTEBOOK = "14_autodiff_and_advi"
 
-u, w, sigma, theta = sp.symbols("u w sigma theta", positive=True)
+sigma, theta = sp.symbols("sigma theta", positive=True)
 d = sp.Symbol("d", real=True)
-b = sp.log(u * w)
-
-OVERWRITES = (
-    "A node that is used twice keeps only the last share that it was passed. Try `x * x` by hand: "
-    "what should happen when the second share arrives?"
-)
-TOO_SOON = (
-    "A node passes on its adjoint as soon as the search meets it, and a share that comes by a "
-    "longer way arrives too late. Try a + exp(a): which nodes must go before a?"
-)
-TWICE = (
-    "A node that is used twice is swept twice, so the first share that it got is passed on "
-    "again. Keep track of the nodes that you have seen."
-)
 
 EXERCISES = [
     Choice(
@@ -41,97 +28,7 @@ EXERCISES = [
         },
         hints=["Any guess earns the point.", "Which unknowns make log p − log q vary?"],
     ),
-    Formula(
-        "adjoints",
-        answer=[u * w, b + 1, u * (b + 1) + 2 * w],
-        mistakes=[
-            Mistake(
-                [u * w, b, u * b + 2 * w], "a has two children. Only one has passed it a share."
-            ),
-            Mistake([u * w, 1, u + 2 * w], "a reaches c through b, and also directly."),
-            Mistake([u * w, b + 1, u * (b + 1)], "w has two children. Look at the line for y."),
-            Mistake(
-                [u * w, b + 1 / (u * w), u * b + 1 / w + 2 * w],
-                "What b passes to a is the local slope multiplied by b's own adjoint.",
-            ),
-            Mistake(
-                [u * w, b + 1, w * (b + 1) + 2 * w],
-                "The local slope of a product in one factor is the other factor.",
-            ),
-        ],
-        hints=[
-            "Draw the graph, and write a local slope on each arrow. Begin with ȳ = 1, and then c̄.",
-            "Two arrows leave a, and two leave w. Each brings back one term.",
-        ],
-    ),
-    graphs.Sweep(
-        "backward",
-        answer=autodiff.backward,
-        inputs=graphs.graphs,
-        rebuilds=[autodiff.backward, autodiff.parents_first],
-        mistakes=[
-            Mistake(graphs.overwrites, OVERWRITES),
-            Mistake(graphs.as_first_met, TOO_SOON),
-            Mistake(graphs.from_a_queue, TOO_SOON),
-            Mistake(graphs.from_a_stack, TOO_SOON),
-            Mistake(graphs.lists_a_node_at_each_use, TWICE),
-            Mistake(graphs.recurses_at_each_use, TWICE),
-            Mistake(
-                graphs.inputs_first,
-                "This sweeps from the inputs to the output, so most nodes pass on an adjoint that "
-                "is still zero. At which end is an adjoint known from the start?",
-            ),
-            Mistake(
-                graphs.adds_bare_slopes,
-                "Each parent is passed the local slope alone. The chain rule has another factor.",
-            ),
-        ],
-        hints=[
-            "For the order, write `visit(node)`: if the node is new, mark it as seen, visit each "
-            "of its parents, and only then append it to a list.",
-            "Keep the adjoints in a dict, with 1 for the output and 0 for every other node. Go "
-            "through the list from its end, with an inner loop over `node.parents`.",
-        ],
-    ),
-    Function(
-        "reverse_mode",
-        answer=autodiff.gradient,
-        inputs=graphs.functions,
-        rebuilds=[autodiff.gradient, autodiff.Node.__mul__],
-        mistakes=[
-            Mistake(
-                rules.reverse_mode(rules.SwappedProduct),
-                "In `__mul__`, each factor is paired with its own value. What is ∂(ab)/∂a?",
-            ),
-            Mistake(
-                rules.reverse_mode(rules.ProductLikeASum),
-                "`__mul__` has the local slopes of a sum.",
-            ),
-            Mistake(
-                rules.reverse_mode(rules.PowerNotLowered),
-                "In `__pow__`, the slope has the same power as the value.",
-            ),
-            Mistake(
-                rules.reverse_mode(rules.ExpSlopeIsItsInput),
-                "In `exp`, `self.value` is the number that goes in, not the one that comes out.",
-            ),
-            Mistake(
-                rules.reverse_mode(rules.LogSlopeAtItsOutput),
-                "In `log`, the slope is worked out from the result. It depends on what goes in.",
-            ),
-            Mistake(
-                rules.reverse_mode(rules.Rules, graphs.overwrites),
-                f"The class is right, and the slip is in the sweep. {OVERWRITES}",
-            ),
-        ],
-        hints=[
-            "Follow `__add__`. Each method returns a new `Node`, from its value and a list of "
-            "(parent, local slope). The slopes are plain numbers, made from `.value`.",
-            "In `reverse_mode`, keep the list of input nodes: `f(*inputs)` needs it, and so does "
-            "the sweep.",
-        ],
-        remark="With Exercise #backward, that is a whole system of automatic differentiation.",
-    ),
+    *REVERSE_MODE,
     Function(
         "adam_step",
         answer=ascents.adam_step,
@@ -182,6 +79,14 @@ EXERCISES = [
                 "The second log-Jacobian has been differentiated in θ. The variable is u.",
             ),
             Mistake(
+                [d * sigma + 1 / sigma, d * theta * (1 - theta) + 1 / theta - 1 / (1 - theta)],
+                "Each log-Jacobian has been differentiated in its parameter. The variable is u.",
+            ),
+            Mistake(
+                [(d + 1) * sigma, (d + 1 - 2 * theta) * theta * (1 - theta)],
+                "This differentiates g′(u). What is added to log p is its logarithm.",
+            ),
+            Mistake(
                 [d * sigma - 1, d * theta * (1 - theta) - 1 + 2 * theta],
                 "The log-Jacobian is added, and not subtracted.",
             ),
@@ -226,6 +131,14 @@ EXERCISES = [
                 partial(climb, ascents.elbo, step=ascents.corrected_without_t),
                 "Adam's correction is that of the first step, every time. Does t go up?",
             ),
+            Mistake(
+                partial(climb, ascents.elbo, step=ascents.downhill),
+                "This steps downhill, as for a loss. We climb the ELBO.",
+            ),
+            Mistake(
+                ascents.first_noise_throughout,
+                "Every step uses the noise of the first, so q would fit those few draws alone.",
+            ),
             Mistake(ascents.returns_log_s, "The fit is right, but this returns log s."),
         ],
         hints=[
@@ -240,6 +153,7 @@ EXERCISES = [
         answer=ascents.full_rank_gradient,
         inputs=lambda rng: [
             (normal_at_two, np.zeros(2), np.array([[0.0, 0], [1, 0]]), np.array([[1.0, -2]])),
+            (normal_at_two, np.zeros(2), np.diag([1.0, 0]), np.array([[0.0, 1], [0, -1]])),
             (coupled, rng.normal(size=3), rng.normal(size=(3, 3)) / 2, rng.normal(size=(5, 3))),
         ],
         rebuilds=[advi.plain_gradient],
@@ -254,6 +168,15 @@ EXERCISES = [
                 "The entropy is counted twice. It is only half the log determinant of LLᵀ.",
             ),
             Mistake(
+                partial(gradient_of, ascents.log_det_without_logs),
+                "The entropy adds up L's diagonal itself. It should add up the logs.",
+            ),
+            Mistake(
+                partial(gradient_of, ascents.diagonal_in_every_row),
+                "L's diagonal is still a vector when you add it, so NumPy adds it to every row. "
+                "Make a matrix of it first.",
+            ),
+            Mistake(
                 partial(gradient_of, ascents.diagonal_twice),
                 "L's diagonal has A's own diagonal added to it. `np.tril(A)` keeps the diagonal.",
             ),
@@ -263,8 +186,8 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Build L as a sum of two matrices. `np.diag` takes the diagonal of a matrix, and makes "
-            "a diagonal matrix of a vector.",
+            "Build L as a sum of two matrices: what lies below the diagonal, and the diagonal. The "
+            "entropy needs only the second.",
             "The rows of `noise @ L.T` are the vectors Lε. For a function `elbo(m, A)`, "
             "`grad(elbo, (0, 1))(m, A)` gives both gradients.",
         ],
@@ -310,6 +233,11 @@ EXERCISES = [
                 "The entropy is counted twice: the slope of −log q has taken the place of the 1.",
             ),
             Mistake(ascents.log_q_added, "The slope of log q enters with the wrong sign."),
+            Mistake(
+                ascents.averaged_twice,
+                "The slope of log p is S times too small. `grad` of a mean over the draws has "
+                "already divided by S, so is it averaged twice?",
+            ),
             Mistake(ascents.path_in_s, "The second gradient is in s. It should be in log s."),
         ],
         hints=[

@@ -40,6 +40,10 @@ def logarithm(x: Any) -> Any:
     return np.log(x + 1)
 
 
+def log_squared(x: Any) -> Any:
+    return np.log(x) ** 2
+
+
 def log_normal(z: Any, m: Any, s: Any) -> Any:
     return -0.5 * (z - m) ** 2 * s**-2 - np.log(s)
 
@@ -98,6 +102,7 @@ def functions(rng: np.random.Generator) -> list[tuple[Callable[..., Any], list[f
         (cube, [2.0]),
         (logarithm, [3.0]),
         (exponential, [0.5]),
+        (log_squared, [2.0]),
         (log_normal, [1.0, 4.0, 2.0]),
         (short_way_first, [0.5, 2.0]),
         (tangle, _point(rng)),
@@ -163,6 +168,10 @@ def overwrites(output: Node, inputs: Sequence[Node]) -> list[float]:
 def adds_bare_slopes(output: Node, inputs: Sequence[Node]) -> list[float]:
     edges = [edge for node in parents_first(output) for edge in node.parents]
     return [sum(slope for parent, slope in edges if parent is node) for node in inputs]
+
+
+def never_started(output: Node, inputs: Sequence[Node]) -> list[float]:
+    return [0.0 for _ in inputs]
 
 
 def inputs_first(output: Node, inputs: Sequence[Node]) -> list[float]:

@@ -58,6 +58,11 @@ class PowerNotLowered(Rules):
         return power * self.value**power
 
 
+class PowerWithoutItsFactor(Rules):
+    def power_slope(self, power: float) -> float:
+        return self.value ** (power - 1)
+
+
 class ExpSlopeIsItsInput(Rules):
     def exp_slope(self) -> float:
         return self.value

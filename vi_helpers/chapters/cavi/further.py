@@ -75,6 +75,12 @@ def without_the_prior_of_mu(m: Array, v: Array, tau: float) -> Factors:
     return M, V, *factor_of_variance(m, v, M, V)
 
 
+def with_the_priors_sd(m: Array, v: Array, tau: float) -> Factors:
+    V = 1 / (1 / PRIOR_VARIANCE**0.5 + len(m) * tau)
+    M = V * tau * m.sum()
+    return M, V, *factor_of_variance(m, v, M, V)
+
+
 def stopping_at_once(x: Array, grid: Array, _: float, max_sweeps: int) -> Fit:
     return fit_counts(x, grid, np.inf, max_sweeps)
 
@@ -90,6 +96,7 @@ def counts(rng: np.random.Generator) -> Iterator[Case]:
     yield np.array([0, 2, 9]), GRID, 0.01, 100
     yield np.append(rng.poisson(rng.lognormal(1.5, 0.7, 18)), [0, 30]), GRID, 1e-4, 100
     yield np.array([8, 150, 20, 1]), GRID, 0.05, 100  # τ settles before M does
+    yield np.array([0, 0, 0, 0, 1, 6]), GRID, 0.05, 100  # both fall, so a change needs its abs
 
 
 FURTHER = [
@@ -116,6 +123,10 @@ FURTHER = [
             Mistake(
                 partial(repeat, without_the_prior_of_mu),
                 "The prior of μ is missing. It is weak, but it has a term in μ².",
+            ),
+            Mistake(
+                partial(repeat, with_the_priors_sd),
+                "The prior of μ is too strong. Its sd is 10, and a precision is 1 over a variance.",
             ),
             Mistake(
                 stopping_at_once,

@@ -319,6 +319,6 @@ EXERCISES = [
             "With z = m + sε, the term is aε² + (am + c)ε/s.",
             "ε and ε² are uncorrelated, since E[ε³] = 0. And Var[ε²] = E[ε⁴] − 1.",
         ],
-        remark="The best baseline removes the second term. No baseline removes the first.",
+        remark="A baseline can remove the term that has c in it, but never the other.",
     ),
 ]

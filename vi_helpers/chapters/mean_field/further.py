@@ -50,6 +50,15 @@ def stopping_at_once(start: Array, mu: Array, precision: Array, _: float, most: 
     return coordinate_ascent(start, mu, precision, np.inf, most)
 
 
+def first_fall_untested(
+    start: Array, mu: Array, precision: Array, tolerance: float, most: int
+) -> Fit:
+    means, variances, gap, n_sweeps = coordinate_ascent(start, mu, precision, tolerance, most)
+    if n_sweeps == 1:
+        means, variances, gap, _ = never_stopping(start, mu, precision, 0, 2)
+    return means, variances, gap, max(n_sweeps, 2)
+
+
 def counting_from_zero(*case: *Case) -> Fit:
     means, variances, gap, n_sweeps = coordinate_ascent(*case)
     return means, variances, gap, n_sweeps - 1
@@ -66,10 +75,11 @@ def upside_down(start: Array, mu: Array, precision: Array, tolerance: float, mos
 
 
 def targets(rng: np.random.Generator) -> Iterator[Case]:
-    """The notebook's posterior, then with too few sweeps allowed, and then four unknowns."""
+    """The notebook's posterior; with too few sweeps allowed; from near its mean; a larger one."""
     start, mu, precision = np.array([-3.0, -1]), np.ones(2), np.array([[2.0, 1], [1, 2]])
     yield start, mu, precision, 0.01, 20
     yield start, mu, precision, 1e-6, 2
+    yield np.array([1, 1.05]), mu, precision, 0.01, 20
     precision = np.diag(rng.uniform(0.5, 1.5, 4).round(1)) + 1
     yield rng.uniform(2, 4, 4).round(1), rng.uniform(-2, -1, 4).round(1), precision, 1e-4, 50
 
@@ -96,6 +106,11 @@ FURTHER = [
                 stopping_at_once,
                 "This always stops after one sweep. A fall is the old KL less the new one. Is the "
                 "old one worked out before the means change?",
+            ),
+            Mistake(
+                first_fall_untested,
+                "This can never stop after the first sweep, even from a start that is nearly "
+                "right. That sweep's fall is measured from the KL of the start.",
             ),
             Mistake(counting_from_zero, "q is right, and the count is one short."),
             Mistake(with_precisions, "The second item has q's precisions. Return its variances."),

@@ -52,6 +52,10 @@ def in_s(slope: Slope, phi: Array, eps: Array) -> Array:
     return gradient(slope, phi, eps) / [1, np.exp(phi[1])]
 
 
+def without_the_factor_s(slope: Slope, phi: Array, eps: Array) -> Array:
+    return without_entropy(slope, phi, eps) / [1, np.exp(phi[1])] + [0, 1]
+
+
 def last_iterate(*case: *Case) -> Fit:
     return mean_and_sd(iterates(gradient, *case)[-1])
 
@@ -105,6 +109,10 @@ FURTHER = [
             Mistake(
                 partial(fit_with, in_s),
                 "log s is moved by the derivative in s. The chain rule adds a factor.",
+            ),
+            Mistake(
+                partial(fit_with, without_the_factor_s),
+                "The derivative in log s lacks a factor. How fast does m + sε move with log s?",
             ),
             Mistake(
                 last_iterate,
