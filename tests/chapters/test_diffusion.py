@@ -17,9 +17,13 @@ EXERCISE = {exercise.name: exercise for exercise in scheme.EXERCISES}
 y, eps = sp.symbols("y eps", real=True)
 
 
-def status(name, answer):
+def verdict(name, answer):
     exercise = EXERCISE[name]
-    return exercise.judge(exercise.observe(answer)).status
+    return exercise.judge(exercise.observe(answer))
+
+
+def status(name, answer):
+    return verdict(name, answer).status
 
 
 def normal_in(variable, log_density):
@@ -73,6 +77,48 @@ AS_KLS = """= -KL(q(z3|x) || p(z3))
 def test_derive_elbo_by_another_route():
     assert status("derive_elbo", BY_LOGS + AS_KLS) == "correct"
     assert status("derive_elbo", BY_LOGS) == "wrong"  # true, but it has no KL yet
+
+
+@pytest.mark.parametrize(
+    ("kls", "why"),
+    [
+        ("KL(q(z1, z2, z3 | x) || p(z1, z2, z3))", "not a factor of p"),
+        (
+            "KL(q(z1|x) || p(z1)) + E_q[KL(q(z2|z1) || p(z2|z1)) + KL(q(z3|z2) || p(z3|z2))]",
+            "not a factor of p",
+        ),
+        (
+            "KL(q(z3|x) || p(z3)) + E_q[KL(q(z1|z2,x) || p(z1|z2)) + KL(q(z2|z3) || p(z2|z3))]",
+            "Unless it is given x",
+        ),
+    ],
+)
+def test_derive_elbo_asks_for_the_kls_of_the_steps_back(kls, why):
+    judged = verdict("derive_elbo", f"ELBO = E_q[log p(x|z1)] - ({kls})")
+    assert judged.status == "wrong" and why in judged.message
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "why"),
+    [
+        ("q(z2|x,z3) || p(z2|z3)", "p(z2|z3) || q(z2|x,z3)", "mean under its first argument"),
+        ("E_q[log p(x|z1) -", "E_q[log p(x|z1)] + [-", "needs an `E_q[...]`"),
+        ("-KL(q(z3|x)", "KL(q(z3|x)", "The sign of `KL(q(z3|x) || p(z3))`"),
+        ("- KL(q(z2|x,z3)", "+ KL(q(z2|x,z3)", "The sign of `KL(q(z2|x,z3) || p(z2|z3))`"),
+        ("q(z1|x,z2)", "q(z1|x)", "factor by factor"),
+    ],
+)
+def test_derive_elbo_names_the_slip_in_a_false_step(right, wrong, why):
+    judged = verdict("derive_elbo", "ELBO " + AS_KLS.replace(right, wrong))
+    assert judged.status == "wrong" and why in judged.message
+
+
+def test_a_formula_may_keep_the_subscript_t():
+    assert status("moments", [r"\sqrt{\alpha_t} m", "α_t s^2 + 1 - alpha_{t}"]) == "correct"
+    assert status("weight", r"\frac{\beta_t}{2(1-\beta_t)(1-\alpha_t)}") == "correct"
+    assert status("weight", r"\frac{\beta_t}{2(1-\beta_t)(1-\alpha_{t-1})}") == "wrong"
+    guess = "sqrt(1 - alpha_t) (z_t - sqrt(alpha_t) m) / (alpha_t s^2 + 1 - alpha_t)"
+    assert status("best_guess", guess) == "correct"
 
 
 def test_noise_loss_written_row_by_row():

@@ -142,6 +142,27 @@ def test_untidy_answers_pass_and_their_slips_are_named():
     assert "changes the noise" in verdict("flow_elbo", elbo_in_place).message
 
 
+def test_a_derivation_may_use_the_notebooks_q0_and_jacobian():
+    working = r"""
+    = E_q[log p(z_1, z_2) - log q_0(eps_1, eps_2) + \log |\det J|]
+    = log 2s + 1/2 - 2s² - 4(1 - b)²
+    """
+    assert verdict("derive_elbo", working).status == "correct"
+    assert verdict("derive_elbo", working.replace("+ \\log", "- \\log")).status == "wrong"
+
+
+def test_a_flow_that_starts_with_the_wrong_coordinate_is_told_so():
+    def flow_elbo(layers, log_joint, eps):
+        z, log_q = eps.copy(), stats.norm.logpdf(eps).sum(axis=1)
+        for i, layer in enumerate(layers):
+            m, log_s = layer(z[:, 1 - i % 2])
+            z[:, i % 2] = m + np.exp(log_s) * z[:, i % 2]
+            log_q -= log_s
+        return np.mean(log_joint(z) - log_q)
+
+    assert "wrong way round" in verdict("flow_elbo", flow_elbo).message
+
+
 def test_a_derivation_by_the_entropy_passes_and_a_wrong_sign_is_caught():
     working = """
     = E_q[log p(z_1, z_2)] + log(2 pi) + 1 {} log s

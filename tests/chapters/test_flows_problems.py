@@ -56,7 +56,7 @@ def test_the_determinant_the_inverse_and_the_elbo(problem):
     point = {"b": 0.3, "s": 0.8}
     z1, z2 = flow(problem, 0.7, -1.2, **point)
     expected = log_det(problem, 0.7, -1.2, **point)
-    assert answer(problem, "a", epsilon1=0.7, **point) == pytest.approx(expected)
+    assert answer(problem, "a", varepsilon1=0.7, **point) == pytest.approx(expected)
     assert answer(problem, "b", z1=z1, z2=z2, **point).ravel() == pytest.approx([0.7, -1.2])
     assert answer(problem, "c", **point) == pytest.approx(elbo(problem, **point))
 

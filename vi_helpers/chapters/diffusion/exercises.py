@@ -1,12 +1,15 @@
 """Mark scheme for 18_diffusion: the chain, its bound, the score and the sampler."""
 
-from typing import Any
+import re
 
 import numpy as np
 import sympy as sp
 
 from vi_helpers.chapters.diffusion import functions as f
-from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+from vi_helpers.chapters.diffusion import inputs
+from vi_helpers.chapters.diffusion.bound import ChainBound
+from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
+from vi_helpers.checking.exercise import Observation
 from vi_helpers.models.diffusion.exact import Mixture
 from vi_helpers.models.diffusion.learning import loss
 from vi_helpers.models.diffusion.model import denoise
@@ -21,46 +24,26 @@ from_x, from_z = sp.sqrt(a) * x / (1 - a), sp.sqrt(1 - beta) * z / beta
 noised_mean, noised_variance = sp.sqrt(alpha) * m, alpha * s**2 + 1 - alpha
 noised_score = (noised_mean - z) / noised_variance
 
-
-def loss_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    alphas, weights = np.array([1, 0.64, 0.36]), np.array([0, 2.0, 1.0])
-    return [
-        (lambda z, t: z / 2, np.array([[1.0]]), np.array([1]), np.array([[2.0]]), alphas, weights),
-        (
-            lambda z, t: np.tanh(z * np.expand_dims(t, -1)),
-            rng.normal(size=(6, 2)),
-            rng.permutation([1, 1, 2, 3, 4, 4]),
-            rng.normal(size=(6, 2)),
-            np.array([1, 0.9, 0.7, 0.4, 0.1]),
-            np.array([0, *rng.uniform(0.1, 1, size=4)]),
-        ),
-    ]
+INSIDE_THE_SQUARE = "The factor in front of ε − ε̂ is inside the square."
+SUBSCRIPT_T = re.compile(r"(alpha|beta|[αβz])_(?:t\b|\{t\})")
 
 
-def score_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    return [
-        (np.array([0.0, 1.0]), 0.25, np.array([1.0]), np.array([2.0]), np.array([5.0])),
-        (np.array([0.0]), 0.25, np.array([0.25, 0.75]), np.array([-2.0, 2.0]), np.ones(2)),
-        (
-            rng.normal(size=5),
-            rng.uniform(0.6, 0.9),
-            np.array([0.2, 0.3, 0.5]),
-            rng.normal(size=3),
-            rng.uniform(0.1, 2, size=3),
-        ),
-    ]
+class AtOneStep(Formula):
+    """Its symbols stand for α_t, β_t and z_t, so a text may keep those subscripts."""
+
+    def _observe(self, answer: object, seed: int) -> Observation:
+        return super()._observe(_without_t(answer), seed)
 
 
-def sampler_inputs(rng: np.random.Generator) -> list[tuple[Any, ...]]:
-    one, betas = np.array([0, 0.36]), np.array([0, *np.sort(rng.uniform(0.05, 0.6, size=4))])
-    return [
-        (lambda z, t: z / 2, one, 1 - one, np.array([[[1.0]], [[2.0]]])),
-        (lambda z, t: np.tanh(z * t), betas, np.cumprod(1 - betas), rng.normal(size=(5, 3, 2))),
-    ]
+def _without_t(answer: object) -> object:
+    def plain(entry: object) -> object:
+        return SUBSCRIPT_T.sub(r"\1 ", entry) if isinstance(entry, str) else entry
+
+    return list(map(plain, answer)) if isinstance(answer, list | tuple) else plain(answer)
 
 
 EXERCISES = [
-    Formula(
+    AtOneStep(
         "moments",
         answer=[noised_mean, noised_variance],
         mistakes=[
@@ -82,7 +65,7 @@ EXERCISES = [
         ],
         remark="So data of variance 1 keep that variance at every step.",
     ),
-    Formula(
+    AtOneStep(
         "posterior",
         answer=[(from_x + from_z) / precision, 1 / precision],
         mistakes=[
@@ -110,6 +93,10 @@ EXERCISES = [
                 [z / sp.sqrt(1 - beta), beta / (1 - beta)],
                 "This uses the likelihood alone. Knowing x gives y a prior.",
             ),
+            Mistake(
+                [(from_x + from_z) * beta * (1 - a) / (1 - alpha), beta * (1 - a) / (1 - alpha)],
+                "This is right if `alpha` is α_t. Now write α_t in terms of `a` and `beta`.",
+            ),
         ],
         hints=[
             "Add the logs of the two normal densities, and collect the terms in y² and in y.",
@@ -117,7 +104,7 @@ EXERCISES = [
         ],
         remark="The mean leans on x when the step is noisy, and on z when it is not.",
     ),
-    Derivation(
+    ChainBound(
         "derive_elbo",
         given=[
             "q(z_1 | x); q(z_2 | z_1); q(z_3 | z_2)",
@@ -136,7 +123,7 @@ EXERCISES = [
         ],
         remark="Each further step of the chain adds one more KL of the same kind.",
     ),
-    Formula(
+    AtOneStep(
         "weight",
         answer=beta / (2 * (1 - beta) * (1 - alpha)),
         mistakes=[
@@ -145,10 +132,9 @@ EXERCISES = [
                 "This gives the squared distance between the means. What does the KL divide it by?",
             ),
             Mistake(beta / ((1 - beta) * (1 - alpha)), "The KL's squared term has a ½."),
-            Mistake(
-                1 / (2 * sp.sqrt(1 - beta) * sp.sqrt(1 - alpha)),
-                "The factor in front of ε − ε̂ is inside the square.",
-            ),
+            Mistake(1 / (2 * sp.sqrt(1 - beta) * sp.sqrt(1 - alpha)), INSIDE_THE_SQUARE),
+            # The checker also tries α and β above 1, where one root differs from two.
+            Mistake(1 / (2 * sp.sqrt((1 - beta) * (1 - alpha))), INSIDE_THE_SQUARE),
             Mistake(beta / (2 * (1 - alpha)), "Both means have a factor outside the bracket."),
             Mistake(
                 1 / (2 * (1 - beta) * (1 - alpha)),
@@ -163,7 +149,7 @@ EXERCISES = [
     Function(
         "noise_loss",
         answer=f.noise_loss,
-        inputs=loss_inputs,
+        inputs=inputs.for_loss,
         rebuilds=[loss],
         keeps={"x": "the data", "eps": "the noise"},
         mistakes=[
@@ -175,6 +161,7 @@ EXERCISES = [
                 f.loss_with_a_step_too_many,
                 "The arrays have an entry for t = 0, so their length is not the number of steps.",
             ),
+            Mistake(f.loss_without_weights, "Each step's error has its own weight in the bound."),
             Mistake(
                 f.loss_without_roots,
                 "α and 1 − α are shares of the variance. What multiplies x, and what multiplies ε?",
@@ -197,7 +184,7 @@ EXERCISES = [
             "One term picked at random from T has the mean of all T as its expectation.",
         ],
     ),
-    Formula(
+    AtOneStep(
         "best_guess",
         answer=-sp.sqrt(1 - alpha) * noised_score,
         mistakes=[
@@ -227,7 +214,7 @@ EXERCISES = [
     Function(
         "mixture_score",
         answer=f.mixture_score,
-        inputs=score_inputs,
+        inputs=inputs.for_score,
         rebuilds=[Mixture.score],
         keeps={"means": "the data's means", "variances": "the data's variances"},
         mistakes=[
@@ -243,6 +230,14 @@ EXERCISES = [
             Mistake(
                 f.score_without_normalisers,
                 "The components differ in variance, so their densities' normalisers do not cancel.",
+            ),
+            Mistake(
+                f.score_with_variances_as_sds,
+                "The densities are given a variance where they need an sd, as `norm.pdf` does.",
+            ),
+            Mistake(
+                lambda z, alpha, w, m, v: f.mixture_score(z, alpha, np.ones_like(w), m, v),
+                "This treats the components as equally likely. Each has a weight.",
             ),
             Mistake(
                 lambda z, alpha, *components: f.score(z, *components),
@@ -261,7 +256,7 @@ EXERCISES = [
             "Each component is noised as in Exercise #moments, and keeps its weight.",
             "The slope of log q is q′/q, and each term of q′ is a term of q times its own score.",
         ],
-        remark="The components' scores are averaged with the responsibilities of notebook 11.",
+        remark="Each component's score counts by the probability that z came from it.",
     ),
     Choice(
         "predict",
@@ -277,7 +272,7 @@ EXERCISES = [
     Function(
         "sampler",
         answer=f.sampler,
-        inputs=sampler_inputs,
+        inputs=inputs.for_sampler,
         rebuilds=[denoise],
         mistakes=[
             Mistake(f.sampler_with_variances, "β is a step's variance. What multiplies its noise?"),
@@ -293,6 +288,11 @@ EXERCISES = [
             Mistake(
                 f.sampler_with_the_noise_above,
                 "This uses `noise[T]` twice, and `noise[0]` never. Which z does step t make?",
+            ),
+            Mistake(
+                f.sampler_that_undoes_every_shrinking,
+                "This divides by √α_t, which is the shrinking of all t steps. Undo only one. "
+                "(Many papers write α_t for our 1 − β_t.)",
             ),
             Mistake(f.sampler_that_stops_early, "This is z_1. There is one more step to take."),
             Mistake(

@@ -25,6 +25,12 @@ def loss_without_roots(
     return _weighted(eps - predict(z, t), t, w)
 
 
+def loss_without_weights(
+    predict: Predictor, x: Array, t: Step, eps: Array, alpha: Array, w: Array
+) -> float:
+    return noise_loss(predict, x, t, eps, alpha, np.ones_like(w))
+
+
 def loss_of_one_step(
     predict: Predictor, x: Array, t: Step, eps: Array, alpha: Array, w: Array
 ) -> float:
@@ -68,6 +74,14 @@ def score_without_normalisers(
     return score(z, weights * np.sqrt(variances), means, variances)
 
 
+def score_with_variances_as_sds(
+    z: Array, alpha: float, weights: Array, means: Array, variances: Array
+) -> Array:
+    means, variances = _noised(alpha, means, variances)
+    joint = _joint(z, weights, means, variances**2)
+    return np.average((means - z[:, None]) / variances, weights=joint, axis=1)
+
+
 def slope_of_the_density(
     z: Array, alpha: float, weights: Array, means: Array, variances: Array
 ) -> Array:
@@ -102,6 +116,16 @@ def sampler_with_the_noise_above(
     predict: Predictor, beta: Array, alpha: Array, noise: Array
 ) -> Array:
     return sampler(predict, beta, alpha, np.concatenate([noise[1:], noise[-1:]]))
+
+
+def sampler_that_undoes_every_shrinking(
+    predict: Predictor, beta: Array, alpha: Array, noise: Array
+) -> Array:
+    z = noise[-1]
+    for t in range(len(beta) - 1, 0, -1):
+        mean = (z - beta[t] / np.sqrt(1 - alpha[t]) * predict(z, t)) / np.sqrt(alpha[t])
+        z = mean + np.sqrt(beta[t]) * noise[t - 1]
+    return z
 
 
 def sampler_that_stops_early(predict: Predictor, beta: Array, alpha: Array, noise: Array) -> Array:

@@ -112,6 +112,7 @@ def errors(model: Model | None = None) -> Picture:
     best = diffusion.ideal(geyser(), model.chain)
     ax.plot(t, mean_square_errors(best), label="the best possible", **TRUTH)
     ax.plot(t, mean_square_errors(model), label="learnt", **APPROXIMATION)
+    # An untrained model makes the best guess for data of variance 1, whose error is α.
     ax.plot(t, model.chain.alpha[t], label="before training", **GUIDE)
     ax.set(xlabel="t", ylabel="mean squared error in ε", xlim=(0, None), ylim=(0, 1.05))
     legend(figure)

@@ -7,6 +7,7 @@ import sympy as sp
 from vi_helpers.chapters.diffusion.two_steps import CHAINS, DATA, TARGETS, Chain, Data, x, z
 from vi_helpers.checking import Draw, Mistake, Part, Problem
 
+SQUARED = "A constant factor comes out of a variance squared."
 SETTING = r"""
 A diffusion model has two steps, and every variable is a single number. Its fixed encoder
 <<manner>>:
@@ -79,7 +80,7 @@ def _jump(q: Chain) -> Part:
         mistakes=[
             Mistake([q.signal * x, q.b2], "The first step's noise is still in z₂."),
             Mistake([q.signal * x, q.b1 + q.b2], "The second step shrinks the first one's noise."),
-            Mistake([q.signal * x, q.a2 * q.b1 + q.b2], "A factor leaves a variance squared."),
+            Mistake([q.signal * x, q.a2 * q.b1 + q.b2], SQUARED),
             Mistake([q.a2 * x, q.noise], "x is shrunk at both steps."),
             Mistake([q.signal * x, sp.sqrt(q.noise)], "The second entry is an sd."),
         ],
@@ -141,8 +142,9 @@ def _weight(q: Chain, target: Target, variance: sp.Expr) -> Part:
     ratio = q.k / target.slope  # how far the mean moves for a unit of error in the guess
     return Part(
         r"""
-        A network sees $z_2$ and guesses $y$, which is <<name>>. Its guess $\hat y$ implies a guess
-        $\hat x$ of $x$. The decoder $p(z_1 \mid z_2)$ is normal, with the mean of (b) at
+        Let $y$ be <<name>>. A network sees $z_2$, and returns a guess $\hat y$ of $y$. Let $\hat x$
+        be the value of $x$ for which that guess would be right.
+        The decoder $p(z_1 \mid z_2)$ is normal, with the mean of (b) at
         $x = \hat x$, and its variance is <<whose>>. Then
         $\mathrm{KL}\big(q(z_1 \mid z_2, x) \,\|\, p(z_1 \mid z_2)\big)$ is $w\,(y - \hat y)^2$ plus
         a constant. Find $w$.
@@ -176,7 +178,7 @@ def _best_guess(q: Chain, data: Data, target: Target) -> Part:
     return Part(
         r"""
         Over all the data, which function of $z_2$ is the $\hat y$ that makes the mean of that KL
-        least?
+        least? Type $z_2$ as `z_2`.
         """,
         answer=target.at(data.guess),
         mistakes=[
@@ -213,7 +215,7 @@ def _true_step(q: Chain, data: Data) -> Part:
         mistakes=[
             Mistake(q.v, "This is the variance when x is known. Doubt about x adds to it."),
             Mistake(q.k**2 * data.doubt, "Even if x were known, z₁ would be uncertain."),
-            Mistake(q.v + q.k * data.doubt, "A factor leaves a variance squared."),
+            Mistake(q.v + q.k * data.doubt, SQUARED),
             Mistake(q.v + q.k**2 * data.spread, "z₂ has already removed some doubt about x."),
         ],
         hints=[

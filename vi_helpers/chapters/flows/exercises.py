@@ -87,6 +87,7 @@ EXERCISES = [
         mistakes=[
             Mistake([2 * u1, u1 + sp.log(9)], "This is the log of the variance. s is an sd."),
             Mistake([2 * u1, 3 * sp.exp(u1 / 2)], "This is s. Give its log."),
+            Mistake([2 * u1, 9 * sp.exp(u1)], "This is the variance. Find s, and give its log."),
             Mistake([2 * u1, u1 + sp.log(3)], "The root of the variance changes both its factors."),
             Mistake([2 * u1, u1 / 2 + sp.log(9)], "Take the root of the 9 as well."),
             Mistake(
@@ -106,6 +107,8 @@ EXERCISES = [
             "q(z_1, z_2) = N(z_1; 0, 1) N(z_2; b (z_1^2 - 1), s^2)",
             "epsilon_1 = z_1",
             "epsilon_2 = (z_2 - b (z_1^2 - 1)) / s",
+            "q_0(epsilon_1, epsilon_2) = e^(-(epsilon_1^2 + epsilon_2^2)/2) / (2 pi)",
+            "J = [[1, 0], [2 b z_1, s]]",
         ],
         start="E_q[log p(z_1, z_2) - log q(z_1, z_2)]",
         end="log(2 s) + 1/2 - 2 s^2 - 4 (b - 1)^2",
@@ -150,6 +153,14 @@ EXERCISES = [
                 "Every layer here moves the second coordinate. They must take turns.",
             ),
             Mistake(
+                functions.elbo_moving_the_first_first,
+                "The turns are the wrong way round. The first layer keeps the first coordinate.",
+            ),
+            Mistake(
+                lambda layers, log_p, eps: len(eps) * functions.flow_elbo(layers, log_p, eps),
+                "This adds up the draws. The ELBO is their mean.",
+            ),
+            Mistake(
                 functions.elbo_left_swapped,
                 "After an odd number of layers, your two columns are left in each other's places.",
             ),
@@ -185,6 +196,10 @@ EXERCISES = [
                 "Look at the sign. The rule for log q is the same, whichever way you travel.",
             ),
             Mistake(
+                functions.density_with_base_at_z,
+                "This has q₀ at z. It is the density of the noise, which the undoing gives you.",
+            ),
+            Mistake(
                 functions.density_first_layer_first,
                 "This undoes the first layer first. Which layer was the last to touch z?",
             ),
@@ -215,7 +230,7 @@ EXERCISES = [
             "a": "A layer adds at most a fixed amount, and multiplies by at most a fixed amount. "
             "What can a hundred such layers do?",
             "b": "Training changes the weights, but m and s are bounded whatever the weights are.",
-            "c": "The distance of z is at most A + B times that of ε, for some constants A and B. "
+            "c": "For some constants A and B, ‖z‖ ≤ A + B‖ε‖, and large noise is very rare. "
             "So p/q grows without limit along the banana's arms.",
             "d": "Every z can be undone to some ε, and q₀ is positive at every ε.",
         },
@@ -241,6 +256,7 @@ EXERCISES = [
         mistakes=[
             Mistake(sp.log(w), "A KL is never negative. Which of q and p is the higher here?"),
             Mistake(-sp.log(1 - w), "w is the weight of the peak that q has found."),
+            Mistake(sp.log(1 - w), "A KL is never negative. And which peak has q found?"),
             Mistake(-w * sp.log(w), "The average is under q, which has all of its mass here."),
             Mistake(0, "q has the shape of this peak, but has it the same height as p?"),
         ],

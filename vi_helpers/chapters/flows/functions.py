@@ -110,6 +110,10 @@ def elbo_without_turns(layers: Layers, log_joint: OfPoints, eps: Array) -> float
     return float(np.mean(log_joint(z) - log_q))
 
 
+def elbo_moving_the_first_first(layers: Layers, log_joint: OfPoints, eps: Array) -> float:
+    return flow_elbo(layers, lambda z: log_joint(z[:, ::-1]), eps[:, ::-1])
+
+
 def elbo_left_swapped(layers: Layers, log_joint: OfPoints, eps: Array) -> float:
     return flow_elbo(layers, lambda z: log_joint(z[:, ::-1] if len(layers) % 2 else z), eps)
 
@@ -160,6 +164,11 @@ def density_without_determinants(layers: Layers, z: Array) -> Array:
 def density_plus_determinants(layers: Layers, z: Array) -> Array:
     eps, log_det = undo_all(last_first(layers), z)
     return log_base(eps) + log_det
+
+
+def density_with_base_at_z(layers: Layers, z: Array) -> Array:
+    _, log_det = undo_all(last_first(layers), z)
+    return log_base(z) - log_det
 
 
 def density_first_layer_first(layers: Layers, z: Array) -> Array:

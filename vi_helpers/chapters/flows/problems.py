@@ -13,7 +13,8 @@ $$<<y>> \sim \mathcal N\left(0, <<variance1>>\right), \qquad
 z_2 \mid z_1 \sim \mathcal N\left(<<mean2>>,\; <<variance2>>\right),$$
 
 where the second argument is a variance. It is normalised, so take $\log p(x) = 0$. We approximate
-it by a flow, which turns two independent standard normals $\epsilon_1$ and $\epsilon_2$ into
+it by a flow, which turns two independent standard normals $\varepsilon_1$ and $\varepsilon_2$
+into
 
 $$z_1 = <<flow1>>, \qquad z_2 = <<flow2>>.$$
 
@@ -61,8 +62,9 @@ def _log_determinant(first: First, second: Second) -> Part:
     diagonal = first.flow.diff(e1), second.scale
     return Part(
         r"""
-        Find $\log\lvert\det J\rvert$, where $J$ is the Jacobian matrix of the map from $\epsilon$
-        to $z$. Give it in terms of the noise and the parameters, as far as it depends on them.
+        Find $\log\lvert\det J\rvert$, where $J$ is the Jacobian matrix of the map from
+        $\varepsilon$ to $z$. Your answer may use the parameters, and the noise as `eps_1` and
+        `eps_2`.
         """,
         answer=answer,
         mistakes=[
@@ -76,12 +78,12 @@ def _log_determinant(first: First, second: Second) -> Part:
             "The determinant of a triangular matrix is the product of its diagonal.",
         ],
         solution=rf"""
-        Since $z_1$ does not depend on $\epsilon_2$, the matrix is triangular. Its determinant is
+        Since $z_1$ does not depend on $\varepsilon_2$, the matrix is triangular. Its determinant is
         the product of its diagonal entries, which are both positive.
 
         <!-- given: s > 0; z_1 = <<flow1>>; z_2 = <<flow2>> -->
-        $$\log \frac{{\partial z_1}}{{\partial \epsilon_1}}
-        + \log \frac{{\partial z_2}}{{\partial \epsilon_2}}
+        $$\log \frac{{\partial z_1}}{{\partial \varepsilon_1}}
+        + \log \frac{{\partial z_2}}{{\partial \varepsilon_2}}
         = \log\left({tex(diagonal[0])}\right) + \log\left({tex(diagonal[1])}\right) = <<answer>>$$
         """,
     )
@@ -94,8 +96,8 @@ def _inverse(first: First, second: Second) -> Part:
     noise, shift, scale = first.y / first.a, second.shift, second.scale
     return Part(
         r"""
-        Invert the flow. Answer with the pair $(\epsilon_1, \epsilon_2)$, in terms of $z_1$, $z_2$
-        and the parameters.
+        Invert the flow. Answer with the pair $(\varepsilon_1, \varepsilon_2)$, in terms of $z_1$,
+        $z_2$ and the parameters.
         """,
         answer=undone(noise, shift, scale),
         mistakes=[
@@ -109,11 +111,11 @@ def _inverse(first: First, second: Second) -> Part:
         ],
         hints=["Solve for ε₁ first.", "With ε₁ known, z₂ is a linear function of ε₂."],
         solution=r"""
-        The first equation gives $\epsilon_1$. Once that is known, the second is linear in
-        $\epsilon_2$.
+        The first equation gives $\varepsilon_1$. Once that is known, the second is linear in
+        $\varepsilon_2$.
 
         <!-- given: s > 0; z_1 = <<flow1>>; z_2 = <<flow2>> -->
-        $$(\epsilon_1, \epsilon_2) = <<answer>>$$
+        $$(\varepsilon_1, \varepsilon_2) = <<answer>>$$
 
         With (a), this gives the density at any point: $\log q(z)$ is the log density of this noise,
         less the log determinant.
@@ -147,6 +149,7 @@ def _elbo(first: First, second: Second) -> Part:
             Mistake(answer - mean_log_det, "The log determinant is missing from log q."),
             Mistake(answer - 2 * mean_log_det, "Look at the sign of the log determinant."),
             Mistake(answer - 1, "The terms in ε₁² and ε₂² of log q are missing."),
+            Mistake(answer - HALF, "A constant is missing. Each of ε₁ and ε₂ has a term in log q."),
             Mistake(answer - second.square / 2, "A normal's log density halves its square."),
             Mistake(
                 answer + sp.log(first.tau * second.sigma),
@@ -159,7 +162,8 @@ def _elbo(first: First, second: Second) -> Part:
         ],
         solution=rf"""
         Write $f = \log p(z) - \log q(z)$ in terms of the noise. By the change of variables,
-        $\log q(z)$ is $\log \mathcal N(\epsilon_1; 0, 1) + \log \mathcal N(\epsilon_2; 0, 1)$ less
+        $\log q(z)$ is
+        $\log \mathcal N(\varepsilon_1; 0, 1) + \log \mathcal N(\varepsilon_2; 0, 1)$ less
         the answer to (a). The terms in $2\pi$ cancel. {first.remark}
 
         <!-- given: {givens} -->
@@ -181,7 +185,7 @@ def _elbo(first: First, second: Second) -> Part:
 def _f(first: First, second: Second) -> str:
     """The givens that define f, from the densities themselves."""
     log_p = r"\log N(<<y>>; 0, <<variance1>>) + \log N(z_2; <<mean2>>, <<variance2>>)"
-    log_base = r"\log N(\epsilon_1; 0, 1) + \log N(\epsilon_2; 0, 1)"
+    log_base = r"\log N(\varepsilon_1; 0, 1) + \log N(\varepsilon_2; 0, 1)"
     log_q = f"{log_base} - ({tex(_log_det(first, second))})"
     f = f"{log_p} - ({tex(first.log_jacobian)}) - ({log_q})"
     return f"z_1 = <<flow1>>; z_2 = <<flow2>>; f = {f}"

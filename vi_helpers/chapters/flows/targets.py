@@ -10,11 +10,12 @@ import sympy as sp
 
 from vi_helpers.checking import Draw
 
-e1, e2, b, z2 = sp.symbols("epsilon1 epsilon2 b z2", real=True)
+e1, e2, b, z2 = sp.symbols("varepsilon1 varepsilon2 b z2", real=True)
 s = sp.Symbol("s", positive=True)
 
-MOMENTS = r"A standard normal has $\mathbb E[\epsilon^4] = 3$ and $\mathbb E[\epsilon^6] = 15$."
-EXPONENTIAL = r"A standard normal has $\mathbb E[e^{t\epsilon}] = e^{t^2/2}$."
+FOURTH = r"A standard normal has $\mathbb E[\varepsilon^4] = 3$."
+SIXTH = FOURTH + r" It also has $\mathbb E[\varepsilon^6] = 15$."
+EXPONENTIAL = r"A standard normal has $\mathbb E[e^{t\varepsilon}] = e^{t^2/2}$."
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def banana(draw: Draw, a: sp.Rational) -> Second:
         square=(s**2 + 3 * (b - best) ** 2 + 2 * d**2 / 3) / sigma**2,
         terms=[s**2, 3 * excess**2, -2 * d * excess, d**2],
         best=best,
-        facts=MOMENTS,
+        facts=FOURTH,
     )
 
 
@@ -122,7 +123,7 @@ def double_bend(draw: Draw, a: sp.Rational) -> Second:
         square=(s**2 + 15 * (b - best) ** 2 + 2 * (d * a) ** 2 / 5) / sigma**2,
         terms=[s**2, 15 * excess**2, -6 * d * a * excess, (d * a) ** 2],
         best=best,
-        facts=MOMENTS,
+        facts=SIXTH,
     )
 
 
