@@ -9,7 +9,7 @@ from autograd.scipy.stats import norm
 from scipy.integrate import solve_ivp
 
 from vi_helpers import check, datasets
-from vi_helpers.chapters.hmc import exercises, functions, funnel, race, scenes
+from vi_helpers.chapters.hmc import cases, functions, funnel, race, scenes
 from vi_helpers.inference import Gaussian
 from vi_helpers.inference.surface import Surface
 from vi_helpers.models import eight_schools, radon
@@ -61,6 +61,11 @@ def test_eulers_step_changes_area_and_a_leap_does_not():
     euler = sp.Matrix([z + h * r, r + h * force]).jacobian([z, r]).det()
     assert_correct("euler_area", euler.subs(force.diff(z), k))
     assert sp.simplify(sp.Matrix(leap(sp.sin(z) - z**3)).jacobian([z, r]).det()) == 1
+
+
+def test_an_area_may_be_given_as_the_absolute_value_of_the_determinant():
+    assert_correct("euler_area", sp.Abs(1 - h**2 * k))
+    assert check("hmc.euler_area", sp.Abs(1 + h**2 * k)).status == "wrong"
 
 
 def test_the_largest_step_is_where_a_leap_gains_an_eigenvalue_of_minus_one():
@@ -129,6 +134,43 @@ def test_a_leapfrog_that_overwrites_its_start_is_told_so():
     assert "the starting position" in check("hmc.leapfrog", in_place).message
 
 
+def chain_by_two_densities(log_density, gradient, z, h, n_leaps, momenta, uniforms):
+    def density(z, r):
+        return np.exp(log_density(z) - r @ r / 2)
+
+    out = []
+    for r, u in zip(momenta, uniforms, strict=True):
+        end = leapfrog_with_merged_kicks(gradient, z, r, h, n_leaps)
+        z = end[0] if u < density(*end) / density(z, r) else z
+        out.append(z)
+    return out
+
+
+def r_hat_with_numpys_b(draws):
+    n = draws.shape[1] // 2
+    halves = draws.reshape(-1, n)
+    return np.sqrt(1 - 1 / n + halves.mean(axis=1).var() / halves.var(axis=1, ddof=1).mean())
+
+
+@pytest.mark.parametrize(
+    "name, answer, cause",
+    [
+        ("hmc_chain", chain_by_two_densities, "Subtract the energies first"),
+        ("hmc_chain", lambda *given: [given[2], *chain_by_ratio(*given)], "The start is recorded"),
+        ("r_hat", r_hat_with_numpys_b, "B is a sample variance too"),
+    ],
+)
+def test_a_slip_is_told_its_cause(name, answer, cause):
+    assert cause in check(f"hmc.{name}", answer).message
+
+
+@pytest.mark.parametrize("name", ["gibbs_sweep", "leapfrog", "hmc_chain", "gradient_in_units"])
+def test_the_call_that_fails_can_be_worked_by_hand(name):
+    message = check(f"hmc.{name}", lambda *given: np.zeros(2)).message
+    assert "The simplest call" in message
+    assert "<lambda>" not in message and "e-1" not in message
+
+
 def test_the_test_is_what_makes_long_steps_exact():
     """Untested leaps of h = 1.5 on N(0, 1) have the variance 1/(1 − h²/4), which is 16/7."""
     rng = np.random.default_rng(0)
@@ -156,14 +198,14 @@ def test_the_ridge_diverges_above_twice_its_narrowest_sd():
 
 def test_the_mark_schemes_gradients_agree_with_autograd(monkeypatch):
     rng = np.random.default_rng(0)
-    monkeypatch.setattr(exercises, "np", anp)
-    for log_density, gradient, start, *_ in exercises.runs(rng):
+    monkeypatch.setattr(cases, "np", anp)
+    for log_density, gradient, start, *_ in cases.runs(rng):
         point = rng.normal(size=start.shape)
         assert np.allclose(gradient(point), autograd.grad(log_density)(point))
 
-    *_, (eps, gradient, m, L) = exercises.points_in_units(rng)
+    *_, (eps, gradient, m, L) = cases.points_in_units(rng)
     slope = autograd.grad(lambda e: anp.sum((z := m + L @ e) - z**2 / 2 - anp.exp(z)))
-    assert np.allclose(exercises.gradient_in_units(eps, gradient, m, L), slope(eps))
+    assert np.allclose(functions.gradient_in_units(eps, gradient, m, L), slope(eps))
 
 
 @pytest.mark.parametrize("form", ["centred", "non_centred"])

@@ -6,7 +6,7 @@ import sympy as sp
 from scipy import optimize, special, stats
 from sympy.stats import E, Normal
 
-from vi_helpers.chapters.vae import digits, drawing, explore, functions, plots
+from vi_helpers.chapters.vae import cases, digits, drawing, explore, plots
 from vi_helpers.chapters.vae import exercises as scheme
 from vi_helpers.models import ppca, vae
 
@@ -52,7 +52,7 @@ def test_m_step():
 
 
 def test_em_is_the_librarys_with_one_dimension():
-    data, *_ = functions.em_cases(np.random.default_rng(0))[-1]
+    *_, (data, *_) = cases.data_and_starts(np.random.default_rng(0))
     start, *_, end = ppca.em(data, 1, 7)
     weights, variance = EXERCISES["em"].answer(data, start.W[:, 0], start.variance, 7)
     assert weights == pytest.approx(end.W[:, 0]) and variance == pytest.approx(end.variance)
@@ -125,6 +125,23 @@ ELBO = E_q[log p(x|z)] - KL(q(z) || p(z))
 )
 def test_a_right_answer_by_another_route_is_accepted(name, answer):
     assert verdict(name, answer).status == "correct"
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "cause"),
+    [
+        ("pixel", "log(x sigmoid(eta) + (1 - x) sigmoid(-eta))", "not linear in x"),
+        ("pixel", "log(sigmoid((2x - 1) eta))", "not linear in x"),
+        ("collapse", "max(lambda - beta sigma^2, 0)", "true for every β"),
+    ],
+)
+def test_a_true_formula_in_another_form_is_told_that_it_is_true(name, answer, cause):
+    assert cause in verdict(name, answer).message
+
+
+@pytest.mark.parametrize("name", ["vae_elbo", "weighted_bound"])
+def test_the_call_that_fails_shows_its_formulas(name):
+    assert "=lambda z: " in verdict(name, lambda *given: 0.0).message
 
 
 def test_a_derivation_that_forgets_the_width_of_q_is_stopped_at_its_line():

@@ -60,13 +60,14 @@ def test_the_amortisation_gap_is_several_times_the_other_and_uneven():
     assert holds(claim)
 
 
-def test_ten_draws_close_over_half_of_the_gap_and_a_thousand_most_of_it():
+def test_ten_draws_close_over_half_of_the_gap_and_a_thousand_pass_the_best_q():
     def claim(seed):
         comparison = digits.compared(seed)
         log_ratios = vae.log_ratios(digits.trained(1, seed), digits.held_out(), 1000, rng=seed)
         bounds = np.array([vae.importance_weighted(log_ratios, K).mean() for K in (1, 10, 1000)])
         one, ten, thousand = (bounds - comparison.elbo.mean()) / comparison.encoder_kl.mean()
-        return abs(one) < 0.02 and ten > 0.5 and 0.8 < thousand < 1
+        best_q = comparison.amortisation_gap.mean() / comparison.encoder_kl.mean()
+        return abs(one) < 0.02 and ten > 0.5 and max(0.8, best_q) < thousand < 1
 
     assert holds(claim)
 

@@ -1,75 +1,23 @@
-"""Mark scheme for 15_hamiltonian. The right and wrong functions are in functions.py."""
-
-from collections.abc import Iterator
+"""Mark scheme for 15_hamiltonian. Its functions are in functions.py, their inputs in cases.py."""
 
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.hmc import functions
+from vi_helpers.chapters.hmc import cases, functions
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
-from vi_helpers.checking.function import Case
 from vi_helpers.inference import chains, gibbs, hamiltonian
-from vi_helpers.inference.arrays import Array
 
 NOTEBOOK = "15_hamiltonian"
 
-c, k = sp.symbols("c k", real=True)
+c = sp.Symbol("c", real=True)
+k = sp.Symbol("k", negative=True)  # as in a valley, where a determinant is its own absolute value
 h, s, sigma = sp.symbols("h s sigma", positive=True)
-
-
-def sweeps(rng: np.random.Generator) -> Iterator[Case]:
-    yield np.array([1.0, 2.0]), np.zeros(2), np.array([[4.0, 1.0], [1.0, 4.0]]), np.ones(2)
-    for dim in (3, 5):
-        coupling = np.triu(rng.choice([-1.0, -0.5, 0.5, 1.0], (dim, dim)), 1)
-        precision = coupling + coupling.T + np.diag(dim + np.arange(dim))
-        z, mu, noise = rng.uniform(-2, 2, (3, dim)).round(1)
-        yield z, mu, precision, noise
-
-
-def paths(rng: np.random.Generator) -> Iterator[Case]:
-    yield lambda z: -z, np.array([1.0]), np.array([2.0]), 0.2, 1
-    yield lambda z: -z, np.array([1.0, 0.0]), np.array([0.5, -1.0]), 0.2, 2
-    z, r = rng.uniform(-1, 1, (2, 3)).round(1)
-    yield lambda z: 1 - z - np.exp(z), z, r, 0.3, 7
-
-
-def runs(rng: np.random.Generator) -> Iterator[Case]:
-    """The steps are long, so that many paths are rejected."""
-    normal = (
-        lambda z: -np.sum(z**2) / 2,
-        lambda z: -z,
-    )
-    far_below_zero = (
-        lambda z: -2000 - np.sum(z**2 / 2 + np.log(np.cosh(z - 1))),
-        lambda z: -z - np.tanh(z - 1),
-    )
-    momenta, uniforms = np.array([[1.0], [-2.0], [0.5]]), np.array([0.5, 0.9, 0.2])
-    yield *normal, np.array([1.0]), 1.5, 1, momenta, uniforms
-    yield *normal, np.array([1.0, -1.0]), 1.3, 3, rng.normal(size=(60, 2)), rng.random(60)
-    yield *far_below_zero, np.zeros(3), 0.9, 2, rng.normal(size=(20, 3)), rng.random(20)
-
-
-def gradient_in_units(eps: Array, gradient: functions.Field, m: Array, L: Array) -> Array:
-    return L.T @ gradient(m + L @ eps)
-
-
-def points_in_units(rng: np.random.Generator) -> Iterator[Case]:
-    yield np.ones(2), lambda z: -z, np.array([1.0, 0.0]), np.array([[2.0, 0.0], [1.0, 3.0]])
-    eps, m = rng.uniform(-1, 1, (2, 3)).round(1)
-    yield eps, lambda z: 1 - z - np.exp(z), m, np.tril(rng.uniform(0.2, 0.9, (3, 3)).round(1))
-
-
-def several_chains(rng: np.random.Generator) -> Iterator[Case]:
-    yield (np.array([[0.0, 2.0, 1.0, 5.0], [4.0, 6.0, 9.0, 7.0]]),)
-    yield (rng.normal(size=(3, 10)).cumsum(axis=1).round(1),)
-    yield (rng.normal(size=(4, 50)),)
-
 
 EXERCISES = [
     Function(
         "gibbs_sweep",
         answer=functions.gibbs_sweep,
-        inputs=sweeps,
+        inputs=cases.sweeps,
         keeps={"mu": "the target's mean", "precision": "the target's precision"},
         rebuilds=[gibbs.sweep, gibbs.chain],
         mistakes=[
@@ -99,6 +47,11 @@ EXERCISES = [
                 functions.sweep_with_own_term,
                 "The sum includes j = i. Leave the unknown's own term out.",
             ),
+            Mistake(
+                functions.sweep_with_the_sum_added,
+                "Look at the sign in front of the sum. A precision matrix has negative entries "
+                "where the unknowns rise together.",
+            ),
         ],
         hints=[
             "Copy `z`, loop over i, and overwrite entry i of the copy at once.",
@@ -123,7 +76,7 @@ EXERCISES = [
     Function(
         "leapfrog",
         answer=functions.leaps,
-        inputs=paths,
+        inputs=cases.paths,
         keeps={"z": "the starting position", "r": "the starting momentum"},
         rebuilds=[hamiltonian.leapfrog],
         mistakes=[
@@ -152,6 +105,11 @@ EXERCISES = [
             Mistake(
                 lambda *arguments: functions.leaps(*arguments)[::-1],
                 "These are the right two arrays in the wrong order. The position comes first.",
+            ),
+            Mistake(
+                functions.leaps_and_a_turn,
+                "The final momentum is reversed. Some authors do that for the sake of the proof, "
+                "but here the puck should face the way that it is going.",
             ),
         ],
         hints=[
@@ -203,7 +161,7 @@ EXERCISES = [
     Function(
         "hmc_chain",
         answer=functions.hmc_chain,
-        inputs=runs,
+        inputs=cases.runs,
         rebuilds=[hamiltonian.step, hamiltonian.hmc],
         mistakes=[
             Mistake(
@@ -230,6 +188,19 @@ EXERCISES = [
                 "Only the accepted paths are recorded. After a rejection the old state counts "
                 "again, or the chain would spend too little time where it is hard to leave.",
             ),
+            Mistake(
+                functions.chain_with_its_start,
+                "The start is recorded too. Return one state for each round.",
+            ),
+            Mistake(
+                functions.chain_without_log_u,
+                "This compares u itself with a difference of energies. Take the log of both sides.",
+            ),
+            Mistake(
+                functions.chain_that_underflows,
+                "This works until log p is near −2000. There each exponential is zero, and their "
+                "ratio is NaN. Subtract the energies first.",
+            ),
         ],
         hints=[
             "Write a small function for the energy. Loop over `zip(momenta, uniforms)`, and give "
@@ -240,8 +211,8 @@ EXERCISES = [
     ),
     Function(
         "gradient_in_units",
-        answer=gradient_in_units,
-        inputs=points_in_units,
+        answer=functions.gradient_in_units,
+        inputs=cases.points_in_units,
         mistakes=[
             Mistake(
                 lambda eps, gradient, m, L: gradient(m + L @ eps),
@@ -260,6 +231,10 @@ EXERCISES = [
                 "The point z lacks q's mean. At ε = 0 it should be m.",
             ),
             Mistake(
+                lambda eps, gradient, m, L: L.T @ gradient(m + eps @ L),
+                "The gradient is taken at the wrong point: `eps @ L` is Lᵀε.",
+            ),
+            Mistake(
                 lambda eps, gradient, m, L: np.linalg.solve(L, gradient(m + L @ eps)),
                 "L⁻¹ turns a step in z into a step in ε. A gradient goes the other way: where q "
                 "is wide, one unit of ε changes log p more.",
@@ -273,7 +248,7 @@ EXERCISES = [
     Function(
         "r_hat",
         answer=functions.r_hat,
-        inputs=several_chains,
+        inputs=cases.several_chains,
         rebuilds=[chains.r_hat, chains.variances],
         mistakes=[
             Mistake(
@@ -287,6 +262,11 @@ EXERCISES = [
             Mistake(
                 functions.r_hat_without_ddof,
                 "NumPy's `var` divides by the number of values. Both variances need `ddof=1`.",
+            ),
+            Mistake(functions.r_hat_without_ddof_in_b, "B is a sample variance too: `ddof=1`."),
+            Mistake(
+                functions.r_hat_with_b_over_n,
+                "B is divided by n. Some books do so, but their B is n times ours.",
             ),
             Mistake(functions.r_hat_without_shrinking, "The factor (n − 1)/n is missing."),
             Mistake(

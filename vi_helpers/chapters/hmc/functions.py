@@ -1,6 +1,7 @@
 """The functions of 15_hamiltonian as students get them wrong, each beside the right one."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from vi_helpers.inference.hamiltonian import leapfrog
 
 Field = Callable[[Array], Array]  # a log density or its gradient, at one point
 State = tuple[Array, Array]  # a position and a momentum
+
+
+class End(NamedTuple):
+    """The two parts of the energy, at one end of a path."""
+
+    height: float
+    kinetic: float
+
+    @property
+    def energy(self) -> float:
+        return self.height + self.kinetic
 
 
 def gibbs_sweep(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
@@ -44,6 +56,10 @@ def sweep_with_own_term(z: Array, mu: Array, precision: Array, noise: Array) -> 
     return z
 
 
+def sweep_with_the_sum_added(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
+    return gibbs_sweep(z, mu, 2 * np.diag(np.diag(precision)) - precision, noise)
+
+
 def leaps(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
     return leapfrog(gradient, z, r, h, n_leaps)
 
@@ -69,10 +85,13 @@ def leaps_with_stale_drift(gradient: Field, z: Array, r: Array, h: float, n_leap
     return z, r
 
 
-def chain_with(
-    log_ratio: Callable[[Array, Array, Array], Array | float],
-) -> Callable[[Field, Field, Array, float, int, Array, Array], Array]:
-    """HMC, with a `log_ratio` of the rise in log p and the momenta at the start and the end."""
+def leaps_and_a_turn(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+    z, r = leapfrog(gradient, z, r, h, n_leaps)
+    return z, -r
+
+
+def chain_with(accepts: Callable[[float, End, End], bool]) -> Callable[..., Array]:
+    """HMC, with a test that `accepts` a path or not, given u and the path's two ends."""
 
     def hmc_chain(
         log_density: Field,
@@ -83,36 +102,47 @@ def chain_with(
         momenta: Array,
         uniforms: Array,
     ) -> Array:
+        def at(z: Array, r: Array) -> End:
+            return End(height=-float(log_density(z)), kinetic=float(r @ r) / 2)
+
         states = []
         for r, u in zip(momenta, uniforms, strict=True):
-            end, r_end = leapfrog(gradient, z, r, h, n_leaps)
-            if np.log(u) < log_ratio(log_density(end) - log_density(z), r, r_end):
-                z = end
+            z_end, r_end = leapfrog(gradient, z, r, h, n_leaps)
+            if accepts(u, at(z, r), at(z_end, r_end)):
+                z = z_end
             states.append(z)
         return np.array(states)
 
     return hmc_chain
 
 
-hmc_chain = chain_with(lambda gain, r, r_end: gain - (r_end @ r_end - r @ r) / 2)
-chain_always_moving = chain_with(lambda gain, r, r_end: np.inf)
-chain_without_momentum = chain_with(lambda gain, r, r_end: gain)
-chain_upside_down = chain_with(lambda gain, r, r_end: (r_end @ r_end - r @ r) / 2 - gain)
-chain_without_the_half = chain_with(lambda gain, r, r_end: gain - (r_end @ r_end - r @ r))
-chain_with_plus_log_p = chain_with(lambda gain, r, r_end: -gain - (r_end @ r_end - r @ r) / 2)
+hmc_chain = chain_with(lambda u, old, new: np.log(u) < old.energy - new.energy)
+chain_always_moving = chain_with(lambda u, old, new: True)
+chain_without_momentum = chain_with(lambda u, old, new: np.log(u) < old.height - new.height)
+chain_upside_down = chain_with(lambda u, old, new: np.log(u) < new.energy - old.energy)
+chain_without_log_u = chain_with(lambda u, old, new: u < old.energy - new.energy)
+chain_without_the_half = chain_with(
+    lambda u, old, new: np.log(u) < old.height - new.height + 2 * (old.kinetic - new.kinetic)
+)
+chain_with_plus_log_p = chain_with(
+    lambda u, old, new: np.log(u) < new.height - old.height + old.kinetic - new.kinetic
+)
+chain_that_underflows = chain_with(
+    lambda u, old, new: u < np.exp(-new.energy) / np.exp(-old.energy)
+)
 
 
-def chain_of_moves_only(
-    log_density: Field,
-    gradient: Field,
-    z: Array,
-    h: float,
-    n_leaps: int,
-    momenta: Array,
-    uniforms: Array,
-) -> Array:
-    states = hmc_chain(log_density, gradient, z, h, n_leaps, momenta, uniforms)
-    return states[np.diff(states, axis=0, prepend=[z]).any(axis=1)]
+def chain_with_its_start(log_density: Field, gradient: Field, z: Array, *rest: Any) -> Array:
+    return np.vstack([z, hmc_chain(log_density, gradient, z, *rest)])
+
+
+def chain_of_moves_only(*arguments: Any) -> Array:
+    states = chain_with_its_start(*arguments)
+    return states[1:][np.diff(states, axis=0).any(axis=1)]
+
+
+def gradient_in_units(eps: Array, gradient: Field, m: Array, L: Array) -> Array:
+    return L.T @ gradient(m + L @ eps)
 
 
 def r_hat(draws: Array) -> float:
@@ -128,6 +158,19 @@ def r_hat_without_ddof(draws: Array) -> float:
     halves = chains.split(draws)
     n = halves.shape[1]
     return float(np.sqrt((n - 1) / n + halves.mean(axis=1).var() / halves.var(axis=1).mean()))
+
+
+def r_hat_with_b_scaled(draws: Array, factor: float) -> float:
+    shrinking = 1 - 1 / (draws.shape[1] // 2)
+    return float(np.sqrt(shrinking + factor * (r_hat(draws) ** 2 - shrinking)))
+
+
+def r_hat_without_ddof_in_b(draws: Array) -> float:
+    return r_hat_with_b_scaled(draws, 1 - 1 / (2 * len(draws)))
+
+
+def r_hat_with_b_over_n(draws: Array) -> float:
+    return r_hat_with_b_scaled(draws, 1 / (draws.shape[1] // 2))
 
 
 def r_hat_without_shrinking(draws: Array) -> float:

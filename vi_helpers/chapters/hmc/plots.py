@@ -192,4 +192,6 @@ def log_sigmas(exact_draws: Array, runs: Mapping[str, Chains]) -> Picture:
 
 
 def _histogram(ax: Axes, draws: Array, edges: Array, style: dict[str, Any]) -> None:
-    ax.stairs(np.histogram(draws, edges)[0] / (draws.size * np.diff(edges)), edges, **style)
+    density = np.histogram(draws, edges)[0] / (draws.size * np.diff(edges))
+    ax.stairs(density, edges, fill=True, color=style["color"], alpha=0.15)
+    ax.stairs(density, edges, **style)

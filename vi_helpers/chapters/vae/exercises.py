@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from vi_helpers.chapters.vae import functions
+from vi_helpers.chapters.vae import cases, functions
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.models import ppca, vae
 
@@ -12,6 +12,8 @@ x, a, c, eta = sp.symbols("x a c eta", real=True)
 b, u, s, sigma, lam, beta = sp.symbols("b u s sigma lambda beta", positive=True)
 
 softplus = sp.log(1 + sp.exp(eta))
+chance = 1 / (1 + sp.exp(-eta))
+NOT_LINEAR = "This is right at x = 0 and at x = 1, but is not linear in x. Take each log first."
 
 EXERCISES = [
     Derivation(
@@ -44,6 +46,10 @@ EXERCISES = [
             Mistake(
                 [a / (b + sigma**2), (b + sigma**2) / sigma**2],
                 "The second entry is the precision. Give the variance.",
+            ),
+            Mistake(
+                [sigma**2 / (b + sigma**2), a / (b + sigma**2)],
+                "These are the right two in the wrong order. The mean comes first.",
             ),
             Mistake([a / (b + 1), 1 / (b + 1)], "This is right only if the noise has variance 1."),
             Mistake(
@@ -78,7 +84,7 @@ EXERCISES = [
     Function(
         "em",
         answer=functions.em,
-        inputs=functions.em_cases,
+        inputs=cases.data_and_starts,
         rebuilds=[ppca.em, ppca.e_step, ppca.m_step],
         keeps={"x": "the data"},
         mistakes=[
@@ -89,6 +95,14 @@ EXERCISES = [
             Mistake(
                 functions.em_with_the_residuals_alone,
                 "σ² comes out too small. E_q[(x − wz)²] is more than the square at z = m.",
+            ),
+            Mistake(
+                functions.em_with_no_s2_in_w,
+                "The update of w has lost s². Compare it with Exercise #m_step.",
+            ),
+            Mistake(
+                functions.em_with_s2_unweighted,
+                "In the update of σ², s² is the variance of z. What is the variance of wⱼz?",
             ),
             Mistake(
                 functions.em_with_one_s2,
@@ -124,6 +138,15 @@ EXERCISES = [
                 x * eta - sp.log(1 + sp.exp(-eta)),
                 "Try x = 0 with a large η, which should be very improbable.",
             ),
+            Mistake(
+                x * chance + (1 - x) * (1 - chance), "This is the probability. Give its logarithm."
+            ),
+            Mistake(
+                x * sp.log(eta) + (1 - x) * sp.log(1 - eta),
+                "This takes η to be the chance of being on. It is the logit of that chance.",
+            ),
+            Mistake(sp.log(x * chance + (1 - x) * (1 - chance)), NOT_LINEAR),
+            Mistake(-sp.log(1 + sp.exp((1 - 2 * x) * eta)), NOT_LINEAR),
         ],
         hints=[
             "If the chance of being on is π, the probability of x is πˣ(1 − π)¹⁻ˣ.",
@@ -134,7 +157,7 @@ EXERCISES = [
     Function(
         "vae_elbo",
         answer=functions.vae_elbo,
-        inputs=functions.elbo_cases,
+        inputs=cases.autoencoders,
         rebuilds=[vae.elbo],
         mistakes=[
             Mistake(
@@ -155,6 +178,14 @@ EXERCISES = [
                 "The pixels' probabilities multiply, so their logs are summed, and not averaged.",
             ),
             Mistake(
+                functions.elbo_with_the_mean_kl,
+                "The KL is averaged over the latent dimensions. Their terms add up.",
+            ),
+            Mistake(
+                functions.elbo_without_the_constant,
+                "The KL has lost a constant. It should be zero when m = 0 and s = 1.",
+            ),
+            Mistake(
                 functions.elbo_with_a_sampled_kl,
                 "This estimates the KL from the draw too. It has the right mean, but here the KL "
                 "is wanted in closed form.",
@@ -163,7 +194,7 @@ EXERCISES = [
         hints=[
             "Encode, draw z, decode. Then sum Exercise #pixel along each row.",
             "The KL is the part of Exercise #derive_elbo that has no x or σ in it, with its sign "
-            "changed. Each latent dimension adds one.",
+            "changed. There is one such term for each latent dimension.",
         ],
     ),
     Choice(
@@ -197,7 +228,7 @@ EXERCISES = [
     Function(
         "weighted_bound",
         answer=functions.weighted_bound,
-        inputs=functions.bound_cases,
+        inputs=cases.sets_of_draws,
         rebuilds=[vae.importance_weighted],
         mistakes=[
             Mistake(
@@ -221,6 +252,10 @@ EXERCISES = [
                 "q's density has lost its 2π. A bound on log p(x) needs every constant.",
             ),
             Mistake(
+                functions.bound_without_its_largest,
+                "The largest log ratio was taken out before `np.exp`, and never put back.",
+            ),
+            Mistake(
                 functions.bound_that_underflows,
                 "The ratios are too small for a float, and round to zero. Stay with their logs.",
             ),
@@ -238,6 +273,11 @@ EXERCISES = [
             Mistake(lam - sigma**2 / beta, "A larger weight on the KL acts as more noise."),
             Mistake(lam / beta - sigma**2, "β rescales the noise alone, and not w."),
             Mistake(sp.sqrt(lam - beta * sigma**2), "This is w. Give its square."),
+            Mistake(
+                sp.Max(0, lam - beta * sigma**2),
+                "This is true for every β, which is more than can be checked here. Give only the "
+                "case in which w² is positive.",
+            ),
         ],
         hints=[
             "When every q is at its best, an ELBO equals the log likelihood of its model. What is "

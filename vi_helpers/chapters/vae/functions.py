@@ -1,7 +1,6 @@
-"""The three functions that students write: each right answer, its test inputs and its slips."""
+"""The three functions that students write: each right answer, and its slips."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import scipy
@@ -13,7 +12,6 @@ from vi_helpers.models.vae import kl_to_prior, log_likelihood
 Fit = tuple[Array, float]  # w and σ²
 Encoder = Callable[[Array], tuple[Array, Array]]
 Network = Callable[[Array], Array]
-Cases = list[tuple[Any, ...]]
 
 
 # EM, with one latent dimension
@@ -41,15 +39,6 @@ def em(x: Array, w: Array, variance: float, n_rounds: int) -> Fit:
     return w, variance
 
 
-def em_cases(rng: np.random.Generator) -> Cases:
-    small, large = np.array([[1.0, 2], [-2, 0], [1, -2]]), rng.normal(size=(12, 4))
-    return [
-        (small, np.array([1.0, 1]), 2.0, 1),
-        (small, np.array([1.0, 1]), 2.0, 2),
-        (large - large.mean(axis=0), rng.normal(size=4), rng.uniform(0.3, 0.8), 5),
-    ]
-
-
 def em_with_the_means_alone(x: Array, w: Array, variance: float, n_rounds: int) -> Fit:
     for _ in range(n_rounds):
         m, _ = e_step(x, w, variance)
@@ -63,6 +52,22 @@ def em_with_the_residuals_alone(x: Array, w: Array, variance: float, n_rounds: i
         m, s2 = e_step(x, w, variance)
         w = best_w(x, m, s2)
         variance = best_variance(x, w, m, 0)
+    return w, variance
+
+
+def em_with_no_s2_in_w(x: Array, w: Array, variance: float, n_rounds: int) -> Fit:
+    for _ in range(n_rounds):
+        m, s2 = e_step(x, w, variance)
+        w = best_w(x, m, 0)
+        variance = best_variance(x, w, m, s2)
+    return w, variance
+
+
+def em_with_s2_unweighted(x: Array, w: Array, variance: float, n_rounds: int) -> Fit:
+    for _ in range(n_rounds):
+        m, s2 = e_step(x, w, variance)
+        w = best_w(x, m, s2)
+        variance = best_variance(x, w, m, 0) + s2
     return w, variance
 
 
@@ -101,20 +106,6 @@ def vae_elbo(x: Array, encoder: Encoder, decoder: Network, eps: Array) -> Array:
     return log_likelihood(x, decoder(m + s * eps)) - kl_to_prior(m, s)
 
 
-def elbo_cases(rng: np.random.Generator) -> Cases:
-    A, B, C = rng.normal(scale=0.4, size=(3, 5, 3))
-    pixels = rng.integers(2, size=(4, 5)).astype(float)
-    return [
-        (
-            np.array([[1.0, 0], [1, 1]]),
-            lambda x: (x / 2, x - 2),
-            lambda z: 2 * z,
-            np.array([[1.0, -1], [2, 0]]),
-        ),
-        (pixels, lambda x: (x @ A, x @ B - 1), lambda z: z @ C.T, rng.normal(size=(4, 3))),
-    ]
-
-
 def elbo_at_the_mean(x: Array, encoder: Encoder, decoder: Network, eps: Array) -> Array:
     return vae_elbo(x, encoder, decoder, 0 * eps)
 
@@ -137,6 +128,16 @@ def elbo_averaging_the_pixels(x: Array, encoder: Encoder, decoder: Network, eps:
     m, log_s = encoder(x)
     s = np.exp(log_s)
     return log_likelihood(x, decoder(m + s * eps)) / x.shape[1] - kl_to_prior(m, s)
+
+
+def elbo_with_the_mean_kl(x: Array, encoder: Encoder, decoder: Network, eps: Array) -> Array:
+    m, log_s = encoder(x)
+    s = np.exp(log_s)
+    return log_likelihood(x, decoder(m + s * eps)) - kl_to_prior(m, s) / m.shape[1]
+
+
+def elbo_without_the_constant(x: Array, encoder: Encoder, decoder: Network, eps: Array) -> Array:
+    return vae_elbo(x, encoder, decoder, eps) - eps.shape[1] / 2
 
 
 def elbo_with_a_sampled_kl(x: Array, encoder: Encoder, decoder: Network, eps: Array) -> Array:
@@ -162,20 +163,6 @@ def weighted_bound(log_joint: Network, m: Array, s: Array, eps: Array) -> float:
     return log_mean_exp(log_ratios(log_joint, m, s, eps))
 
 
-def bound_cases(rng: np.random.Generator) -> Cases:
-    m, s, eps = rng.normal(size=3), rng.uniform(0.3, 0.9, size=3), rng.normal(size=(20, 3))
-    return [
-        (
-            lambda z: -np.sum(z**2, axis=-1),
-            np.array([1.0, 0]),
-            np.array([0.5, 3]),
-            np.array([[0.0, 0], [-2, 0], [1, 1]]),
-        ),
-        (lambda z: -np.sum(np.abs(z), axis=-1), m, s, eps),
-        (lambda z: -1000 - np.sum(z**2, axis=-1), m, s, eps),
-    ]
-
-
 def bound_averaging_the_logs(log_joint: Network, m: Array, s: Array, eps: Array) -> float:
     return log_ratios(log_joint, m, s, eps).mean()
 
@@ -194,6 +181,11 @@ def bound_with_the_density_of_eps(log_joint: Network, m: Array, s: Array, eps: A
 
 def bound_without_two_pi(log_joint: Network, m: Array, s: Array, eps: Array) -> float:
     return weighted_bound(log_joint, m, s, eps) - len(m) * np.log(2 * np.pi) / 2
+
+
+def bound_without_its_largest(log_joint: Network, m: Array, s: Array, eps: Array) -> float:
+    logs = log_ratios(log_joint, m, s, eps)
+    return log_mean_exp(logs - logs.max())
 
 
 def bound_that_underflows(log_joint: Network, m: Array, s: Array, eps: Array) -> float:

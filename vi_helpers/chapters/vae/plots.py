@@ -137,7 +137,7 @@ def posteriors(comparison: vae_grid.Comparison | None = None) -> Picture:
         low, high = centre - 1.5 * radius, centre + 1.5 * radius  # with room for the image
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         ax.set(xlabel="$z_1$", ylabel="$z_2$", title=f"KL = {comparison.encoder_kl[image]:.2f}")
-        show_pixels(ax.inset_axes((0.02, 0.8, 0.2, 0.2)), comparison.images[image].reshape(8, 8))
+        show_pixels(ax.inset_axes((0.02, 0.77, 0.2, 0.2)), comparison.images[image].reshape(8, 8))
     legend(figure)
     return figure
 

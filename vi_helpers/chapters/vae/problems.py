@@ -206,8 +206,8 @@ def _limit(model: Model, data: list[sp.Expr], updated: sp.Expr, likeliest: sp.Ex
     ]
     return Part(
         r"""
-        EM goes on for ever. Find the $\theta$ that it approaches, by maximising the likelihood
-        directly.
+        Now let EM run for many rounds. Find the $\theta$ that it approaches, by maximising the
+        likelihood directly.
         """,
         answer=likeliest,
         mistakes=mistakes,
