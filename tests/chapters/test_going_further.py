@@ -1,5 +1,6 @@
 """The optional exercises that end 08 to 13: what they compute, and how they are marked."""
 
+import ast
 import itertools
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from scipy import special
 from seeds import holds
 
-from vi_helpers import datasets
+from vi_helpers import datasets, inference
 from vi_helpers.course.catalogue import installed
 from vi_helpers.inference import dirichlet
 from vi_helpers.models import lda, mixture, one_patient, poisson_lognormal
@@ -111,6 +112,23 @@ def test_a_step_of_lda_is_the_librarys():
     assert written("topics.run_svi")(lam, x[None], 10, 0.1, 0.3) == pytest.approx(target, abs=0.01)
 
 
+def test_the_template_cuts_a_draw_into_parameters_of_any_shape():
+    parameters = {"w": inference.simplex(3), "s": inference.positive(), "a": inference.real(2, 2)}
+    [function] = [
+        node
+        for node in ast.parse(solution("own_model.by_name")).body
+        if getattr(node, "name", "") == "by_name"
+    ]
+    names = {"np": np, "parameters": parameters}
+    exec(ast.unparse(function), names)
+    values = names["by_name"](np.array([0.2, 0.3, 0.5, 7, 1, 2, 3, 4]))
+    assert {name: value.tolist() for name, value in values.items()} == {
+        "w": [0.2, 0.3, 0.5],
+        "s": 7,
+        "a": [[1, 2], [3, 4]],
+    }
+
+
 R_AGAIN = "r = special.softmax(dirichlet.expected_log(gamma)[:, None] + b, axis=0); c += x * r"
 ALL_AT_ONCE = "for i in range(len(b)):\n                m[i] = np.tanh(b[i] + J[i] @ m)"
 RIGHT = [
@@ -129,14 +147,28 @@ SLIPS = [
     ("natural.natural_ascent", " + np.log(s) + eps**2 / 2", "", "log p alone"),
     ("natural.natural_ascent", "np.sqrt(max_kl / kl)", "max_kl / kl", "cut too short"),
     ("natural.natural_ascent", "if kl > max_kl", "if True", "stretched"),
+    ("natural.natural_ascent", "np.mean((f", "np.sum((f", "S times too long"),
+    ("natural.natural_ascent", "F @ delta / 2", "F @ delta", "half of `max_kl`"),
+    ("natural.natural_ascent", "+ eps**2 / 2", "- eps**2 / 2", "wrong sign"),
+    ("svi.regression_svi", "10**2", "10", "for its variance"),
+    ("svi.regression_svi", "np.eye(p) / 10**2 + ", "", "nothing from the prior"),
+    ("svi.regression_svi", "squares.sum() / 2", "squares.sum()", "count double"),
+    ("svi.regression_svi", "eta1, V, b", "eta1, eta2, b", "returns V⁻¹"),
     ("svi.regression_svi", "n / len(rows)", "1", "whole of the data"),
     ("svi.regression_svi", " + np.sum(D @ V * D, axis=1)", "", "treats w as known"),
     ("trust.linear_response", "J[i] @ m", "J[i] @ m / 2", "halved"),
     ("trust.linear_response", "range(200)", "range(1)", "one sweep"),
+    ("trust.linear_response", "J[i] @ m", "J[i, :i] @ m[:i]", "every j above i"),
+    ("trust.linear_response", "J[i] @ m", "J[i, i:] @ m[i:]", "every j below i"),
+    ("trust.linear_response", "J[i] @ m", "2 * J[i] @ m", "doubled"),
+    ("mixture.run_cavi", "log_det / 2", "log_det", "counts double"),
+    ("mixture.run_cavi", "- np.linalg.slogdet", "+ np.linalg.slogdet", "wrong sign"),
     ("mixture.run_cavi", "d / kappa", "1 / kappa", "one axis"),
     ("mixture.run_cavi", "digamma(alpha[k])", "np.log(alpha[k])", "need E[log πₖ]"),
     ("mixture.run_cavi", "C = C0 + (", "C = C0; C += (", "changes the prior"),
     ("topics.run_svi", "c += x * r", "c = x * r", "last document"),
+    ("topics.run_svi", "n / len(batch)", "n / len(batches)", "n/T"),
+    ("topics.run_svi", "gamma = alpha", "gamma = eta", "uses η"),
     ("topics.run_svi", "range(100)", "range(1)", "starting γ"),
 ]
 
@@ -166,6 +198,7 @@ RATIOS_BY_SUBSTITUTION = """
 E_q[w(z)^2] = lam^2 E_q[exp(z^2 (1/lam^2 - 1))]
 = lam / sqrt(2 - 1/lam^2)
 """
+RATIOS_BY_THE_HINT = "E_q[w(z)^2] = int p(z)^2/q(z) dz = E_p[w(z)] = lam / sqrt(2 - 1/lam^2)"
 T_IN_ONE_STEP = "= (1 + x^2/nu)^(-(nu + 1)/2) / (sqrt(nu) B(1/2, nu/2))"
 
 
@@ -173,6 +206,7 @@ T_IN_ONE_STEP = "= (1 + x^2/nu)^(-(nu + 1)/2) / (sqrt(nu) B(1/2, nu/2))"
     ("key", "working", "right", "slip"),
     [
         ("trust.derive_second_moment", RATIOS_BY_SUBSTITUTION, "sqrt(2 -", "sqrt(2 +"),
+        ("trust.derive_second_moment", RATIOS_BY_THE_HINT, "p(z)^2", "p(z)"),
         ("mixture.derive_scatter", SCATTER_BY_SQUARES, "S + N", "S + 2 N"),
         ("topics.derive_kl", KL_BY_ENTROPY, "(2η -", "(η -"),
         ("own_model.derive_student_t", T_IN_ONE_STEP, "sqrt(nu)", "nu"),

@@ -49,6 +49,15 @@ def with_the_mean_precision(points: Array, alpha: Array, components: list[Normal
     return scores(points, alpha, components) + np.subtract(of_mean, expected) / 2
 
 
+def with_a_whole_log_det(points: Array, alpha: Array, components: list[NormalWishart]) -> Array:
+    return scores(points, alpha, components) + [each.expected_log_det / 2 for each in components]
+
+
+def adding_log_scatter(points: Array, alpha: Array, components: list[NormalWishart]) -> Array:
+    log_dets = [np.linalg.slogdet(each.scatter).logabsdet for each in components]
+    return scores(points, alpha, components) + log_dets
+
+
 def with_known_centres(points: Array, alpha: Array, components: list[NormalWishart]) -> Array:
     return scores(points, alpha, components) + [each.dim / each.kappa / 2 for each in components]
 
@@ -119,6 +128,14 @@ FURTHER = [
             Mistake(
                 partial(repeat, with_the_mean_precision),
                 "The scores have log |E[Λₖ]|, and need E[log |Λₖ|], with its digammas.",
+            ),
+            Mistake(
+                partial(repeat, with_a_whole_log_det),
+                "E[log |Λₖ|] counts double. Look at its factor in the normal's log density.",
+            ),
+            Mistake(
+                partial(repeat, adding_log_scatter),
+                "log |Cₖ| has the wrong sign. A larger scatter means a lower precision.",
             ),
             Mistake(
                 partial(repeat, with_known_centres),

@@ -54,6 +54,14 @@ def without_log_q(log_p: Array, _: Array) -> Array:
     return log_p - log_p.mean()
 
 
+def adding_log_q(log_p: Array, log_q: Array) -> Array:
+    return centred(log_p, -log_q)
+
+
+def summed(log_p: Array, log_q: Array) -> Array:
+    return len(log_p) * centred(log_p, log_q)
+
+
 def ordinary_step(g: Array, F: Array, rho: float, max_kl: float) -> Array:
     return capped(rho * g, F, max_kl)
 
@@ -65,6 +73,10 @@ def unit_step(g: Array, F: Array, _: float, max_kl: float) -> Array:
 def capped_without_the_root(g: Array, F: Array, rho: float, max_kl: float) -> Array:
     delta = rho * np.linalg.solve(F, g)
     return delta * min(1, max_kl / size(delta, F))
+
+
+def capped_without_the_half(g: Array, F: Array, rho: float, max_kl: float) -> Array:
+    return natural_step(g, F, rho, max_kl / 2)
 
 
 def capped_before_rho(g: Array, F: Array, rho: float, max_kl: float) -> Array:
@@ -87,7 +99,7 @@ def five_visits(z: Array) -> Array:
 def runs(rng: np.random.Generator) -> Iterator[tuple[LogDensity, Array, float]]:
     """One step that is under the cap, the same step over it, and then longer runs."""
     noise = np.array([[-1.0, 0, 2], [1, -0.5, 0.5]])
-    yield parabola, noise[:1], 2.0
+    yield parabola, noise[:1], 50.0
     yield parabola, noise[:1], 0.1
     yield parabola, noise, 2.0
     yield five_visits, rng.normal(size=(6, 4)).round(2), 0.02
@@ -107,6 +119,14 @@ FURTHER = [
                 "f is log p alone here. Without the term in log q, q shrinks onto the mode.",
             ),
             Mistake(
+                partial(ascend, adding_log_q, natural_step),
+                "log q has the wrong sign in f. It is subtracted, and has minus signs of its own.",
+            ),
+            Mistake(
+                partial(ascend, summed, natural_step),
+                "The gradient is a sum over the draws here, so it is S times too long.",
+            ),
+            Mistake(
                 partial(ascend, centred, ordinary_step),
                 "These steps follow the ordinary gradient. See Exercise #direction.",
             ),
@@ -116,6 +136,10 @@ FURTHER = [
             Mistake(
                 partial(ascend, centred, capped_without_the_root),
                 "A long step is cut too short. If δ is halved, what happens to ½ δᵀFδ?",
+            ),
+            Mistake(
+                partial(ascend, centred, capped_without_the_half),
+                "A long step is cut to half of `max_kl`. Look at the factor before δᵀFδ.",
             ),
             Mistake(
                 partial(ascend, centred, capped_before_rho),

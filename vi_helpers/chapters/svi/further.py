@@ -45,11 +45,11 @@ def local_step(x: Array, d: Array, M: Array, tau: float, grid: Array) -> Batch:
     return Batch(d, m, weights @ grid**2 - m**2, tau)
 
 
-def target(q: Globals, batch: Batch, n: int) -> Globals:
+def target(q: Globals, batch: Batch, n: int, prior_variance: float = S0**2) -> Globals:
     """The coordinate update, if each row of the batch occurred n/B times."""
     d, m, v, tau = batch
     scale = n / len(m)
-    V = np.linalg.inv(np.eye(len(q.M)) / S0**2 + tau * scale * d.T @ d).astype(float)
+    V = np.linalg.inv(np.eye(len(q.M)) / prior_variance + tau * scale * d.T @ d).astype(float)
     squares = (m - d @ q.M) ** 2 + v + np.sum(d @ q.V * d, axis=1)
     return Globals(M=V @ (tau * scale * m @ d), V=V, b=B0 + scale * squares.sum() / 2)
 
@@ -87,6 +87,11 @@ def as_if_z_were_known(q: Globals, batch: Batch, n: int) -> Globals:
     return target(q, batch._replace(v=0 * batch.v), n)
 
 
+def without_the_half(q: Globals, batch: Batch, n: int) -> Globals:
+    aim = target(q, batch, n)
+    return aim._replace(b=B0 + 2 * (aim.b - B0))
+
+
 def one_after_another(q: Globals, batch: Batch, n: int) -> Globals:
     return target(target(q, batch, n), batch, n)
 
@@ -97,6 +102,11 @@ def averaging_moments(q: Globals, aim: Globals, rho: float) -> Globals:
 
 def jumping(_: Globals, aim: Globals, __: float) -> Globals:
     return aim
+
+
+def returning_the_precision(x: Array, d: Array, batches: Array, grid: Array) -> Globals:
+    q = regression_svi(x, d, batches, grid)
+    return q._replace(V=np.linalg.inv(q.V).astype(float))
 
 
 def studies(rng: np.random.Generator) -> Iterator[Case]:
@@ -122,6 +132,18 @@ FURTHER = [
                 "The batch is taken for the whole of the data, so q(w) stays far too wide.",
             ),
             Mistake(
+                partial(run, partial(target, prior_variance=np.inf), natural_step),
+                "The target for V⁻¹ has nothing from the prior on w.",
+            ),
+            Mistake(
+                partial(run, partial(target, prior_variance=S0), natural_step),
+                "The prior on w has the standard deviation 10, and you took that for its variance.",
+            ),
+            Mistake(
+                partial(run, without_the_half, natural_step),
+                "The squares count double in the target for b. See Exercise #target_b.",
+            ),
+            Mistake(
                 partial(run, as_if_w_were_known, natural_step),
                 "The target for b treats w as known. Under q, wᵀdᵢ has a variance too.",
             ),
@@ -142,6 +164,7 @@ FURTHER = [
                 partial(run, target, jumping),
                 "Each target replaces all that came before it. Move a fraction ρ of the way.",
             ),
+            Mistake(returning_the_precision, "The steps are right, but this returns V⁻¹ for V."),
         ],
         hints=[
             "Expand (zᵢ − wᵀdᵢ)² = zᵢ² − 2 wᵀdᵢ zᵢ + wᵀdᵢdᵢᵀw, and read off the coefficients of w "

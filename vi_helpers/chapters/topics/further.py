@@ -52,6 +52,11 @@ def unweighted(x: Array, lam: Array, alpha: float) -> Array:
     return responsibilities(x, lam, alpha).sum(axis=0)
 
 
+def scaled_by_the_steps(lam: Array, batches: Array, n: int, alpha: float, eta: float) -> Array:
+    T, B, _ = batches.shape
+    return run(lambda *step: B / T * expected_counts(*step), lam, batches, n, alpha, eta)
+
+
 def with_the_first_topics(first: Array, batches: Array, n: int, alpha: float, eta: float) -> Array:
     return run(lambda x, *_: expected_counts(x, first, alpha), first, batches, n, alpha, eta)
 
@@ -111,6 +116,15 @@ FURTHER = [
             Mistake(
                 lambda lam, batches, _, *priors: run_svi(lam, batches, len(batches[0]), *priors),
                 "The batch is taken for the whole corpus: see Exercise #target.",
+            ),
+            Mistake(
+                scaled_by_the_steps,
+                "The counts are scaled by n/T. `len(batches)` is the number of steps, and not of "
+                "the documents in a batch.",
+            ),
+            Mistake(
+                lambda lam, batches, n, _, eta: run_svi(lam, batches, n, eta, eta),
+                "The update of γ uses η, which is the prior of the topics, and not of a document.",
             ),
             Mistake(
                 with_the_first_topics,

@@ -76,7 +76,7 @@ EXERCISES = [
         },
         hints=[
             "Any guess earns the point.",
-            "An interval can miss by being too narrow, or off centre. Which did you see in 05?",
+            "An interval can miss by being too narrow, or off centre. Could this fit be both?",
         ],
     ),
     RandomFunction(

@@ -53,7 +53,7 @@ FURTHER = [
     Derivation(
         "derive_second_moment",
         optional=True,
-        given=["0.8 < lambda < 1.2", "q(z) = N(0, lambda^2)", "w(z) = N(z; 0, 1)/q(z)"],
+        given=["0.8 < lambda < 1.2", "p(z) = N(0, 1)", "q(z) = N(0, lambda^2)", "w(z) = p(z)/q(z)"],
         start="E_q[w(z)^2]",
         end="lambda^2/sqrt(2 lambda^2 - 1)",
         hints=[
@@ -74,7 +74,16 @@ FURTHER = [
                 "Only the tilted variable's mean moves here, so this is about q's own variance. "
                 "Fit all the factors again, so that they can answer it.",
             ),
-            Mistake(after_one_sweep, "Each fit stops after one sweep, before its means settle."),
+            Mistake(
+                after_one_sweep,
+                "Each mean answers only those before it. Either a fit stops after one sweep, or "
+                "the update of mᵢ leaves out every j above i.",
+            ),
+            Mistake(
+                lambda b, J, t: linear_response(b, np.triu(J), t),
+                "The update of mᵢ leaves out every j below i. In the sum over pairs, yᵢ is "
+                "sometimes the first of its pair, and sometimes the second.",
+            ),
             Mistake(
                 with_the_tilts_left_in,
                 "Each tilt is still there when the next is added. Always start from the given b.",
@@ -83,6 +92,10 @@ FURTHER = [
                 lambda b, J, t: linear_response(b, J / 2, t),
                 "The couplings are halved. Each pair is in the sum once, so every Jᵢⱼ yⱼ "
                 "multiplies yᵢ in full.",
+            ),
+            Mistake(
+                lambda b, J, t: linear_response(b, 2 * J, t),
+                "The couplings are doubled. The sum is over i < j, so it has each pair only once.",
             ),
             Mistake(
                 lambda b, J, t: t * linear_response(b, J, t),
