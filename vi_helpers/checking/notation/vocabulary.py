@@ -33,6 +33,7 @@ _SPELLINGS = {
     "phi": "varphi ϕ",
     "theta": "vartheta",
     "mu": "µ",
+    "l": "ℓ \\ell",
     "log": "ln",
     "sqrt": "√",
     "abs": "Abs",
