@@ -35,6 +35,12 @@ DATA = ["i = 1..n", "xbar = sum_i x_i / n"]
 # Textbook results: the givens, a true line, and then a part of it with a slip in that part.
 RESULTS = [
     (NORMAL, r"E[(z - \mu)^2] = s^2 + (m - \mu)^2", "s^2", "s"),
+    (NORMAL, "E[N(x; z, t^2)] = N(x; m, t^2 + s^2)", "t^2 + s^2", "t^2"),
+    (NORMAL, "E[1 + N(x; z, t^2)] = 1 + N(x; m, t^2 + s^2)", "t^2 + s^2", "t^2"),
+    (NORMAL, "E[1 + e^{-(z - m)^2}] = 1 + 1/sqrt(1 + 2 s^2)", "2 s", "s"),
+    (NORMAL, "Var[exp(-(z - m)^2)] = 1/sqrt(1 + 4 s^2) - 1/(1 + 2 s^2)", "4 s", "2 s"),
+    ([*NORMAL, "x | z ~ N(z, 1)"], "p(x) = N(x; m, 1 + s^2)", "1 + s^2", "s^2"),
+    (NORMAL, r"E[\ell z] = ℓ m", "ℓ m", "m"),
     (NORMAL, "E[z - m] = 0", "= 0", "= 1e-6"),
     (NORMAL, "E[(z - m)^4] = 3 s^4", "3", "2"),
     (NORMAL, "E[z e^z] = (m + s^2) e^{m + s^2/2}", "(m + s^2)", "m"),

@@ -39,7 +39,8 @@ class Plane(Posterior):
 def exact(log_density: LogDensity, *, around: GaussianFit) -> Plane:
     """The posterior within 10 sds of a fit's mean. A mode beyond that goes unseen."""
     if around.q.dim != 2:
-        raise ValueError(f"around has {around.q.dim} parameters, and a grid has 2. Use MCMC.")
+        why = "and a grid has 2. Use inference.hmc(around)."
+        raise ValueError(f"around has {around.q.dim} parameters, {why}")
     if not np.array_equal(around.sample(1), around.q.sample(1)):
         why = "A grid needs a log density of z itself. Use inference.hmc(around)."
         raise ValueError(f"around has parameters with limits. {why}")
@@ -49,5 +50,5 @@ def exact(log_density: LogDensity, *, around: GaussianFit) -> Plane:
     mass = np.exp(log_p - log_p.max())
     mass /= mass.sum()
     if not (converged := bool(mass[1:-1, 1:-1].sum() > 1 - 1e-5)):
-        warn("The posterior reaches the grid's edge, 10 sds from the fit's mean. Use MCMC.")
+        warn("The posterior reaches the grid's edge, 10 sds from q's mean. Use inference.hmc.")
     return Plane(names=around.names, grid=grid, mass=mass, converged=converged)

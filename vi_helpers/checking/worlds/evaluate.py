@@ -97,6 +97,8 @@ def _power(scope: Scope, node: Node) -> Quantity:
     if exponent.key == "T" and "T" not in {*scope.indices, *scope.worlds.bounds}:
         return matrices.transpose(base)
     power = scope.number(exponent)
+    if base.log:
+        _note_a_peak(scope)
     is_fractional = abs(power.value - np.rint(power.value)) > power.error
     if is_fractional.any():
         scope.run.note_undefined(is_fractional & _is_negative(base))
@@ -121,13 +123,22 @@ def _function(scope: Scope, node: Node) -> Quantity:
         scope.run.note_undefined(_is_negative(arguments[0]))
     if node.name in values.KINKED and scope.run.axes:
         scope.run.features.add("kink")
+    if node.name == "exp":
+        _note_a_peak(scope)
     return values.FUNCTIONS[node.name](*arguments)
+
+
+def _note_a_peak(scope: Scope) -> None:
+    """Inside an average, an exponential may have a peak that is narrower than the nodes' gaps."""
+    if scope.run.axes:
+        scope.run.features.add("peak")
 
 
 def _density(scope: Scope, node: Node) -> Value:
     at = scope.value(node.args[0])
     is_multivariate = node.name == "N" and matrices.is_matrix(at)
-    arguments = map(scope.value if is_multivariate else scope.number, node.args)
+    arguments = list(map(scope.value if is_multivariate else scope.number, node.args))
+    _note_a_peak(scope)
     return values.exp(LAWS[node.name].log_density(*arguments))
 
 

@@ -14,6 +14,7 @@ from vi_helpers.checking.worlds.values import ROUNDING, Value, exp
 LEVELS = range(5)
 NEGLIGIBLE = 1e-11
 FAR_OUT = 100
+ALL_BUT_ZERO = 1e-200
 
 Bounds = tuple[float, float]
 REAL: Bounds = (-np.inf, np.inf)
@@ -47,6 +48,9 @@ class Rule:
         size = summed(abs(value))
         stops_short = summed(abs(value) * edge) > NEGLIGIBLE * size
         all_lost = (size == 0) & (summed(lost & ~has_underflowed) > 0)
+        # If every term underflowed, a narrow peak may lie between the nodes.
+        reach = size + summed(error)
+        all_lost = all_lost | ((reach > 0) & (reach < ALL_BUT_ZERO))
         rounding = np.where(size > 0, 10 * ROUNDING * size, 1e-13)
         return Value(
             np.where(stops_short | all_lost, np.nan, summed(value)), summed(error) + rounding

@@ -121,8 +121,9 @@ class Setting:
             found = truth_of(step, before.value, after.value, worlds)
             if found is None:
                 return Failure("shape", before, after, worlds.possible)
-            if found.no.any():
-                return _trusted(step, Failure("value", before, after, found.no))
+            refuting = found.no & ~_may_miss_a_peak(step, before, after)
+            if refuting.any():
+                return _trusted(step, Failure("value", before, after, refuting))
             confirmed += found.yes.sum()
             where = worlds.possible & after.run.undefined & _is_defined(before)
             if where.any() and not step.is_paired:
@@ -174,6 +175,18 @@ def _is_defined(side: Evaluation) -> np.ndarray:
     entries: list[Value] = matrices.entries(side.value)
     finite = [(np.isfinite(x.value) & np.isfinite(x.error)).reshape(-1) for x in entries]
     return np.all(np.broadcast_arrays(*finite), axis=0) & ~np.asarray(side.run.undefined)
+
+
+def _may_miss_a_peak(step: Step, before: Evaluation, after: Evaluation) -> np.ndarray:
+    """Where scales differ a hundredfold, two sets of nodes can agree only by both missing it.
+
+    An inequality keeps those worlds, since they may be the only ones in which it fails.
+    """
+    has_a_peak = any({"peak", "quadrature"} <= side.run.features for side in (before, after))
+    far = before.run.worlds.far
+    if step.is_paired:
+        far = np.logical_or(*np.split(far, 2))
+    return far & (has_a_peak and step.relation not in INEQUALITIES)
 
 
 def _trusted(step: Step, failure: Failure) -> Failure:
