@@ -1,6 +1,8 @@
 import warnings
 from dataclasses import replace
 
+import autograd
+import autograd.numpy as anp
 import numpy as np
 import pytest
 
@@ -37,6 +39,14 @@ def unwritten(values):
 @pytest.mark.parametrize("function", [..., lambda values: None, lambda values: ..., unwritten])
 def test_an_unwritten_function_is_blank(function):
     assert judged(function).status == "blank"
+
+
+def test_what_a_library_has_not_implemented_is_an_error_and_no_blank():
+    def unsupported(values):
+        return autograd.grad(lambda v: anp.sum(anp.diagonal(anp.outer(v, v))))(values)
+
+    verdict = judged(unsupported)
+    assert verdict.status == "error" and "NotImplementedError" in verdict.message
 
 
 def test_an_error_quotes_the_students_line_and_none_of_ours():

@@ -68,9 +68,9 @@ def call(function: Any, arguments: Sequence[Any], *shared: Any) -> Result:
     copies = copy.deepcopy(arguments)
     try:
         result = function(*copies, *shared)
-    except NotImplementedError:
-        raise Unusable(BLANK, "blank") from None
     except (Exception, SystemExit) as error:
+        if _says_unwritten(error, function):
+            raise Unusable(BLANK, "blank") from None
         raise Unusable(_explain(error, function), "error", error) from None
     if result is None or result is ...:
         raise Unusable(BLANK, "blank")
@@ -128,6 +128,13 @@ def _layout(result: Any) -> Layout:
         with suppress(ValueError):  # each part may itself be ragged
             return list(np.shape(result))
     return {"items": items}
+
+
+def _says_unwritten(error: BaseException, function: Any) -> bool:
+    """The student's own `raise NotImplementedError`, and not one from a library, as autograd's."""
+    *_, (raiser, _) = traceback.walk_tb(error.__traceback__)
+    is_own = raiser.f_globals is getattr(function, "__globals__", raiser.f_globals)
+    return isinstance(error, NotImplementedError) and is_own
 
 
 def _explain(error: BaseException, function: Any) -> str:
