@@ -7,6 +7,7 @@ dependencies:
   - python>=3.11
   - autograd>=1.7
   - beautifulsoup4>=4.12
+  - contourpy>=1.2
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1

@@ -66,6 +66,7 @@ class Worlds:
         for place, index in enumerate(sorted(self.ranges.keys() - self.indices.keys())):
             if choices := self.range_of(index):
                 self.indices[index] = choices[(self.batch + place) % len(choices)]
+        self._atoms: dict[str, list[np.ndarray]] = {}
         self.bounds: dict[str, Bounds] = {}
         for symbol, (low, high) in givens.bounds:
             for key, _ in self.instances(symbol):
@@ -133,8 +134,10 @@ class Worlds:
     def atoms(self, key: str) -> list[np.ndarray]:
         if key in self.whole:
             raise Unchecked(f"`{key}` has a law on the whole numbers, so give its others one too.")
-        bounds = self.bounds.get(key, REAL)
-        return [self.draw(f"atom {k} of {key}", bounds, rounded=False) for k in range(ATOMS)]
+        if key not in self._atoms:
+            names, bounds = [f"atom {k} of {key}" for k in range(ATOMS)], self.bounds.get(key, REAL)
+            self._atoms[key] = [self.draw(name, bounds, rounded=False) for name in names]
+        return self._atoms[key]
 
     def widths(self, key: str) -> list[np.ndarray]:
         """Narrow intervals let a density exceed 1, so that log p(x) ≤ 0 does not seem true."""
