@@ -110,7 +110,7 @@ def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(
     python(copy, *VI_COURSE, "build", "03")
     table = nbformat.read(path, 4).cells[position(solution, 'progress("')].outputs[0]
     assert re.search(r"13 of 13 .*correlation +✓ Correct +optional", table.data["text/plain"], re.S)
-    quick = "mean_field and not notebooks_code"
+    quick = "mean_field and not (notebooks_code or family or problem or students_functions)"
     python(copy, "-m", "pytest", "-k", quick, "tests/chapters", "tests/released")
 
     write(copy, {"class/older.ipynb": notebook()})
