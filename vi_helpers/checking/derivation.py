@@ -23,7 +23,7 @@ from vi_helpers.checking.worlds.setting import INEQUALITIES, Setting, Step
 
 NOT_TEXT = 'Give the derivation as text, between `r"""` and `"""`.'
 TO_WORK_OUT = ("average", "KL", "series", "integral", "derivative", "gradient", "call", "density")
-NOTHING_ASSUMED = "Only what the exercise gives may be assumed."
+NOTHING_ASSUMED = "If it is an assumption, it is not one that the exercise gives."
 NO_WORKING = "But it is the result alone. A reader will want to see how you reached it."
 UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
 

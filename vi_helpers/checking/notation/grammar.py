@@ -102,7 +102,7 @@ class Grammar(Algebra):
             return self.node("function", symbol.start, *self.arguments(), name="beta")
         holds_one_name = self.peek(1).kind == "name" and self.peek(2).text == ")"
         if unprimed.name in USUALLY_FUNCTIONS and (holds_one_name or self.separators(0)):
-            why = f"Say in `given` what `{unprimed.key}` is. If this is a product, write `*` in it."
+            why = f"No given says what `{unprimed.key}` is. If this is a product, write `*` in it."
             raise Unchecked(why, symbol.start, symbol.end)
         return symbol
 

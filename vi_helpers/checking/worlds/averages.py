@@ -194,7 +194,7 @@ def _variables_of(scope: Scope, name: str) -> Variables:
         variables for other, variables in distributions.items() if other.startswith(f"{name}_")
     ]
     if not parts:
-        raise Unchecked(f"Say in `given` what `{name}` is, as in `{name}(z) = N(m, s^2)`.")
+        raise Unchecked(f"No given says what `{name}` is, as `{name}(z) = N(m, s^2)` would.")
     return {key: factor for variables in parts for key, factor in variables.items()}
 
 
@@ -202,7 +202,7 @@ def _all_random(scope: Scope) -> Variables:
     """What a plain E averages over. Where two distributions have a variable, `~` decides."""
     distributions = scope.worlds.distributions
     if not distributions:
-        raise Unchecked("Say in `given` what is random, as in `z ~ N(m, s^2)`.")
+        raise Unchecked("No given says what is random, as `z ~ N(m, s^2)` would.")
     found: dict[str, Instance[Factor]] = {}
     for key in {key for variables in distributions.values() for key in variables}:
         rivals = [variables[key] for variables in distributions.values() if key in variables]

@@ -25,7 +25,7 @@ def series(scope: Scope, node: Node) -> Quantity:
     elif not low.written and index.key in worlds.ranges:
         low, high = worlds.ranges[index.key]
     elif not low.written:
-        raise Unchecked(f"Say in `given` what `{index.key}` runs over, as in `{index.key} = 1..n`.")
+        raise Unchecked(f"No given says what `{index.key}` runs over, as `{index.key} = 1..n` would.")
     first, last, skipped = (whole_number(each, scope.indices) for each in (low, high, left_out))
     if first is not None and high.bare.name in ("infty", "inf") and node.name == "sum":
         return _infinite_sum(scope, index, first, body)
@@ -122,7 +122,7 @@ def derivative(scope: Scope, node: Node) -> Quantity:
     if key in scope.indices or (key in worlds.definitions and scope.find(key) is None):
         raise Unchecked(f"`{key}` is not free to vary, so I cannot differentiate in it.")
     if body.bare.kind == "symbol" and body.bare.key != symbol.key and _is_open(scope, body.bare):
-        raise Unchecked(f"Say in `given` how `{body.bare.key}` depends on `{key}`.")
+        raise Unchecked(f"No given says how `{body.bare.key}` depends on `{key}`.")
     at, (low, high) = scope.number(symbol), worlds.bounds.get(key, REAL)
     room = np.minimum(abs(at.value - low), abs(high - at.value))
     step = STEP * np.minimum(np.clip(abs(at.value), 0.05, 1), room)

@@ -76,7 +76,7 @@ def call(scope: Scope, node: Node) -> Quantity:
     if not (exact or fitting):
         if name in worlds.definitions and all(map(is_variable, node.args)):  # ELBO(q)
             return scope.elsewhere(Node("symbol", name + "'" * primes))
-        raise Unchecked("Say in `given` what this is.")
+        raise Unchecked("No given says what this is.")
     head = (exact or fitting)[0]
     inner = scope.inner(_arguments(scope, head, node))
     if not primes:

@@ -19,7 +19,7 @@ OVERHEAD = 2500  # a node takes as long to visit as this many numbers take to co
 
 Quantity = Any  # a Value, or a matrix of them
 # What an evaluation relied on, which bears on how far to trust it.
-Feature = Literal["quadrature", "kink", "loose", "arbitrary", "any density", "position"]
+Feature = Literal["quadrature", "kink", "peak", "loose", "arbitrary", "any density", "position"]
 
 
 @dataclass

@@ -20,7 +20,7 @@ class Marking:
         submissions = submissions_of(files, decisions)
         self._submissions = {each.student.key: each for each in submissions}
         students = {each.student: each.unnamed_work for each in submissions}
-        self.roll = stored.gradebook and roll.Roll(stored.gradebook, students, decisions)
+        self.roll = roll.Roll(stored.gradebook, students, decisions) if stored.gradebook else None
         self.results: dict[str, Result] = {}
         self._likenesses: dict[str, list[Choice]] = {}
         for student in self._submissions:
