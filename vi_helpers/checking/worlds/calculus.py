@@ -25,7 +25,9 @@ def series(scope: Scope, node: Node) -> Quantity:
     elif not low.written and index.key in worlds.ranges:
         low, high = worlds.ranges[index.key]
     elif not low.written:
-        raise Unchecked(f"No given says what `{index.key}` runs over, as `{index.key} = 1..n` would.")
+        raise Unchecked(
+            f"No given says what `{index.key}` runs over, as `{index.key} = 1..n` would."
+        )
     first, last, skipped = (whole_number(each, scope.indices) for each in (low, high, left_out))
     if first is not None and high.bare.name in ("infty", "inf") and node.name == "sum":
         return _infinite_sum(scope, index, first, body)
