@@ -172,3 +172,11 @@ def test_a_derivation_by_the_entropy_passes_and_a_wrong_sign_is_caught():
     assert verdict("derive_elbo", working.format("+")).status == "correct"
     slipped = verdict("derive_elbo", working.format("-"))
     assert (slipped.status, slipped.step) == ("wrong", 2)
+
+
+def test_the_widget_counts_the_draws_that_leave_its_frame():
+    scene = plots.OneLayer()
+    caption = scene.show(bend=0, flare=1.2, width=1)
+    z2 = np.exp(1.2 * plots.NOISE[:, 0]) * plots.NOISE[:, 1]
+    assert caption.endswith(f"beyond the frame: {np.sum((z2 < -4) | (z2 > 5))}")
+    assert "beyond" not in scene.show(bend=0, flare=0, width=0.5)

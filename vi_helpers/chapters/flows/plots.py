@@ -17,6 +17,7 @@ from vi_helpers.inference.flows import Flow, OfPoints
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.pareto import GOOD, UNRELIABLE
 from vi_helpers.models.shapes import BANANA, FUNNEL, Bent, Peaks, Shape
+from vi_helpers.plots.frame import count_beyond
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -92,7 +93,8 @@ class OneLayer:
         for cloud in self.clouds:
             cloud.set_data(*layer.from_noise(NOISE).T)
         gaps = {name: measures.kl(of_shape(layer), target) for name, target in SHAPES.items()}
-        return "  ·  ".join(f"KL to the {name}: {abs(gap):,.2f}" for name, gap in gaps.items())
+        kls = "  ·  ".join(f"KL to the {name}: {abs(gap):,.2f}" for name, gap in gaps.items())
+        return kls + _hidden(self.clouds[0])
 
 
 def one_layer(bend: float = 0.5, flare: float = 0.3, width: float = 0.7) -> Picture:
@@ -170,7 +172,7 @@ class Layers:
         self.grid.set_data(*_grid_through(of_flow(partway)))
         self.cloud.set_data(*flows.forward(partway, NOISE)[0].T)
         gap = flows.exact_kl(partway, self.target.log_density)
-        return f"After {applied:g} of {_layers(len(partway))}: KL = {gap:,.2f}"
+        return f"After {applied:g} of {_layers(len(partway))}: KL = {gap:,.2f}{_hidden(self.cloud)}"
 
 
 def tails(fitted: Mapping[Bent, Flow]) -> Picture:
@@ -230,3 +232,9 @@ def _grid_through(q: Sampler) -> Array:
     lines = np.concatenate([np.dstack([along, across]), np.dstack([across, along])])
     moved = q(lines.reshape(-1, 2))[0].reshape(lines.shape)
     return np.pad(moved, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2).T
+
+
+def _hidden(cloud: Line2D) -> str:
+    """The end of a caption, if any of these draws is out of sight."""
+    count = count_beyond(cloud)
+    return f"  ·  draws beyond the frame: {count}" if count else ""

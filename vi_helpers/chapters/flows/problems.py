@@ -131,14 +131,14 @@ def _elbo(first: First, second: Second) -> Part:
     answer, y = _bound(first, second), first.a * e1
     mean_log_det = _log_det(first, second).subs(e1, 0)
     standard = (second.flow - second.mean(y)) / second.sd(y)
-    log_p = [
+    plain_terms = tex_sum(
         -first.log_jacobian,
         -sp.log(first.tau),
         -(y**2) / (2 * first.tau**2),
         -sp.expand_log(sp.log(second.sd(y))),
-        rf"-\frac{{1}}{{2}} \left({tex(standard)}\right)^2",
-    ]
-    terms = tex_sum(*log_p, (e1**2 + e2**2) / 2, _log_det(first, second))
+        (e1**2 + e2**2) / 2,
+        _log_det(first, second),
+    )
     givens = f"s > 0; epsilon_1 ~ N(0, 1); epsilon_2 ~ N(0, 1); {_f(first, second)}"
     return Part(
         "Find the ELBO as a function of $b$ and $s$, with all of its constants.",
@@ -167,7 +167,10 @@ def _elbo(first: First, second: Second) -> Part:
         the answer to (a). The terms in $2\pi$ cancel. {first.remark}
 
         <!-- given: {givens} -->
-        $$f = {terms}$$
+        $$\begin{{aligned}}
+        f &= {plain_terms} \\
+        &\quad - \frac{{1}}{{2}} \left({tex(standard)}\right)^2
+        \end{{aligned}}$$
 
         Take the large square first. The two noises are independent, and odd powers of either have
         mean zero. {second.facts}

@@ -226,7 +226,7 @@ def _limit(model: Model, data: list[sp.Expr], updated: sp.Expr, likeliest: sp.Ex
 
         This has one positive root, where it falls through zero, and EM climbs towards it:
 
-        <!-- given: theta > 0; L(theta) = <<evidence>>; L'(theta) = 0 -->
+        <!-- given: theta > 0; theta^2 (<<evidence_slope>>) = 0 -->
         $$\theta = <<answer>>.$$
         """,
     )
@@ -259,8 +259,8 @@ def _shared_q(gap: sp.Expr) -> Part:
 
         <!-- given: z ~ <<shared>> -->
         $$\begin{aligned}
-        &\frac12\, \mathbb E\left[<<log_shared>> - <<log_q1>>\right]
-        + \frac12\, \mathbb E\left[<<log_shared>> - <<log_q2>>\right] \\
+        &\frac12\, \mathbb E\left[<<log_shared>> - <<log_q1>>\right] \\
+        &\quad + \frac12\, \mathbb E\left[<<log_shared>> - <<log_q2>>\right] \\
         &= <<answer>>
         \end{aligned}$$
         """,
