@@ -11,7 +11,7 @@ from scipy import special
 
 from vi_helpers.checking.worlds.values import ROUNDING, Value, exp
 
-LEVELS = range(5)
+LEVELS = range(6)
 NEGLIGIBLE = 1e-11
 FAR_OUT = 100
 ALL_BUT_ZERO = 1e-200
