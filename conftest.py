@@ -1,19 +1,37 @@
 """What nbval runs of a notebook, and what it does not check: warnings, and a blank's verdict."""
 
+import gc
 import re
+import shutil
 
 import nbformat
 import pytest
 from repeats import repeats_in
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
+    items[:] = _without_repeats(_without_lectures_run_in_the_browser(items))
+    gc.freeze()  # or every full collection of garbage would walk through thousands of tests
+
+
+def _without_lectures_run_in_the_browser(items):
+    if shutil.which("chromium") and any("lecture_run" in _fixtures(item) for item in items):
+        return [item for item in items if not item.path.match("lecture*.ipynb")]
+    return items
+
+
+def _fixtures(item):
+    return getattr(item, "fixturenames", [])
+
+
+def _without_repeats(items):
     """A students' copy leaves out the figures and fits that are run, just so, in its solution."""
     copies = {item.path for item in items if item.path.match("notebooks/*.ipynb")}
     repeats = {
         (path, cell.id) for path in copies for cell in repeats_in(nbformat.read(path, 4), path.stem)
     }
-    items[:] = [
+    return [
         item
         for item in items
         if item.path not in copies or (item.path, item.cell.id) not in repeats

@@ -107,6 +107,7 @@ def type_in(path, **cells):
 
 
 def grade(submissions, out, *options):
-    """The rows of grades.csv, by id or else by name."""
-    assert main(["grade", str(submissions), "--out", str(out), *map(str, options)]) == 0
+    """The rows of grades.csv, by id or else by name. One job, since the tests fill the cores."""
+    words = ["grade", submissions, "--out", out, "--jobs", 1, *options]
+    assert main(list(map(str, words))) == 0
     return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}

@@ -105,4 +105,4 @@ def test_a_notebook_points_to_what_it_rebuilds_and_each_name_has_source_to_read(
             names.append(last.removesuffix("??"))
     script += [f"assert 'vi_helpers' in inspect.getsourcefile({name})" for name in names]
     assert names or not any(getattr(each, "rebuilds", ()) for each in chapter.required.values())
-    subprocess.run([sys.executable, "-c", "\n".join(script)], check=True)
+    exec("\n".join(script), {})

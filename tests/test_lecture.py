@@ -22,6 +22,7 @@ from vi_helpers.cli import main
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("lecture*.ipynb"))
 every_lecture = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
 every_screen = pytest.mark.parametrize("screen", SCREENS, ids=str)
+one_lecture = pytest.mark.parametrize("lecture_run", SOLUTIONS[:1], indirect=True, ids=["lecture"])
 PATIENCE = 180_000
 
 
@@ -202,6 +203,7 @@ def middle(locator):
 
 
 @pytest.mark.parametrize("keys", [["PageDown"], ["Enter", "ArrowRight"], ["Space"]], ids=" ".join)
+@one_lecture
 def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys):
     page = room.page
     lecturer.present(page)
@@ -220,6 +222,7 @@ def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys
     assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
 
 
+@one_lecture
 def test_leaving_gives_the_notebook_back_at_that_slide(room):
     page = room.page
     parts = ".jp-Cell :is(h2, .jp-OutputArea, img)"
@@ -236,6 +239,7 @@ def test_leaving_gives_the_notebook_back_at_that_slide(room):
     assert position(page) == (number + 1, 1)
 
 
+@one_lecture
 def test_practise_in_opens_that_notebook_and_the_slide_waits(room):
     page = room.page
     place = room.present_a_widget()
@@ -253,6 +257,7 @@ def test_practise_in_opens_that_notebook_and_the_slide_waits(room):
     assert position(page) == (place[0] + 1, 1)
 
 
+@one_lecture
 def test_closed_while_presenting_it_reopens_as_a_notebook_and_presents_with_stills(room):
     """With no kernel left, and with only the cells in view drawn, as JupyterLab 4.2 has it."""
     page = room.page

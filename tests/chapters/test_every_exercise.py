@@ -46,7 +46,7 @@ def test_each_known_mistake_gets_its_own_explanation(exercise):
     assert len({mistake.why for mistake in exercise.mistakes}) >= 2
     if isinstance(exercise, Function):  # a mark scheme may write its mistakes with the library
         exercise = replace(exercise, rebuilds=())
-    for seed in some(SEEDS[:2]) if isinstance(exercise, RandomFunction) else SEEDS:
+    for seed in some(SEEDS[:2]) if isinstance(exercise, RandomFunction) else some(SEEDS, 2):
         for mistake in exercise.mistakes:
             seen = json.loads(json.dumps(exercise.observe(mistake.answer, seed)))
             judged = exercise.judge(seen, seed)

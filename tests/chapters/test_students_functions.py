@@ -346,7 +346,8 @@ def test_a_right_result_is_not_enough_if_a_kept_argument_is_changed(key, name):
 
     def spoiling(*arguments):
         result = exercise.answer(*arguments)
-        arguments[place][0] += 1
+        kept = arguments[place]
+        (kept[0] if isinstance(kept, tuple) else kept)[0] += 1
         return result
 
     judged = exercise.judge(exercise.observe(spoiling))

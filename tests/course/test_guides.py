@@ -13,6 +13,7 @@ from handing_in import FULL, notebook, position, rows, write
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 VI_COURSE = ["-c", "import sys; from vi_helpers.cli import main; sys.exit(main())"]
+BATTERY, WIDGETS = "tests/chapters/test_every_exercise.py", "tests/explore/test_widgets.py"
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_a_chapter_with_every_part_that_the_page_shows_passes_the_tests(copy):
     }
     write(copy, files)
     python(copy, *VI_COURSE, "build", "20")
-    passed = python(copy, "-m", "pytest", "-v", "-k", "coins", "tests/chapters", "tests/explore")
+    passed = python(copy, "-m", "pytest", "-v", "-k", "coins", BATTERY, WIDGETS)
     assert "coins.posterior] PASSED" in passed and "coins.more_data] PASSED" in passed
 
 
@@ -80,7 +81,7 @@ def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
     write(copy, files)
     python(copy, *VI_COURSE, "build", "20")
     python(copy, *VI_COURSE, "build", "--check")
-    python(copy, "-m", "pytest", "-k", "coins", "tests/chapters", "solutions", "notebooks")
+    python(copy, "-m", "pytest", "-k", "coins", BATTERY, *copy.glob("*/20_coins.ipynb"))
 
     python(copy, *VI_COURSE, "init", "class/blank")
     blank = (copy / "class/blank/20_coins.ipynb").read_text("utf-8")
@@ -110,8 +111,8 @@ def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(
     python(copy, *VI_COURSE, "build", "03")
     table = nbformat.read(path, 4).cells[position(solution, 'progress("')].outputs[0]
     assert re.search(r"13 of 13 .*correlation +✓ Correct +optional", table.data["text/plain"], re.S)
-    quick = "mean_field and not (notebooks_code or family or problem or students_functions)"
-    python(copy, "-m", "pytest", "-k", quick, "tests/chapters", "tests/released")
+    affected = [BATTERY, "tests/chapters/test_mean_field.py", "tests/released/test_released.py"]
+    python(copy, "-m", "pytest", "-k", "mean_field and not notebooks_code", *affected)
 
     write(copy, {"class/older.ipynb": notebook()})
     python(copy, *VI_COURSE, "grade", "class", "--out", "marks")

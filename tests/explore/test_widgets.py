@@ -17,7 +17,11 @@ WIDGETS = {
     for name, module in MODULES.items()
     for function in vars(module).get("__all__", [])
 }
-every_widget = pytest.mark.parametrize("make", WIDGETS.values(), ids=WIDGETS)
+
+
+@pytest.fixture(scope="module", params=WIDGETS)
+def widget(request):
+    return WIDGETS[request.param]()
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -31,9 +35,7 @@ def ends(control):
     return [control.min, control.max] if hasattr(control, "min") else [False, True]
 
 
-@every_widget
-def test_each_control_changes_the_picture(make):
-    widget = make()
+def test_each_control_changes_the_picture(widget):
     for name, control in widget.controls.items():
         start, frames = control.value, set()
         for value in ends(control):
@@ -43,9 +45,7 @@ def test_each_control_changes_the_picture(make):
         assert len(frames) == len(ends(control)), name
 
 
-@every_widget
-def test_every_corner_can_be_shown(make):
-    widget = make()
+def test_every_corner_can_be_shown(widget):
     for values in itertools.product(*map(ends, widget.controls.values())):
         caption = widget.scene.show(**dict(zip(widget.controls, values, strict=True)))
         assert caption and not {"nan", "inf", "-inf"} & set(caption.replace(",", " ").split())

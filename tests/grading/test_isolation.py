@@ -35,7 +35,7 @@ def prying_class(checkout, tmp_path):
 
 def test_the_sandbox_refuses_each_and_the_class_is_graded(bubblewrap, prying_class, capsys):
     folder, out, prying = prying_class
-    grades = grade(folder, out, "--jobs", 1)
+    grades = grade(folder, out)
     expected = dict.fromkeys(prying, str(FULL - 1)) | {"honest": str(FULL), "next": str(FULL)}
     assert {name: row["score"] for name, row in grades.items()} == expected
     assert not (out / "planted").exists() and "your own rights" not in capsys.readouterr().err
@@ -44,7 +44,7 @@ def test_the_sandbox_refuses_each_and_the_class_is_graded(bubblewrap, prying_cla
 def test_without_the_sandbox_each_works_and_one_line_warns(prying_class, monkeypatch, capsys):
     monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
     folder, out, _ = prying_class
-    assert {row["score"] for row in grade(folder, out, "--jobs", 1).values()} == {str(FULL)}
+    assert {row["score"] for row in grade(folder, out).values()} == {str(FULL)}
     assert capsys.readouterr().err.count("will run with your own rights") == 1
 
 
@@ -54,7 +54,7 @@ def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_p
         "b.ipynb": with_cells("import os\nos.closerange(3, 99)\nwhile True: pass"),
     }
     write(tmp_path / "class", wreckers | {"c.ipynb": notebook()})
-    grades = grade(tmp_path / "class", tmp_path / "out", "--jobs", 1, "--timeout", 4)
+    grades = grade(tmp_path / "class", tmp_path / "out", "--timeout", 4)
     assert [row["score"] for row in grades.values()] == [str(FULL)] * 3
 
 
@@ -63,7 +63,7 @@ def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
     monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
     crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))
     write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})
-    grades = grade(tmp_path / "class", tmp_path / "out", "--jobs", 1)
+    grades = grade(tmp_path / "class", tmp_path / "out")
     assert [row["score"] for row in grades.values()] == [str(FULL), str(FULL - 1)]
 
 

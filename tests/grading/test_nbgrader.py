@@ -36,6 +36,6 @@ def test_nbgrader_gives_the_same_checked_points(checkout, tmp_path, program, mon
     nbgrader("export")
 
     theirs = {row["student_id"]: float(row["score"]) for row in rows(tmp_path / "grades.csv")}
-    graded = grade(tmp_path / "submitted", tmp_path / "out", "--jobs", 1)
+    graded = grade(tmp_path / "submitted", tmp_path / "out")
     ours = {student: float(row["score"]) for student, row in graded.items()}
     assert theirs == ours == {"right": FULL, "partly": FULL - 4, "blank": 0}

@@ -27,7 +27,7 @@ def contents(out):
 @pytest.fixture(scope="module")
 def marked_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("marked")
-    grade(write(folder / "class", FIRST), folder / "out", "--jobs", 1)
+    grade(write(folder / "class", FIRST), folder / "out")
     table = [row | {"marker": "TA 1"} for row in rows(folder / "out" / "written.csv")]
     for row, points in zip(table, ["2", "1.5", "1"], strict=True):
         row |= {"points": points, "comment": "- Good; né, <b>"}
@@ -49,7 +49,7 @@ def test_marks_survive_a_spreadsheet_a_regrade_and_a_late_submission(folder):
     rewrite(path, mangled[::-1], delimiter=";")
     write(folder / "class", {"c_LATE_3_93_a.ipynb": notebook()})
     for _ in range(2):
-        grades = grade(folder / "class", folder / "out", "--jobs", 1)
+        grades = grade(folder / "class", folder / "out")
         scores = {key: (row["status"], float(row["score"])) for key, row in grades.items()}
         assert scores == {"2": ("graded", 15), "3": ("graded", FULL), "007": ("graded", 14.5)}
     assert [row["marker"] for row in rows(path, delimiter=";")] == ["TA 1", "", "TA 1", "TA 1"]

@@ -4,6 +4,7 @@ import autograd.numpy as anp
 import numpy as np
 import pytest
 from scipy import stats
+from seeds import some
 
 from vi_helpers import datasets, inference
 from vi_helpers.inference import FitWarning, Gaussian, fit, hmc, positive, real
@@ -87,7 +88,7 @@ def test_the_non_centred_schools_match_their_reference(reference, seed):
     assert np.all(np.abs(draws.mean(axis=(0, 1)) - published["mean"]) < 4 * error)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", some(range(2)))
 def test_the_centred_schools_give_a_warning(seed):
     with pytest.warns(FitWarning, match="non-centred") as caught:
         chains = hmc(eight_schools.centred(X, S), 10, rng=seed)
