@@ -13,7 +13,7 @@ from vi_helpers.cli import main
 from vi_helpers.course.catalogue import Catalogue, installed
 from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.progress_table import progress_table
-from vi_helpers.grading.preview import OptionalExercises, preview
+from vi_helpers.grading.preview import preview
 
 EXTRAS = """
 from vi_helpers.checking import Checked, Formula, Written
@@ -118,8 +118,7 @@ WRITTEN = {
 
 
 @pytest.mark.parametrize(("work", "in_table", "in_report"), WRITTEN.values(), ids=WRITTEN)
-def test_both_say_what_is_found_of_a_written_answer(save, monkeypatch, work, in_table, in_report):
-    monkeypatch.setattr(OptionalExercises, "exercises_in", lambda *_: {})  # spares a second run
+def test_both_say_what_will_be_found_of_a_written_answer(save, work, in_table, in_report):
     path = save(work)
     assert in_table in entry(table(), "explain")
     assert in_report in entry(report(path), "explain")
