@@ -5,6 +5,7 @@ job or a result itself, so a child inherits nothing of a classmate's.
 """
 
 import ctypes
+import gc
 import multiprocessing.connection
 import os
 import shutil
@@ -37,12 +38,15 @@ def serve(job: Path, events: Path, start_method: str, timeout: float, chapters: 
     if sandboxed:  # no child may interrupt this process, or look into it
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    gc.disable()  # what is loaded here is kept, so looking for garbage in it only takes time
     for folder in chapters:
         load(folder)
         families_in(folder)
     if start_method == "fork":
         _warm_up()  # before the first run, so that no place in the queue differs from another
         _empty(Path.cwd())
+    gc.freeze()  # and a child that looked would have to copy every page of it
+    gc.enable()
     print("ready", flush=True)
     for _ in sys.stdin:
         child = context.Process(target=run_job, args=(job, events))
