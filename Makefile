@@ -7,10 +7,10 @@ lab: .venv/has-course
 	$(BIN)/vi-course lab $(ARGS)
 
 # One BLAS thread each, since the tests already fill the cores. They start hundreds of processes,
-# and the sandbox's can't keep what they compile.
+# and the sandbox's can't keep what they compile. Reordering would leave the longest tests for last.
 test: .venv/has-test
 	$(BIN)/python -m compileall -q vi_helpers
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope --no-loadscope-reorder $(ARGS)
 
 # `test` tries a few draws of each family of problems, and this tries 200.
 test-problems: .venv/has-test

@@ -13,6 +13,7 @@ from repeats import repeats_in
 def pytest_collection_modifyitems(items):
     items[:] = _without_repeats(_without_lectures_run_in_the_browser(items))
     gc.freeze()  # or every full collection of garbage would walk through thousands of tests
+    gc.set_threshold(50_000)  # SymPy makes many small objects, and few cycles
 
 
 def _without_lectures_run_in_the_browser(items):
