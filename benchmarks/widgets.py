@@ -3,13 +3,15 @@
 Both run in a real kernel, and are timed there from setting the slider's value until the frame has
 been sent. For each frame the peer draws the same scene on a new pyplot figure. It is spared
 whatever a scene works out only once, and the inline backend's slow tight bounding box. Each time is
-the median of 20 moves, and includes any model that the frame refits.
+the median of 20 moves among five positions. It includes any model that the frame refits, unless the
+widget remembers that fit from its last visit to the position.
 """
 
 import json
 import statistics
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle, islice
 from typing import Any
 from unittest.mock import patch
 
@@ -31,9 +33,15 @@ from benchmarks.widgets import json, measure_all
 times = measure_all()"""
 
 
+def positions(slider: Any) -> list[Any]:
+    if isinstance(slider, ipywidgets.SelectionSlider):
+        return list(slider.options[::-1][:5])
+    return list(np.linspace(slider.max, slider.min, 5).astype(type(slider.value)).tolist())
+
+
 def median_seconds(move: Callable[[Any], object], slider: Any) -> float:
-    values = np.linspace(slider.max, slider.min, 5).astype(type(slider.value)).tolist()
-    return statistics.median(timed(partial(move, value))[0] for value in values * 4)
+    values = islice(cycle(positions(slider)), 20)
+    return statistics.median(timed(partial(move, value))[0] for value in values)
 
 
 def once(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -51,7 +59,7 @@ def measure(make: Callable[[], Any]) -> tuple[float, float, float]:
     kind = type(make().scene)
     with patch.object(kind, "__init__", autospec=True, side_effect=kind.__init__) as built:
         display(ours := make())
-    name, slider = next(item for item in ours.controls.items() if hasattr(item[1], "step"))
+    name, slider = next(item for item in ours.controls.items() if hasattr(item[1], "readout"))
     held = {key: control.value for key, control in ours.controls.items()}
     drawn = []
 
@@ -63,10 +71,10 @@ def measure(make: Callable[[], Any]) -> tuple[float, float, float]:
         plt.show()
         drawn.append(value)
 
-    theirs = type(slider)(min=slider.min, max=slider.max, step=slider.step)
+    theirs = ipywidgets.SelectionSlider(options=positions(slider)[::-1])
     with patch.object(plots.style, "Picture", plt.figure):
         ipywidgets.interact(draw, value=theirs)
-        their_time = median_seconds(partial(setattr, theirs, "value"), theirs)
+        their_time = median_seconds(partial(setattr, theirs, "value"), slider)
     assert len(drawn) >= 20, "interact hid an error"
     computing = median_seconds(lambda value: ours.scene.show(**held | {name: value}), slider)
     return median_seconds(partial(setattr, slider, "value"), slider), their_time, computing
