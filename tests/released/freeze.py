@@ -1,10 +1,11 @@
-"""`python tests/released/freeze.py COMMIT` records a release, for test_released.py to hold to.
+"""`PYTHONPATH=tests python tests/released/freeze.py COMMIT` records a release, to be held to.
 
 Run it in a checkout of that release. It writes the folder COMMIT beside this file, with:
 
-    interface.json   the public names, the commands' flags, and each exercise's points
+    interface.json   the names that users are shown, the commands' flags, and each exercise's points
     notebooks.json   the students' cells, with the solutions' code and its verdicts
     class/           a small synthetic class, its marked written.csv, and the marks that it earned
+    week/            an assignment with a sheet of problems, and its folder of results, half marked
 """
 
 import csv
@@ -19,18 +20,17 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+from grading.deciding import decide
+from handing_in import IF_UNCONFINED
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import vi_helpers
 
-# In no `__all__`, but the released notebooks call them.
-ALSO_PUBLIC = {
-    "vi_helpers.models.lda": ["global_step", "sweep"],
-    "vi_helpers.models.poisson_lognormal.local": ["free_factors", "gaussian_factors", "log_rate"],
-}
+FOR_CONTRIBUTORS = ["contributing.md", "performance.md"]
 NOTEBOOKS = ["03_gaussian_mean_field", "09_stochastic_vi", "12_topics"]
 GRADING = ["--notebooks", "03", "09", "12", "--column", "Homework"]
 
@@ -62,23 +62,49 @@ def describe(thing):
     }
 
 
-def public_modules():
-    """Each module's `__all__`, by the module's name."""
-    found = pkgutil.walk_packages(vi_helpers.__path__, "vi_helpers.")
-    modules = map(importlib.import_module, ["vi_helpers", *(each.name for each in found)])
-    return {module.__name__: vars(module).get("__all__", []) for module in modules}
+def shown_code():
+    """The code in the user docs and in the notebooks, with whatever their prose quotes as code."""
+    pages = [Path("README.md"), *Path("docs").glob("*.md")]
+    texts = [page.read_text("utf-8") for page in pages if page.name not in FOR_CONTRIBUTORS]
+    guide = Path("docs/contributing.md").read_text("utf-8")  # own-chapter.md leads to this part
+    texts.append(guide[guide.index("## Add a chapter") : guide.index("## Add an exercise")])
+    for path in Path("solutions").glob("*.ipynb"):
+        for cell in nbformat.read(path, 4).cells:
+            texts.append(f"```{cell.source}```" if cell.cell_type == "code" else cell.source)
+    return "\n".join(code for text in texts for _, code in re.findall(r"(?s)(`+)(.+?)\1", text))
 
 
-def public_names():
-    """Each name under the module that lists it, and under the module that defines it."""
-    names = {}
-    for module, listed in (public_modules() | ALSO_PUBLIC).items():
-        for name in listed:
-            thing = getattr(importlib.import_module(module), name)
-            names[f"{module}.{name}"] = describe(thing)
-            if "._" not in thing.__module__:
-                names[f"{thing.__module__}.{name}"] = describe(thing)
-    return dict(sorted(names.items()))
+def dotted_names(code):
+    """Each name in the code that an import from this package leads to, in full."""
+    homes = {}
+    for module, names in re.findall(r"from (vi_helpers[\w.]*) import (\([^)]*|.*)", code):
+        for name in re.findall(r"\w+", names):
+            homes.setdefault(name, set()).add(module)
+    for name in set(re.findall(r"(?<![\w.])\w+(?:\.\w+)*", code)):
+        yield from (f"{home}.{name}" for home in homes.get(name.partition(".")[0], []))
+
+
+def listed_names(words):
+    """The reference gives many names bare, under the heading of their module."""
+    modules = ["checking", "inference", "models.poisson_lognormal", "models.normal"]
+    for module in (importlib.import_module(f"vi_helpers.{name}") for name in modules):
+        yield from (f"{module.__name__}.{name}" for name in words & set(module.__all__))
+    yield from (f"vi_helpers.{name}" for name in words & set(vi_helpers.__all__))
+
+
+def shown_names():
+    """The functions and classes that users are shown, with the members that they are shown."""
+    code = shown_code()
+    words, names = set(re.findall(r"\w+", code)), {}
+    for name in sorted({*dotted_names(code), *listed_names(words)}):
+        with suppress(AttributeError):
+            module, _, last = name.rpartition(".")
+            home = pkgutil.resolve_name(module)
+            if inspect.ismodule(home) and callable(thing := getattr(home, last)):
+                names[name] = describe(thing)
+    for described in names.values():
+        described["members"] = {k: v for k, v in described["members"].items() if k in words}
+    return names
 
 
 def vi_course(*words):
@@ -149,7 +175,7 @@ def synthetic_class(notebooks):
 
 def grade_class(folder, out):
     export = ["--gradebook", folder / "gradebook.csv"]
-    vi_course("grade", folder / "submissions.zip", "--out", out, *export, *GRADING)
+    vi_course("grade", folder / "submissions.zip", "--out", out, *export, *GRADING, *IF_UNCONFINED)
 
 
 def type_marks(path):
@@ -183,6 +209,29 @@ def freeze_class(folder, notebooks):
             shutil.copy(Path(out, name), folder)
 
 
+def freeze_week(folder):
+    """The example's week. Two markers have begun: they disagree once, and one essay is left."""
+    with tempfile.TemporaryDirectory() as scratch:
+        vi_course("example", scratch)
+        shutil.copytree(Path(scratch, "week3"), folder, ignore=shutil.ignore_patterns("handout"))
+    out = folder / "results"
+    options = ["--assignment", folder / "week3.toml", "--gradebook", folder / "gradebook.csv"]
+    vi_course("grade", folder / "submissions.zip", "--out", out, *options, "--column", "Week 3")
+    decide(out, "201", "mean_field.explain", 2, comment="Clear.\nWell done.")
+    decide(out, "202", "problems.part_1a", 1, comment="A slip of the pen.", marker="bo")
+    decide(out, "203", "total", 13, comment="Agreed in my office.")
+    decide(out, "203", "likeness", choose=["stand"])
+    decide(out, "204", "mean_field.explain", 1)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(out, Path(scratch, "copy"))
+        (copy / "written-ada.csv").unlink()
+        decide(copy, "204", "mean_field.explain", 0.5, comment="Too short.", marker="bo")
+        shutil.copy(copy / "written-bo.csv", out)
+    vi_course("grade", folder / "submissions.zip", "--out", out, *options, "--column", "Week 3")
+    shutil.rmtree(out / "feedback")
+    (out / "report.html").unlink()
+
+
 def write_json(path, entries):
     """Two levels are spread over lines, so that a line holds one cell, name or notebook's ids."""
 
@@ -205,13 +254,14 @@ def freeze(folder):
     prefixes = dict.fromkeys(re.findall(r'^progress\("(\w+)"\)', code, re.M))
     commands = re.findall(r"^    (\w+) ", vi_course("--help"), re.M)
     interface = {
-        "names": public_names(),
+        "names": shown_names(),
         "flags": {command: flags(command) for command in commands},
         "points": {prefix: points(prefix) for prefix in prefixes},
     }
     write_json(folder / "interface.json", interface)
     write_json(folder / "notebooks.json", notebooks)
     freeze_class(folder / "class", notebooks)
+    freeze_week(folder / "week")
 
 
 if __name__ == "__main__":

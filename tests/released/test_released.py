@@ -1,12 +1,10 @@
-"""What was written against a release, or stored by it, still works. freeze.py made the fixtures."""
+"""What was written against a release still works. freeze.py made the fixtures."""
 
 import json
 import pkgutil
-import shutil
 from pathlib import Path
 
 import pytest
-from handing_in import grade, rows, write
 from nbclient import NotebookClient
 from released import freeze
 from repeats import repeats_in
@@ -14,11 +12,20 @@ from repeats import repeats_in
 from vi_helpers import inference
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.editions import source_of
-from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.mark.stored import read_stored
-from vi_helpers.grading.publish.outputs import publish
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
+
+# Defaults that were changed on purpose: each is now None, which lets the fit choose.
+CHOSEN_BY_THE_FIT = {
+    "vi_helpers.models.normal.cavi": ["m0=0.0", "b0=0.01"],
+    "vi_helpers.models.normal.exact": ["m0=0.0", "b0=0.01"],
+    "vi_helpers.models.poisson_lognormal.cavi.cavi": ["b0=0.1"],
+    "vi_helpers.models.poisson_lognormal.exact.exact": ["b0=0.1"],
+    "vi_helpers.models.poisson_lognormal.fit.fit": ["m0=0.0", "b0=0.1"],
+    "vi_helpers.models.poisson_lognormal.mcmc.mcmc": ["m0=0.0", "b0=0.1", "n_draws=5000"],
+    "vi_helpers.models.poisson_lognormal.svi.svi": ["b0=0.1", "n_steps=4000"],
+    "vi_helpers.models.topics.svi.svi": ["passes=1"],
+}
 
 
 def load(release, name):
@@ -35,9 +42,6 @@ def each(entries_of):
     return pytest.mark.parametrize(("key", "frozen"), cases)
 
 
-every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-
-
 def broken_parameters(then, now):
     """Old calls still work if nothing is gone or moved, and whatever is new may be left out.
 
@@ -51,9 +55,19 @@ def broken_parameters(then, now):
     return sorted({*moved, *gone, *required})
 
 
+def with_todays_defaults(thing, parameters):
+    home = f"{getattr(thing, '__module__', '')}.{getattr(thing, '__name__', '')}"
+    changed = CHOSEN_BY_THE_FIT.get(home, [])
+    return [
+        each.partition("=")[0] + "=None" if each.split()[-1] in changed else each
+        for each in parameters
+    ]
+
+
 def broken(path, then):
-    now = freeze.describe(pkgutil.resolve_name(":".join(path.rsplit(".", 1))))
-    faults = broken_parameters(then["parameters"], now["parameters"])
+    thing = pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
+    now = freeze.describe(thing)
+    faults = broken_parameters(with_todays_defaults(thing, then["parameters"]), now["parameters"])
     for name, parameters in then["members"].items():
         if name in now["members"]:
             faults += broken_parameters(parameters, now["members"][name])
@@ -113,48 +127,3 @@ def test_the_package_knows_each_released_cell_by_its_id(key, frozen):
     ours = installed().editions[key]
     known = {(cell.id, cell.source) for cell in ours.current + ours.earlier}
     assert {(cell["id"], source_of(cell)) for cell in frozen} <= known
-
-
-@every_release
-def test_a_saved_notebook_earns_what_it_did_and_needs_no_review(release, tmp_path):
-    for name, cells in load(release, "notebooks").items():
-        work = {
-            f"solved/{name}.ipynb": freeze.as_notebook(cells, solved=True, written="Because."),
-            f"untouched/{name}.ipynb": freeze.as_notebook(cells),
-        }
-        write(tmp_path / "class", work)
-    grades = grade(tmp_path / "class", tmp_path / "out", "--timeout", 120)
-    assert {row["status"] for row in grades.values()} == {"graded"}, grades
-
-    essays = rows(tmp_path / "out" / "written.csv")
-    texts = {(row["student"], row["text"]) for row in essays}
-    assert texts == {("solved", "Because."), ("untouched", "")}
-    for points in load(release, "interface")["points"].values():
-        checked = {key: points[key] for key in set(points) - {row["exercise"] for row in essays}}
-        assert {key: float(grades["solved"][key]) for key in checked} == checked
-        assert {grades["untouched"][key] for key in points} == {"0"}
-
-
-@every_release
-def test_a_marked_class_keeps_its_marks(release, tmp_path):
-    then = release / "class"
-    shutil.copy(then / "written.csv", tmp_path)
-    freeze.grade_class(then, tmp_path)
-    for name, wording in [("grades", "notes"), ("written", "note"), ("upload", "")]:
-        now, frozen = (rows(folder / f"{name}.csv") for folder in (tmp_path, then))
-        if name == "upload":  # a row with no score is now left out, since it would erase a grade
-            frozen = [row for row in frozen if row["Homework (1)"]]
-        assert [row | {wording: ""} for row in now] == [row | {wording: ""} for row in frozen]
-
-
-@pytest.mark.parametrize("is_graded_again", [False, True])
-def test_stored_results_and_markers_files_keep_every_decision(tmp_path, is_graded_again):
-    then = Path(__file__).with_name("stored-1")
-    out = shutil.copytree(then, tmp_path / "out", ignore=shutil.ignore_patterns("upload.csv"))
-    if is_graded_again:
-        grade(then / "submissions.zip", out)
-    else:
-        publish(out, read_stored(out))
-    assert rows(out / "upload.csv") == rows(then / "upload.csv")
-    assert "data:image/jpeg" in (out / "feedback" / "a-101.html").read_text("utf-8")
-    assert all(Shelf(out, out).cells(digest) for digest in read_stored(out).graded)
