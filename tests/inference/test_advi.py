@@ -112,6 +112,19 @@ def test_the_right_mean_with_the_wrong_width_gives_a_warning():
         advi.fit(TRUTH.log_density, 3, gradient=slope, start=TRUTH.mean, step_sizes=[0])
 
 
+def test_a_mean_field_q_that_is_part_way_along_a_ridge_gives_a_warning():
+    ridge = Gaussian([30, 30], [[100, 99.99], [99.99, 100]])
+    with pytest.warns(FitWarning, match="not level"):
+        fitted = advi.fit(ridge.log_density, 2, gradient=lambda z: (30 - z) @ ridge.precision)
+    assert np.all(fitted.q.mean < 20)
+
+
+def test_one_wrong_width_among_many_gives_a_warning():
+    sds = np.append(np.ones(30), 1e30)
+    with pytest.warns(FitWarning, match="not level"):
+        advi.fit(lambda z: -np.sum((z / sds) ** 2, axis=1) / 2, 31, gradient=lambda z: -z / sds**2)
+
+
 def test_a_singular_covariance_names_its_cause():
     with pytest.raises(ValueError, match="steps have made q's covariance singular"):
         advi.FullRank(np.zeros(2), np.array([[0.0, 0], [1, -400]])).gaussian()

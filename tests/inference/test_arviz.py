@@ -62,7 +62,19 @@ def test_the_diagnostics_are_those_of_arviz(arviz, draws, is_good):
     assert chains.converged == is_good == (not caught)
     assert chains.r_hat[0] == pytest.approx(arviz.rhat(draws))
     assert chains.effective_draws[0] == pytest.approx(arviz.ess(draws), rel=0.01)
+    assert chains.tail_effective_draws[0] == pytest.approx(
+        arviz.ess(draws, method="tail"), rel=0.01
+    )
     assert chains.standard_error[0] == pytest.approx(arviz.mcse(draws), rel=0.01)
+
+
+def test_chains_that_mix_in_the_bulk_but_stick_in_a_tail_are_not_called_converged(arviz):
+    draws = autoregression(0, (4, 2000))
+    draws[:, 500:550] = draws[:, 1500:1550] = 4 + draws[:, :50] / 10  # two long stays up there
+    assert arviz.ess(draws, method="tail") < 400 < arviz.ess(draws) and arviz.rhat(draws) < 1.01
+    with pytest.warns(inference.FitWarning, match="in the tails"):
+        chains = from_chains(draws[..., None], ("z",), np.zeros(draws.shape, bool), 1, 1, "")
+    assert not chains.converged
 
 
 def test_chains_that_never_moved_are_not_called_converged():

@@ -8,8 +8,8 @@ from seeds import some
 
 from benchmarks import _logistic, _posteriordb
 from vi_helpers.inference import FitWarning, Gaussian, fit, hmc, kl, positive, real
-from vi_helpers.inference.by_gradient import gradient_direction, orthogonal_noise
-from vi_helpers.inference.safeguarded import State, natural_direction
+from vi_helpers.inference.by_gradient import gradient_direction, orthogonal_noise, quick_step
+from vi_helpers.inference.safeguarded import State, natural_direction, step
 
 FAMILIES = pytest.mark.parametrize("family", ["full", "diagonal"])
 CORRELATED = Gaussian([1, -2, 3], [[1, 1.6, 0], [1.6, 4, 0.3], [0, 0.3, 0.25]])
@@ -44,9 +44,22 @@ def test_the_direction_has_the_mean_of_the_score_functions():
     z = state.draws(noise)
     log_p = -np.logaddexp(0, z[:, 0] - 2 * z[:, 1]) - z[:, 1] ** 2
     slopes = np.outer(stats.logistic.cdf(z[:, 0] - 2 * z[:, 1]), [-1, 2]) - z * [0, 2]
-    ours = gradient_direction(slopes, noise, state.scale)
+    ours = gradient_direction(slopes, e, state.scale)
     for one, other in zip(ours, natural_direction(log_p - state.log_q(noise), noise), strict=True):
         assert one == pytest.approx(other, abs=0.02)
+
+
+@pytest.mark.parametrize("size", [0, 0.01, 1, 1e9])
+def test_the_quick_step_is_close_to_the_plain_one(size):
+    rng = np.random.default_rng(0)
+    state = State(np.zeros(120), np.eye(120), shift=np.zeros(120))
+    shift, noise = rng.normal(size=120), size * rng.normal(size=(120, 120))
+    quick = quick_step(state, shift, noise + noise.T, 0.5)
+    plain = step(state, shift, noise + noise.T, 0.5, diagonal=False)
+    assert quick.capped == plain.capped
+    assert np.linalg.norm(quick.mean - plain.mean) <= 0.1 * np.linalg.norm(plain.mean)
+    change = np.linalg.norm(plain.scale - state.scale, 2)
+    assert np.linalg.norm(quick.scale - plain.scale, 2) <= 0.1 * change + 1e-12
 
 
 @pytest.mark.parametrize("dim", [1, 3, 120])

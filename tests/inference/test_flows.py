@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vi_helpers.inference import Gaussian, flows, kl
+from vi_helpers.inference import FitWarning, Gaussian, flows, kl
 from vi_helpers.inference.arrays import NotFinite
 from vi_helpers.models.shapes import BANANA, FUNNEL, TWO_PEAKS
 
@@ -75,6 +75,13 @@ def test_two_layers_learn_a_correlated_gaussian():
     assert flows.exact_kl(flow, p.log_density) < 0.01
 
 
+@pytest.mark.parametrize(("mean", "sd"), [(0, 1e-9), (1e9, 1)])
+def test_a_posterior_beyond_the_flows_reach_gives_a_warning(mean, sd):
+    with pytest.warns(FitWarning, match="not level"):
+        flows.fit(lambda z: (mean - z) / sd**2, 2)
+
+
+@pytest.mark.filterwarnings("ignore:The ELBO is not level")
 def test_a_seed_gives_one_flow():
     first, again, other = (flows.fit(BANANA.gradient, 2, n_steps=5, rng=seed) for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)

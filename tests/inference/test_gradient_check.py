@@ -126,3 +126,16 @@ def test_a_gradient_from_jax_passes_in_either_precision(double):
     """JAX runs in a process of its own, since its threads would make other tests' forks unsafe."""
     script = JAX.format(double=double)
     subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", script], check=True)
+
+
+@pytest.mark.parametrize("sd", [1, 1e-3])
+def test_far_from_zero_a_right_gradient_passes_and_a_wrong_one_does_not(sd):
+    def log_density(z):
+        return quadratic((z - 1.7e9) / sd)
+
+    def gradient(z):
+        return (1 - (z - 1.7e9) / sd) / sd
+
+    assert fit(log_density, 2, gradient=gradient).q.sd == pytest.approx([sd, sd], rel=0.05)
+    with pytest.raises(ValueError, match="gradient is wrong for z2"):
+        fit(log_density, 2, gradient=lambda z: gradient(z) * [1, 2])

@@ -59,3 +59,9 @@ def test_the_best_round_q_minimises_its_kl(forward):
 
     best = optimize.minimize_scalar(divergence, bounds=(0.1, 5)).x
     assert two_scales.best_sd(p, forward=forward) == pytest.approx(best, rel=1e-4)
+
+
+def test_tiny_steps_far_along_a_ridge_are_not_taken_for_the_end():
+    ridge = Gaussian([1e9 + 0.3, 1e9 + 0.3], [[1, 1 - 1e-7], [1 - 1e-7, 1]])
+    with pytest.warns(FitWarning, match="Raise max_sweeps"):
+        assert not coordinate_ascent(ridge, start=[1e9, 1e9], max_sweeps=50).converged

@@ -71,3 +71,15 @@ def test_a_badly_scaled_chain_warns_and_says_what_to_change(proposal_sd, accepte
 def test_bad_input_is_named(log_density, options, message):
     with pytest.raises(ValueError, match=message):
         random_walk(log_density, **{"start": [1]} | options)
+
+
+def test_a_chain_that_mixes_well_on_a_plateau_is_not_called_converged():
+    """z is the log of a rate of decay. The data put it at −14, and say nothing near the start."""
+    t = np.linspace(0, 5e6, 30)
+
+    def log_density(z):
+        misfit = (np.exp(-np.exp(z) * t) - np.exp(-np.exp(-14) * t)) / 0.02
+        return -np.sum(misfit**2, axis=1) / 2 - z[:, 0] ** 2 / 2
+
+    with pytest.warns(FitWarning, match=r"higher peak, near z = \[-(13\.9|14\b)"):
+        assert not random_walk(log_density, [0]).converged

@@ -49,3 +49,14 @@ def test_the_warning_stays_with_the_fit_and_with_its_chains():
 )
 def test_a_posterior_without_a_valley_raises_no_alarm(log_density, gradient):
     assert fit(log_density, 2, gradient=gradient).caution == ""
+
+
+@ROUTES
+def test_a_far_better_mode_wins_and_an_equal_one_is_named(gradient):
+    def lopsided(lead):
+        return lambda z: anp.logaddexp(-(z[:, 0] ** 2) / 2, lead - (z[:, 0] - 25) ** 2 / 2)
+
+    assert fit(lopsided(10), 1, gradient=gradient).q.mean == pytest.approx([25], abs=0.05)
+    assert fit(lopsided(-10), 1, gradient=gradient).q.mean == pytest.approx([0], abs=0.05)
+    with pytest.warns(FitWarning, match=r"several modes.* near z = \[2[45]"):
+        fit(lopsided(0), 1, gradient=gradient)

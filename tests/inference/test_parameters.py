@@ -51,11 +51,13 @@ def test_a_function_that_changes_its_arguments_does_no_harm():
         lambda x: pd.Series({"s": 2, "x": x}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The posterior seems to have several modes")
 def test_a_start_chooses_the_mode(start, sign):
     result = fit(two_peaks, parameters={"x": real(), "s": positive()}, start=start(30 * sign))
     assert result.marginal("x").mean() == pytest.approx(40 * sign, abs=0.1)
 
 
+@pytest.mark.filterwarnings("ignore:The posterior seems to have several modes")
 def test_an_earlier_fit_or_its_means_may_be_the_start():
     parameters = {"x": real(), "s": positive()}
     earlier = fit(two_peaks, parameters=parameters, start={"x": -30})

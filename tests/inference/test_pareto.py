@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from vi_helpers.inference import fit
+from vi_helpers.inference import fit, pareto_threshold
 from vi_helpers.inference.pareto import pareto_k, pareto_k_of_a_fit
 
 NORMAL = np.random.default_rng(0).standard_normal(2000)
@@ -87,3 +87,9 @@ def test_a_heavy_tail_counts_against_a_fit_only_if_it_has_some_weight():
         pareto_k(np.log1p(1e-6 * heavy)) > 0.7 and pareto_k_of_a_fit(np.log1p(1e-6 * heavy)) < 0.1
     )
     assert pareto_k_of_a_fit(np.log1p(0.01 * heavy)) > 0.7
+
+
+@pytest.mark.parametrize(("n_draws", "limit"), [(100, 0.5), (320, 0.6), (2200, 0.7), (10**6, 0.7)])
+def test_the_threshold_is_lower_for_few_draws(n_draws, limit):
+    """A given k needs 10^(1/(1 − k)) draws, which is 100 at 0.5, 316 at 0.6 and 2,154 at 0.7."""
+    assert pareto_threshold(n_draws) == pytest.approx(limit, abs=0.002)

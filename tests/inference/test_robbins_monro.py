@@ -155,3 +155,15 @@ def test_a_warning_about_many_unknowns_is_one_line():
     with pytest.warns(FitWarning, match="has not settled") as caught:
         stochastic_ascent(lambda phi, rng: rng.normal(100 - phi, 50), np.zeros(400), n_steps=100)
     assert len(str(caught[0].message)) < 160 and "\n" not in str(caught[0].message)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-3, 1.0])
+def test_steps_that_stall_have_not_converged_in_any_units(unit):
+    def direction(phi, rng):
+        return 3 * unit - phi + unit * rng.normal(size=1)
+
+    run = stochastic_ascent(direction, [0.0])
+    assert run.converged and run.average == pytest.approx(3 * unit, rel=0.05)
+    with pytest.warns(FitWarning, match="from the root"):
+        stalled = stochastic_ascent(direction, [0.0], schedule=Schedule(first=0.1, power=2))
+    assert not stalled.converged

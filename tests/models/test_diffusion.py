@@ -185,10 +185,13 @@ def test_training_on_a_table_raises_the_bound_of_new_data():
     assert diffusion.elbo(trained, new).mean() > diffusion.elbo(untrained, new).mean() + 0.02
 
 
-def test_data_on_another_scale_are_warned_of():
-    with pytest.warns(FitWarning, match="standardise each column") as caught:
-        diffusion.train(PLANE.sample(50) + [0, 70], CHAIN, n_steps=1)
-    assert caught[0].filename == __file__
+@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, [0, 70])])
+def test_data_on_another_scale_are_refused(unit, origin):
+    with pytest.raises(ValueError, match="standardise each column"):
+        diffusion.train(unit * PLANE.sample(50) + origin, CHAIN, n_steps=1)
+
+
+def test_a_density_that_leaves_the_grid_says_so():
     far = diffusion.ideal(diffusion.Mixture([1], [[6]], [[[1]]]), CHAIN)
     with pytest.warns(FitWarning, match="left the grid"):
         diffusion.log_density(far, [6])

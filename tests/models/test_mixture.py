@@ -110,7 +110,6 @@ def test_exact_is_the_sum_over_assignments():
     assert mixture.cavi(x, 3, alpha0=0.7, **PRIOR).elbo[-1] < exact.log_evidence
 
 
-@pytest.mark.filterwarnings("ignore:The prior makes")  # Cauchy points are often wild
 @given(
     n=st.integers(2, 40),
     dim=st.integers(1, 5),
@@ -151,9 +150,7 @@ def test_units_do_not_matter(scale, shift):
         (np.column_stack([X, np.full(len(X), 0.1)]), 3, {"scatter0": np.eye(3)}),
         ([[1, 2]] * 9, 3, {"scatter0": np.eye(2)}),
         ([[1, 2]], 2, {"scatter0": np.eye(2)}),
-        pytest.param(
-            [*X, [1e6, -1e6]], 3, {}, marks=pytest.mark.filterwarnings("ignore:The prior makes")
-        ),
+        ([*X, [1e6, -1e6]], 3, {}),
         ([1, 2, 2, 50], 2, {}),
         (FAITHFUL["waiting"], 2, {}),
     ],
@@ -179,7 +176,7 @@ def test_degenerate_points_give_a_finite_fit(points, n_components, prior):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"points": [[1, 0.1], [2, 0.1], [3, 0.1]]}, "column 1 does not vary.*scatter0"),
+        ({"points": [[1, 0.1]] * 3}, "do not vary.*scatter0"),
         ({"points": [[1, 2], [3, np.nan]]}, r"points\[1, 1\] = nan"),
         ({"points": [[1, 2], [3, 1e200]]}, "too large"),
         ({"points": [[1, 2], [3]]}, "different lengths"),

@@ -1,4 +1,4 @@
-"""Spare components empty, and real clusters stay."""
+"""Spare components empty, real clusters stay, and joined ones are split."""
 
 import numpy as np
 import pytest
@@ -45,9 +45,18 @@ def test_a_chance_cluster_of_old_faithful_goes(seed):
 
 def test_clusters_are_not_joined_only_because_the_prior_is_wide():
     points = np.vstack([FAITHFUL, [360, 79]])
-    with pytest.warns(FitWarning, match="prior"):
-        fit = mixture.cavi(points, 6)
-    assert sizes(fit) == pytest.approx([1, 97, 175], abs=2)
+    assert sizes(mixture.cavi(points, 6)) == pytest.approx([1, 97, 175], abs=2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "centres",
+    [[(0, 0), (7, 0), (0, 7), (7, 7), (20, 3)], [(0, 0), (7, 0), (14, 0), (21, 0), (0, 300)]],
+    ids=["square", "row"],
+)
+def test_every_start_finds_every_cluster(centres, seed):
+    points = np.random.default_rng(seed).normal(np.repeat(centres, 50, axis=0))
+    assert sizes(mixture.cavi(points, 5, rng=seed)) == pytest.approx([50] * 5, abs=1)
 
 
 def test_a_start_of_ones_own_is_pruned_only_on_request():

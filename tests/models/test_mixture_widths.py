@@ -1,8 +1,7 @@
-"""When the prior widens a cluster, a warning says so, and its advice works."""
+"""The default prior gives each cluster the width of its own points."""
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
 
 from vi_helpers import datasets
 from vi_helpers.inference import FitWarning
@@ -18,18 +17,9 @@ def blobs(centres, sds=1, n=100, seed=0):
     return [rng.normal(m, sd, (n, len(m))) for m, sd in zip(centres, sds, strict=True)]
 
 
-def fit_as_advised(points, n_components, **prior):
-    """The second fit, with the warning's keywords pasted in. It must not warn again."""
-    with pytest.warns(FitWarning, match="The prior makes") as caught:
-        mixture.cavi(points, n_components, **prior)
-    [warning] = caught
-    assert warning.filename == __file__
-    keywords = str(warning.message).split("pass ")[-1].removesuffix(".")
-    return mixture.cavi(points, n_components, **prior | eval(f"dict({keywords})"))
-
-
 def assert_own_widths(fit, clusters):
     """Each cluster's sd is within a tenth of its points' own, in every direction."""
+    assert fit.converged
     for members in clusters:
         k = np.linalg.norm(fit.means - members.mean(axis=0), axis=1).argmin()
         own = np.atleast_2d(np.cov(members.T))
@@ -41,7 +31,9 @@ def assert_own_widths(fit, clusters):
 @pytest.mark.parametrize(
     "clusters",
     [
-        blobs([0, 100]),
+        blobs([0, 20]),
+        blobs([0, 60]),
+        blobs([[0, 0], [1e9, 1e9]]),
         blobs([0, 1e5]),
         blobs([0, 100], n=20),
         blobs([0, 100], sds=[0.01, 5]),
@@ -49,50 +41,70 @@ def assert_own_widths(fit, clusters):
         blobs([[0] * 10, [100] * 10]),
         [np.linalg.multi_dot([*blobs([[0, 0]]), [[1, 1], [0, 0.01]]])],
     ],
-    ids=["far", "very far", "few", "unequal", "one column", "ten columns", "thin and slanted"],
+    ids=[
+        "near",
+        "far",
+        "1e9",
+        "very far",
+        "few",
+        "unequal",
+        "one column",
+        "ten columns",
+        "thin and slanted",
+    ],
 )
-def test_the_advice_gives_the_clusters_own_widths(clusters, spare):
-    assert_own_widths(fit_as_advised(np.vstack(clusters), len(clusters) + spare), clusters)
+def test_clusters_get_their_own_widths(clusters, spare):
+    assert_own_widths(mixture.cavi(np.vstack(clusters), len(clusters) + spare), clusters)
 
 
 @pytest.mark.parametrize("prior", [{"scatter0": [[1]]}, {"kappa0": 1e-6}, {"m0": [1000]}], ids=str)
-def test_either_term_of_the_prior_is_enough_for_a_warning(prior):
+def test_what_the_user_leaves_of_the_prior_is_narrowed(prior):
     clusters = blobs([0, 100])
-    assert_own_widths(fit_as_advised(np.vstack(clusters), 2, **prior), clusters)
+    assert_own_widths(mixture.cavi(np.vstack(clusters), 2, **prior), clusters)
+
+
+def test_a_prior_that_the_user_passes_is_kept():
+    clusters = blobs([0, 100])
+    fit = mixture.cavi(np.vstack(clusters), 2, m0=[50], kappa0=1e-9, scatter0=[[1000]])
+    expected = [(1000 + 100 * members.var()) / 101 for members in clusters]
+    assert sorted(fit.covariances.ravel()) == pytest.approx(sorted(expected))
 
 
 @pytest.mark.parametrize(("centres", "wild"), [([0, 10, 100, 110], []), ([0, 10], [[[700]]])])
-def test_clusters_that_the_prior_joins_are_noticed(centres, wild):
+def test_clusters_that_a_wide_prior_would_join_are_found(centres, wild):
     clusters = blobs(centres)
-    assert_own_widths(fit_as_advised(np.vstack(clusters + wild), 6), clusters)
+    assert_own_widths(mixture.cavi(np.vstack(clusters + wild), 6), clusters)
 
 
 @pytest.mark.parametrize("n_components", [3, 6])
-@pytest.mark.parametrize("typo", [360, 36_000])
+@pytest.mark.parametrize("typo", [360, 36_000, 1e20])
 def test_one_mistyped_eruption(typo, n_components):
     points, rest = FAITHFUL.copy(), FAITHFUL[1:].to_numpy()
     points.loc[0, "eruptions"] = typo
-    with pytest.warns(FitWarning, match="in eruptions.*wild values"):
-        mixture.cavi(points, n_components)
     is_short = rest[:, 0] < 3
-    assert_own_widths(fit_as_advised(points, n_components), [rest[is_short], rest[~is_short]])
+    assert_own_widths(mixture.cavi(points, n_components), [rest[is_short], rest[~is_short]])
 
 
-def test_no_prior_is_advised_that_would_be_refused():
-    with pytest.warns(FitWarning, match="fit the distant groups separately"):
-        mixture.cavi(np.vstack(blobs([0, 1e9])), 2)
+def test_the_exact_posterior_has_the_same_prior():
+    points = np.vstack(blobs([0, 1000], n=6))
+    exact, fit = mixture.exact(points, 2), mixture.cavi(points, 2)
+    assert fit.covariances.max() < 4
+    assert exact.log_evidence - fit.elbo[-1] == pytest.approx(
+        np.log(2), abs=1e-3
+    )  # the mirror image
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("n_components", [1, 2, 3, 6])
-def test_real_data_raise_no_alarm(n_components):
-    for points in (FAITHFUL, FAITHFUL[:12], FAITHFUL["eruptions"], load_iris().data):
-        mixture.cavi(points, n_components)
+def test_widths_that_no_prior_can_span_fail():
+    with pytest.warns(FitWarning, match="The fit failed") as caught:
+        fit = mixture.cavi(np.vstack(blobs([0, 1e12], sds=[1, 1e10])), 2)
+    assert not fit.converged and caught[0].filename == __file__
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(("n", "dim"), [(5, 2), (15, 10), (30, 1), (100, 2), (100, 10)])
-def test_ordinary_blobs_raise_no_alarm(n, dim, seed):
-    centres = np.random.default_rng(seed).uniform(-5, 5, (3, dim))
-    mixture.cavi(np.vstack(blobs(centres, n=n, seed=seed)), 5)
+@pytest.mark.parametrize(("slope", "intercept"), [(0, 0.1), (0, 1e9), (1.8, 32)])
+def test_a_column_that_adds_nothing_changes_nothing(slope, intercept):
+    x = np.vstack(blobs([0, 5]))
+    alone, both = mixture.cavi(x, 3), mixture.cavi(np.hstack([x, slope * x + intercept]), 3)
+    assert np.sum(both.weights > 0.4) == 2
+    assert both.responsibilities == pytest.approx(alone.responsibilities)
+    assert both.means == pytest.approx(alone.means * [1, slope] + [0, intercept])
+    assert both.covariances == pytest.approx(alone.covariances * np.outer([1, slope], [1, slope]))

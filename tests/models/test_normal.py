@@ -102,18 +102,26 @@ def test_a_million_values_give_the_classical_standard_errors(fit):
     assert list(sds) == pytest.approx(x.std() / np.sqrt([1e6, 2e6]), rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    "x", [9.81 + 0.014 * np.random.default_rng(0).normal(size=12), [299_850, 299_740, 299_960]]
+)
+def test_the_default_prior_gives_the_classical_answer(x):
+    n, posterior = len(x), normal.exact(x)
+    low, high = np.sqrt(n * np.var(x) / stats.chi2(n).ppf([0.975, 0.025]))
+    assert posterior.marginal("mu").mean() == pytest.approx(np.mean(x), abs=1e-6 * np.std(x))
+    assert posterior.marginal("sigma").ppf([0.025, 0.975]) == pytest.approx([low, high], rel=0.02)
+
+
 @both_fits
-@pytest.mark.parametrize("x", [[299_850, 299_740, 299_960], X / 1000, [5, 5, 5]])
-def test_a_default_prior_that_is_not_vague_for_the_data_warns(fit, x):
-    with pytest.warns(FitWarning, match="inflates sigma") as caught:
-        assert np.isfinite(fit(x).summary().to_numpy()).all()
-    assert caught[0].filename == __file__
-    assert fit(x, m0=np.mean(x), b0=1e-12).marginal("mu").mean() == pytest.approx(np.mean(x))
+def test_equal_values_need_a_prior_with_a_scale(fit):
+    with pytest.raises(ValueError, match="does not vary.*b0"):
+        fit([0.1] * 3)
+    assert fit([0.1] * 3, b0=1).marginal("mu").mean() == pytest.approx(0.1)
 
 
 def test_too_few_sweeps_warn():
     with pytest.warns(FitWarning, match="max_sweeps"):
-        fit = normal.cavi(X, max_sweeps=1)
+        fit = normal.cavi(X, **PRIOR, max_sweeps=1)
     assert not fit.converged and len(fit.elbo) == 1
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, sparse, special
+from seeds import SEEDS
 
+from vi_helpers.datasets import passages
 from vi_helpers.inference import FitWarning, Schedule, dirichlet
 from vi_helpers.models import lda, topics
 
@@ -15,6 +17,12 @@ def planted(seed, n=600, n_topics=4, n_words=100):
     rng = np.random.default_rng(seed)
     beta, theta = rng.dirichlet([0.05] * n_words, n_topics), rng.dirichlet([0.2] * n_topics, n)
     return sparse.csr_array(rng.multinomial(80, theta @ beta)), beta, theta
+
+
+def worst_distance(beta, fit):
+    """The total variation between a planted topic and the fitted one that is paired with it."""
+    distance = np.abs(beta[:, None] - fit.topics).sum(axis=-1) / 2
+    return distance[optimize.linear_sum_assignment(distance)].max()
 
 
 def log_evidence_of_one_topic(totals, eta):
@@ -47,6 +55,33 @@ def test_planted_topics_and_proportions_are_recovered(seed, batch_size, passes):
     np.testing.assert_allclose(fit.topics.sum(axis=1), 1)
 
 
+@pytest.mark.parametrize("batch_size", [100, 512, None])
+def test_by_default_it_runs_until_it_has_converged(batch_size):
+    counts, beta, _ = planted(0)
+    fit = topics.svi(counts, 4, batch_size=batch_size)
+    assert fit.converged and worst_distance(beta, fit) < 0.05
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_by_default_it_finds_every_one_of_many_topics(seed):
+    rng = np.random.default_rng(seed)
+    beta, theta = rng.dirichlet([0.05] * 500, 20), rng.dirichlet([0.1] * 20, 2000)
+    fit = topics.svi(rng.multinomial(60, theta @ beta), 20, rng=seed)
+    assert fit.converged and worst_distance(beta, fit) < 0.15
+
+
+def test_on_real_text_the_searched_start_predicts_as_well_as_the_plain_one():
+    counts = passages.state_of_the_union().counts
+    train, held_out = counts[::3], counts[1::24]
+    searched, plain = topics.svi(train, 5), topics.svi(train, 5, passes=8)
+    assert searched.converged and searched.score(held_out) > plain.score(held_out) - 0.01
+
+
+def test_a_default_run_that_never_settles_says_so():
+    with pytest.warns(FitWarning, match="passes=256"):
+        assert not topics.svi([[9, 1], [1, 9]], 2, schedule=lambda t: 1e-6).converged
+
+
 def test_top_words_are_the_likeliest_in_order(fit):
     for topic, top in zip(fit.topics, fit.top_words(range(100), 3), strict=True):
         assert list(topic[top]) == sorted(topic, reverse=True)[:3]
@@ -72,7 +107,7 @@ def test_steps_of_one_over_t_average_the_scaled_batches_to_that_posterior(counts
 
 
 def test_the_batches_estimates_of_the_elbo_average_to_the_whole(counts):
-    fit = topics.svi(counts, 1, batch_size=50, schedule=lambda t: 1e-12, tolerance=1)
+    fit = topics.svi(counts, 1, passes=1, batch_size=50, schedule=lambda t: 1e-12, tolerance=1)
     want = log_evidence_of_one_topic(counts.sum(axis=0), 0.1)
     assert fit.elbo.mean() == pytest.approx(want, rel=1e-9)
 
@@ -125,8 +160,8 @@ def test_the_elbo_is_scikit_learns_bound(counts):
 def test_held_out_scores_are_traced_and_svi_is_ahead_of_batch_after_one_pass():
     counts = planted(1, n=1700)[0]
     train, held_out = counts[:1600], counts[1600:]
-    svi = topics.svi(train, 4, batch_size=64, held_out=held_out)
-    batch = topics.svi(train, 4, batch_size=None, held_out=held_out)
+    svi = topics.svi(train, 4, passes=1, batch_size=64, held_out=held_out)
+    batch = topics.svi(train, 4, passes=1, batch_size=None, held_out=held_out)
     assert list(svi.seen) == [64, 128, 256, 512, 1024, 1600] and list(batch.seen) == [1600]
     assert svi.scores[-1] == svi.score(held_out) > batch.scores[-1]
 
@@ -134,7 +169,7 @@ def test_held_out_scores_are_traced_and_svi_is_ahead_of_batch_after_one_pass():
 @pytest.mark.parametrize("schedule", [None, Schedule(first=1e-4)], ids=["short", "stalled"])
 def test_a_fit_that_has_further_to_go_says_so(counts, schedule):
     with pytest.warns(FitWarning, match="Raise passes") as caught:
-        fit = topics.svi(counts, 4, schedule=schedule)
+        fit = topics.svi(counts, 4, passes=1, schedule=schedule)
     assert not fit.converged and "not converge" in repr(fit)
     assert caught[0].filename == __file__
 
@@ -193,7 +228,7 @@ def test_the_seed_decides_the_fit_and_nothing_is_changed(counts):
 def test_working_memory_does_not_follow_the_corpus(counts):
     def peak(x):
         tracemalloc.start()
-        topics.svi(x, 4)
+        topics.svi(x, 4, passes=1)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

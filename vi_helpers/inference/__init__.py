@@ -12,7 +12,7 @@ from vi_helpers.inference.metropolis import random_walk
 from vi_helpers.inference.monte_carlo import monte_carlo_elbo
 from vi_helpers.inference.natural import fisher, natural_gradient
 from vi_helpers.inference.normal_wishart import NormalWishart
-from vi_helpers.inference.pareto import pareto_k
+from vi_helpers.inference.pareto import pareto_k, pareto_threshold
 from vi_helpers.inference.reporting import FitWarning
 from vi_helpers.inference.robbins_monro import Schedule, blend, stochastic_ascent, tail_average
 
@@ -32,6 +32,7 @@ __all__ = [
     "monte_carlo_elbo",
     "natural_gradient",
     "pareto_k",
+    "pareto_threshold",
     "positive",
     "random_walk",
     "real",

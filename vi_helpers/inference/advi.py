@@ -24,11 +24,14 @@ from vi_helpers.inference import adam
 from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
 from vi_helpers.inference.black_box import check_size
 from vi_helpers.inference.black_box_fit import BlackBoxFit
+from vi_helpers.inference.by_gradient_diagonal import slide
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
 from vi_helpers.inference.fingerprint import take_fingerprint
 from vi_helpers.inference.gaussian import Gaussian, log_normal
 from vi_helpers.inference.gradient_check import check_model
+from vi_helpers.inference.jumps import check_limits, check_smooth
+from vi_helpers.inference.peaks import other_peak
 from vi_helpers.inference.reporting import warn
 from vi_helpers.inference.starts import SD_AT_A_POINT, read_start
 from vi_helpers.inference.target import Gradient, Target, read_target
@@ -152,13 +155,13 @@ def fit(
     the posterior. Far from it, "path" can wreck a large full-rank q, so start from an earlier fit.
 
     No entry of φ moves much further than the sum of the step sizes, so scale the unknowns to be
-    of about size 1. The fit warns if the ELBO is plainly not level where the steps end.
+    of about size 1. The fit warns if the steps end short of the best q.
     """
     target = read_target(log_density, dim, gradient, parameters, names)
     step_sizes, n_draws = finite_array("step_sizes", step_sizes, 1), whole("n_draws", n_draws)
     _check_choices(target, family, estimator, step_sizes)
     check_size(target, family, depth=2)
-    first = read_start(start, target, diagonal=family == "diagonal")
+    first = read_start(start, target)
     if start is None:  # a narrow q, since Adam would long remember the gradient at a wild draw
         first = Diagonal(first.mean, np.full(target.dim, SD_AT_A_POINT**2))
     check_model(target, first)
@@ -176,14 +179,16 @@ def fit(
     rng = np.random.default_rng(rng)
     phi = adam.ascend(noisy_gradient, make_q.phi_of(first), step_sizes, rng=rng, label="ADVI")
     q = make_q(*phi).gaussian()
-    converged = is_level(target, q, rng)
-    if not converged:
-        warn(f"The ELBO is not level where ADVI ended, so this is not the best q. {ADVICE}")
+    check_smooth(target, q)
+    check_limits(target, q)
+    fault = fault_of(target, q, rng)
+    if fault:
+        warn(fault)
     return BlackBoxFit(
         names=target.names,
         q=q,
         elbo=np.array(elbo),
-        converged=converged,
+        converged=not fault,
         caution="",
         _target=target,
         _fingerprint=take_fingerprint(target, q),
@@ -191,19 +196,33 @@ def fit(
     )
 
 
+def fault_of(target: Target, q: Gaussian, rng: np.random.Generator) -> str:
+    """Why q is not the best of its family, or ""."""
+    if not is_level(target, q, rng):
+        return f"The ELBO is not level where ADVI ended, so this is not the best q. {ADVICE}"
+    if (peak := other_peak(target, q)) is not None:
+        where = target.place(peak.mean)
+        return f"ADVI has missed a peak near {where}. Use inference.fit, which compares them."
+    return ""
+
+
 def is_level(target: Target, q: Gaussian, rng: np.random.Generator) -> bool:
     """A rough test that q is near the top, from the ELBO's slopes in q's own units.
 
-    No mean may be pulled by half its sd, and the gain that the slopes promise must be small for
-    so many unknowns. A mean-field q can pass anywhere along a narrow ridge.
+    No mean or variance may be pulled by half its size, and the gain that the slopes promise must
+    be small for so many unknowns.
     """
     e = rng.standard_normal((CHECKING_PAIRS, q.dim))
     noise = np.concatenate([e, -e])
     h = in_own_units(q, target.gradient(q.mean + times_scale(q, noise))) + noise
-    shift = h.mean(axis=0)
+    slope = h.mean(axis=0)
     stretch = np.mean(h * noise, axis=0) if isinstance(q, Diagonal) else h.T @ noise / len(noise)
-    gain = np.sum(shift**2) / 2 + np.sum(stretch**2) / 4  # in nats
-    return bool(np.abs(shift).max() < 0.5 and gain < 0.05 + 0.02 * q.dim)
+    if max(np.abs(slope).max(), np.abs(stretch).max()) > 0.5:
+        return False
+    # A mean-field q knows nothing of a ridge, along which a slight slope can lead far.
+    shift = slide(target, q, slope, rng) if isinstance(q, Diagonal) else slope
+    gain = slope @ shift / 2 + np.sum(stretch**2) / 4  # in nats
+    return bool(gain < 0.05 + 0.02 * q.dim)
 
 
 def _check_choices(target: Target, family: str, estimator: str, step_sizes: Array) -> None:

@@ -1,41 +1,34 @@
 """A Gaussian fitted to any log density, with nothing to tune.
 
-safeguarded.py takes one step, or by_gradient.py if the model's gradient is known. This module
-repeats it, until settling.py says that it may stop.
+It finds a start on the right scale (scales.py), and runs until q settles (ascent.py). Then it looks
+for a jump that a gradient would hide (jumps.py), and for a better mode (modes.py).
 Ranganath, Gerrish and Blei, Black box variational inference (2014).
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import count
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Seed, whole
+from vi_helpers.inference import scales
+from vi_helpers.inference.arrays import NotFinite, Seed, whole
+from vi_helpers.inference.ascent import ascend
 from vi_helpers.inference.black_box_fit import BlackBoxFit
-from vi_helpers.inference.by_gradient import gradient_step, orthogonal_noise
-from vi_helpers.inference.by_gradient_diagonal import DiagonalState, diagonal_step, flat_ridge
 from vi_helpers.inference.constraints import Constraint
-from vi_helpers.inference.diagonal import Diagonal
 from vi_helpers.inference.fingerprint import take_fingerprint
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.gradient_check import check_model
-from vi_helpers.inference.mean_field import factorised
-from vi_helpers.inference.modes import narrowed, peak_beside_a_valley
+from vi_helpers.inference.jumps import Jump, check_limits, check_smooth
+from vi_helpers.inference.modes import best_mode, better_start
 from vi_helpers.inference.reporting import warn
-from vi_helpers.inference.safeguarded import Clock, State, retreat, score_step
-from vi_helpers.inference.settling import Run, run
+from vi_helpers.inference.settling import Run
 from vi_helpers.inference.starts import read_start
 from vi_helpers.inference.target import Gradient, Target, read_target
 
 MOST_STEPS = 10_000
-MOST_STEPS_AT_FULL_SIZE = 1000  # after these, ρ shrinks even if q is still travelling
-MOST_RETREATS = 100
 SLOW_WITHOUT_A_GRADIENT = 100  # unknowns
 LARGEST_FULL_FAMILY = 2000  # unknowns
-
-Step = Callable[[State, Clock], tuple[float, State]]  # to an estimate of the ELBO, and the next q
 
 
 def fit(
@@ -62,6 +55,8 @@ def fit(
     "auto" if `log_density` is written with autograd.numpy. Beyond about 50 unknowns, give one.
     `start` is a row z, a dict of values by name, or an earlier fit. `family` is "full", or
     "diagonal" for a mean-field q.
+
+    The unknowns may be in any units. If `log_density` jumps, its gradient is not used.
     """
     target = read_target(log_density, dim, gradient, parameters, names)
     if family not in ("full", "diagonal"):
@@ -78,93 +73,61 @@ def fit_target(
     target: Target, start: Any, family: str, max_steps: int, rng: np.random.Generator
 ) -> tuple[BlackBoxFit, str]:
     """The fit, and why it did not converge, or ""."""
-    q = read_start(start, target, diagonal=family == "diagonal" and target.has_gradient)
+    q = read_start(start, target)
     check_model(target, q)
-    q, elbo, fault = ascend(target, q, family, max_steps, rng)
-    seed = int(rng.integers(2**63))
-    caution = ""
-    peak = None
-    if not fault:
-        check_model(target, q)  # far from the posterior, a large term can hide a small one's slip
-        peak = peak_beside_a_valley(target, q, np.random.default_rng(seed))
-    if peak is not None:
-        caution = (
-            f"The posterior seems to have several modes, and q does not describe them all. One "
-            f"is near {target.place(peak)}. Look for others with `start`."
-        )
-        q, elbo, fault = ascend(target, narrowed(q, peak), family, max_steps, rng)
+    if scales.is_wild(target, q) or (start is None and not scales.has_ordinary_units(target)):
+        q = scales.search(target, q)
+    try:
+        run, caution, seed = best_run(target, q, family, max_steps, rng)
+    except Jump:
+        if target.dim > SLOW_WITHOUT_A_GRADIENT:
+            raise
+        target = replace(target, slope=None)  # the score function sees a jump
+        run, caution, seed = best_run(target, q, family, max_steps, rng)
     result = BlackBoxFit(
         names=target.names,
-        q=q,
-        elbo=np.array(elbo),
-        converged=not fault,
+        q=run.q,
+        elbo=np.array(run.elbo),
+        converged=not run.fault,
         caution=caution,
         _target=target,
-        _fingerprint=take_fingerprint(target, q),
+        _fingerprint=take_fingerprint(target, run.q),
         _seed=seed,
     )
-    return result, fault
+    return result, run.fault
 
 
-def ascend(
+def best_run(
     target: Target, start: Gaussian, family: str, max_steps: int, rng: np.random.Generator
-) -> Run:
-    """Step from `start` until q settles, by steps that suit the model and the family."""
+) -> tuple[Run, str, int]:
+    """The run that found the best mode, any caution about others, and a seed for later checks."""
 
-    def run_from(q: Gaussian, take_step: Step, shortest_block: int = 10) -> Run:
-        return run(q, steps(take_step, q, target.has_gradient), max_steps, shortest_block)
+    def is_hopeless(so_far: Run) -> bool:
+        if better_start(target, so_far) is not None:
+            return True
+        check_smooth(target, so_far.q)  # a jump may be what keeps q from settling
+        return False
 
-    if isinstance(start, Diagonal):
-        q, elbo, fault = run_from(start, partial(diagonal_step, target, rng))
-        return Run(q, elbo, fault or flat_ridge(target, q, rng))
-    if target.has_gradient:
-        take_step = partial(gradient_step, target, orthogonal_noise(target.dim, rng))
-        # Blocks cannot agree by luck in a hundred unknowns at once, so they may then be shorter.
-        return run_from(start, take_step, shortest_block=5 if target.dim >= 100 else 10)
-    full = run_from(start, partial(score_step, target.log_density, rng, diagonal=False))
-    if family == "full":
-        return full
-    # A diagonal q crawls along a correlated ridge, slowly enough to pass for settled.
-    # So it starts from the full fit, which has crossed the ridge already.
-    start = factorised(full.q.mean, full.q)
-    q, elbo, fault = run_from(start, partial(score_step, target.log_density, rng, diagonal=True))
-    return Run(q, elbo, full.fault or fault)
+    def checked(run: Run) -> Run:
+        if not run.fault:
+            check_model(target, run.q)  # far from the posterior, a large term can hide a slip
+            check_smooth(target, run.q)
+        return run
 
+    def ascend_from(q: Gaussian) -> Run:
+        return checked(ascend(target, q, family, max_steps, rng))
 
-def steps(take_step: Step, start: Gaussian, is_precise: bool) -> Iterator[tuple[State, float]]:
-    """Robbins-Monro without end: each q in turn, with an estimate of its ELBO.
-
-    If the steps are precise, two in the same direction show a drift and not noise (Kesten, 1958).
-    """
-    state = last_good = _state_at(start)
-    t = 1  # the schedule's clock
-    retreats = 0
-    first_error = None  # since the last good step
-    for attempt in count():
-        try:
-            elbo, moved = take_step(state, Clock(t, attempt))
-        except ValueError as error:
-            # An overflow far from the posterior goes away as q narrows. A boundary does not.
-            first_error = first_error or error
-            retreats += 1
-            if retreats == MOST_RETREATS:
-                raise first_error from None
-            state = retreat(state, last_good)
-            continue
-        yield state, elbo
-
-        last_good, state = state, moved
-        first_error = None
-        is_drifting = is_precise and state.shift @ last_good.shift > 0
-        still_travelling = (state.capped or is_drifting) and attempt <= MOST_STEPS_AT_FULL_SIZE
-        if not still_travelling:  # ρ shrinks only once q has come near the posterior
-            t += 1
-
-
-def _state_at(q: Gaussian) -> State:
-    if isinstance(q, Diagonal):
-        return DiagonalState(q.mean, q.sd, shift=np.zeros(q.dim))
-    return State(q.mean, q.cholesky, shift=np.zeros(q.dim))
+    try:
+        first = checked(ascend(target, start, family, max_steps, rng, is_hopeless))
+    except NotFinite:  # the long steps of a long journey may overshoot
+        first = ascend_from(scales.search(target, start))
+    seed = int(rng.integers(2**63))
+    run, caution = best_mode(target, first, ascend_from, np.random.default_rng(seed))
+    if run.fault:
+        check_smooth(target, run.q)
+    elif target.has_gradient:  # its steps have seen few values of log p
+        check_limits(target, run.q)
+    return run, caution, seed
 
 
 def check_size(target: Target, family: str, depth: int) -> None:

@@ -11,7 +11,7 @@ from vi_helpers.inference.constraints import Positive, Real
 from vi_helpers.inference.diagonal import marginal_of
 from vi_helpers.inference.draws import Sampled
 from vi_helpers.inference.fingerprint import CHANGED, Fingerprint
-from vi_helpers.inference.pareto import GOOD, UNRELIABLE, pareto_k_of_a_fit
+from vi_helpers.inference.pareto import GOOD, pareto_k_of_a_fit, pareto_threshold
 from vi_helpers.inference.posterior import GaussianFit, Marginal
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.target import Target
@@ -39,6 +39,10 @@ class BlackBoxFit(GaussianFit):
     def _has_changed(self) -> bool:
         return self._fingerprint is not None and not self._fingerprint.matches(self._target)
 
+    @property
+    def _pareto_draws(self) -> int:
+        return min(max(100 * PARETO_DRAWS // self.q.dim, FEWEST_PARETO_DRAWS), PARETO_DRAWS)
+
     def sample(self, n: int, rng: Seed = 0) -> Array:
         return self._target.parameters.constrain(self.q.sample(n, rng))
 
@@ -49,13 +53,12 @@ class BlackBoxFit(GaussianFit):
         It is computed when first read or shown, and is NaN if the data have changed by then.
         """
         rng = np.random.default_rng(self._seed)
-        n_draws = np.clip(100 * PARETO_DRAWS // self.q.dim, FEWEST_PARETO_DRAWS, PARETO_DRAWS)
         log_ratios = []
         try:
             if self._has_changed:
                 warn(f"Pareto k is unknown. {CHANGED}", depth=2)
                 return np.nan
-            for _ in with_progress(range(n_draws // CHUNK), "Pareto k"):
+            for _ in with_progress(range(self._pareto_draws // CHUNK), "Pareto k"):
                 z = self.q.sample(CHUNK, rng)
                 log_q = self.q.log_density(z)
                 log_ratios.append(self._target.log_density(z, allow_zero=True) - log_q)
@@ -63,10 +66,10 @@ class BlackBoxFit(GaussianFit):
             warn(f"Pareto k could not be computed, and is taken as infinite. {error}", depth=2)
             return np.inf
         k = pareto_k_of_a_fit(np.concatenate(log_ratios))
-        if k > UNRELIABLE:
+        if k > (threshold := pareto_threshold(self._pareto_draws)):
             warn(
-                f"Pareto k = {k:.2f} is above {UNRELIABLE}: the posterior has mass where q seldom "
-                "goes. Reparameterise, or pass this fit to MCMC: inference.hmc(fitted)",
+                f"Pareto k = {k:.2f} is above {threshold:.2g}: the posterior has mass where q "
+                "seldom goes. Reparameterise, or pass this fit to MCMC: inference.hmc(fitted)",
                 depth=2,
             )
         return k
@@ -92,7 +95,7 @@ class BlackBoxFit(GaussianFit):
             verdict = "unknown, since the data have changed"
         elif k <= GOOD:
             verdict = "good"
-        elif k <= UNRELIABLE:
+        elif k <= pareto_threshold(self._pareto_draws):
             verdict = "usable"
         else:
             verdict = "do not trust this fit"

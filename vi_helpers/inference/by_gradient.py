@@ -14,11 +14,15 @@ import scipy
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import Schedule
-from vi_helpers.inference.safeguarded import Clock, State, step
+from vi_helpers.inference.safeguarded import Clock, State, move, step
 from vi_helpers.inference.target import Target
 
 SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
 ELBO_DRAWS = 4  # the step has no use for log p, so these serve only to report the ELBO
+MANY = 100  # unknowns, from which the algebra of a step costs more than most models do
+POWER_ITERATIONS = 10
+TURNS = 20  # runs of noise from one set of directions
+HUGE = 1e150  # whose square does not yet overflow
 
 
 def gradient_step(
@@ -28,19 +32,45 @@ def gradient_step(
     # Each probed direction moves dim/n_pairs times as far as ρ says. At 2/ρ, it would oscillate.
     n_pairs = max(16, target.dim // 2) * clock.effort
     e = np.array(list(islice(source, n_pairs)))
-    noise = np.concatenate([e, -e])
-    z = state.draws(noise)
-    log_ratios = target.log_density(z[:ELBO_DRAWS]) - state.log_q(noise[:ELBO_DRAWS])
-    shift, stretch = gradient_direction(target.gradient(z), noise, state.scale)
+    offsets = e @ state.scale.T
+    z = state.mean + np.concatenate([offsets, -offsets])
+    log_ratios = target.log_density(z[:ELBO_DRAWS]) - state.log_q(e[:ELBO_DRAWS])
+    shift, stretch = gradient_direction(target.gradient(z), e, state.scale)
     rho = SCHEDULE(clock.t)
+    if target.dim >= MANY:
+        return mean_of(log_ratios), quick_step(state, shift, stretch, rho)
     return mean_of(log_ratios), step(state, shift, stretch, rho, diagonal=False)
 
 
-def gradient_direction(slopes: Array, noise: Array, scale: Array) -> tuple[Array, Array]:
-    """The natural gradient for δ and for A, from ∇log p at the draws that `noise` gave."""
-    h = (slopes @ scale).clip(-1e150, 1e150) + noise  # so that their squares cannot overflow
-    stretch = h.T @ noise / len(noise)
-    return h.mean(axis=0), (stretch + stretch.T) / 2
+def gradient_direction(slopes: Array, e: Array, scale: Array) -> tuple[Array, Array]:
+    """The natural gradient for δ and for A, from ∇log p at the draws that e and then −e gave.
+
+    Only the even part of h counts towards δ, and only the odd part towards A.
+    """
+    plus, minus = np.split(slopes.clip(-HUGE, HUGE), 2)
+    even = ((plus + minus).mean(axis=0) / 2 @ scale).clip(-HUGE, HUGE)
+    odd = ((plus - minus) / 2 @ scale).clip(-HUGE, HUGE) + e
+    stretch = odd.T @ e / len(e)
+    return even, (stretch + stretch.T) / 2
+
+
+def quick_step(state: State, shift: Array, stretch: Array, rho: float) -> State:
+    """`step`, without the eigendecomposition that would take most of a large fit's time.
+
+    Three terms of the series for exp(X) are within 3% of it, since no eigenvalue of X exceeds ½.
+    """
+    safe_rho = rho / max(1.0, rho * largest_rate(stretch))
+    x = (safe_rho / 2 * stretch).astype(np.float32)  # its noise is far above this rounding
+    growth = np.eye(len(x)) + (x + x @ x.T / 2)
+    return move(state, safe_rho * shift, state.scale @ growth, capped=safe_rho < rho)
+
+
+def largest_rate(stretch: Array) -> float:
+    """About the largest size of an eigenvalue, by the power method."""
+    vector = stretch[np.abs(stretch).max(axis=1).argmax()]
+    for _ in range(POWER_ITERATIONS):
+        vector = stretch @ (vector / max(np.linalg.norm(vector), 1 / HUGE))
+    return float(np.linalg.norm(vector))
 
 
 def orthogonal_noise(dim: int, rng: np.random.Generator) -> Iterator[Array]:
@@ -49,13 +79,19 @@ def orthogonal_noise(dim: int, rng: np.random.Generator) -> Iterator[Array]:
     Independent ones would probe some directions twice over, and miss others. The lengths are
     spread evenly too.
     """
-    n_runs = max(1, 100 // dim)
+    n_runs, turns = max(1, 100 // dim), TURNS if dim >= MANY else 1
     while True:
         directions = np.linalg.qr(rng.standard_normal((n_runs, dim, dim))).Q.mT.reshape(-1, dim)
-        n = len(directions)
-        shares = (rng.permutation(n) + rng.uniform(size=n)) / n
-        lengths = np.sqrt(scipy.special.chdtri(dim, shares))  # quantiles of χ²
-        yield from directions * (lengths * rng.choice([-1, 1], n))[:, None]
+        for turn in range(turns):
+            if turn > 0:  # to shuffle and flip the axes is much cheaper than to draw new ones
+                directions = directions[:, rng.permutation(dim)] * rng.choice([-1, 1], dim)
+            yield from directions * random_lengths(len(directions), dim, rng)[:, None]
+
+
+def random_lengths(n: int, dim: int, rng: np.random.Generator) -> Array:
+    """The lengths of n standard normal vectors, spread evenly, and each with a random sign."""
+    shares = (rng.permutation(n) + rng.uniform(size=n)) / n
+    return np.sqrt(scipy.special.chdtri(dim, shares)) * rng.choice([-1, 1], n)  # quantiles of χ²
 
 
 def mean_of(log_ratios: Array) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.by_gradient import SCHEDULE, mean_of
+from vi_helpers.inference.by_gradient import ELBO_DRAWS, SCHEDULE, mean_of
 from vi_helpers.inference.gaussian import LOG_2PI, Gaussian
 from vi_helpers.inference.safeguarded import Clock, State
 from vi_helpers.inference.target import Target
@@ -22,6 +22,7 @@ SEARCH_EVERY = 20  # steps, so that the blocks which judge whether q has settled
 MOST_ITERATIONS = 500  # of one search
 MOST_CUTS = 10
 OVERSHOOT = 10  # how much steeper than its start the far end of a step may be
+SLIGHT = 0.01  # a loss in the ELBO that may be only rounding
 FLAT = 1e-8  # a curvature, in q's own units, at which a search may no longer feel the slope
 
 
@@ -52,14 +53,18 @@ def diagonal_step(
     slopes = target.gradient(z) * state.scale
     few = slice(None, None, len(e) // FEW_PAIRS)
     nearby = Nearby(target, state.scale, z[few], slopes[few].mean(axis=0), slopes.mean(axis=0))
-    log_ratios = target.log_density(z[few]) - state.log_q(noise[few])
+    log_ratios = target.log_density(z[:ELBO_DRAWS]) - state.log_q(noise[:ELBO_DRAWS])
 
     rho = SCHEDULE(clock.t)
     rates = rho * np.mean((slopes + noise) * noise, axis=0)
     is_due = clock.attempt > 0 and clock.attempt % SEARCH_EVERY == 0
     searching = is_due or (isinstance(state, DiagonalState) and state.on_a_ridge)
-    reach = state.radius / rho
+    # One wild draw makes both a huge rate and a huge slope, so the one warns of the other.
+    reach = state.radius / rho / np.abs(rates).clip(min=1)
     shift = rho * (nearby.search(reach) if searching else nearby.uphill(reach))
+    goes_far = searching and np.abs(shift).max() > 0.2
+    if goes_far and gain(target, z[::2], state.scale * shift) < -SLIGHT:  # its few draws misled it
+        shift = rho * nearby.uphill(reach)
 
     at_the_radius = np.abs(shift).max() > 0.99 * state.radius
     keeps_going = at_the_radius and shift @ state.shift > 0
@@ -73,27 +78,37 @@ def diagonal_step(
     )
 
 
+def gain(target: Target, z: Array, move: Array) -> float:
+    """What the ELBO would gain by this move of the mean, as judged from the draws z."""
+    return float(np.mean(target.log_density(z + move) - target.log_density(z)))
+
+
 def flat_ridge(target: Target, q: Gaussian, rng: np.random.Generator) -> str:
     """Why a settled q may be short of the top of a ridge, or "".
 
     Give q a slight push. It slides by the push over the curvature, and so far along a flat ridge.
     """
-    e = rng.standard_normal((FEW_PAIRS, q.dim))
-    z = q.mean + q.sd * np.concatenate([e, -e])
     push = 1e-3 * rng.standard_normal(q.dim)
-    try:
-        rough = q.sd * target.gradient(z).mean(axis=0)
-        slide = Nearby(target, q.sd, z, rough, push).search(reach=0.1 / FLAT)
-    except ValueError:  # it met a wall
+    shift = slide(target, q, push, rng)
+    if abs(push @ shift) >= FLAT * (shift @ shift):
         return ""
-    if abs(push @ slide) >= FLAT * (slide @ slide):
-        return ""
-    name = target.name_of(int(np.abs(slide).argmax()))
+    name = target.name_of(int(np.abs(shift).argmax()))
     return (
         f"The posterior is all but flat along a ridge that moves {name}, and a diagonal q may stop "
         "anywhere on it. Check that every parameter has a proper prior. Then centre the "
         'covariates, or pass family="full".'
     )
+
+
+def slide(target: Target, q: Gaussian, push: Array, rng: np.random.Generator) -> Array:
+    """How far q's mean would go if the ELBO had this slope. Both are in q's own units."""
+    e = rng.standard_normal((FEW_PAIRS, q.dim))
+    z = q.mean + q.sd * np.concatenate([e, -e])
+    try:
+        rough = q.sd * target.gradient(z).mean(axis=0)
+        return Nearby(target, q.sd, z, rough, push).search(reach=0.1 / FLAT)
+    except ValueError:  # it met a wall, so it would go no further than on a round hill
+        return push
 
 
 @dataclass(frozen=True)

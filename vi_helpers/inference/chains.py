@@ -63,16 +63,23 @@ def effective_draws(halves: Array) -> float:
     return float(halves.size / max(total, 1 / np.log10(halves.size)))
 
 
+def tail_effective_draws(chains: Array) -> float:
+    """How well the chains fix the 5% and the 95% quantile: the lower of the two counts."""
+    below = [chains <= quantile for quantile in np.quantile(chains, [0.05, 0.95])]
+    return min(effective_draws(split(each.astype(float))) for each in below)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Chains(Draws):
     """`draws` has one chain after another. `divergent` is 1 where a draw's path diverged.
 
-    `r_hat` and `effective_draws` have an entry for each parameter, and are computed from ranks.
-    `caution` repeats the warning, if there was one.
+    `r_hat`, `effective_draws` and `tail_effective_draws` have an entry for each parameter, and are
+    computed from ranks. `caution` repeats the warning, if there was one.
     """
 
     divergent: Array  # of shape (chains, draws)
     r_hat: Array
+    tail_effective_draws: Array
     step_size: float
     caution: str
 
@@ -114,6 +121,7 @@ def from_chains(
     by_parameter = np.moveaxis(chains, -1, 0)
     r_hats = np.array([r_hat(each) for each in by_parameter])
     effective = np.array([effective_draws(normal_scores(split(each))) for each in by_parameter])
+    in_tails = np.array([tail_effective_draws(each) for each in by_parameter])
     faults = [caution] if caution else []
     if divergent.any():
         faults.append(
@@ -123,9 +131,13 @@ def from_chains(
     if r_hats.max() > LARGEST_R_HAT:
         worst = f"R-hat is {r_hats.max():.3f} for {names[r_hats.argmax()]}"
         faults.append(f"The chains disagree: {worst}, and should be at most {LARGEST_R_HAT}.")
-    if effective.min() < ENOUGH:
-        worth = f"are worth only {effective.min():.0f} independent ones, and {ENOUGH} are needed"
-        faults.append(f"The draws of {names[effective.argmin()]} {worth}.")
+    for where, counts in [("", effective), (" in the tails", in_tails)]:
+        if counts.min() < ENOUGH:
+            worth = f"are worth only {counts.min():.0f} independent ones{where}"
+            faults.append(
+                f"The draws of {names[counts.argmin()]} {worth}, and {ENOUGH} are needed."
+            )
+            break
     if faults and faults != [caution]:
         more = "acceptance" if divergent.any() else "n_draws"
         faults.append(f"Raise {more}, or reparameterise: in a hierarchy, try the non-centred form.")
@@ -139,6 +151,7 @@ def from_chains(
         converged=not faults,
         divergent=divergent.astype(float),
         r_hat=r_hats,
+        tail_effective_draws=in_tails,
         step_size=step_size,
         caution=" ".join(faults),
     )

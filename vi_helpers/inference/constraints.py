@@ -7,6 +7,7 @@ log-Jacobian, log |dx/du|, as in notebook 13. Every array here has a row for eac
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -20,7 +21,7 @@ class Constraint(ABC):
 
     shape: tuple[int, ...]
 
-    @property
+    @cached_property
     def size(self) -> int:
         """How many entries x has."""
         return math.prod(self.shape)

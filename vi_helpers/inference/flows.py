@@ -11,6 +11,7 @@ import autograd.numpy as np
 from vi_helpers.inference import adam
 from vi_helpers.inference.arrays import Array, Seed, positive, whole
 from vi_helpers.inference.gaussian import LOG_2PI
+from vi_helpers.inference.reporting import warn
 
 __all__ = ["elbo", "elbo_gradient", "exact_kl", "fit", "forward", "log_density"]
 
@@ -18,6 +19,7 @@ __all__ = ["elbo", "elbo_gradient", "exact_kl", "fit", "forward", "log_density"]
 # hundreds of steps. So a gradient that is longer than this is cut down to it, at the price of
 # a little bias.
 LONGEST_GRADIENT = 5.0
+CHECKING_DRAWS = 2000
 
 Flow = Array
 """The weights, of shape (layers, 4, units). Layer 0 keeps the first coordinate and moves the
@@ -115,7 +117,8 @@ def fit(
     """Climb the ELBO by Adam, with fresh noise at each step, and steps that fall from ρ to zero.
 
     `gradient` is that of the log joint in z. q starts as a standard normal, so the defaults suit a
-    posterior within a few units of the origin. It takes every step, with no test of convergence.
+    posterior within a few units of the origin. It warns if q ends in the wrong place or too
+    narrow or wide.
     """
     generator = np.random.default_rng(rng)
     start = initial(whole("n_layers", n_layers), whole("n_units", n_units), generator)
@@ -126,7 +129,23 @@ def fit(
         slope = elbo_gradient(flow, gradient, generator.normal(size=size))
         return slope / max(1, np.linalg.norm(slope) / LONGEST_GRADIENT)
 
-    return adam.ascend(uphill, start, step_sizes, rng=generator, label="Training a flow")
+    flow = adam.ascend(uphill, start, step_sizes, rng=generator, label="Training a flow")
+    if not is_level(flow, gradient):
+        warn(
+            "The ELBO is not level where training ended, so this is not the best flow. Centre and "
+            "rescale the unknowns, so that each is of about size 1, or raise n_steps."
+        )
+    return flow
+
+
+def is_level(flow: Flow, gradient: OfPoints) -> bool:
+    """Whether the ELBO would gain little if q were shifted or stretched along either axis."""
+    z, _ = forward(flow, np.random.default_rng(0).normal(size=(CHECKING_DRAWS, 2)))
+    slopes = gradient(z)
+    in_shift, in_stretch = z.std(axis=0) * slopes, (z - z.mean(axis=0)) * slopes + 1
+    terms = np.stack([in_shift, in_stretch], axis=1)  # of shape (draws, 2, 2), in q's own units
+    is_small = np.abs(terms.mean(axis=0)) < 0.5 + 3 * terms.std(axis=0) / np.sqrt(len(z))
+    return bool(is_small[:, 1].all() if len(flow) == 1 else is_small.all())  # one layer moves one
 
 
 def noise_grid(n_points: int = 121) -> tuple[Array, Array]:

@@ -59,7 +59,7 @@ class Gaussian:
 
     @property
     def sd(self) -> Array:
-        return np.sqrt(np.diag(self.cov))
+        return np.sqrt(self.cov.diagonal())
 
     @cached_property
     def cholesky(self) -> Array:

@@ -90,14 +90,19 @@ def _slopes(target: Target, z: Array, gradient: Array, direction: Array) -> Slop
     ahead, behind = (target.unchecked_log_density(z + sign * moves) for sign in (1, -1))
     with np.errstate(all="ignore"):
         differences = (ahead - behind) / (2 * STEPS)
-        rounding = _precision(target, z) * (np.abs(ahead) + np.abs(behind)) / STEPS
+        sizes = np.abs(ahead) + np.abs(behind) + np.abs(gradient * z)[direction != 0].sum()
+        rounding = precision(target, z) * sizes / STEPS  # of log p, and of z itself
         errors = np.nan_to_num(np.abs(np.diff(differences)) + rounding[1:], nan=np.inf)
+    slope = float(gradient @ direction)
+    tolerance = 1e-3 * float(np.linalg.norm(gradient * direction)) + 1e-9
+    matches = differences[np.abs(differences - slope) < tolerance]
+    if matches.any():  # shorter steps can be lost in rounding inside the model, and still agree
+        return Slopes(slope, matches[0], tolerance)
     best = int(errors.argmin())
-    allowed = 10 * errors[best] + 1e-3 * np.linalg.norm(gradient * direction) + 1e-9
-    return Slopes(float(gradient @ direction), differences[best + 1], allowed)
+    return Slopes(slope, differences[best + 1], 10 * errors[best] + tolerance)
 
 
-def _precision(target: Target, z: Array) -> float:
+def precision(target: Target, z: Array) -> float:
     """The rounding in the user's own arithmetic, which for JAX is single precision by default."""
     with np.errstate(all="ignore"):
         value = np.asarray(target.call(target.function, target.parameters.by_name(z[None])))

@@ -21,7 +21,9 @@ from vi_helpers.inference.surface import Surface, read_surface
 from vi_helpers.inference.target import Gradient
 
 LONGEST_TIME = 4.0  # on N(0, I), the puck crosses to the far side in a time of π
+FIRST_SIZE = 0.3  # of a step
 MOST_LEAPS = 200  # in one path, however small the steps
+PATHS_ACROSS_JUMPS = 4  # for each draw, since such paths cost little and are often refused
 DIVERGENCE = 1000  # a rise in energy that shows the path to have flown off
 
 
@@ -72,11 +74,12 @@ def warm_up(
     It is found by Robbins-Monro. A size that kept changing would bias the draws, so none is kept.
     """
     schedule = Schedule(delay=10)
-    log_sizes = [np.log(0.3)]
+    log_sizes = [np.log(FIRST_SIZE)]
     for t in with_progress(range(1, n_steps + 1), "Warm-up"):
         move = step(surface, position, np.exp(log_sizes[-1]), rng)
         position = move.position
-        log_sizes.append(log_sizes[-1] + schedule(t) * (move.chance.mean() - acceptance))
+        if not surface.has_jumps:  # a path that falls over a jump is refused at any step size
+            log_sizes.append(log_sizes[-1] + schedule(t) * (move.chance.mean() - acceptance))
     return position, float(np.exp(tail_average(log_sizes)))
 
 
@@ -102,7 +105,8 @@ def hmc(
     with a full q for up to 500 unknowns.
 
     It warns if a path diverges, if an R-hat is above 1.01, or if the draws of any parameter are
-    worth fewer than 400 independent ones. A higher `acceptance` takes smaller steps.
+    worth fewer than 400 independent ones, in the bulk or in the tails. A higher `acceptance` takes
+    smaller steps.
     """
     n_draws, warmup = whole("n_draws", n_draws, least=20), whole("warmup", warmup, least=0)
     n_chains, rng = whole("n_chains", n_chains), np.random.default_rng(rng)
@@ -114,8 +118,10 @@ def hmc(
     with np.errstate(all="ignore"):  # a divergent path overflows, and is then counted
         position, size = warm_up(surface, surface.starts(n_chains, rng), acceptance, warmup, rng)
         for _ in with_progress(range(n_draws), "HMC"):
-            moves.append(step(surface, position, size, rng))
-            position = moves[-1].position
+            for _ in range(PATHS_ACROSS_JUMPS if surface.has_jumps else 1):
+                move = step(surface, position, size, rng)
+                position = move.position
+            moves.append(move)
     return from_chains(
         chains=np.stack([surface.values(move.position) for move in moves], axis=1),
         names=surface.target.names,

@@ -57,9 +57,12 @@ def coordinate_ascent(
     path = [np.zeros(target.dim) if start is None else _read_start(start, target, names)]
     rounding = 4 * np.spacing(np.abs(target.mean))
     settled = 1e-10 * factorised(path[0], target).sd + rounding
+    near = 0.01 * target.sd + rounding
     for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
         path.append(sweep(path[-1], target))
-        converged = bool(np.all(np.abs(path[-1] - path[-2]) <= settled))
+        # Along a narrow ridge the steps are tiny long before the end, so look at what is left too.
+        is_still = np.all(np.abs(path[-1] - path[-2]) <= settled)
+        converged = bool(is_still and np.all(np.abs(path[-1] - target.mean) <= near))
         if converged:
             break
     else:

@@ -4,6 +4,7 @@ Metropolis, Rosenbluth, Rosenbluth, Teller and Teller, Journal of Chemical Physi
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,8 @@ from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, who
 from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
 from vi_helpers.inference.labels import column_order, row_labels, taken
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
-from vi_helpers.inference.reporting import with_progress
+from vi_helpers.inference.peaks import missed_peak
+from vi_helpers.inference.reporting import warn, with_progress
 
 
 def step(
@@ -71,7 +73,11 @@ def random_walk(
         f"{acceptance:.0%} of proposals were accepted: raise n_draws, or change proposal_sd "
         "until 25 to 45% are."
     )
-    return from_chain(states[warmup:], names, acceptance, remedy)
+    result = from_chain(states[warmup:], names, acceptance, remedy)
+    if result.converged and (place := missed_peak(log_density, result.draws)):
+        warn(f"The chain has missed a far higher peak, near {place}. Start it there.")
+        return replace(result, converged=False)
+    return result
 
 
 def _read_names(names: Sequence[str] | None, dim: int) -> list[str]:

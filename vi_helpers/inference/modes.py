@@ -1,20 +1,69 @@
-"""Has q settled across a valley between modes? Neither the ELBO's trace nor Pareto k would say.
+"""Has q settled in the wrong place? Neither the ELBO's trace nor Pareto k would say.
 
-Such a q has its mean where the posterior has no mass. So find the directions in which log p is
-least like log q near that mean, and look along each for a dip between two peaks.
+It may lie across a valley between modes, with its mean where the posterior has no mass. So find the
+directions in which log p is least like log q near that mean, and look along each for a dip.
+Or it may have missed a peak, which peaks.py looks for. Then fit that too, and compare the ELBOs.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference import scales
+from vi_helpers.inference.arrays import Array, NotFinite
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
 from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.peaks import is_beyond, other_peak
 from vi_helpers.inference.safeguarded import antithetic_noise, natural_direction
+from vi_helpers.inference.settling import Run
 from vi_helpers.inference.target import Target
 
 DEPTH = 2.0  # a dip in log p that counts as a valley
 NEAR = 0.2  # the probes are this many of q's sds from its mean
 LINE = np.linspace(-3, 3, 49)  # in q's sds
+MOST_RESTARTS = 5
+FAR_BETTER = 3.0  # in the ELBO: the other mode then has 20 times the mass
+
+
+def best_mode(
+    target: Target, run: Run, ascend_from: Callable[[Gaussian], Run], rng: np.random.Generator
+) -> tuple[Run, str]:
+    """This run or a better one, and a caution if the posterior has modes of a similar mass."""
+    caution = ""
+    if not run.fault and (peak := peak_beside_a_valley(target, run.q, rng)) is not None:
+        run, caution = ascend_from(narrowed(run.q, peak)), several_modes(target, peak)
+    for _ in range(MOST_RESTARTS):
+        start = better_start(target, run) if run.fault else other_peak(target, run.q)
+        if start is None:
+            break
+        try:
+            rival = ascend_from(start)
+        except NotFinite:
+            if run.fault:
+                raise
+            break  # that peak is at the edge of what the model can compute
+        if rival.level < run.level + (0 if run.fault else FAR_BETTER):
+            is_another = not (run.fault or rival.fault) and is_beyond(rival.q.mean, run.q)
+            if is_another and rival.level > run.level - FAR_BETTER:
+                caution = several_modes(target, rival.q.mean)
+            break
+        run, caution = rival, ""
+    return run, caution
+
+
+def better_start(target: Target, run: Run) -> Gaussian | None:
+    """A rough q that is already far better than where this run has got to, if one is found."""
+    if scales.has_no_top(target):
+        return None
+    start = scales.search(target, other_peak(target, run.q) or run.q)
+    return start if scales.rough_elbo(target, start) > run.level + FAR_BETTER else None
+
+
+def several_modes(target: Target, peak: Array) -> str:
+    return (
+        f"The posterior seems to have several modes, and q does not describe them all. One "
+        f"is near {target.place(peak)}. Look for others with `start`."
+    )
 
 
 def peak_beside_a_valley(target: Target, q: Gaussian, rng: np.random.Generator) -> Array | None:

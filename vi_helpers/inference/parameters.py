@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ class Parameters:
 
     constraints: tuple[tuple[str, Constraint], ...]
 
-    @property
+    @cached_property
     def dim(self) -> int:
         return sum(constraint.dim for _, constraint in self.constraints)
 
@@ -50,7 +50,8 @@ class Parameters:
         return np.hstack([each.constrain(z[:, columns]) for _, each, columns in self.parts()])
 
     def log_jacobian(self, z: Array) -> Array:
-        return np.sum([each.log_jacobian(z[:, columns]) for _, each, columns in self.parts()], 0)
+        terms = (each.log_jacobian(z[:, columns]) for _, each, columns in self.parts())
+        return reduce(np.add, terms)
 
     def chain_rule(self, z: Array, slopes: Mapping[str, Array]) -> Array:
         """The gradient in z, log-Jacobian included, from the slopes on each parameter's scale."""

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, positive, refuse_masked
+from vi_helpers.inference.arrays import Array, finite_array, positive, refuse_masked, whole
 
 GOOD = 0.5
 UNRELIABLE = 0.7
@@ -20,7 +20,8 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
     """The shape of the ratios' tail, from log p(x, z) − log q(z) at S draws z from q.
 
     Below 0.5, q covers the posterior well. Above 0.7, the posterior has mass where q seldom goes.
-    It is −∞ if the largest ratios are all equal, as when q is exact. `r_eff` is the draws'
+    With fewer than about 2,200 draws the limit is lower, and `pareto_threshold(S)` gives it.
+    k is −∞ if the largest ratios are all equal, as when q is exact. `r_eff` is the draws'
     effective sample size over S, which is 1 for independent draws.
     """
     ordered = np.sort(_checked(log_ratios))
@@ -39,6 +40,11 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
         return np.inf
     # A weak prior, worth ten draws, pulls the estimate towards 0.5.
     return (len(excess) * tail_shape(excess) + 10 * 0.5) / (len(excess) + 10)
+
+
+def pareto_threshold(n_draws: int) -> float:
+    """The highest Pareto k at which so many draws can be trusted: min(1 − 1/log₁₀ S, 0.7)."""
+    return min(1 - 1 / math.log10(whole("n_draws", n_draws, least=2)), UNRELIABLE)
 
 
 def pareto_k_of_a_fit(log_ratios: Array) -> float:

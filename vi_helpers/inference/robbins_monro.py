@@ -19,6 +19,9 @@ from vi_helpers.inference.reporting import brief, warn, with_progress
 Direction = Callable[[Array, np.random.Generator], ArrayLike]
 """From φ and a generator to a noisy estimate of the way to go, with the shape of φ."""
 
+SHARE_LEFT = 0.2  # of the way to the root, in any units
+ROUNDING = 1e-12
+
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
@@ -85,8 +88,8 @@ def stochastic_ascent(
     """Seek the φ where the mean direction is zero, by steps φ ← φ + ρₜ · direction(φ, rng).
 
     It stops at the first value that is not finite. It has converged if, over the last half of
-    the steps, φ stayed within about `tolerance` of a root. That check costs 200 more calls of
-    `direction` for each entry of φ.
+    the steps, φ stayed within about `tolerance` of a root, and it is much nearer to the root than
+    it has travelled. That check costs 200 more calls of `direction` for each entry of φ.
     """
     path = [finite_array("start", start, 1)]
     moves = []
@@ -140,4 +143,9 @@ def _fault(direction: Direction, path: Array, moves: Array, tolerance: float) ->
     if not np.all(distance <= tolerance):
         why = "Take more steps, shrink them more slowly, or raise tolerance, which is in φ's units."
         return f"{where} may be {distance.max():.2g} from the root. {why}"
+    # In very small units any φ is within tolerance, so it must also have come most of the way.
+    travelled = np.ptp(path, axis=0)
+    if not np.all(distance <= SHARE_LEFT * travelled + ROUNDING * np.abs(path[-1])):
+        why = "Take longer steps, or more of them."
+        return f"{where} may be {distance.max():.2g} from the root, and has moved little. {why}"
     return ""

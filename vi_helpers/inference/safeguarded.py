@@ -35,6 +35,7 @@ class State:
     shift: Array  # δ, before it was cut to the radius
     radius: float = 1.0  # how far the mean may move in one step, in q's sds
     capped: bool = False  # whether a safeguard shortened the step
+    retreated: bool = False  # whether it met a value that was not finite
 
     @property
     def spread(self) -> Array:
@@ -113,20 +114,25 @@ def step(state: State, shift: Array, stretch: Array, rho: float, *, diagonal: bo
     safe_rho = rho / max(1.0, rho * np.abs(rates).max())
     if diagonal:
         rates, axes = np.diag(stretch), np.eye(len(shift))
-    shift = safe_rho * shift
+    stretched_axes = axes * np.exp(safe_rho * rates / 2)
+    scale = state.scale @ stretched_axes @ axes.T
+    return move(state, safe_rho * shift, scale, capped=safe_rho < rho)
+
+
+def move(state: State, shift: Array, scale: Array, *, capped: bool) -> State:
+    """The q with this new scale, whose mean has moved by δ or else as far as the radius allows."""
     length = float(np.linalg.norm(shift))
     keeps_going = length > state.radius and shift @ state.shift > 0
     overshoot = max(1.0, length / state.radius)
-    stretched_axes = axes * np.exp(safe_rho * rates / 2)
     return State(
         mean=state.mean + state.scale @ shift / overshoot,
-        scale=state.scale @ stretched_axes @ axes.T,
+        scale=scale,
         shift=shift,
         radius=2 * state.radius if keeps_going else max(1.0, state.radius / 2),
-        capped=safe_rho < rho or length > state.radius,
+        capped=capped or length > state.radius,
     )
 
 
 def retreat(state: State, last_good: State) -> State:
     """After a draw where log p is not finite: go back to the last good mean, half as wide."""
-    return replace(last_good, scale=state.scale / 2, radius=1.0, capped=True)
+    return replace(last_good, scale=state.scale / 2, radius=1.0, capped=True, retreated=True)

@@ -1,7 +1,7 @@
 """When the noisy steps of a fit may stop, and the average q that is then its answer."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from vi_helpers.inference.safeguarded import State
 
 BLOCKS = 4  # q has settled when its averages over this many blocks of steps agree,
 TOLERANCE = 5e-4  # to this KL for each dimension: in a mean, that is 0.03 sd
+CLIFF = 100  # in the ELBO, by which a few draws pull its mean below its median
+PATIENCE = 400  # steps
 _REMEDY = (
     "Check the sign of log_density, and that every parameter has a proper prior. Then centre and "
     "rescale the parameters"
@@ -29,17 +31,42 @@ class Run(NamedTuple):
     elbo: list[float]
     fault: str
 
+    @property
+    def level(self) -> float:
+        """The ELBO at the end, as the median of the last quarter of its estimates."""
+        return float(np.median(self.elbo[3 * len(self.elbo) // 4 :]))
+
 
 def run(
-    start: Gaussian, iterates: Iterator[tuple[State, float]], max_steps: int, shortest_block: int
+    start: Gaussian,
+    iterates: Iterator[tuple[State, float]],
+    max_steps: int,
+    shortest_block: int,
+    is_hopeless: Callable[[Run], bool] | None,
 ) -> Run:
+    """Step until q settles. A long run is asked once whether a new start would do better."""
     elbos = []
     outcomes = islice(until_settled(start, iterates, shortest_block), max_steps)
     with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
         for outcome in with_progress(outcomes, "Steps"):
             q, elbo, fault = outcome
             elbos.append(elbo)
-    return Run(q, elbos, fault)
+            if len(elbos) == PATIENCE and is_hopeless and is_hopeless(Run(q, elbos, fault)):
+                break
+    return Run(q, elbos, fault or false_calm(q, elbos))
+
+
+def false_calm(q: Gaussian, elbos: Sequence[float]) -> str:
+    """Why a q that has stopped moving is not the answer, or ""."""
+    if np.any(q.sd < 5 * np.spacing(np.abs(q.mean))):
+        return f"An sd of q is lost in the rounding of its mean. {_REMEDY}."
+    late = elbos[len(elbos) // 2 :]
+    if np.mean(late) < np.median(late) - CLIFF:
+        return (
+            "A few of q's draws fall off a cliff in log_density, which keeps q too narrow. If that "
+            "is a limit, declare it in `parameters`."
+        )
+    return ""
 
 
 def until_settled(
@@ -55,6 +82,8 @@ def until_settled(
     mean, spread = q.mean, _spread(q)  # running averages over the block in hand
     in_block = 0
     for t, (state, elbo) in enumerate(iterates, start=1):
+        if state.retreated:  # to be narrowed again and again is not to have settled
+            blocks.clear()
         in_block += 1
         mean = blend(mean, state.mean, 1 / in_block)
         spread = blend(spread, state.spread, 1 / in_block)

@@ -16,14 +16,13 @@ from vi_helpers.inference.target import NamedTarget, Target
 SD_AT_A_POINT = 0.1  # narrow, so that q keeps to the mode that the user chose
 
 
-def read_start(start: Any, target: Target, *, diagonal: bool) -> Gaussian:
-    """N(0, I) by default. The result is a `Diagonal` just when `diagonal` is set."""
+def read_start(start: Any, target: Target) -> Gaussian:
+    """N(0, I) by default."""
     if isinstance(start, BlackBoxFit):
-        q = q_of(start, target)
-        return Diagonal(q.mean, q.sd**2) if diagonal else Gaussian(q.mean, q.cov)
-    mean = np.zeros(target.dim) if start is None else _point(start, target)
-    variances = np.full(target.dim, 1.0 if start is None else SD_AT_A_POINT**2)
-    return Diagonal(mean, variances) if diagonal else Gaussian(mean, np.diag(variances))
+        return q_of(start, target)
+    if start is None:
+        return Diagonal(np.zeros(target.dim), np.ones(target.dim))
+    return Diagonal(_point(start, target), np.full(target.dim, SD_AT_A_POINT**2))
 
 
 def q_of(fitted: BlackBoxFit, target: Target) -> Gaussian:

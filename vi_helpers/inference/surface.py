@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.black_box import ascend, check_size, fit_target
+from vi_helpers.inference.ascent import ascend
+from vi_helpers.inference.black_box import check_size, fit_target
 from vi_helpers.inference.black_box_fit import BlackBoxFit
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.diagonal import in_own_units, times_scale
 from vi_helpers.inference.fingerprint import CHANGED
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.gradient_check import check_model
+from vi_helpers.inference.jumps import find_jump
 from vi_helpers.inference.starts import q_of
 from vi_helpers.inference.target import Gradient, Target, read_target
 
@@ -29,6 +31,7 @@ class Surface:
     target: Target
     q: Gaussian
     caution: str = ""
+    has_jumps: bool = False
 
     def values(self, e: Array) -> Array:
         """The parameters, on their own scales."""
@@ -41,6 +44,10 @@ class Surface:
         return np.where(is_finite, self.target.unchecked_log_density(z), np.nan)
 
     def gradient(self, e: Array) -> Array:
+        """The force. No slope shows a jump, so the puck then feels the slope of log q instead."""
+        if self.has_jumps:
+            wider = 1 + 0.7 / np.sqrt(self.q.dim)  # so that it reaches tails that q makes too thin
+            return -e / wider**2
         if not self.target.has_gradient:
             return self._differences(e)
         z = self._z(np.where(np.isfinite(e), e, 0))
@@ -87,7 +94,7 @@ def read_surface(
         family = "full" if target.dim <= LARGEST_FULL_METRIC else "diagonal"
         check_size(target, family, depth=3)
         start, _ = fit_target(target, start, family, MOST_STEPS, rng)
-    return Surface(target, start.q, start.caution)
+    return _surface(target, start.q, start.caution)
 
 
 def _surface_of(fitted: BlackBoxFit, rng: np.random.Generator) -> Surface:
@@ -97,4 +104,8 @@ def _surface_of(fitted: BlackBoxFit, rng: np.random.Generator) -> Surface:
     target, q = fitted._target, fitted.q
     if q.dim <= LARGEST_FULL_METRIC and np.count_nonzero(q.cov) == q.dim:
         q = ascend(target, Gaussian(q.mean, q.cov), "full", MOST_STEPS, rng).q
-    return Surface(target, q, fitted.caution)
+    return _surface(target, q, fitted.caution)
+
+
+def _surface(target: Target, q: Gaussian, caution: str) -> Surface:
+    return Surface(target, q, caution, has_jumps=bool(find_jump(target, q)))

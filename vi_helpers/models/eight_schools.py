@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import row_orders, taken
+from vi_helpers.models._fixed_priors import refuse_beyond_prior
 
 __all__ = ["centred", "exact_draws", "non_centred"]
 
@@ -48,7 +49,8 @@ def exact_draws(x: ArrayLike, s: ArrayLike, n: int, *, rng: Seed = 0) -> Array:
     Given σ everything else is Gaussian. So draw u from a fine grid, then μ, and then the zⱼ.
     """
     (x, s), rng = _checked(x, s), np.random.default_rng(rng)
-    u = np.arange(-12, np.log(SCALE + np.abs(x).max() + s.max()) + 8, 0.005)[:, None]
+    lowest = min(0, np.log(s.min())) - 12
+    u = np.arange(lowest, np.log(SCALE + np.abs(x).max() + s.max()) + 8, 0.005)[:, None]
     variances = s**2 + np.exp(2 * u)  # of xⱼ, given μ and σ
     sd = (SCALE**-2 + np.sum(1 / variances, axis=1, keepdims=True)) ** -0.5  # of μ, given σ
     mean = sd**2 * np.sum(x / variances, axis=1, keepdims=True)
@@ -73,4 +75,5 @@ def _checked(x: ArrayLike, s: ArrayLike) -> tuple[Array, Array]:
     refuse("s", s, s <= 0, "is not above zero. Pass standard errors")
     if len(x) != len(s):
         raise ValueError(f"s has {len(s)} entries and x has {len(x)}. Give one for each.")
+    refuse_beyond_prior("The centre of x", float(np.median(x)), 5 * SCALE)
     return x, taken(s, order["s"])

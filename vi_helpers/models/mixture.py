@@ -22,13 +22,14 @@ from vi_helpers.inference.arrays import Array, Seed, positive, whole
 from vi_helpers.inference.normal_wishart import NormalWishart
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.models._mixture_pruning import without_a_component
-from vi_helpers.models._mixture_widths import check_widths
+from vi_helpers.models._mixture_columns import Basis
+from vi_helpers.models._mixture_moves import better_start
+from vi_helpers.models._mixture_widths import hardened, is_too_wide, narrowed
 from vi_helpers.models.mixture_inputs import (
     Prior,
     in_column_order,
+    read_model,
     read_points,
-    read_prior,
     read_start,
     scattered_start,
 )
@@ -80,13 +81,19 @@ def sweeps(
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MixtureFit(Result):
-    """q(π) = Dirichlet(`alpha`), q(μₖ, Λₖ) = `components[k]`, q(zᵢ) = `responsibilities[i]`."""
+    """q(π) = Dirichlet(`alpha`), q(μₖ, Λₖ) = `components[k]`, q(zᵢ) = `responsibilities[i]`.
+
+    `prior` is the one that the fit ended with, and `elbo` has the bound after each sweep under it.
+    These and `components` cover the columns that were fitted; `means` and `covariances` cover all.
+    """
 
     alpha: Array
     components: Components
     responsibilities: Array
     elbo: Array
     columns: tuple[str, ...]
+    prior: Prior
+    _basis: Basis
 
     @property
     def weights(self) -> Array:
@@ -96,12 +103,14 @@ class MixtureFit(Result):
     @property
     def means(self) -> Array:
         """E[μₖ], of shape (K, d)."""
-        return np.array([component.mean for component in self.components])
+        fitted = np.array([component.mean for component in self.components])
+        return self._basis.intercept + fitted @ self._basis.slopes.T
 
     @property
     def covariances(self) -> Array:
         """E[Λₖ]⁻¹, of shape (K, d, d)."""
-        return np.array([component.scatter / component.nu for component in self.components])
+        fitted = np.array([component.scatter / component.nu for component in self.components])
+        return self._basis.slopes @ fitted @ self._basis.slopes.T
 
     def summary(self) -> "pd.DataFrame":
         """A row for each component: how many points it holds, its weight, and its mean."""
@@ -136,13 +145,13 @@ def cavi(
 ) -> MixtureFit:
     """Fit at most `n_components` Gaussians to `points`, of shape (n, d), by coordinate ascent.
 
-    It begins at the responsibilities `start`, or else at a random partition, and ends at a local
-    optimum: try several `rng`, and keep the highest ELBO. A sweep raises the ELBO by the KLs
-    between the old factors and the new, and it stops when that is under `tolerance` nats.
+    It begins at the responsibilities `start`, or else at a random partition. A sweep raises the
+    ELBO by the KLs between the old factors and the new, and it stops when that is under
+    `tolerance` nats.
 
-    The sweeps can settle with spare components still in use. With `prune`, it then tries taking
-    out each in turn, and carries on from there if the ELBO is higher. That is the default unless
-    you pass `start`. The sweeps of these trials are not counted, and are not in `elbo`.
+    The sweeps can settle at a local optimum. With `prune`, it then tries taking out each component,
+    and splitting each cluster that looks like two. It carries on from there if the ELBO is higher.
+    That is the default unless you pass `start`. The sweeps of these trials are not counted.
 
     The prior's keywords, and their defaults:
         alpha0    0.01, which lets spare components empty
@@ -151,42 +160,71 @@ def cavi(
         nu0       d
         scatter0  C₀: a diagonal matrix of the columns' variances
 
-    These suit clusters that are not tiny beside the distances between them. If the prior makes a
-    cluster much wider than its own points are, a warning says which prior to pass.
+    If these make a cluster wider than its own points are, `kappa0` and `scatter0` are lowered to
+    suit the clusters found, and the sweeps go on. A value that you pass is never changed, so pass
+    both when you compare ELBOs. Without `scatter0`, a column that is constant or that follows from
+    the others plays no part in the fit.
 
     With pandas objects, `start`, `m0` and `scatter0` are matched to the points by their labels.
     """
     x, columns = read_points(points)
     n_components, tolerance = whole("n_components", n_components), positive("tolerance", tolerance)
-    priors = read_prior(x, **in_column_order(points, prior))
+    basis, priors = read_model(x, in_column_order(points, prior))
+    x = x[:, basis.kept]
     r = (
         scattered_start(x, n_components, rng)
         if start is None
         else read_start(start, points, n_components)
     )
     prune = start is None if prune is None else prune
-    ascent, elbo = sweeps(x, r, priors), []
+    ascent, upcoming = sweeps(x, r, priors), priors
+    elbo: list[float] = []
     for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
+        if upcoming is not priors:  # bounds under two priors cannot be compared
+            priors, elbo = upcoming, []
         alpha, components, r, bound = next(ascent)
         elbo.append(bound)
-        converged = len(elbo) > 1 and elbo[-1] - elbo[-2] < tolerance
-        if converged and prune:
-            better = without_a_component(sweeps, x, r, priors, tolerance)
-            if better is not None:
-                ascent, converged = sweeps(x, better, priors), False
-        if converged:
+        if len(elbo) < 2 or elbo[-1] - elbo[-2] >= tolerance:
+            continue
+        restart = _restart(x, r, priors, prune, tolerance)
+        if restart is None:
+            fault = _why_too_wide(x, r, priors)
             break
+        better, upcoming = restart
+        ascent = sweeps(x, better, upcoming)
     else:
-        warn(f"The ELBO had not settled after {max_sweeps} sweeps. Raise max_sweeps.")
-    check_widths(x, columns, r, priors.component)
+        fault = f"The ELBO had not settled after {max_sweeps} sweeps. Raise max_sweeps."
+    if fault:
+        warn(fault)
     return MixtureFit(
         alpha=alpha,
         components=components,
         responsibilities=r,
         elbo=np.array(elbo),
         columns=columns,
-        converged=converged,
+        prior=priors,
+        converged=not fault,
+        _basis=basis,
     )
+
+
+def _restart(
+    points: Array, r: Array, prior: Prior, prune: bool, tolerance: float
+) -> tuple[Array, Prior] | None:
+    """The responsibilities and the prior from which to carry on, or None if the fit is done."""
+    narrower = narrowed(prior, points, r)
+    if narrower is not prior:
+        return hardened(r), narrower
+    return better_start(sweeps, points, r, prior, tolerance) if prune else None
+
+
+def _why_too_wide(points: Array, r: Array, prior: Prior) -> str:
+    """Why narrowing the default prior was not enough, or "" if it was."""
+    is_all_ours = prior.is_narrowed and len(prior.adjustable) == 2
+    if not (is_all_ours and is_too_wide(prior, points, r)):
+        return ""
+    why = "The fit failed: its clusters differ too much in width for one prior to suit them all."
+    return f"{why} Look for wild values, or raise n_components."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -201,14 +239,15 @@ class Enumeration(Result):
 def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
     """The posterior of a handful of points, by summing over all Kⁿ ways to assign them.
 
-    The prior's keywords are those of `cavi`.
+    The prior's keywords are those of `cavi`, and the default is the prior that `cavi` ends with.
     """
     x, _ = read_points(points)
     labels = range(whole("n_components", n_components))
-    priors = read_prior(x, **in_column_order(points, prior))
     if len(x) * np.log2(len(labels)) > np.log2(MOST_ASSIGNMENTS):
         why = f"That is more than {MOST_ASSIGNMENTS:,}. Pass fewer points, or use cavi."
         raise ValueError(f"points can be assigned in {len(labels)}^{len(x)} ways. {why}")
+    fit = cavi(points, n_components, **prior)
+    x, priors = x[:, fit._basis.kept], fit.prior
 
     @cache
     def log_evidence(members: tuple[bool, ...]) -> float:
@@ -224,5 +263,8 @@ def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
     ]
     total = float(scipy.special.logsumexp(log_joint))
     return Enumeration(
-        log_evidence=total, probabilities=np.exp(log_joint - total), alpha=alpha, converged=True
+        log_evidence=total,
+        probabilities=np.exp(log_joint - total),
+        alpha=alpha,
+        converged=fit.converged,
     )

@@ -9,14 +9,20 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference import labels
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse
 from vi_helpers.inference.normal_wishart import NormalWishart
+from vi_helpers.models._mixture_columns import Basis, every_column, independent_columns
 
 
 @dataclass(frozen=True)
 class Prior:
-    """π ~ Dirichlet(`concentration`, ...), and each (μₖ, Λₖ) ~ `component`."""
+    """π ~ Dirichlet(`concentration`, ...), and each (μₖ, Λₖ) ~ `component`.
+
+    `adjustable` names those of `kappa0` and `scatter0` that the user left to the fit.
+    """
 
     concentration: float
     component: NormalWishart
+    adjustable: tuple[str, ...] = ()
+    is_narrowed: bool = False
 
 
 def read_points(points: ArrayLike) -> tuple[Array, tuple[str, ...]]:
@@ -61,36 +67,43 @@ def in_column_order(points: Any, prior: dict[str, Any]) -> dict[str, Any]:
     return prior | {"m0": labels.taken(m0, order.get("m0")), "scatter0": scatter0}
 
 
+def read_model(x: Array, prior: dict[str, Any]) -> tuple[Basis, Prior]:
+    """The columns to fit, and the prior over those. Given `scatter0`, all are fitted."""
+    if prior["scatter0"] is not None:
+        return every_column(x.shape[1]), read_prior(x, **prior)
+    basis = independent_columns(x)
+    prior = prior | {"m0": _read_mean(prior["m0"], x)[basis.kept]}
+    return basis, read_prior(x[:, basis.kept], **prior)
+
+
 def read_prior(
     points: Array,
     *,
     alpha0: float = 0.01,
     m0: ArrayLike | None = None,
-    kappa0: float = 0.1,
+    kappa0: float | None = None,
     nu0: float | None = None,
     scatter0: ArrayLike | None = None,
 ) -> Prior:
-    """The prior that `mixture.cavi` describes."""
+    """The prior that `mixture.cavi` describes, before any narrowing."""
+    dim = points.shape[1]
+    nu = positive("nu0", dim if nu0 is None else nu0)
+    if nu <= dim - 1:
+        raise ValueError(f"nu0 = {nu0!r}. With {dim} columns, pass more than {dim - 1}.")
+    scatter = np.diag(points.var(axis=0)) if scatter0 is None else _read_scatter(scatter0, points)
+    kappa = 0.1 if kappa0 is None else positive("kappa0", kappa0)
+    component = NormalWishart(_read_mean(m0, points), kappa, nu, scatter)
+    given = {"kappa0": kappa0, "scatter0": scatter0}
+    adjustable = tuple(name for name, value in given.items() if value is None)
+    return Prior(positive("alpha0", alpha0), component, adjustable)
+
+
+def _read_mean(m0: ArrayLike | None, points: Array) -> Array:
     dim = points.shape[1]
     mean = points.mean(axis=0) if m0 is None else finite_array("m0", m0, 1)
     if len(mean) != dim:
         raise ValueError(f"m0 has length {len(mean)}. Pass a number for each of {dim} columns.")
-    nu = positive("nu0", dim if nu0 is None else nu0)
-    if nu <= dim - 1:
-        raise ValueError(f"nu0 = {nu0!r}. With {dim} columns, pass more than {dim - 1}.")
-    scatter = _default_scatter(points) if scatter0 is None else _read_scatter(scatter0, points)
-    component = NormalWishart(mean, positive("kappa0", kappa0), nu, scatter)
-    return Prior(positive("alpha0", alpha0), component)
-
-
-def _default_scatter(points: Array) -> Array:
-    variances = (points - points[0]).var(axis=0)  # exactly zero for a constant column
-    if variances.min() < 1e-200:
-        raise ValueError(
-            f"points: column {variances.argmin()} does not vary, so it gives the prior no scale. "
-            "Leave it out, or pass scatter0."
-        )
-    return np.diag(variances)
+    return mean
 
 
 def _read_scatter(scatter0: ArrayLike, points: Array) -> Array:

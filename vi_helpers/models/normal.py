@@ -41,9 +41,6 @@ class NormalInverseGamma(NamedTuple):
         return float(lgamma(self.a) - self.a * np.log(self.b) + (LOG_2PI - np.log(self.kappa)) / 2)
 
 
-VAGUE = NormalInverseGamma(m=0.0, kappa=1e-6, a=0.01, b=0.01)
-
-
 class Factors(NamedTuple):
     """q(μ) = N(M, V) and q(σ²) = InvGamma(a, b)."""
 
@@ -105,14 +102,15 @@ class FactorisedPosterior(Posterior):
 def exact(
     x: ArrayLike,
     *,
-    m0: float = VAGUE.m,
-    kappa0: float = VAGUE.kappa,
-    a0: float = VAGUE.a,
-    b0: float = VAGUE.b,
+    m0: float | None = None,
+    kappa0: float = 1e-6,
+    a0: float = 0.01,
+    b0: float | None = None,
 ) -> ExactPosterior:
     """The posterior of `mu` and `sigma`, and the log evidence, in closed form.
 
-    The default prior is m₀ = 0, κ₀ = 1e-6 and a₀ = b₀ = 0.01.
+    The default prior is vague, and takes its origin and units from the data: m₀ is their mean, and
+    b₀ is a₀ times their variance. To compare evidences, pass a prior that was chosen without them.
     """
     x, prior = _checked(x, m0, kappa0, a0, b0)
     posterior = prior.updated(x)
@@ -153,10 +151,10 @@ def elbo(q: Factors, x: Array, prior: NormalInverseGamma) -> float:
 def cavi(
     x: ArrayLike,
     *,
-    m0: float = VAGUE.m,
-    kappa0: float = VAGUE.kappa,
-    a0: float = VAGUE.a,
-    b0: float = VAGUE.b,
+    m0: float | None = None,
+    kappa0: float = 1e-6,
+    a0: float = 0.01,
+    b0: float | None = None,
     max_sweeps: int = 1000,
 ) -> FactorisedPosterior:
     """The best q(μ) q(σ²), by coordinate ascent from the prior's E[1/σ²]. Priors as in `exact`."""
@@ -179,22 +177,24 @@ def cavi(
 
 
 def _checked(
-    x: ArrayLike, m0: float, kappa0: float, a0: float, b0: float
+    x: ArrayLike, m0: float | None, kappa0: float, a0: float, b0: float | None
 ) -> tuple[Array, NormalInverseGamma]:
-    x, mean = finite_array("x", x, 1), finite_array("m0", m0, 0)
-    for name, values in [("x", x), ("m0", mean)]:
-        refuse(name, values, np.abs(values) > 1e100, "is too large to square. Change its units")
-    prior = NormalInverseGamma(
-        float(mean), positive("kappa0", kappa0), positive("a0", a0), positive("b0", b0)
-    )
-    posterior = prior.updated(x)
-    if posterior.a <= 1:
+    x, a0 = _squarable("x", x, 1), positive("a0", a0)
+    if a0 + len(x) / 2 <= 1:
         raise ValueError("x has one value, which shows no spread. Add more, or set a0 above 0.5.")
-    if prior == VAGUE and len(x) * x.var() / 2 < 0.9 * posterior.b:
-        warn(
-            f"x has mean {x.mean():.6g} and sd {x.std():.3g}, where the default prior is not "
-            "vague: it inflates sigma. Set m0 near the mean and b0 below the variance, or change "
-            "the origin and the units of x.",
-            depth=2,
-        )
-    return x, prior
+    m0 = float(x.mean() if m0 is None else _squarable("m0", m0, 0))
+    b0 = a0 * _variance(x) if b0 is None else positive("b0", b0)
+    return x, NormalInverseGamma(m0, positive("kappa0", kappa0), a0, b0)
+
+
+def _squarable(name: str, values: ArrayLike, ndim: int) -> Array:
+    array = finite_array(name, values, ndim)
+    refuse(name, array, np.abs(array) > 1e100, "is too large to square. Change its units")
+    return array
+
+
+def _variance(x: Array) -> float:
+    variance = float(np.var(x - x[0]))  # exactly zero if the values are all equal
+    if variance < 1e-200:
+        raise ValueError("x does not vary, so it gives the prior no scale. Pass b0.")
+    return variance

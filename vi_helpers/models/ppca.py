@@ -88,10 +88,12 @@ def closed_form(x: ArrayLike, dim: int) -> Theta:
     in all the other directions.
     """
     x = _checked(x, dim)
-    variances, directions = np.linalg.eigh(x.T @ x / len(x))  # the smallest come first
-    noise = variances[:-dim].mean()
-    lengths = np.sqrt(np.maximum(variances[-dim:] - noise, 0))  # a tie may round below zero
-    return Theta((directions[:, -dim:] * lengths)[:, ::-1], noise)
+    # These are the eigenvectors of xᵀx. Forming xᵀx would round away the smaller columns.
+    _, singular_values, directions = np.linalg.svd(np.linalg.qr(x, mode="r"), full_matrices=False)
+    variances = singular_values**2 / len(x)  # the largest come first
+    noise = variances[dim:].sum() / (x.shape[1] - dim)
+    lengths = np.sqrt(np.maximum(variances[:dim] - noise, 0))  # a tie may round below zero
+    return Theta(directions[:dim].T * lengths, noise)
 
 
 def _rows_for(theta: Theta, x: ArrayLike) -> Array:
@@ -103,7 +105,7 @@ def _rows_for(theta: Theta, x: ArrayLike) -> Array:
 
 def _checked(x: ArrayLike, dim: int) -> Array:
     x, dim = finite_array("x", x, 2), whole("dim", dim)
-    if np.abs(x.mean(axis=0)).max() > 1e-6 * x.std():
+    if np.abs(x.mean(axis=0)).max() > 1e-3 * x.std():
         raise ValueError("x is not centred. Subtract each column's mean: x - x.mean(axis=0).")
     if (rank := np.linalg.matrix_rank(x)) <= dim:
         raise ValueError(

@@ -3,6 +3,7 @@ import pytest
 from scipy import special, stats
 
 from vi_helpers import datasets
+from vi_helpers.inference import FitWarning
 from vi_helpers.models.poisson_lognormal.exact import exact
 from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
 
@@ -59,3 +60,12 @@ def test_draws_follow_the_marginals():
 def test_extreme_counts_are_resolved(counts):
     posterior = exact(counts)
     assert posterior.converged and np.isfinite(posterior.summary().to_numpy()).all()
+
+
+@pytest.mark.parametrize(
+    ("a0", "finite"), [(0.5, [False, False]), (1, [True, False]), (2, [True] * 2)]
+)
+def test_with_all_zeros_sigma_has_only_the_moments_that_its_prior_has(a0, finite):
+    with pytest.warns(FitWarning, match="prior decides"):
+        sigma = exact([0] * 20, a0=a0).marginal("sigma")
+    assert np.isfinite([sigma.mean(), sigma.std()]).tolist() == finite

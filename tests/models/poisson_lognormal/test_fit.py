@@ -1,3 +1,4 @@
+import sys
 import warnings
 
 import numpy as np
@@ -47,6 +48,27 @@ def test_simulated_counts_match_the_exact_posterior(mu, sigma, n, sd_within):
         counts = simulate(mu, sigma, n, seed)
         of_mean, of_sd = errors(fit(counts), exact(counts))
         assert of_mean < 0.25 and of_sd < sd_within
+
+
+@pytest.mark.parametrize(
+    ("mu", "sigma", "n"), [(3, 1, 101), (-2, 2, 400), (0, 0.5, 1500), (-4, 2, 3000), (-2, 4, 200)]
+)
+def test_the_means_are_right_even_where_the_posterior_is_skewed(mu, sigma, n):
+    counts = simulate(mu, sigma, n, 0)
+    truth = exact(counts)
+    for offset in (None, np.zeros(n)):  # by distinct counts, and row by row
+        of_mean, of_sd = errors(fit(counts, offset=offset), truth)
+        assert of_mean < 0.03 and of_sd < 0.05
+
+
+def test_so_they_are_with_many_covariates_for_the_rows():
+    rng = np.random.default_rng(0)
+    d = rng.normal(size=(900, 9))
+    counts = np.exp(rng.normal(18 + d[:, 0])).round()  # so huge that this is a linear regression
+    _, [squares], *_ = np.linalg.lstsq(np.column_stack([np.ones(900), d]), np.log(counts))
+    truth = scipy.stats.gengamma(1 + (900 - 10) / 2, -2, scale=np.sqrt(0.1 + squares / 2))
+    sigma = fit(counts, covariates=d).marginal("sigma")
+    assert sigma.mean() == pytest.approx(truth.mean(), abs=0.03 * truth.std())
 
 
 @pytest.mark.parametrize("slopes", [[], [0.5, -0.03]], ids=["plain", "covariates"])
@@ -116,10 +138,10 @@ def test_lists_frames_and_memory_maps_give_the_same_fit(tmp_path):
 @pytest.mark.parametrize(
     "counts", [[0, 0, 0, 1, 2, 5, 14], [1e6, 2e6, 5e5, 4e6], [1.0, 2.0], [0] * 9990 + [1] * 10]
 )
-def test_few_or_sparse_counts_get_a_finite_fit_and_a_warning(counts):
+def test_few_or_sparse_counts_fail_with_a_warning(counts):
     with pytest.warns(FitWarning, match=f"{TOO_FEW}.*`exact` or `mcmc`") as caught:
         fitted = fit(counts)
-    assert caught[0].filename == __file__
+    assert caught[0].filename == __file__ and not fitted.converged
     assert np.isfinite(fitted.summary()).all(axis=None) and TOO_FEW in repr(fitted)
 
 
@@ -200,10 +222,10 @@ def test_any_counts_give_a_fit_that_is_right_or_warns(counts):
     fitted, said = with_warnings(counts)
     assert np.isfinite(fitted.summary()).all(axis=None) and np.isfinite(fitted.elbo).all()
     if said:
-        assert "`exact` or `mcmc`" in said
+        assert "`exact` or `mcmc`" in said and not fitted.converged
     else:
         of_mean, of_sd = errors(fitted, exact(counts))
-        assert fitted.converged and of_mean < 0.25 and of_sd < 0.1
+        assert fitted.converged and of_mean < 0.1 and of_sd < 0.1
 
 
 @settings(max_examples=80)
@@ -211,7 +233,9 @@ def test_any_counts_give_a_fit_that_is_right_or_warns(counts):
 def test_any_counts_with_covariates_reach_the_peak_or_warn(counts, spread):
     rng = np.random.default_rng(0)
     d, offset = scipy.stats.zscore(rng.exponential(size=len(counts))), rng.normal(0, 1, len(counts))
-    fitted, said = with_warnings(counts, covariates=d, offset=spread * offset)
+    with pytest.MonkeyPatch.context() as patch:  # so that it reports the peak, and not the mean
+        patch.setattr(sys.modules[fit.__module__], "SKEWED", np.inf)
+        fitted, said = with_warnings(counts, covariates=d, offset=spread * offset, m0=0, b0=0.1)
     assert np.isfinite(fitted.summary()).all(axis=None) and np.isfinite(fitted.elbo).all()
 
     def log_posterior(intercept, slope, sigma):

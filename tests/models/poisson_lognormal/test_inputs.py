@@ -47,7 +47,7 @@ def test_the_type_of_the_counts_does_not_matter(fit):
 @every_fit
 def test_all_zeros_warn_at_the_callers_line(fit):
     with pytest.warns(FitWarning, match="prior decides") as caught:
-        assert np.isfinite(fit([0, 0], s0=2).summary().to_numpy()).all()
+        assert np.isfinite(fit([0, 0], s0=2, a0=3).summary().to_numpy()).all()
     assert caught[0].filename == __file__
 
 

@@ -3,8 +3,11 @@ import pytest
 
 from vi_helpers import datasets
 from vi_helpers.inference import FitWarning
+from vi_helpers.inference.draws import from_chain
+from vi_helpers.models.poisson_lognormal._covariates import read_data
 from vi_helpers.models.poisson_lognormal.exact import exact
-from vi_helpers.models.poisson_lognormal.mcmc import mcmc
+from vi_helpers.models.poisson_lognormal.mcmc import mcmc, sweeps
+from vi_helpers.models.poisson_lognormal.prior import Prior
 
 FEW = [0, 0, 0, 1, 2, 5, 14]
 
@@ -30,6 +33,22 @@ def test_on_rand_it_agrees_with_the_exact_posterior():
 )
 def test_it_agrees_where_the_prior_matters(counts, prior):
     assert_means_agree(mcmc(counts, **prior), exact(counts, **prior).summary()["mean"])
+
+
+@pytest.mark.parametrize("counts", [[0] * 480 + [1] * 19 + [2], [0, 1, 1, 0, 2, 1, 3, 0] * 25])
+def test_sparse_or_nearly_poisson_counts_get_enough_draws(counts):
+    assert_means_agree(mcmc(counts), exact(counts).summary()["mean"])
+
+
+def test_the_joint_move_keeps_the_posterior_with_a_covariate_and_an_offset():
+    options = {"covariates": [0, 1, 3, 2, 5, 4, 9], "offset": [0, 1, 0, -1, 0, 1, 2]}
+    prior = {"m0": 1, "s0": 0.5, "a0": 4, "b0": 3}
+    data = read_data(FEW, **options)
+    chain = sweeps(data, Prior(**prior), np.random.default_rng(0), together=True)
+    states = np.array([next(chain).state for _ in range(5500)])[500:]
+    ours, plain = from_chain(states, data.names, 1, ""), mcmc(FEW, **options, **prior)
+    error = np.hypot(ours.standard_error, plain.standard_error)
+    assert np.all(np.abs(states.mean(axis=0) - plain.draws.mean(axis=0)) < 4 * error)
 
 
 def test_a_constant_offset_shifts_mu():

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -11,6 +13,12 @@ from vi_helpers.models.poisson_lognormal._one_pass import expand
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
 from vi_helpers.models.poisson_lognormal.log_posterior import row_terms
 from vi_helpers.models.poisson_lognormal.prior import Prior
+
+
+@pytest.fixture(autouse=True)
+def at_the_peak(monkeypatch):
+    """These tests are of the search for the peak, so `fit` is kept from moving on to the mean."""
+    monkeypatch.setattr(sys.modules[fit.__module__], "SKEWED", np.inf)
 
 
 @pytest.fixture(scope="module")

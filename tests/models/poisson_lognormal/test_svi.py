@@ -94,6 +94,22 @@ def test_a_slow_drift_on_sparse_counts_is_not_convergence():
     assert fit.path[250:].std(axis=0).max() < 0.05 < abs(fit.marginal("mu").mean() + 3)
 
 
+def test_by_default_it_steps_on_until_it_has_arrived():
+    counts = np.tile(VISITS, 4)
+    with pytest.warns(FitWarning, match="After 4000 steps"):
+        fixed = svi(counts, n_steps=4000)
+    fit, optimum = svi(counts), cavi(counts).summary()
+    assert fit.converged and np.array_equal(fit.path[:4001], fixed.path)
+    assert np.all(np.abs(fit.summary()["mean"] - optimum["mean"]) < optimum["sd"])
+
+
+def test_by_default_it_checks_every_row():
+    dose = np.arange(5e6)
+    dose[1] = np.nan
+    with pytest.raises(ValueError, match=r"\[1\] = nan"):
+        svi(np.ones(len(dose), dtype=np.uint8), covariates=dose, max_seconds=1e-9)
+
+
 def test_a_looser_tolerance_is_met_sooner_and_a_seed_repeats():
     first, again = (svi(VISITS, n_steps=200, tolerance=0.05, rng=3) for _ in range(2))
     assert first.converged and np.array_equal(first.path, again.path)

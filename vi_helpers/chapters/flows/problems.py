@@ -63,8 +63,8 @@ def _log_determinant(first: First, second: Second) -> Part:
     return Part(
         r"""
         Find $\log\lvert\det J\rvert$, where $J$ is the Jacobian matrix of the map from
-        $\varepsilon$ to $z$. Your answer may use the parameters, and the noise as `eps_1` and
-        `eps_2`.
+        $\varepsilon$ to $z$. Your answer may use the parameters and the noise.
+        Type the noise as `eps_1` and `eps_2`.
         """,
         answer=answer,
         mistakes=[

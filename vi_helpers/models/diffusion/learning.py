@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam, network
 from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
-from vi_helpers.inference.reporting import brief, warn
+from vi_helpers.inference.reporting import brief
 from vi_helpers.models.diffusion.chain import Chain, Step
 from vi_helpers.models.diffusion.exact import Mixture
 from vi_helpers.models.diffusion.model import Model, Predictor
@@ -83,4 +83,4 @@ def _check_scale(x: Array) -> None:
     size = np.sqrt(np.mean(x**2, axis=0))
     if np.any((size < 1 / 3) | (size > 3)):
         why = "The chain and the network expect about 1, so standardise each column."
-        warn(f"The data's columns have root mean squares near {brief(size.round(2))}. {why}", 2)
+        raise ValueError(f"data has columns with root mean squares near {brief(size)}. {why}")

@@ -53,13 +53,13 @@ def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = No
     w, tau = theta[:-1], np.exp(theta[-1])
     terms_of: Callable[[Array, Array], RowTerms] = partial(row_terms, tau=tau, nodes=nodes_for(tau))
     if probe is not None:
-        typical = list(_batches(probe))
+        typical = list(batches(probe))
         x = np.concatenate([batch.x for batch in typical])
         means = np.concatenate([batch.d @ w + batch.offset for batch in typical])
         terms_of = Lookup(x, means, tau, most_cells=sample.n // 16).row_terms
     parts = (
         log_likelihood(terms_of(batch.x, batch.d @ w + batch.offset), batch.d)
-        for batch in _batches(sample)
+        for batch in batches(sample)
     )
     return Expansion(theta, total(parts), prior)
 
@@ -85,7 +85,7 @@ def extrapolate(here: Expansion, probe: Sample, prior: Prior) -> Array | None:
 
 def largest_sd(sample: Sample, cov: Array) -> float:
     """The posterior sd of wᵀd, in the row where it is largest."""
-    variances = (np.sum(batch.d @ cov * batch.d, axis=1).max() for batch in _batches(sample))
+    variances = (np.sum(batch.d @ cov * batch.d, axis=1).max() for batch in batches(sample))
     return max(variances) ** 0.5
 
 
@@ -95,12 +95,12 @@ def _start(sample: Sample, prior: Prior, rng: np.random.Generator) -> Array:
         pilot = draw(sample.data, max(sample.n // PILOT_THINNING, SMALLEST_PILOT), rng)
         peak, _ = find_peak(pilot, prior, rng, tolerance=1.0)
         return peak.theta
-    log_rates = np.concatenate([np.log(batch.x + 0.5) - batch.offset for batch in _batches(sample)])
+    log_rates = np.concatenate([np.log(batch.x + 0.5) - batch.offset for batch in batches(sample)])
     coefficients = np.zeros(sample.data.dim - 1)
     log_tau = -np.log(max(log_rates.var(), 0.25))
     return np.array([log_rates.mean(), *coefficients, log_tau])
 
 
-def _batches(sample: Sample) -> Iterator[Batch]:
+def batches(sample: Sample) -> Iterator[Batch]:
     parts = sample.parts(min(CHUNK, CHUNK_ENTRIES // sample.data.dim))
     return map(sample.data.batch, with_progress(parts, "Rows"))

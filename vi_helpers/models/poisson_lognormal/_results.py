@@ -29,6 +29,19 @@ class Chain(Draws, Regression):
     """The draws of `mcmc`."""
 
 
+@dataclass(frozen=True, eq=False)
+class HeavyTailed(Tabulated):
+    """Beyond the table, P(X > x) falls as x^−`power`. Only lower moments than that are finite."""
+
+    power: float
+
+    def mean(self) -> float:
+        return super().mean() if self.power > 1 else np.inf
+
+    def std(self) -> float:
+        return super().std() if self.power > 2 else np.inf
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GridPosterior(Posterior):
     """`mass[i, j]` is the probability of the cell around `mu[i, j]` and `sigma[i]`."""
@@ -37,6 +50,7 @@ class GridPosterior(Posterior):
     sigma: Array
     mass: Array
     log_evidence: float
+    _tail_power: float
     _kind: ClassVar[str] = EXACT
 
     @property
@@ -54,7 +68,8 @@ class GridPosterior(Posterior):
 
     def _marginal(self, index: int) -> Marginal:
         if index == 1:
-            return Tabulated(self.sigma, self.mass.sum(axis=1) / np.gradient(self.sigma))
+            density = self.mass.sum(axis=1) / np.gradient(self.sigma)
+            return HeavyTailed(self.sigma, density, self._tail_power)
         points = np.linspace(self.mu.min(), self.mu.max(), 4001)
         rows = zip(self.mu, self.mass / np.gradient(self.mu, axis=1), strict=True)
         parts = [np.interp(points, mu, density, left=0, right=0) for mu, density in rows]

@@ -44,6 +44,9 @@ class Trace:
         self.elbo.append(updates.batch_elbo(q, batch, self.n, self.prior))
         self.directions.append(self.direction(q, batch))
 
+    def forget_last(self) -> None:
+        del self.path[-1], self.elbo[-1], self.directions[-1]
+
     def direction(self, q: Globals, batch: Sums) -> Array:
         """To first order, how a step with ρ = 1 would move the centre. At the optimum it is 0."""
         eta1, eta2 = updates.target_mu(q, batch, self.n, self.prior)
@@ -70,17 +73,20 @@ class Trace:
         distance = convergence.distance_to_root(self.directions[-1][None], slope)
         return bool(np.all(distance <= allowed))
 
-    def why_not_within(self, allowed: Array | float, slope: Array | None) -> str:
-        """For noisy steps: why their average may not be that near to the optimum, or ""."""
+    def excess(self, allowed: Array | float, slope: Array | None) -> tuple[float, str]:
+        """For noisy steps: how far their average may be from the optimum, over what is `allowed`.
+
+        If that is above 1, it comes with a sentence that says so.
+        """
         after = f"After {self.n_steps} steps"
         if self.n_steps < convergence.FEWEST_STEPS or slope is None:
-            return f"{after}, there is no telling how far off the optimum is."
+            return np.inf, f"{after}, there is no telling how far off the optimum is."
         late = slice(len(self.path) // 2, None)
         directions = np.array(self.directions[late])
         distance = convergence.distance_to_root(directions, slope, standard_errors=3)
         distance += np.var(self.path[late], axis=0)  # the bias that jitter leaves in an average
-        if np.all(distance <= allowed):
-            return ""
         worst = np.argmax(distance / allowed)
         most = np.broadcast_to(allowed, distance.shape)[worst]
-        return f"{after}, a mean may be {distance[worst]:.2g} off; {most:.2g} is allowed."
+        excess = float(distance[worst] / most)
+        fault = f"{after}, a mean may be {distance[worst]:.2g} off; {most:.2g} is allowed."
+        return excess, "" if excess <= 1 else fault

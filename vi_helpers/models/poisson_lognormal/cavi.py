@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array, whole
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.models.poisson_lognormal._batches import LocalStep, sum_over_distinct
+from vi_helpers.models.poisson_lognormal._covariates import read_data
+from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._factors import Factors
-from vi_helpers.models.poisson_lognormal._inputs import NAMES, distinct, read_counts
+from vi_helpers.models.poisson_lognormal._inputs import NAMES, distinct
 from vi_helpers.models.poisson_lognormal._results import MeanFieldPosterior, mean_field_posterior
 from vi_helpers.models.poisson_lognormal._trace import Trace, sds
 from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors
@@ -87,19 +89,21 @@ def cavi(
     m0: float = Prior.m0,
     s0: float = Prior.s0,
     a0: float = Prior.a0,
-    b0: float = Prior.b0,
+    b0: float | None = None,
 ) -> MeanFieldPosterior:
     """The best mean-field approximation, with each q(zᵢ) of "free" form or "gaussian".
 
-    The priors are μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0). Equal counts share a local factor, so
-    a sweep's time grows only with the number of distinct counts. Both kinds give intervals that
-    are too narrow, and Gaussian factors bias σ too: for an answer to report, use `fit` or `exact`.
+    The priors are μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0), with the defaults of `fit`.
+
+    Equal counts share a local factor, so a sweep's time grows only with the number of distinct
+    counts. Both kinds give intervals that are too narrow, and Gaussian factors bias σ too: for an
+    answer to report, use `fit` or `exact`.
     """
     if local not in tuple(LOCAL_FACTORS):
         raise ValueError(f'local = {local!r}. Choose "free" or "gaussian".')
-    prior = Prior(m0, s0, a0, b0)
     sweeps = range(whole("max_sweeps", max_sweeps))
-    data = distinct(read_counts(counts))
+    rows = read_data(counts)
+    data, prior = distinct(rows.counts), read_prior(rows, m0, s0, a0, b0)
 
     start = centred_on(np.array([data.rough_mu]), 1.0, data.n, np.array([[data.n]]), prior)
     local_step = partial(sum_over_distinct, data, LOCAL_FACTORS[local])

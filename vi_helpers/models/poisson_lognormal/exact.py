@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.models.poisson_lognormal._chunks import chunks
+from vi_helpers.models.poisson_lognormal._covariates import read_data
+from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._grid import Grid, LogJoint, span_of_log_tau, span_of_mu
-from vi_helpers.models.poisson_lognormal._inputs import NAMES, Distinct, distinct, read_counts
+from vi_helpers.models.poisson_lognormal._inputs import NAMES, Distinct, distinct
 from vi_helpers.models.poisson_lognormal._results import GridPosterior
 from vi_helpers.models.poisson_lognormal.log_posterior import log_prior, row_terms
 from vi_helpers.models.poisson_lognormal.prior import Prior
@@ -44,16 +46,17 @@ def exact(
     m0: float = Prior.m0,
     s0: float = Prior.s0,
     a0: float = Prior.a0,
-    b0: float = Prior.b0,
+    b0: float | None = None,
 ) -> GridPosterior:
     """The posterior of μ and σ, and the `log_evidence`, with every zᵢ integrated out.
 
-    The priors are μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0). The grid is refined until leaving out
-    every other row and column moves under 1% of the probability. The time grows with the number
-    of distinct counts, and hardly with the number of counts.
+    The priors are μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0), with the defaults of `fit`.
+
+    The grid is refined until leaving out every other row and column moves under 1% of the
+    probability. The time grows with the number of distinct counts, and hardly with the rows.
     """
-    prior = Prior(m0, s0, a0, b0)
-    data = distinct(read_counts(counts))
+    rows = read_data(counts)
+    data, prior = distinct(rows.counts), read_prior(rows, m0, s0, a0, b0)
     density = partial(log_joint, data, prior)
     low, high = span_of_log_tau(density, data, prior)
     for points in (25, 49, 97, 193):
@@ -73,6 +76,8 @@ def exact(
         mass=mass[::-1],
         log_evidence=log_evidence,
         converged=converged,
+        # Far out, the prior's density falls as σ^(−2a₀ − 1), and each count above 0 adds a 1/σ.
+        _tail_power=2 * prior.a0 + data.times[data.x > 0].sum(),
     )
 
 

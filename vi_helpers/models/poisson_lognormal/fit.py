@@ -6,6 +6,7 @@ log_posterior.py has the derivatives, which are simplest in log τ = −2 log σ
 search, in which an `Expansion` is the log posterior's value and derivatives at one point.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.reporting import warn
 from vi_helpers.models.poisson_lognormal import _one_pass, updates
 from vi_helpers.models.poisson_lognormal._chunks import chunks, total
-from vi_helpers.models.poisson_lognormal._covariates import Data, Sample, read_data
+from vi_helpers.models.poisson_lognormal._covariates import Batch, Data, Sample, read_data
+from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._inputs import Distinct, distinct
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
 from vi_helpers.models.poisson_lognormal._results import CalibratedFit
+from vi_helpers.models.poisson_lognormal._skew import Rows, mean_less_peak, thinned
 from vi_helpers.models.poisson_lognormal.log_posterior import log_likelihood_of_distinct, row_terms
 from vi_helpers.models.poisson_lognormal.moment_estimates import from_moments
 from vi_helpers.models.poisson_lognormal.newton import Expansion, Peak, newton
@@ -31,6 +34,7 @@ SURVEY = 50_000  # the covariates' means and sds are taken from at least this ma
 FEWEST_ROWS = 101
 LARGEST_SD_OF_LOG_SIGMA = 0.1
 LARGEST_SD_OF_MEAN = 0.5
+SKEWED = 1 / 3  # from this share of a limit on, the mean is not quite at the peak
 
 WIDEST_OFFSET = 50  # one exposure would then be 10²¹ times another
 
@@ -61,10 +65,10 @@ def fit(
     *,
     covariates: Any = None,
     offset: ArrayLike | None = None,
-    m0: float = Prior.m0,
+    m0: float | None = None,
     s0: float = Prior.s0,
     a0: float = Prior.a0,
-    b0: float = Prior.b0,
+    b0: float | None = None,
     rng: Seed = 0,
 ) -> CalibratedFit:
     """The posterior of zᵢ ~ N(intercept + coefficients · covariatesᵢ + offsetᵢ, σ²), xᵢ ~ Poisson.
@@ -72,29 +76,38 @@ def fit(
     `covariates` has a row for each count, and `offset` is the log of each row's exposure. Rows may
     be in any order, and memory-mapped. Results are in the covariates' own units; the priors, which
     are N(m0, s0²) for the intercept, N(0, s0²) for each coefficient and InvGamma(a0, b0) for σ²,
-    are for standardised columns. With few or sparse counts this warns, and says what to use.
+    are for standardised columns. By default m0 is 0, less the log of the mean exposure, and b0 is
+    0.1, or less if the log rates plainly vary less than that.
+
+    With few or sparse counts the fit fails: `converged` is false, and a warning says what to use.
 
     Pandas objects are paired by their labels, or refused if those leave any doubt. A `category`
     column gets a coefficient for each level in use but the first, named as in "town[York]".
     """
-    prior, rng = Prior(m0, s0, a0, b0), np.random.default_rng(rng)
     data = read_data(counts, covariates, offset, survey=SURVEY)
+    prior, rng = read_prior(data, m0, s0, a0, b0), np.random.default_rng(rng)
+    parts: Iterable[Rows]
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
         if covariates is None and offset is None:
-            peak = find_peak(distinct(data.counts), prior)
+            x, times = tally = distinct(data.counts)
+            peak = find_peak(tally, prior)
             sd_of_mean = peak.cov[0, 0] ** 0.5
+            parts = [(Batch(x, np.ones((len(x), 1)), 0.0), times)]
         else:
             peak, typical_rows = _one_pass.find_peak(Sample(data), prior, rng)
             sd_of_mean = _one_pass.largest_sd(typical_rows, peak.cov[:-1, :-1])
-    q = linear_response(peak)
-    if caution := _caution(data, peak.converged, q.sd[-1], sd_of_mean):
+            parts = thinned(_one_pass.batches(Sample(data)), data.n, peak.cov, rng)
+    strain, reason = _nearest_limit(data, peak.cov[-1, -1] ** 0.5 / 2, sd_of_mean)
+    if caution := _caution(data, peak.converged, reason if strain > 1 else ""):
         warn(caution)
+    elif strain > SKEWED:
+        peak = peak._replace(theta=peak.theta + mean_less_peak(peak, parts, prior))
     return CalibratedFit(
         names=data.names,
         elbo=np.array([_elbo(expansion, prior) for expansion in peak.visited]),
-        converged=peak.converged,
+        converged=not caution,
         caution=caution,
-        _q=q,
+        _q=linear_response(peak),
         _covariates=data.covariates,
         _to_user_units=data.to_user_units,
     )
@@ -120,17 +133,23 @@ def _elbo(here: Expansion, prior: Prior) -> float:
     return updates.global_term(q, prior) + updates.local_terms(q, rows.n, sum_dd, rows.value)
 
 
-def _caution(data: Data, converged: bool, sd_of_log_sigma: float, sd_of_mean: float) -> str:
-    """Why the fit should not be trusted, and what to do, or "" if it can be."""
-    too_little = "The data are too few or too sparse for `fit`, whose intervals may be off"
-    if not converged:
+def _nearest_limit(data: Data, sd_of_log_sigma: float, sd_of_mean: float) -> tuple[float, str]:
+    """The share of a limit that the data reach, where that is largest, and what it means."""
+    rows_needed = max(FEWEST_ROWS, 8 * data.dim**2)
+    few_rows = f"there are only {data.n} rows for {data.dim + 1} parameters"
+    return max(
+        ((rows_needed / data.n) ** 0.5, few_rows),
+        (sd_of_log_sigma / LARGEST_SD_OF_LOG_SIGMA, "they say little about σ"),
+        (sd_of_mean / LARGEST_SD_OF_MEAN, "they say little about the rate of some rows"),
+    )
+
+
+def _caution(data: Data, found_peak: bool, too_little: str) -> str:
+    """Why the fit failed, and what to do, or "" if it did not."""
+    if not found_peak:
         why = "This fit did not converge: Newton's method found no peak"
-    elif data.n < max(FEWEST_ROWS, 8 * data.dim**2):  # or the peak's σ is over ¼ sd too low
-        why = f"{too_little}: there are only {data.n} rows for {data.dim + 1} parameters"
-    elif sd_of_log_sigma > LARGEST_SD_OF_LOG_SIGMA:
-        why = f"{too_little}: they say little about σ"
-    elif sd_of_mean > LARGEST_SD_OF_MEAN:
-        why = f"{too_little}: they say little about the rate of some rows"
+    elif too_little:
+        why = f"This fit failed, as the data are too few or too sparse for `fit`: {too_little}"
     else:
         return ""
     if data.table is None and data.offset is None:

@@ -12,7 +12,7 @@ class Prior:
     """μ ~ N(m0, s0²) and σ² ~ InvGamma(a0, b0).
 
     With covariates, the intercept has μ's prior and each coefficient N(0, s0²), all on the scale
-    of the standardised columns.
+    of the standardised columns. A fit adapts the defaults of m0 and b0 to its data.
     """
 
     m0: float = 0.0

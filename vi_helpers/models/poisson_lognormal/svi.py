@@ -6,7 +6,7 @@ Hoffman, Blei, Wang and Paisley, Stochastic variational inference (2013).
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,35 +17,38 @@ from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.models.poisson_lognormal._batches import sum_over_rows
 from vi_helpers.models.poisson_lognormal._covariates import Data, Sample, draw, read_data
+from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._results import MeanFieldPosterior, mean_field_posterior
 from vi_helpers.models.poisson_lognormal._trace import Trace, sds
 from vi_helpers.models.poisson_lognormal.cavi import sweep_until_settled
 from vi_helpers.models.poisson_lognormal.prior import Prior
-from vi_helpers.models.poisson_lognormal.updates import Globals, Sums, centred_on, global_step
+from vi_helpers.models.poisson_lognormal.updates import Globals, centred_on, global_step
+
+FIRST_STEPS, MOST_STEPS = 4000, 250_000
 
 
 def run_svi(
-    q: Globals, data: Data, B: int, rhos: Iterable[float], prior: Prior, rng: np.random.Generator
-) -> tuple[Globals, Trace]:
-    """A step for each step size ρ, and then the average of M and σ over the later half of them.
-
-    The `trace` records M, σ and the ELBO at each step.
-    """
-
-    def local_step(q: Globals) -> Sums:
-        """Draw a batch, fit its local factors, and add them up."""
-        return sum_over_rows(draw(data, B, rng), q.M, q.tau)
-
-    trace = Trace(data.n, prior)
-    for rho in rhos:
-        batch = local_step(q)
+    q: Globals,
+    data: Data,
+    B: int,
+    rhos: Iterable[float],
+    prior: Prior,
+    rng: np.random.Generator,
+    trace: Trace,
+) -> Globals:
+    """A step for each step size ρ. The `trace` records M, σ and the ELBO before each."""
+    for rho in with_progress(rhos, "Steps"):
+        batch = sum_over_rows(draw(data, B, rng), q.M, q.tau)  # the local step
         trace.record(q, batch)
         q = global_step(q, batch, data.n, rho, prior)
-    trace.record(q, local_step(q))
+    return q
 
+
+def averaged(q: Globals, trace: Trace) -> Globals:
+    """q, moved to the average of M and σ over the later half of the steps."""
     average = tail_average(trace.path)
     M, sigma = average[:-1], average[-1]
-    return q._replace(M=M, b=q.a * sigma**2), trace
+    return q._replace(M=M, b=q.a * sigma**2)
 
 
 def svi(
@@ -53,7 +56,7 @@ def svi(
     *,
     covariates: Any = None,
     batch_size: int | None = 1000,
-    n_steps: int = 4000,
+    n_steps: int | None = None,
     schedule: Callable[[int], float] | None = None,
     tolerance: float | None = None,
     max_seconds: float | None = None,
@@ -61,14 +64,14 @@ def svi(
     m0: float = Prior.m0,
     s0: float = Prior.s0,
     a0: float = Prior.a0,
-    b0: float = Prior.b0,
+    b0: float | None = None,
 ) -> MeanFieldPosterior:
-    """The optimum that free-form `cavi` finds, from `n_steps` random batches, averaged.
+    """The optimum that free-form `cavi` finds, from random batches, averaged.
 
     `covariates` is read as in `fit`. Its columns are standardised inside, and the priors are
     on that scale: N(m0, s0²) for μ or the intercept, N(0, s0²) for a coefficient, and
-    InvGamma(a0, b0) for σ². Results are in the user's units. The intervals are too narrow, as
-    mean field's are: for an answer to report, use `fit`.
+    InvGamma(a0, b0) for σ², with the defaults of `fit`. Results are in the user's units. The
+    intervals are too narrow, as mean field's are: for an answer to report, use `fit`.
 
     The default `schedule` is `Schedule(delay=10)`, scaled down for very small batches. Each entry
     of `elbo` is an estimate from one batch. With `batch_size=None`, or at least n, the steps are
@@ -76,16 +79,17 @@ def svi(
     either kind early.
 
     The fit has converged if every mean is judged to be within one sd of q of the optimum, or
-    within `tolerance`, if given, on the standardised scale. A short run on many rows reads only
-    some rows of `covariates`, and checks only those.
+    within `tolerance`, if given, on the standardised scale. Without `n_steps` it takes 4,000, and
+    doubles them until then. It gives up if that looks set to take over 250,000.
     """
-    prior, rng = Prior(m0, s0, a0, b0), np.random.default_rng(rng)
-    steps = _steps(whole("n_steps", n_steps), max_seconds)
+    most_steps = 2 * MOST_STEPS if n_steps is None else whole("n_steps", n_steps)
+    steps = _steps(most_steps, max_seconds)
     tolerance = None if tolerance is None else positive("tolerance", tolerance)
     B = None if batch_size is None else whole("batch_size", batch_size)
-    # Standardising the covariates from all the rows could take longer than the steps themselves.
-    survey = None if B is None else max(20_000, B * n_steps // 4)
+    # Standardising the covariates from all the rows could take longer than a short run itself.
+    survey = None if B is None else max(20_000, B * most_steps // 4)
     data = read_data(counts, covariates, survey=survey)
+    prior, rng = read_prior(data, m0, s0, a0, b0), np.random.default_rng(rng)
 
     q = _first_guess(data, prior, rng)
     if B is None or data.n <= B:
@@ -94,18 +98,42 @@ def svi(
         q, trace, fault = sweep_until_settled(q, all_rows, prior, steps, tolerance, probe)
     else:
         first_rho = min(1, B / (50 * data.dim))  # a full step needs about 50 rows for each weight
-        schedule = schedule or Schedule(first=first_rho, delay=10)
-        q, trace = run_svi(q, data, B, _step_sizes(schedule, steps), prior, rng)
-
-        # The test of inference/convergence.py, with its slope measured on a sample of rows.
-        probe = partial(sum_over_rows, draw(data, _probe_size(trace, B), rng))
-        slope = trace.slope(q, probe)
-        fault = trace.why_not_within(allowed=tolerance or sds(q), slope=slope)
+        rhos = _step_sizes(schedule or Schedule(first=first_rho, delay=10), steps)
+        q, trace, fault = _step_until_near(q, data, B, rhos, n_steps, tolerance, prior, rng)
     if fault:
         warn(f"{fault} Take more steps, or use `fit`.")
     return mean_field_posterior(
         q, trace, data.names, data.to_user_units, converged=not fault, covariates=data.covariates
     )
+
+
+def _step_until_near(
+    q: Globals,
+    data: Data,
+    B: int,
+    rhos: Iterator[float],
+    n_steps: int | None,
+    tolerance: float | None,
+    prior: Prior,
+    rng: np.random.Generator,
+) -> tuple[Globals, Trace, str]:
+    """The averaged q, the way there, and why q may not be near enough to the optimum, or ""."""
+    trace, more = Trace(data.n, prior), n_steps or FIRST_STEPS
+    while True:
+        goal = len(trace.path) + more
+        q = run_svi(q, data, B, islice(rhos, more), prior, rng, trace)
+        trace.record(q, sum_over_rows(draw(data, B, rng), q.M, q.tau))
+        average = averaged(q, trace)
+
+        # The test of inference/convergence.py, with its slope measured on a sample of rows.
+        probe = partial(sum_over_rows, draw(data, _probe_size(trace, B), rng))
+        excess, fault = trace.excess(tolerance or sds(average), trace.slope(average, probe))
+        steps_needed = trace.n_steps * excess**2  # an average's error falls as 1/√steps
+        out_of_time = trace.n_steps < goal
+        if not fault or n_steps or out_of_time or steps_needed > MOST_STEPS:
+            return average, trace, fault
+        more = trace.n_steps
+        trace.forget_last()  # the next step records this q again
 
 
 def _first_guess(data: Data, prior: Prior, rng: np.random.Generator) -> Globals:
@@ -126,7 +154,7 @@ def _steps(n_steps: int, max_seconds: float | None) -> Iterable[int]:
 
 
 def _step_sizes(schedule: Callable[[int], float], steps: Iterable[int]) -> Iterator[float]:
-    for t in with_progress(steps, "Steps"):
+    for t in steps:
         rho = schedule(t)
         if not 0 < rho <= 1:
             raise ValueError(f"schedule({t}) = {rho!r}. Keep it above 0 and at most 1.")

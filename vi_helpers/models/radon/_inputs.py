@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vi_helpers.inference.arrays import Array, finite_array, refuse
+from vi_helpers.models._fixed_priors import refuse_beyond_prior
 
 COLUMNS = ["county", "floor", "log_radon"]
+PRIOR_SD = 10.0  # of μ and b
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,5 +37,15 @@ def read_homes(homes: Any) -> Homes:
     floor, log_radon = (finite_array(name, homes[name], 1) for name in COLUMNS[1:])
     county, _ = homes["county"].factorize(sort=True)
     refuse("county", np.asarray(homes["county"]), county < 0, "is missing. Leave that home out")
+    _check_units(floor, log_radon)
     order = np.argsort(county, kind="stable")
     return Homes(county[order], floor[order], log_radon[order])
+
+
+def _check_units(floor: Array, log_radon: Array) -> None:
+    """The least-squares line, and the spread around it, must be possible under the prior."""
+    [b], *_ = np.linalg.lstsq((floor - floor.mean())[:, None], log_radon - log_radon.mean())
+    levels = log_radon - b * floor
+    refuse_beyond_prior("The slope of log_radon on floor", b, 3 * PRIOR_SD)
+    refuse_beyond_prior("The mean of log_radon at floor 0", levels.mean(), 3 * PRIOR_SD)
+    refuse_beyond_prior("The sd of log_radon", levels.std(), 3)

@@ -17,11 +17,13 @@ from vi_helpers.inference.gaussian import LOG_2PI, log_normal
 from vi_helpers.inference.on_grid import Tabulated
 from vi_helpers.inference.parameters import read_parameters
 from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
-from vi_helpers.models.radon._inputs import Homes, read_homes
-from vi_helpers.models.radon.model import PRIOR_SD, Model, log_half_normal
+from vi_helpers.inference.reporting import warn
+from vi_helpers.models.radon._inputs import PRIOR_SD, Homes, read_homes
+from vi_helpers.models.radon.model import Model, log_half_normal
 
 CELLS = 80  # along each side of the grid
 NEGLIGIBLE = 15  # a cell whose log probability is this far below the largest
+MOST_GRIDS = 30
 
 
 class Given(NamedTuple):
@@ -43,21 +45,24 @@ def given_sds(homes: Homes, tau: Array, sigma: Array) -> Given:
     noise = sigma[:, None] ** 2 / n  # the variance of ȳⱼ given aⱼ and b
     spread = tau[:, None] ** 2 + noise  # and given only w
 
-    # log p(y, w) = at_zero + wᵀ linear − ½ wᵀ precision w
+    # log p(y, w) = const + wᵀ linear − ½ wᵀ precision w
     precision = np.eye(2) / PRIOR_SD**2 + (d_bar.T / spread[:, None]) @ d_bar
     precision[:, 1, 1] += floor_off @ floor_off / sigma**2
     linear = (y_bar / spread) @ d_bar
     linear[:, 1] += floor_off @ y_off / sigma**2
-    between = np.sum(log_normal(y_bar, 0, np.sqrt(spread)) - np.log(n) / 2, axis=1)
-    within = -(y_off @ y_off) / (2 * sigma**2) - np.sum(n - 1) * (np.log(sigma) + LOG_2PI / 2)
-    at_zero = between + within - 2 * np.log(PRIOR_SD) - LOG_2PI
-
     cov = np.linalg.inv(precision).astype(float)
     mean = (cov @ linear[:, :, None])[:, :, 0]
-    log_integral = (np.vecdot(mean, linear) + np.linalg.slogdet(cov).logabsdet) / 2 + LOG_2PI
+
+    # Its integral over w is its height at the peak, times the peak's width.
+    between = np.sum(log_normal(y_bar, mean @ d_bar.T, np.sqrt(spread)) - np.log(n) / 2, axis=1)
+    b = mean[:, 1]
+    squares = y_off @ y_off - 2 * b * (floor_off @ y_off) + b**2 * (floor_off @ floor_off)
+    within = -squares / (2 * sigma**2) - np.sum(n - 1) * (np.log(sigma) + LOG_2PI / 2)
+    log_height = between + within + log_normal(mean, 0, PRIOR_SD).sum(axis=1)
+    log_width = np.linalg.slogdet(cov).logabsdet / 2 + LOG_2PI
     trust = tau[:, None] ** 2 / spread  # in the county's own homes, as against μ
     return Given(
-        log_joint=at_zero + log_integral + log_half_normal(tau) + log_half_normal(sigma),
+        log_joint=log_height + log_width + log_half_normal(tau) + log_half_normal(sigma),
         w_mean=mean,
         w_cov=cov,
         a_level=trust * y_bar,
@@ -121,10 +126,15 @@ def exact(homes: Any) -> RadonPosterior:
     homes = read_homes(homes)
     widest = 8 + np.ptp(homes.log_radon) + np.abs(homes.log_radon).max()
     tau = sigma = _centres(0, widest)
-    for _ in range(3):  # each grid closes in on the cells that mattered in the last
+    for _ in range(MOST_GRIDS):  # each grid closes in on the cells that mattered in the last
         log_p = _on_grid(homes, tau, sigma).log_joint.reshape(CELLS, CELLS)
         matters = log_p > log_p.max() - NEGLIGIBLE
-        tau, sigma = _around(tau, matters.any(axis=1)), _around(sigma, matters.any(axis=0))
+        rows, columns = matters.any(axis=1), matters.any(axis=0)
+        tau, sigma = _around(tau, rows), _around(sigma, columns)
+        if converged := bool(min(rows.sum(), columns.sum()) > CELLS / 2):
+            break
+    else:
+        warn("No grid resolves this posterior. Does log_radon vary within the counties?")
     given = _on_grid(homes, tau, sigma)
     log_total = float(scipy.special.logsumexp(given.log_joint))
     return RadonPosterior(
@@ -133,7 +143,7 @@ def exact(homes: Any) -> RadonPosterior:
         sigma=sigma,
         mass=np.exp(given.log_joint - log_total).reshape(CELLS, CELLS),
         log_evidence=log_total + float(np.log(_width(tau) * _width(sigma))),
-        converged=True,
+        converged=converged,
         _homes=homes,
         _given=given,
     )

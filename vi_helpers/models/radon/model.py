@@ -9,9 +9,7 @@ from vi_helpers.inference import constraints
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.gaussian import log_normal
-from vi_helpers.models.radon._inputs import Homes, read_homes
-
-PRIOR_SD = 10.0  # of μ and b
+from vi_helpers.models.radon._inputs import PRIOR_SD, Homes, read_homes
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,12 @@ from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.robbins_monro import Schedule
 from vi_helpers.models import lda
 from vi_helpers.models.topics._inputs import column_names, read_counts, read_step_size
+from vi_helpers.models.topics._moves import better_start
 from vi_helpers.models.topics._result import TopicFit, score_per_word
 from vi_helpers.models.topics._sparse import Counts, local_steps
 from vi_helpers.models.topics._start import share_out
+
+MOST_PASSES = 256
 
 
 class Step(NamedTuple):
@@ -47,7 +50,7 @@ def svi(
     doc_word_counts: Any,
     n_topics: int,
     *,
-    passes: int = 1,
+    passes: int | None = None,
     batch_size: int | None = 512,
     alpha: float = 0.1,
     eta: float = 0.1,
@@ -65,8 +68,9 @@ def svi(
     documents are scored after steps 1, 2, 4, ... and after each pass.
 
     It has converged if, judging by the later half of the steps, a step with ρ = 1 would move less
-    than the share `tolerance` of the words to another topic. The optimum is a local one: try
-    several `rng`.
+    than the share `tolerance` of the words to another topic. By default it doubles its passes until
+    then. It also starts by joining and splitting topics on a sample of the documents, which leads
+    out of poor local optima. If you give `passes`, it takes just those, from a plain start.
     """
     counts = read_counts("doc_word_counts", doc_word_counts)
     n, n_words = counts.shape
@@ -76,17 +80,20 @@ def svi(
     alpha, eta = positive("alpha", alpha), positive("eta", eta)
     tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
     n_batches = 1 if batch_size is None else ceil(n / whole("batch_size", batch_size))
-    n_steps = whole("passes", passes) * n_batches
     schedule = _default_schedule(n_batches) if schedule is None else schedule
-    rhos = [read_step_size(schedule, t) for t in range(1, n_steps + 1)]
+    n_steps = n_batches * (2 if passes is None else whole("passes", passes))
+    most_steps = n_batches * MOST_PASSES if passes is None else n_steps
 
     lam = eta + share_out(counts, whole("n_topics", n_topics), rng)  # topics that start apart
+    if passes is None:
+        lam = better_start(lam, counts, alpha, eta, rng)
     batches = _batches(counts, n_batches, rng)
-    elbos, seen, scores = [], [], []
+    rhos, elbos, seen, scores = [], [], [], []
     n_read, gamma, elbo = 0, None, -np.inf
-    for t, rho in enumerate(with_progress(rhos, "Steps"), start=1):
+    for t in with_progress(range(1, most_steps + 1), "Steps"):
         if t == n_steps // 2 + 1:
             halfway = lam
+        rhos.append(rho := read_step_size(schedule, t))
         batch = next(batches)
         new = step(lam, batch, n_batches, rho, alpha, eta)
         if n_batches == 1 and new.elbo < elbo:
@@ -102,13 +109,15 @@ def svi(
             seen.append(n_read)
             scores.append(score_per_word(held_out, lam, alpha))
 
-    # λ is far too large for the Jacobian that inference/convergence.py needs, so measure its drift.
-    share_moved = np.abs(lam - halfway).sum() / 2 / counts.data.sum(dtype=float)
-    drift = share_moved / sum(rhos[n_steps // 2 :])
-    converged = bool(drift < tolerance)
+        if t == n_steps:
+            drift = _share_moved(lam, halfway, counts) / sum(rhos[t // 2 :])
+            if converged := bool(drift < tolerance):
+                break
+            n_steps *= 2
+
     if not converged:
         why = f"a full step would reassign about {drift:.1%} of the words"
-        warn(f"The topics are still moving with passes={passes}: {why}. Raise passes.")
+        warn(f"The topics are still moving with passes={t // n_batches}: {why}. Raise passes.")
     return TopicFit(
         lam=lam,
         alpha=alpha,
@@ -118,6 +127,11 @@ def svi(
         columns=columns,
         converged=converged,
     )
+
+
+def _share_moved(lam: Array, before: Array, counts: Counts) -> float:
+    """Of all the words. λ is far too large for the Jacobian that inference/convergence.py needs."""
+    return np.abs(lam - before).sum() / 2 / counts.data.sum(dtype=float)
 
 
 def _default_schedule(n_batches: int) -> Schedule:
