@@ -20,15 +20,20 @@ test-problems: .venv/has-test
 test-seeds: .venv/has-test
 	SEEDS=10 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rP $$(grep -rl --include='test_*.py' '^from seeds' tests) $(ARGS)
 
-lint: .venv/has-dev
+lint: .venv/has-dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx eslint
 	$(BIN)/vi-course build --check
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 .venv/has-course: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("The course needs Python 3.11 or later: try make PYTHON=python3.12")'

@@ -8,6 +8,7 @@ dependencies:
   - autograd>=1.7
   - beautifulsoup4>=4.12
   - contourpy>=1.2
+  - filelock>=3.13
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -27,4 +28,4 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      - --editable .[test]
+      - --editable .

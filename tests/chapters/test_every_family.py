@@ -4,12 +4,13 @@ import re
 
 import pytest
 import sympy as sp
-from displays import displays_among, tally
 from drawing import FAMILIES, N_DRAWS, drawn, draws
 
 from vi_helpers.checking import tex
 from vi_helpers.checking.reading import read
-from vi_helpers.course.problems.statement import own_points, statement, whole_solution
+from vi_helpers.course.displays import displays_among, tally
+from vi_helpers.course.problems.statement import on_paper, own_points, statement, whole_solution
+from vi_helpers.course.problems.trial import check_form, check_maths
 from vi_helpers.pages.markdown import as_html
 
 every_family = pytest.mark.parametrize("name", FAMILIES)
@@ -36,8 +37,8 @@ def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
     points = own_points(drawn(name, 0))
     assert 3 <= len(points) <= 6
     assert sum(points.values()) == 10
-    for problem in draws(name, usually=100):
-        assert own_points(problem) == points
+    for number, problem in enumerate(draws(name, usually=100)):
+        check_form(FAMILIES[name], problem, f"{name} {number}")
         numbers = {number for part in problem.parts for number in read(part.answer).numbers}
         assert all(isinstance(each, sp.Rational) for each in numbers)
         assert all(abs(each.p) < 100 and each.q < 100 for each in numbers)
@@ -58,12 +59,12 @@ def test_the_answer_is_accepted_as_printed_and_each_known_mistake_is_told_from_i
 @every_family
 def test_every_step_of_the_worked_solution_holds_and_leads_to_the_answer(name):
     for number, problem in enumerate(draws(name, usually=3)):
+        assert not check_maths(FAMILIES[name], problem, f"{name} {number}")
         places = {letter: f"{name} {number} ({letter})" for letter in problem.by_letter}
         displays = list(displays_among({places[k]: problem.solution(k) for k in places}))
         for letter, part in problem.by_letter.items():
             own = [display for display in displays if display.place == places[letter]]
             steps = tally(own)
-            assert not steps.faults, "\n".join([*steps.faults, problem.solution(letter)])
             assert steps.checked, places[letter]
             assert not steps.unchecked, places[letter]
             assert any(tex(part.answer) in each.text for each in own if each.is_a_chain)
@@ -75,3 +76,12 @@ def test_all_its_maths_is_typeset_and_no_sign_is_doubled(name):
         text = f"{statement(problem, 'Problem', own_points(problem))}\n\n{whole_solution(problem)}"
         assert not re.search(r"untypeset|merror|&lt;&lt;|&lt;!--|\$", as_html(text)), text
         assert not re.search(r"[-+] *[-+] *[\w\\]", text), text
+
+
+@every_family
+def test_on_paper_it_says_nothing_of_typing(name):
+    for problem in draws(name, usually=100):
+        texts = [problem.introduction, *map(problem.question, problem.by_letter)]
+        texts += [mistake.why for part in problem.parts for mistake in part.mistakes]
+        for text in map(on_paper, [*texts, whole_solution(problem)]):
+            assert not re.search(r"`|\b[Tt]yp(e|ed|ing)\b", text), text

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from vi_helpers.course.advice import about_caret, about_lost_symbols
+from vi_helpers.checking import Choice
+from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.catalogue import installed
 
 x, m1, m2 = sp.symbols("x m1 m2", real=True)
@@ -46,3 +47,21 @@ def test_lambda_is_named_as_the_notebook_spells_it():
 )
 def test_a_symbol_is_not_blamed_for_a_slip_that_it_did_not_cause(answer, namespace):
     assert about_lost_symbols(UPDATE, answer, namespace) == ""
+
+
+@pytest.mark.parametrize("typed", ["b", "B", "(b)", "b.", "b)", "“b”", "‘b’", "b  # I think"])
+def test_a_bare_letter_gets_advice_in_every_choice(typed):
+    every = [
+        each for chapter in installed().chapters.values() for each in chapter.exercises.values()
+    ]
+    for choice in [each for each in every if isinstance(each, Choice)]:
+        advice = about_quotes(f"{choice.name} = {typed}", choice)
+        assert f'quotes: `{choice.name} = "b"`' in advice
+
+
+def test_only_a_bare_letter_for_that_choice_gets_advice_on_quotes():
+    choice = installed().exercise("start.notation")
+    assert about_quotes('check("start.notation", b)', choice)
+    for source in ['notation = "b"', "notation = ...", "notation = best()", "other = b"]:
+        assert not about_quotes(source, choice)
+    assert not about_quotes("update_m2 = b", UPDATE)

@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from assigning import LAB, SHEET, Week, refusal
 from bs4 import BeautifulSoup
+from handing_in import write
 from jupyterlab_driver import browser_page
 from kernel_driver import opened
 
@@ -231,3 +232,69 @@ def test_a_fault_in_ones_own_chapter_is_named(tmp_path, capsys, monkeypatch):
         scheme.read_text("utf-8").replace("answer=(k + 1)", "answer=(j + 1)"), "utf-8"
     )
     assert "dice/exercises.py: line 15: NameError" in refusal(capsys, "build", "dice")
+
+
+def test_keys_and_a_handout_never_share_a_folder(tmp_path, capsys):
+    week = Week(tmp_path, TERMS)
+    before = contents(week.handout)
+    for out in (week.handout, week.handout / "exams" / "final"):
+        assert "is handed out" in refusal(capsys, "paper", week.file, "--out", out)
+    assert "is handed out" in refusal(capsys, "new", week.handout / "coins")
+    assert contents(week.handout) == before
+
+    run("paper", week.file, "--out", tmp_path / "out")
+    assert "key-1.html" in refusal(capsys, "assign", week.file, "--out", tmp_path / "out")
+    assert not list(tmp_path.glob("out/*.ipynb"))
+
+
+def test_a_students_notebook_beside_the_file_does_not_make_a_handout_of_its_folder(tmp_path):
+    week = Week(tmp_path, TERMS)
+    (tmp_path / SHEET).write_bytes((week.handout / SHEET).read_bytes())
+    run("paper", week.file, "--out", tmp_path / "exam")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "old/exam/key-2.html",
+        "key.pdf",
+        "w.seed.json",
+        "w/results.json",
+        ".ipynb_checkpoints/a.ipynb",
+    ],
+)
+def test_a_handout_holds_nothing_but_the_assignment(tmp_path, capsys, name):
+    week = Week(tmp_path, TERMS)
+    write(week.handout, {".DS_Store": ""})
+    week.assign()
+    write(week.handout, {name: "secret"})
+    assert name in refusal(capsys, "assign", week.file, "--out", week.handout)
+
+
+@pytest.mark.parametrize(
+    ("out", "others", "results"),
+    [
+        ("handout", [], "week3"),
+        ("handout", ["term/week3/results.json"], "week3"),
+        ("term/week3", [], "week3-results"),
+        ("term/week3/handout", [], "week3-results"),
+        ("term/week3-results", ["term/week3/exercises.py"], "week3-results-2"),
+    ],
+)
+def test_each_assignment_is_graded_into_a_folder_of_its_own(
+    tmp_path, capsys, monkeypatch, out, others, results
+):
+    files = {"term/week3.toml": 'title = "3"\nnotebooks = ["03"]'} | dict.fromkeys(others, "")
+    monkeypatch.chdir(write(tmp_path, files))
+    run("assign", "term/week3.toml", "--out", out)
+    assert capsys.readouterr().out.endswith(f"--assignment term/week3.toml --out term/{results}\n")
+
+
+def test_no_paper_is_left_out_of_date_and_none_says_how_to_type(tmp_path):
+    file = tmp_path / "exam.toml"
+    for title, versions in [("Draft", 2), ("Final", 1)]:
+        file.write_text(f'title = "{title}"\nproblems = ["flows", "diffusion"]')
+        run("paper", file, "--out", tmp_path / "exam", "--versions", versions)
+    pages = contents(tmp_path / "exam").values()
+    assert len(pages) == 4
+    assert not any(re.search(rb"Draft|Type |<code>", page) for page in pages)

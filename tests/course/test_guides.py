@@ -9,7 +9,7 @@ import textwrap
 
 import nbformat
 import pytest
-from handing_in import FULL, notebook, position, rows, write
+from handing_in import FULL, IF_UNCONFINED, notebook, position, rows, write
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 VI_COURSE = ["-c", "import sys; from vi_helpers.cli import main; sys.exit(main())"]
@@ -90,7 +90,9 @@ def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
         "class/wrong/a.ipynb": blank.replace("mean = ...", "mean = k / n"),
     }
     write(copy, work)
-    python(copy, *VI_COURSE, "grade", "class", "--out", "marks", "--notebooks", "coins")
+    python(
+        copy, *VI_COURSE, "grade", "class", "--out", "marks", "--notebooks", "coins", *IF_UNCONFINED
+    )
     marks = [
         (row["status"], row["score"], row["max_score"]) for row in rows(copy / "marks/grades.csv")
     ]
@@ -115,6 +117,6 @@ def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(
     python(copy, "-m", "pytest", "-k", "mean_field and not notebooks_code", *affected)
 
     write(copy, {"class/older.ipynb": notebook()})
-    python(copy, *VI_COURSE, "grade", "class", "--out", "marks")
+    python(copy, *VI_COURSE, "grade", "class", "--out", "marks", *IF_UNCONFINED)
     [row] = rows(copy / "marks" / "grades.csv")
-    assert (row["status"], row["score"], row["max_score"]) == ("graded", str(FULL), "15")
+    assert (row["status"], row["score"], row["max_score"]) == ("unmarked", str(FULL), "15")

@@ -104,6 +104,16 @@ def test_a_caret_gets_advice_whether_or_not_it_raises(tmp_path):
         assert "Its cell raised an error" in row(page, "gap")
 
 
+def test_an_answer_without_its_quotes_is_told_so(tmp_path):
+    with opened(untouched(), tmp_path) as page:
+        for shown in [page.run("compare = ", "compare = c"), page.run(check("compare"))]:
+            assert shown.error == "NameError" and 'quotes: `compare = "c"`' in shown.text
+        page.run("compare = ", 'compare = "a"')
+        page.run("compare = ", "compare = c")
+        assert 'quotes: `compare = "c"`' in page.run(check("compare")).text
+        assert "whole answer in quotes" in page.run("update_m1 = ", "update_m1 = (x - m_2)/2").text
+
+
 def test_when_run_all_stops_the_student_is_told_how_to_learn_their_score(tmp_path):
     with opened(notebook(log_q1="log_q1 = -(x - m2)^2 / 2"), tmp_path) as page:
         stopped = page.run_all()

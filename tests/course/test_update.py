@@ -21,6 +21,7 @@ from vi_helpers.course import editions
 from vi_helpers.course.catalogue import Catalogue, installed
 from vi_helpers.course.editions import source_of
 from vi_helpers.course.recognising import read_cells
+from vi_helpers.course.terms import without_call
 from vi_helpers.course.updating import files, mention, update
 from vi_helpers.course.written_answers import FIRST_LINE, find_written
 from vi_helpers.grading.collect.files import files_in
@@ -358,6 +359,39 @@ def test_a_cell_that_an_answer_needs_is_not_removed(tmp_path, later):
     assert "your work depends on it" in said
 
 
+@pytest.mark.parametrize(
+    ("name", "id"), [(START, "cell-26"), (MEAN_FIELD, "cell-12"), ("09_stochastic_vi", "cell-46")]
+)
+def test_edited_code_is_followed_by_the_code_that_the_new_cells_speak_of(tmp_path, name, id):
+    work = first_release(name)
+    [mine] = [cell for cell in work.cells if cell.id == id]
+    mine.source += "\n# I changed this"
+    texts = sources(updated(tmp_path, work)[0])
+    [new] = [cell.source for cell in installed().editions[name].current if cell.id == id]
+    assert texts[texts.index(mine.source) + 1] == new
+    assert [text for text in texts if text != mine.source] == current(name)
+
+
+def test_new_code_goes_above_an_edit_that_an_answer_needs(tmp_path, later):
+    work = edited("simulated = ", "mine = 1\nsimulated = ", notebook(gap="gap = len(simulated)"))
+    texts = sources(updated(tmp_path, work, later)[0])
+    assert "200_000" in texts[texts.index(work.cells[position(work, "simulated =")].source) - 1]
+
+
+def test_old_code_that_a_student_needs_keeps_its_imports_and_gets_the_new_beside_it(tmp_path):
+    name = "09_stochastic_vi"
+    work = with_cells("print(seconds)", after="methods = {", work=first_release(name))
+    cells, _ = updated(tmp_path, work)
+    others = [text for text in sources(cells) if text not in current(name)]
+    assert [text.split("\n")[0] for text in others] == [
+        "import time",
+        "methods = {",
+        "print(seconds)",
+    ]
+    assert [text for text in sources(cells) if text not in others] == current(name)
+    assert updated(tmp_path, work | {"cells": cells})[0] == cells
+
+
 def test_an_assignments_lines_stay_below_the_new_set_up(tmp_path, later):
     work = notebook()
     work.cells[1].source = (work.cells[1].source + ASSIGNED).replace("\n", "\r\n")
@@ -367,12 +401,13 @@ def test_an_assignments_lines_stay_below_the_new_set_up(tmp_path, later):
 
 
 @pytest.mark.parametrize("added", ["", ASSIGNED])
-def test_an_edited_set_up_gets_the_new_one_above_it_unless_it_is_assigned(tmp_path, later, added):
+def test_an_edited_set_up_gets_the_new_one_above_it_with_any_assignment(tmp_path, later, added):
     work = edited("import sympy as sp", "import sympy as sp, os")
     work.cells[1].source += added
     cells, said = updated(tmp_path, work, later)
-    above = [] if added else [later.editions[MEAN_FIELD].set_up]
-    assert sources(cells[1 : cells.index(work.cells[1])]) == above and "Now: import math" in said
+    assert without_call(source_of(cells[1])) == later.editions[MEAN_FIELD].set_up
+    assert ("Week 3" in source_of(cells[1])) == bool(added)
+    assert cells[2] == work.cells[1] and "Now: import math" in said
 
 
 def test_other_files_are_left_alone_and_damaged_ones_are_named(tmp_path):
@@ -485,15 +520,26 @@ def test_an_interrupt_at_any_line_loses_nothing(tmp_path):
     assert seen == {old, new}
 
 
-def test_a_full_disk_leaves_the_notebook_as_it_was(tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
+@pytest.mark.parametrize("n_written", range(3))
+def test_a_full_disk_leaves_no_part_of_any_file(tmp_path, monkeypatch, n_written):
+    written = count()
 
-    before = save(tmp_path, finished(MEAN_FIELD)).read_bytes()
-    monkeypatch.setattr(os, "fsync", full)
+    def fill_up(descriptor):
+        if next(written) >= n_written:
+            os.ftruncate(descriptor, 100)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = on_disk(save(tmp_path, finished(MEAN_FIELD)).parent)
+    monkeypatch.setattr(os, "fsync", fill_up)
     with pytest.raises(CourseError, match="mine.ipynb was left alone: No space"):
         update(tmp_path, installed())
-    assert (tmp_path / FILE).read_bytes() == before
+    assert on_disk(tmp_path) == before and list(tmp_path.iterdir()) == [tmp_path / FILE]
+
+
+def test_what_a_killed_update_left_is_cleared_even_with_nothing_to_update(tmp_path):
+    write(tmp_path, {FILE: notebook(), f".unfinished-abc/{FILE}": "{"})
+    update(tmp_path, installed())
+    assert list(tmp_path.iterdir()) == [tmp_path / FILE]
 
 
 def test_a_save_from_jupyterlab_during_the_update_is_kept(tmp_path, monkeypatch):

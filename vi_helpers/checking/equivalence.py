@@ -4,18 +4,16 @@ Most points are everyday ones. The rest lie far out, and on both sides of each l
 in the formulas, where |x − 12| parts from 12 − x. A far point counts only if it can be computed.
 """
 
-import random
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import sympy as sp
 
-from vi_helpers.checking.evaluate import UNKNOWN, Number, evaluate, mp
+from vi_helpers.checking.columns import EVERYDAY_POINTS, FAR_POINTS, Axis, Sample, column
+from vi_helpers.checking.evaluate import UNKNOWN, Number, mp
 from vi_helpers.checking.notation.from_sympy import name_of as name_of
 from vi_helpers.checking.reading import Expressions
 
-EVERYDAY_POINTS, FAR_POINTS = 40, 16
 ENOUGH_POINTS = 5
 FEW = 6  # enough to tell a mark scheme's own formulas apart
 RELATIVE = 1e-12
@@ -23,25 +21,6 @@ FLOOR = 1e-15  # only for a formula that holds a rounded float
 SWAMPED = 1e-30  # a difference this small beside its terms has too few digits left
 
 Table = list[list[Number]]  # a row for each point, a column for each entry
-
-
-@lru_cache(maxsize=4096)
-def _draws(
-    name: str, seed: int, sign: int, integer: bool, scales: tuple[float, ...]
-) -> list[Number]:
-    """Everyday values are 0.1 to 10 in size, or 1 to 30 if whole. A sign of 0 allows both signs."""
-    rng = random.Random(f"{seed} {name}")
-    everyday = range(EVERYDAY_POINTS)
-    sizes = [rng.randint(1, 30) if integer else 10 ** rng.uniform(-1, 1) for _ in everyday]
-    sizes += [10 ** (rng.choice([0, 2, 2, -2]) + rng.uniform(-0.5, 1)) for _ in range(FAR_POINTS)]
-    values = [size * rng.choice([-1, 1]) for size in sizes]
-    for scale in scales:
-        for side in (1, -1):
-            step = min(1, scale / 5) * rng.uniform(0.1, 1)
-            values += [side * (scale - step), side * (scale + step)]
-            values += [rng.choice([-1, 1]) * scale * 10 ** rng.uniform(-1, 1) for _ in range(2)]
-    values = [round(value) or 1 for value in values] if integer else values
-    return [mp.mpf(sign * abs(value) if sign else value) for value in values]
 
 
 @dataclass(frozen=True)
@@ -74,26 +53,26 @@ class Points:
         all_scales = {*scales, *(scale for formula in formulas for scale in formula.scales)}
         return cls(seed, domains, frozenset(map(name_of, varied)), tuple(sorted(all_scales)))
 
-    def _values(self, symbol: sp.Symbol) -> list[Number]:
+    def _axis(self, symbol: sp.Symbol) -> Axis:
         name = name_of(symbol)
         domain = self.domains.get(name, symbol)
         sign = 1 if domain.is_nonnegative else -1 if domain.is_nonpositive else 0
-        draws = _draws(name, self.seed, sign, bool(domain.is_integer), self.scales)
-        held = self.varied and name not in self.varied
-        return [draws[k - k % 2] for k in range(len(draws))] if held else draws
+        is_held = bool(self.varied) and name not in self.varied
+        return Axis(symbol, sign, bool(domain.is_integer), is_held)
 
     def table(self, formula: Expressions, count: int = 0) -> Table:
         """At all the points, or at the first `count`."""
-        values = {symbol: self._values(symbol) for symbol in formula.symbols}
-
-        def row(k: int) -> list[Number]:
-            point, far = {symbol: values[symbol][k] for symbol in values}, k >= EVERYDAY_POINTS
-            if far and formula.is_rounded:  # its rounding error may be magnified there
-                return [UNKNOWN] * len(formula.entries)
-            return [evaluate(entry, point, far) for entry in formula.entries]
-
         count = count or EVERYDAY_POINTS + FAR_POINTS + 8 * len(self.scales)
-        return [row(k) for k in range(count)] if values else [row(0)] * count
+        # A rounding error may be magnified at a far point.
+        n_known = min(count, EVERYDAY_POINTS) if formula.is_rounded and formula.symbols else count
+        scales = self.scales if n_known > EVERYDAY_POINTS + FAR_POINTS else ()
+        sample = Sample(self.seed, scales, n_known)
+        columns = [
+            column(entry, frozenset(map(self._axis, entry.free_symbols)), sample)
+            for entry in formula.entries
+        ]
+        rows = [list(row) for row in zip(*columns, strict=True)]
+        return rows + [[UNKNOWN] * len(columns)] * (count - n_known)
 
     def comparable(self, got: Table, want: Table, everyday: bool = False) -> tuple[Table, Table]:
         """The rows where the reference is real and finite, with any free constant removed."""
@@ -157,4 +136,4 @@ def differing(got: Table, want: Table, rounded: bool = False) -> list[int]:
 
 def is_printable(table: Table) -> bool:
     """SymPy's printers call `evalf` on constants, so each entry must have had a value somewhere."""
-    return all(any(map(mp.isfinite, column)) for column in zip(*table, strict=True))
+    return all(any(map(mp.isfinite, values)) for values in zip(*table, strict=True))

@@ -5,7 +5,7 @@ bottom-up in 50-digit floats, and anything too large to matter is undefined.
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import accumulate
@@ -103,6 +103,11 @@ def can_evaluate(node: sp.Basic) -> bool:
     return node.is_Atom or node.func in known
 
 
+def is_plain(node: sp.Basic) -> bool:
+    """Whether its value follows from those of its arguments, as a sum's over an index does not."""
+    return node.is_Atom or node.func in _ANY_ARGUMENT or node.func in _MODEST_ARGUMENT
+
+
 Point = Mapping[sp.Symbol, Number]
 
 
@@ -126,6 +131,16 @@ def evaluate(expression: sp.Basic, point: Point, far: bool = False) -> Number:
         return UNKNOWN if far else mp.nan
 
 
+def applied(kind: Any, arguments: Sequence[Number | None]) -> Number | None:
+    """One step of `evaluate`, from its arguments' values. None if that takes any special care."""
+    if any(argument is None for argument in arguments):
+        return None
+    try:
+        return _in_range(_Walk().applied(kind, arguments))
+    except (_DigitsLost, ArithmeticError, ValueError, TypeError):
+        return None
+
+
 @dataclass
 class _Walk:
     is_last_try: bool = False
@@ -141,11 +156,7 @@ class _Walk:
             if max(node.p.bit_length(), node.q.bit_length()) > LONGEST_INTEGER:
                 raise OverflowError
             return _fraction(node.p, node.q, mp.prec)
-        value = self.compound(node, point) if node.args else _of_atom(node)
-        bits = mp.mag(value)
-        if bits > LARGEST_EXPONENT or mp.isnan(value):
-            raise OverflowError
-        return value if bits > -LARGEST_EXPONENT else mp.zero
+        return _in_range(self.compound(node, point) if node.args else _of_atom(node))
 
     def compound(self, node: Any, point: Point) -> Number:
         if node.func in (sp.Sum, sp.Product):
@@ -155,17 +166,18 @@ class _Walk:
         if node.func is sp.Piecewise:
             pieces = (piece for piece, condition in node.args if self.holds(condition, point))
             return self.value(next(pieces, sp.nan), point)
-        arguments = [self.value(argument, point) for argument in node.args]
-        if node.func in _MODEST_ARGUMENT and max(map(abs, arguments)) > LARGEST_ARGUMENT:
+        return self.applied(node.func, [self.value(argument, point) for argument in node.args])
+
+    def applied(self, kind: Any, arguments: Sequence[Number]) -> Number:
+        if kind in _MODEST_ARGUMENT and max(map(abs, arguments)) > LARGEST_ARGUMENT:
             raise OverflowError
-        function = _ANY_ARGUMENT.get(node.func) or _MODEST_ARGUMENT.get(node.func)
+        function = _ANY_ARGUMENT.get(kind) or _MODEST_ARGUMENT.get(kind)
         if not function:
             raise TypeError
         value = function(*arguments)
-        can_cancel = node.func in _ZERO_BY_CANCELLING
-        return self.uncancelled(value, arguments) if can_cancel else value
+        return self.uncancelled(value, arguments) if kind in _ZERO_BY_CANCELLING else value
 
-    def uncancelled(self, value: Number, parts: list[Number]) -> Number:
+    def uncancelled(self, value: Number, parts: Sequence[Number]) -> Number:
         lost = max(map(mp.mag, parts)) - mp.mag(value) if any(parts) else 0
         if not self.is_last_try and lost > BITS_TO_SPARE:
             raise _DigitsLost
@@ -204,6 +216,13 @@ class _Walk:
             partial = list(accumulate(terms, combine, initial=empty))
             total = _limit_of(partial) if high == sp.oo else partial[-1]
         return self.uncancelled(total, terms) if kind is sp.Sum else total
+
+
+def _in_range(value: Number) -> Number:
+    bits = mp.mag(value)
+    if bits > LARGEST_EXPONENT or mp.isnan(value):
+        raise OverflowError
+    return value if bits > -LARGEST_EXPONENT else mp.zero
 
 
 def _limit_of(partial: list[Number]) -> Number:

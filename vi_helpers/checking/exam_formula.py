@@ -10,8 +10,8 @@ from vi_helpers.checking.labels import unlabelled
 from vi_helpers.checking.verdict import Verdict
 
 OTHER_LABEL = (
-    "I cannot tell whether you are giving what the question asks for. If so, it is not right yet, "
-    "and I will say why if you type only the value."
+    "I cannot tell whether you are giving what the question asks for. If so, it is not right. "
+    "The value alone, with no name in front, would leave no doubt."
 )
 REMAINDER = "I cannot evaluate a remainder such as O(ρ³). Give only the terms that you keep."
 EULER = "If γ is Euler's constant, I cannot evaluate it. Leave ψ in your answer instead."

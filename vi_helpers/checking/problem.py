@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from string import ascii_lowercase
 from typing import Any
 
@@ -129,12 +129,17 @@ def tex(value: Any) -> str:
     if isinstance(value, sp.MatrixBase):
         value = value.tolist()
     if not isinstance(value, list | tuple):
-        return Typesetter().doprint(value)
+        return _typeset(value)
     if isinstance(value[0], list | tuple):
         rows = r" \\ ".join(" & ".join(map(tex, row)) for row in value)
         return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
     entries = r",\; ".join(map(tex, value))
     return rf"\left({entries}\right)"
+
+
+@lru_cache(maxsize=4096, typed=True)  # a family's draws share many of their values
+def _typeset(value: Any) -> str:
+    return Typesetter().doprint(value)
 
 
 def tex_sum(*terms: Any) -> str:

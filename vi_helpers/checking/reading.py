@@ -57,7 +57,7 @@ class Expressions:
         """Whether it holds a float such as `np.log(2)`, which is no simple fraction."""
         return any(x.is_Float and simple_fraction(float(x)) is None for x in self.numbers)
 
-    @property
+    @cached_property
     def scales(self) -> list[float]:
         """The sizes of its numbers that lie beyond the everyday, from the least."""
         sizes = {abs(float(number)) for number in self.numbers}

@@ -1,13 +1,14 @@
 """Advice on slips that an answer's value cannot show, because they lie in the code around it."""
 
 import io
+import re
 import tokenize
 from collections.abc import Mapping
 from contextlib import suppress
 
 import sympy as sp
 
-from vi_helpers.checking import Exercise, Formula
+from vi_helpers.checking import Choice, Derivation, Exercise, Formula
 from vi_helpers.checking.equivalence import name_of
 from vi_helpers.checking.exercise import Unusable
 from vi_helpers.checking.reading import read
@@ -27,6 +28,24 @@ def about_caret(source: str) -> str:
             if token.exact_type == tokenize.CIRCUMFLEX:
                 return CARET
     return ""
+
+
+def about_quotes(source: str, exercise: Exercise) -> str:
+    """Advice if this code gives a choice a letter that is not in straight quotes, or else ""."""
+    if not isinstance(exercise, Choice):
+        return ""
+    given_as = rf"""(?:^{exercise.name} *=|check\(["']\w+\.{exercise.name}["'],)"""
+    bare = re.search(rf"""{given_as} *[(\[“‘`]?([a-zA-Z])[)\]”’`. ]*(?:#.*)?$""", source, re.M)
+    if not bare:
+        return ""
+    return f'Put the letter in straight quotes: `{exercise.name} = "{bare[1].lower()}"`.'
+
+
+def about_text(name: str, exercise: Exercise) -> str:
+    """Advice if an answer that may be given as text uses a `name` that no cell makes, or ""."""
+    if not isinstance(exercise, Formula | Derivation):
+        return ""
+    return f"No cell makes `{name}`. Check its spelling, or put the whole answer in quotes."
 
 
 def about_lost_symbols(exercise: Exercise, answer: object, namespace: Mapping[str, object]) -> str:

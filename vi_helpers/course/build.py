@@ -13,7 +13,10 @@ from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.copies import annotated, students_copy
 from vi_helpers.course.editions import keep_earlier_cells
+from vi_helpers.course.problems.families import families_in
+from vi_helpers.course.problems.trial import try_families
 from vi_helpers.course.running import run_all
+from vi_helpers.course.saving import save
 from vi_helpers.course.spelling import closest
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -55,17 +58,18 @@ def solutions_named(checkout: Path, names: Sequence[str]) -> list[str]:
 
 
 def build(checkout: Path, assignment: Assignment) -> Iterator[str]:
-    """Build each notebook, and yield its name. One that fails leaves its files as they were."""
+    """Build each notebook, and yield a summary. One that fails leaves its files as they were."""
+    yield from try_families(families_in(checkout))  # only a chapter of one's own has any there
     for name in assignment.notebooks:
         solution_path, copy_path = _paths(checkout, name)
         solution = _read(solution_path, assignment)
         _run(solution, solution_path)
         copy = students_copy(solution)
         keep_earlier_cells(copy_path, copy.cells)
-        _write(solution, solution_path)
-        _write(copy, copy_path)
-        _write_text(_published(solution), published.path_beside(copy_path))
-        yield name
+        save(solution_path.resolve(), _text(solution).encode())  # a link stays a link
+        save(copy_path, _text(copy).encode())
+        save(published.path_beside(copy_path), _published(solution).encode())
+        yield f"Built {name}"
 
 
 def stale(checkout: Path, assignment: Assignment) -> list[str]:
@@ -143,12 +147,3 @@ def _published(solution: NotebookNode) -> str:
 
 def _holds(path: Path, text: str) -> bool:
     return path.exists() and path.read_text("utf-8") == text
-
-
-def _write(notebook: NotebookNode, path: Path) -> None:
-    _write_text(_text(notebook), path)
-
-
-def _write_text(text: str, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="\n")

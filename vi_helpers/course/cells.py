@@ -9,7 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 from vi_helpers.checking import CourseError
 
 WRITTEN = re.compile(r"\s*\*\*Answer \(([\w.]+)\):\*\*")
-# A line of Markdown that tells the tests how to check the displayed maths after it.
+# A line of Markdown that says how to check the displayed maths after it.
 NOTE = re.compile(r"^<!-- (given|also|const|definition|unchecked|wrong)([ \d]*): (.*) -->\n", re.M)
 RUNS_ITS_CODE = ("time", "capture", "prun")  # IPython's magics that run code as it is
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.saving import save
 
 FORMAT = 1  # of earlier/NAME.json
 
@@ -82,8 +83,7 @@ def keep_earlier_cells(notebook: Path, new_cells: Iterable[Mapping[str, Any]]) -
     path = _earlier_path(notebook)
     if cells:
         text = json.dumps({"format": FORMAT, "cells": cells}, indent=1, ensure_ascii=False)
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text + "\n", encoding="utf-8", newline="\n")
+        save(path, f"{text}\n".encode())
     else:
         path.unlink(missing_ok=True)
 

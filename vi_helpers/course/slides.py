@@ -18,6 +18,7 @@ from nbformat import NotebookNode
 from vi_helpers.checking import CourseError
 from vi_helpers.course.recognising import read_cells
 from vi_helpers.course.running import run_all
+from vi_helpers.course.saving import save
 from vi_helpers.pages.markdown import as_html
 from vi_helpers.pages.page import templates
 from vi_helpers.pages.pictures import as_jpeg, data_address
@@ -51,7 +52,7 @@ def export(path: Path, out: Path, with_notes: bool = False) -> Iterator[str]:
     slides = slides_of(notebook, path.parent)
     template = templates().get_template("slides.html")
     page = template.render(slides=slides, with_notes=with_notes, nonce=secrets.token_hex())
-    out.write_text(page, encoding="utf-8")
+    save(out, page.encode())
     notes = "with" if with_notes else "without"
     yield f"Wrote {out}, {notes} the speaker's notes. Slides: {len(slides)}."
     yield "Open it in a browser. The arrow keys present it, and printing it gives a handout."

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vi_helpers.checking import Checked, CourseError, Verdict
-from vi_helpers.course.advice import about_caret, about_lost_symbols
+from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.note import Note, hint_among
 from vi_helpers.course.problems.reading_back import read_back
 from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, place_of
@@ -79,6 +79,8 @@ def _with_advice(
     namespace: Mapping[str, object],
 ) -> Verdict:
     """A lost symbol makes any other diagnosis misleading, so that advice takes its place."""
+    if attempt.failed and (quotes := about_quotes(attempt.source, exercise)):
+        return replace(verdict, message=quotes, known_mistake=False)
     if verdict.status == "blank":
         return verdict
     if lost := about_lost_symbols(exercise, answer, namespace):

@@ -66,7 +66,8 @@ def terms_in(sources: Iterable[str]) -> Terms | None:
             given = {each.arg: ast.literal_eval(each.value) for each in node.keywords}
             given.pop("version", None)
             terms = Terms(**given)
-            return replace(terms, title=str(terms.title), problems=list(terms.problems))
+            problems = list(map(str, terms.problems))
+            return replace(terms, title=str(terms.title), problems=problems, seed=str(terms.seed))
     return None
 
 

@@ -58,6 +58,11 @@ def as_html(text: str, picture: Callable[[str], str] = lambda name: "") -> Marku
     return Markup(PICTURE.sub(shown, _without_pictures(text)))
 
 
+def as_comment(text: str) -> Markup:
+    """A marker's comment, in which a new line stays one."""
+    return as_html(re.sub(r"\r?\n", "  \n", text))
+
+
 @lru_cache(maxsize=1024)
 def _without_pictures(text: str) -> str:
     formulas: dict[str, str] = {}

@@ -1,5 +1,7 @@
 // Gives a lecture its Present button. That lays the notebook's cells out as a deck over JupyterLab.
 // What they show is borrowed and not copied, so widgets and links stay live. Nothing is saved.
+/* global Presenter */
+/* exported Lecture */
 class Lecture {
   static adopt(script, css) {
     const panel = script.closest(".jp-NotebookPanel");
@@ -10,12 +12,13 @@ class Lecture {
   }
 
   constructor(panel) {
-    this.panel = panel;
+    Object.assign(this, { panel, laidOut: [], borrowed: [], titles: [] });
     this.scroller = panel.querySelector(".jp-WindowedPanel-outer");
     const title = "Toggle Deck: present from the slide that is in view";
     this.button = element("button", { className: "vi-present", textContent: "▶ Present", title });
     this.button.onclick = () => this.present();
     panel.append(this.button);
+    this.changes = new MutationObserver(() => this.keepUp());
     panel.addEventListener("click", (event) => this.replaceToggleDeck(event), true);
     panel.addEventListener("focusin", () => this.comeBack());
   }
@@ -25,16 +28,14 @@ class Lecture {
     const [first, away] = [this.cellToStartAt(), this.away];
     this.away = null;
     this.button.disabled = true;
-    const cells = await this.everyCell();
+    this.cells = await this.everyCell();
+    // A cell that is still being drawn looks like one that is being edited.
+    for (let tries = 0; tries < 20 && this.obstacle(); tries++) await redrawn();
     this.button.disabled = false;
-    const open = cells.find((cell) => cell.matches(".jp-MarkdownCell:not(.jp-mod-rendered)"));
-    if (open) return alert("A cell is being edited. Choose Run ▸ Render All Markdown Cells first.");
-    if (!cells.some(isTitle)) return alert("Each slide starts with a heading, as in ## Title.");
+    if (this.obstacle()) return alert(this.obstacle());
 
     this.deck = element("div", { id: "vi-deck" });
-    this.borrowed = [];
-    this.titles = [];
-    for (const cell of cells) this.add(cell);
+    this.addNewCells();
     this.deck.addEventListener("click", (event) => this.followLink(event), true);
     document.body.append(this.deck);
     this.presenter = new Presenter(this.deck, { onLeave: (place) => this.leave(place) });
@@ -42,6 +43,17 @@ class Lecture {
     const place = this.titles.findLastIndex((title) => indexOf(title) <= first);
     this.presenter.start(...(away ?? [place]));
     if (!away) this.presenter.fillScreen();
+    for (const node of [this.scroller, ...this.cells]) {
+      this.changes.observe(node, { childList: true, subtree: true });
+    }
+  }
+
+  obstacle() {
+    const cells = this.knownCells();
+    if (cells.some((cell) => cell.matches(".jp-MarkdownCell:not(.jp-mod-rendered)"))) {
+      return "A cell is being edited. Choose Run ▸ Render All Markdown Cells first.";
+    }
+    return cells.some(isTitle) ? "" : "Each slide starts with a heading, as in ## Title.";
   }
 
   // The selected cell if it is in view, or else the first title that is. Run All selects the last
@@ -62,40 +74,82 @@ class Lecture {
     return [...this.panel.querySelectorAll(".jp-Cell[data-windowed-list-index]")];
   }
 
+  knownCells() {
+    const cells = new Set([...this.cells, ...this.attachedCells()]);
+    return [...cells].sort((a, b) => indexOf(a) - indexOf(b));
+  }
+
   // Under some settings JupyterLab draws only the cells in view. Then we scroll past them all.
   async everyCell() {
     const { position } = getComputedStyle(this.panel.querySelector(".jp-WindowedPanel-viewport"));
-    const isDrawn = (cell) => cell.querySelector(".jp-InputArea, .jp-InputPlaceholder");
-    if (position !== "absolute" && this.attachedCells().every(isDrawn)) return this.attachedCells();
-    const cells = new Set();
+    const cells = new Set(this.attachedCells());
+    if (position !== "absolute") return cells;
     for (let top = 0; top < this.scroller.scrollHeight; top += this.scroller.clientHeight || 500) {
       this.scroller.scrollTop = top;
       await redrawn();
       for (const cell of this.attachedCells()) cells.add(cell);
     }
-    return [...cells].sort((a, b) => indexOf(a) - indexOf(b));
+    return cells;
+  }
+
+  // JupyterLab takes seconds to draw a notebook, and longer to run it. The deck follows both.
+  keepUp() {
+    const [next] = this.newCells();
+    if (next) {
+      const title = this.titles[this.presenter.place];
+      if (indexOf(next) < indexOf(this.laidOut.at(-1))) this.giveBack(); // it came out of turn
+      this.addNewCells();
+      this.presenter.place = this.titles.indexOf(title);
+      this.presenter.findPages();
+      this.presenter.draw();
+    }
+    for (const { cell, step } of this.borrowed) step.dataset.sign = signFor(cell);
+  }
+
+  newCells() {
+    return this.knownCells().filter((cell) => !this.laidOut.includes(cell) && contentOf(cell));
+  }
+
+  addNewCells() {
+    for (const cell of this.newCells()) this.add(cell);
   }
 
   // The same rule as in course/slides.py: a heading starts a slide, and notes are left out.
   add(cell) {
+    this.laidOut.push(cell);
     if (isTitle(cell)) {
       this.titles.push(cell);
       const page = '<section class="vi-page"><div class="vi-frame"><div class="vi-slide">';
       this.deck.insertAdjacentHTML("beforeend", page);
     }
-    const slide = this.deck.lastElementChild?.querySelector(".vi-slide");
-    const words = wordsOf(cell);
-    const outputs = cell.querySelector(".jp-OutputArea:not(:has(.vi-lecture))");
-    if (!slide || !(words || outputs) || words?.textContent.trim().startsWith("Notes.")) return;
+    const slide = [...this.deck.querySelectorAll(".vi-slide")].at(-1);
+    if (slide && !isNotes(cell) && !cell.querySelector(".vi-lecture")) this.borrow(cell, slide);
+  }
+
+  // The whole of the content's element moves, since JupyterLab may yet typeset or fill it.
+  borrow(cell, slide) {
     const step = slide.appendChild(element("div", { className: "vi-step" }));
-    const home = words ?? outputs.parentElement;
-    step.append(...(words?.childNodes ?? [outputs]));
-    this.borrowed.push([home, step]);
+    const content = contentOf(cell);
+    const gap = document.createComment("On a slide");
+    this.borrowed.push({ cell, step, content, gap, className: content.className });
+    if (wordsOf(cell)) content.className = ""; // which sheds the notebook's styles
+    content.replaceWith(gap);
+    step.append(content);
+    step.dataset.sign = signFor(cell);
+  }
+
+  giveBack() {
+    for (const { content, gap, className } of this.borrowed) {
+      gap.replaceWith(Object.assign(content, { className }));
+    }
+    for (const page of this.presenter.pages) page.remove();
+    Object.assign(this, { laidOut: [], borrowed: [], titles: [] });
   }
 
   putAway() {
+    this.changes.disconnect();
     this.presenter.stop();
-    for (const [home, step] of this.borrowed) home.append(...step.childNodes);
+    this.giveBack();
     this.deck.remove();
     this.presenter = null;
     shell().inert = false;
@@ -103,9 +157,10 @@ class Lecture {
 
   // The notebook is left at this slide, so that Present goes on from here.
   async leave(place) {
+    const title = this.titles[place];
     this.putAway();
     for (let tries = 0; tries < 4; tries++) {
-      this.titles[place].scrollIntoView(); // again, as the cells above it get their true heights
+      title.scrollIntoView(); // again, as the cells above it get their true heights
       await redrawn();
     }
   }
@@ -138,5 +193,15 @@ const frame = () => new Promise(requestAnimationFrame);
 const redrawn = () => frame().then(frame).then(frame);
 const shell = () => document.querySelector("#main");
 const indexOf = (cell) => Number(cell.dataset.windowedListIndex);
-const wordsOf = (cell) => cell.querySelector(".jp-MarkdownOutput");
+const wordsOf = (cell) => cell.querySelector(".jp-MarkdownOutput:not(:empty)"); // empty at first
 const isTitle = (cell) => wordsOf(cell)?.firstElementChild?.matches("h1, h2");
+const isNotes = (cell) => wordsOf(cell)?.textContent.trim().startsWith("Notes.");
+const contentOf = (cell) => wordsOf(cell) ?? cell.querySelector(".jp-OutputArea");
+
+// What stands in the place of a figure whose cell has not finished.
+function signFor(cell) {
+  const prompt = cell.querySelector(".jp-InputPrompt")?.textContent ?? "";
+  if (prompt.includes("*")) return "A figure is on its way…";
+  const hasCode = cell.querySelector(".cm-content:not(:has(.cm-placeholder))")?.textContent.trim();
+  return prompt.includes("[ ]") && hasCode ? "To draw this figure, run all the cells." : "";
+}

@@ -14,6 +14,7 @@ from vi_helpers.checking.notation.tree import Unchecked
 from vi_helpers.checking.notation.vocabulary import ACCENTS, Vocabulary
 
 
+@lru_cache(maxsize=1024)
 def name_of(symbol: sp.Symbol | str) -> str:
     """The name that symbols are matched by: `m_2` is `m2`, and `lam` is `lambda`."""
     name = re.sub(r"[{}\\]", "", str(symbol))

@@ -1,6 +1,6 @@
 """A tree as SymPy, left unevaluated, so that no text can start a long computation."""
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import sympy as sp
@@ -10,22 +10,22 @@ from vi_helpers.checking.notation.tree import Node, Unchecked, key_at, whole_num
 
 MOST_TERMS = 50
 CONSTANTS = {"pi": sp.pi, "e": sp.E, "infty": sp.oo}
+# Each part is told not to evaluate. Turning that off for all of SymPy would empty its cache.
+Add, Mul, Pow = (partial(kind, evaluate=False) for kind in (sp.Add, sp.Mul, sp.Pow))
 FUNCTIONS = {
     "abs": sp.Abs,
     "max": sp.Max,
     "min": sp.Min,
     "binom": sp.binomial,
-    "digamma": lambda x: sp.polygamma(0, x),
-    "trigamma": lambda x: sp.polygamma(1, x),
-    "sigmoid": lambda x: 1 / (1 + sp.exp(-x)),
-    "sqrt": lambda x: sp.Pow(x, sp.S.Half),
+    "digamma": partial(sp.polygamma, 0),
+    "trigamma": partial(sp.polygamma, 1),
 }
+CANNOT_EVALUATE = "I cannot evaluate this in a formula. Work it out, and give the result."
 
 
 def to_sympy(node: Node) -> Any:
     """An expression, or an array of them. A `const` becomes 0."""
-    with sp.evaluate(False):
-        return _built(node, {})
+    return _built(node, {})
 
 
 def _built(node: Node, indices: dict[str, int]) -> Any:
@@ -34,19 +34,25 @@ def _built(node: Node, indices: dict[str, int]) -> Any:
             return _series(node, indices)
         if node.kind == "matrix":
             return matrices.of_rows([[_built(x, indices) for x in row.args] for row in node.args])
-        return _applied(node, [_built(arg, indices) for arg in node.args], indices)
+        args = [_built(arg, indices) for arg in node.args]
+        is_for_matrices = node.kind == "transpose" or (
+            node.kind == "function" and node.name in ("tr", "det")
+        )
+        if is_for_matrices or any(map(matrices.is_matrix, args)):
+            with sp.evaluate(False):
+                return _of_matrices(node, args)
+        return _of_scalars(node, args, indices)
     except Unchecked as problem:
         if not problem.end:
             problem.start, problem.end = node.start, node.end
         raise
 
 
-def _applied(node: Node, args: list[Any], indices: dict[str, int]) -> Any:
-    has_matrix = any(map(matrices.is_matrix, args))
+def _of_scalars(node: Node, args: list[Any], indices: dict[str, int]) -> Any:
     match node.kind:
         case "number":
             is_rounded = len(node.name.partition("e")[0].strip("0.")) > 12
-            return sp.Float(float(node.name)) if is_rounded else _exact(node.name)
+            return sp.Float(float(node.name)) if is_rounded else sp.Rational(node.name)
         case "constant":
             return CONSTANTS[node.name]
         case "const":
@@ -57,37 +63,48 @@ def _applied(node: Node, args: list[Any], indices: dict[str, int]) -> Any:
         case "group":
             return args[0]
         case "add":
-            return reduce(matrices.add, args) if has_matrix else sp.Add(*args)
+            return Add(*args)
+        case "neg":
+            return Mul(-1, args[0])
+        case "mul":
+            return Mul(*args)
+        case "div":
+            return Mul(args[0], Pow(args[1], -1))
+        case "pow":
+            return sp.exp(args[1], evaluate=False) if args[0] is sp.E else Pow(*args)
+        case "function" if node.name == "sqrt":
+            return Pow(args[0], sp.S.Half)
+        case "function" if node.name == "sigmoid":
+            return Pow(Add(1, sp.exp(Mul(-1, args[0]), evaluate=False)), -1)
+        case "function" if node.name != "beta" or len(args) == 2:
+            return (FUNCTIONS.get(node.name) or getattr(sp, node.name))(*args, evaluate=False)
+        case "derivative" if node.marks[0].kind == "symbol":
+            variable = sp.Symbol(node.marks[0].key)
+            return sp.Expr.__new__(sp.Derivative, args[0], sp.Tuple(variable, 1))
+    raise Unchecked(CANNOT_EVALUATE)
+
+
+def _of_matrices(node: Node, args: list[Any]) -> Any:
+    match node.kind:
+        case "group":
+            return args[0]
+        case "add":
+            return reduce(matrices.add, args)
         case "neg":
             return matrices.multiply(sp.S.NegativeOne, args[0])
         case "mul":
-            return reduce(matrices.multiply, args) if has_matrix else sp.Mul(*args)
+            return reduce(matrices.multiply, args)
         case "div":
             return matrices.divide(*args)
         case "transpose":
             return matrices.transpose(args[0])
+        case "pow" if matrices.is_matrix(args[0]) and node.args[1].key == "T":
+            return args[0].T
         case "pow" if matrices.is_matrix(args[0]):
-            is_transposed = node.args[1].key == "T"
-            return (
-                args[0].T
-                if is_transposed
-                else matrices.power(args[0], whole_number(node.args[1], {}))
-            )
-        case "pow" if not has_matrix:
-            return sp.exp(args[1]) if args[0] is sp.E else sp.Pow(*args)
+            return matrices.power(args[0], whole_number(node.args[1], {}))
         case "function" if node.name in ("tr", "det"):
             return (matrices.trace if node.name == "tr" else matrices.determinant)(args[0])
-        case "function" if not has_matrix and (node.name != "beta" or len(args) == 2):
-            return (FUNCTIONS.get(node.name) or getattr(sp, node.name))(*args)
-        case "derivative" if node.marks[0].kind == "symbol" and not has_matrix:
-            variable = sp.Symbol(node.marks[0].key)
-            return sp.Expr.__new__(sp.Derivative, args[0], sp.Tuple(variable, 1))
-    raise Unchecked("I cannot evaluate this in a formula. Work it out, and give the result.")
-
-
-def _exact(text: str) -> sp.Rational:
-    with sp.evaluate(True):
-        return sp.Rational(text)
+    raise Unchecked(CANNOT_EVALUATE)
 
 
 def _series(node: Node, indices: dict[str, int]) -> Any:
@@ -99,7 +116,8 @@ def _series(node: Node, indices: dict[str, int]) -> Any:
         if len(indices) > 1:
             raise Unchecked("I write out no more than two sums, one inside the other.")
         parts = [_built(body, indices | {index.key: at}) for at in range(first, last + 1)]
-        return reduce(matrices.add if node.name == "sum" else matrices.multiply, parts)
+        with sp.evaluate(False):
+            return reduce(matrices.add if node.name == "sum" else matrices.multiply, parts)
     term = None if has_data or left_out.written or not low.written else _built(body, indices)
     if term is None or matrices.is_matrix(term):
         raise Unchecked("I cannot evaluate this sum in a formula. Use the exercise's own symbols.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 from vi_helpers.checking.worlds.values import ROUNDING, Value, exp
 
@@ -63,7 +63,7 @@ def along(axis: int, array: np.ndarray) -> np.ndarray:
 
 @cache
 def _hermite(level: int) -> tuple[np.ndarray, np.ndarray]:
-    nodes, weights = special.roots_hermitenorm(4 * 2**level)
+    nodes, weights = scipy.special.roots_hermitenorm(4 * 2**level)
     return nodes, weights / weights.sum()
 
 
@@ -78,7 +78,7 @@ def over(low: Value | None, high: Value | None, axis: int, level: int) -> Rule:
     u = along(axis, t + t**5 / 100)
     du = along(axis, step * (1 + t**4 / 20))
     if low and high:
-        share, slope = special.expit(u), special.expit(u) * special.expit(-u)
+        share, slope = scipy.special.expit(u), scipy.special.expit(u) * scipy.special.expit(-u)
         nodes, weights = low + (high - low) * Value(share), (high - low) * Value(slope * du)
     elif end := low or high:
         nodes, weights = end + Value(np.exp(u) * (1 if low else -1)), Value(np.exp(u) * du)
@@ -103,9 +103,9 @@ def poisson(rate: Value, axis: int, level: int) -> Rule:
     stride = np.maximum(np.floor(np.sqrt(rate.value) / 2), 1)
     first = np.maximum(np.floor(rate.value) - reach * stride, 0)
     counts = first + stride * along(axis, np.arange(2 * reach))
-    logs = special.xlogy(counts, rate.value) - special.gammaln(counts + 1)
+    logs = scipy.special.xlogy(counts, rate.value) - scipy.special.gammaln(counts + 1)
     uncertainty = ROUNDING * abs(logs) + abs(counts / rate.value - 1) * rate.error
-    weights = exp(Value(special.log_softmax(logs, axis), uncertainty))
+    weights = exp(Value(scipy.special.log_softmax(logs, axis), uncertainty))
     return Rule(axis, Value(counts), weights)
 
 

@@ -7,7 +7,7 @@ equation has two roots, some worlds find the one and some the other.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
+import scipy
 
 from vi_helpers.checking.notation import matrices
 from vi_helpers.checking.notation.tree import Unchecked
@@ -108,7 +108,7 @@ def _pseudo_inverse(slopes: np.ndarray) -> np.ndarray:
 def _unbounded(value: np.ndarray, bounds: Bounds) -> np.ndarray:
     low, high = bounds
     if np.isfinite(low) and np.isfinite(high):
-        return special.logit((value - low) / (high - low))
+        return scipy.special.logit((value - low) / (high - low))
     if np.isfinite(low) or np.isfinite(high):
         return np.log(value - low if np.isfinite(low) else high - value)
     return value
@@ -117,7 +117,7 @@ def _unbounded(value: np.ndarray, bounds: Bounds) -> np.ndarray:
 def _bounded(free: np.ndarray, bounds: Bounds) -> np.ndarray:
     low, high = bounds
     if np.isfinite(low) and np.isfinite(high):
-        return low + (high - low) * special.expit(free)
+        return low + (high - low) * scipy.special.expit(free)
     if np.isfinite(low) or np.isfinite(high):
         return low + np.exp(free) if np.isfinite(low) else high - np.exp(free)
     return free

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from vi_helpers.checking.notation.tree import Unchecked
 
@@ -122,7 +122,7 @@ def _smooth(function: Callable[..., Any], floor: float = 0) -> Callable[[Value],
     return of
 
 
-log_gamma = _smooth(lambda x: np.where(x > 0, special.gammaln(x), np.nan), floor=1)
+log_gamma = _smooth(lambda x: np.where(x > 0, scipy.special.gammaln(x), np.nan), floor=1)
 sin = _smooth(np.sin)
 
 
@@ -138,7 +138,7 @@ def _polygamma(order: Value, x: Value) -> Value:
     if order.value.shape or order.value not in range(10):
         raise Unchecked("The order of `polygamma` is a small whole number.")
     positive = Value(np.where(x.value > 0, x.value, np.nan), x.error)
-    return _smooth(lambda at: special.polygamma(int(order.value), at), floor=1)(positive)
+    return _smooth(lambda at: scipy.special.polygamma(int(order.value), at), floor=1)(positive)
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -151,7 +151,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "min": lambda a, b: Value(np.minimum(a.value, b.value), a.error + b.error),
     **{name: _smooth(getattr(np, name)) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "atan": _smooth(np.arctan),
-    "erf": _smooth(special.erf),
+    "erf": _smooth(lambda x: scipy.special.erf(x)),
     "sigmoid": lambda x: ONE / (ONE + exp(-x)),
     "loggamma": log_gamma,
     "gamma": lambda x: exp(log_gamma(x)),

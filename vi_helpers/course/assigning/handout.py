@@ -1,20 +1,29 @@
 """`vi-course assign`: the files for the whole class, which carry the assignment's terms."""
 
 from dataclasses import asdict, replace
+from itertools import chain, count
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.assigning import own, seeds
+from vi_helpers.course import saving
+from vi_helpers.course.assigning import own, secrecy, seeds
 from vi_helpers.course.assigning.plan import Plan, read_plan
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.copies import KERNEL
 from vi_helpers.course.folder import program, quoted
+from vi_helpers.course.problems.families import families_in
 from vi_helpers.course.problems.sheet import Sheet
+from vi_helpers.course.problems.trial import try_families
 from vi_helpers.course.recognising import read_cells
 from vi_helpers.course.terms import terms_in, without_call
+
+NEW_SEED = (
+    "A family now draws other problems, so the class has a new seed. "
+    "Any sheet from before will go to review when it is graded."
+)
 
 
 def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
@@ -23,20 +32,27 @@ def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
     if any(path.resolve().is_relative_to(out.resolve()) for path in [file, *plan.course.own]):
         why = "with its seeds, or a chapter with its solution"
         raise CourseError(f"--out {out} holds the assignment file {why}. Name a new folder.")
+    if any(out.resolve().is_relative_to(folder) for folder in plan.course.own):
+        raise CourseError(f"--out {out} is inside a chapter's folder. Name a folder beside it.")
+    files: dict[str, bytes] = {}
     for folder in plan.course.own:
-        own.try_out(folder, plan.course)
-    notebooks = {out / f"{name}.ipynb": _notebook(name, plan) for name in plan.assignment.notebooks}
-    for path in notebooks:
+        own.refuse_unbuilt(folder, plan.course)
+        files |= own.files_to_hand_out(folder)
+    for name in plan.assignment.notebooks:
+        path = out / f"{name}.ipynb"
         if path.exists() and not _is_as_handed_out(path, plan):
             raise CourseError(f"{path} may hold someone's work. Move it, or name another --out.")
+        files[path.name] = f"{nbformat.writes(_notebook(name, plan))}\n".encode()
+    saving.clear_leftovers(out)
+    secrecy.refuse_other_files(out, files)
+    lines = [line for folder in plan.course.own for line in try_families(families_in(folder))]
 
-    seeds.keep(file, "assign", plan.seeded)
-    out.mkdir(parents=True, exist_ok=True)
-    for path, notebook in notebooks.items():
-        path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    for folder in plan.course.own:
-        own.hand_out(folder, out)
-    return _summary(plan, out, strays=sorted(set(out.glob("*.ipynb")) - set(notebooks)))
+    if seeds.keep(file, "assign", plan.seeded).seed != plan.seeded.seed:
+        lines.append(NEW_SEED)
+    with saving.folder_aside(out) as aside:
+        saving.write_all(aside, files.items())
+        saving.move_all(aside, out)
+    return lines + _summary(plan, out)
 
 
 def _notebook(name: str, plan: Plan) -> NotebookNode:
@@ -73,7 +89,7 @@ def _is_as_handed_out(path: Path, plan: Plan) -> bool:
     return all(without_call(cell.source) in ours.sources for cell in cells)
 
 
-def _summary(plan: Plan, out: Path, strays: list[Path]) -> list[str]:
+def _summary(plan: Plan, out: Path) -> list[str]:
     assignment = plan.assignment
     lines = [f"{plan.terms.title}: {assignment.points:g} points. Hand out everything in {out}:"]
     for name in assignment.notebooks:
@@ -84,8 +100,15 @@ def _summary(plan: Plan, out: Path, strays: list[Path]) -> list[str]:
         )
     for name in plan.terms.chapters:
         lines.append(f"  {name}/: it must stay beside the notebook. Its answers can be read in it.")
-    lines += [f"{path} is not part of this assignment. Delete it first." for path in strays]
     if plan.terms.problems:
         lines.append(f"Keep {seeds.path_beside(plan.path)}: grading needs it. Do not hand it out.")
-    command = f"{program()} grade SUBMISSIONS --assignment {quoted(plan.path)} --out results"
-    return [*lines, f"To grade it: {command}"]
+    words = ["--assignment", plan.path, "--out", _results_folder(plan.path, out)]
+    return [*lines, f"To grade it: {program()} grade SUBMISSIONS {' '.join(map(quoted, words))}"]
+
+
+def _results_folder(file: Path, out: Path) -> Path:
+    """Named after the file, and beside it. It is new, or has results already."""
+    endings = chain(["", "-results"], (f"-results-{number}" for number in count(2)))
+    folders = (file.with_name(file.stem + ending) for ending in endings)
+    apart = (each for each in folders if not out.resolve().is_relative_to(each.resolve()))
+    return next(each for each in apart if not each.exists() or (each / "results.json").exists())

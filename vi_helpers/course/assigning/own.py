@@ -4,19 +4,18 @@ import keyword
 import re
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course import build
+from vi_helpers.course import build, saving
+from vi_helpers.course.assigning import secrecy
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.chapter import copy_beside
 from vi_helpers.course.folder import program, quoted
-from vi_helpers.course.problems.families import families_in
-from vi_helpers.course.problems.statement import own_points, statement, whole_solution
 
 STARTER = Path(__file__).parent / "starter"
-TRIAL_DRAWS = 20
 
 
 def new(folder: Path, course: Catalogue) -> list[str]:
@@ -27,15 +26,17 @@ def new(folder: Path, course: Catalogue) -> list[str]:
     course.with_own([folder])  # which refuses a name that is taken
     if folder.exists():
         raise CourseError(f"{folder} is there already. Choose another name.")
+    secrecy.refuse_handout(folder, Path.cwd())
 
     def starter(file: str) -> str:
         return (STARTER / file).read_text("utf-8").replace("my_chapter", name)
 
-    (folder / "solutions").mkdir(parents=True)
-    for file in ("exercises.py", "problems.py"):
-        (folder / file).write_text(starter(file), encoding="utf-8")
     solution = folder / "solutions" / f"{name}.ipynb"
-    nbformat.write(_notebook(starter("solution.md")), solution)
+    files = {file: starter(file) for file in ("exercises.py", "problems.py")}
+    files[f"solutions/{name}.ipynb"] = nbformat.writes(_notebook(starter("solution.md")))
+    with saving.folder_aside(folder.parent) as aside:
+        saving.write_all(aside / name, [(file, text.encode()) for file, text in files.items()])
+        (aside / name).rename(folder)
     return [
         f"Wrote a working chapter in {folder}. Edit:",
         f"  {solution}: the notebook, with its answers",
@@ -57,25 +58,26 @@ def _notebook(text: str) -> nbformat.NotebookNode:
     return nbformat.v4.new_notebook(cells=cells)
 
 
-def try_out(folder: Path, course: Catalogue) -> None:
-    """Refuses a chapter that would fail in the students' hands."""
+def refuse_unbuilt(folder: Path, course: Catalogue) -> None:
     unchanged = Catalogue({}, course.notebooks).with_own([folder])
     notebook = unchanged.chapter(folder.name).notebook
     has_solution = (folder / "solutions" / f"{notebook}.ipynb").exists()
     if not has_solution or build.stale(folder, unchanged.assignment([notebook])):
         todo = f"Run: {program()} build {quoted(folder)}"
         raise CourseError(f"{folder.name} has not been built since it was last edited. {todo}")
-    for family in families_in(folder):
-        for problem in map(family.numbered, range(TRIAL_DRAWS)):
-            if own_points(problem) != own_points(family.simplest):
-                raise CourseError(f"{family.name} must have the same parts and points every time.")
-            statement(problem, "", own_points(problem))
-            whole_solution(problem)
 
 
-def hand_out(folder: Path, out: Path) -> None:
+def files_to_hand_out(folder: Path) -> dict[str, bytes]:
     """Without its solution. The students' copy is hidden, and is there for `progress` to read."""
-    copy_beside(folder, out)
-    not_ours = shutil.ignore_patterns("published", ".*")
-    hidden = out / folder.name / ".notebooks"
-    shutil.copytree(folder / "notebooks", hidden, ignore=not_ours, dirs_exist_ok=True)
+    with TemporaryDirectory() as scratch:
+        copy_beside(folder, Path(scratch))
+        secrecy.refuse_private_files(_files_in(Path(scratch)))
+        not_ours = shutil.ignore_patterns("published", ".*")
+        hidden = Path(scratch, folder.name, ".notebooks")
+        shutil.copytree(folder / "notebooks", hidden, ignore=not_ours)
+        return _files_in(Path(scratch))
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    paths = filter(Path.is_file, sorted(folder.rglob("*")))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -14,6 +14,8 @@ from vi_helpers.course.assigning import seeds
 from vi_helpers.course.assigning.seeds import Seeded, Use
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.problems.families import families_in
+from vi_helpers.course.problems.fingerprint import fingerprint
 from vi_helpers.course.problems.sheet import key_of
 from vi_helpers.course.spelling import closest
 from vi_helpers.course.terms import Terms
@@ -57,6 +59,8 @@ def read_plan(path: Path, course: Catalogue, use: Use, may_draw: bool = True) ->
             raise CourseError("it assigns nothing. Give it `notebooks`, `problems` or `chapters`.")
         options = [[family.name for family in course.families(name)] for name in problems]
         seeded = seeds.seeded(path, use, problems, options, may_draw)
+        if use == "assign":
+            seeded = seeds.with_fingerprints(seeded, _fingerprints(seeded, course), may_draw)
         terms = Terms(
             " ".join(given["title"].split()),
             drop=given.get("drop", []),
@@ -71,6 +75,12 @@ def read_plan(path: Path, course: Catalogue, use: Use, may_draw: bool = True) ->
         assignment = course.assignment([*notebooks, sheet_name] if problems else notebooks)
         _check_ids(terms, assignment, course)
     return Plan(path, terms, course, assignment, seeded)
+
+
+def _fingerprints(seeded: Seeded, course: Catalogue) -> dict[str, str]:
+    """The course's own families need none, since what they draw never changes."""
+    own = [family for folder in course.own for family in families_in(folder)]
+    return {each.name: fingerprint(each) for each in own if each.name in seeded.families}
 
 
 @contextmanager

@@ -2,23 +2,28 @@
 
 import json
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from vi_helpers.checking import CourseError, Draw
+from vi_helpers.course.saving import save
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `fingerprints`
 Use = Literal["assign", "paper"]
 
 
 @dataclass(frozen=True)
 class Seeded:
-    """For each of the file's `problems`, `families` has the one that the whole class gets."""
+    """For each of the file's `problems`, `families` has the one that the whole class gets.
+
+    `fingerprints` has those of the instructor's own families, as they were handed out.
+    """
 
     seed: str
     problems: list[str]
     families: list[str]
+    fingerprints: dict[str, str] = field(default_factory=dict)
 
 
 def path_beside(file: Path) -> Path:
@@ -39,7 +44,19 @@ def seeded(
         todo = "Put back the one that `vi-course assign` made, which holds the class's seed."
         raise CourseError(f"there is no {path_beside(file).name} beside it. {todo}")
     kept = kept or Seeded(secrets.token_hex(8), [], [])
-    return Seeded(kept.seed, problems, _families(problems, options, kept))
+    return replace(kept, problems=problems, families=_families(problems, options, kept))
+
+
+def with_fingerprints(kept: Seeded, fingerprints: dict[str, str], may_draw: bool) -> Seeded:
+    """A family that draws something else gets a new seed, so that no older sheet passes for new."""
+    changed = [
+        name for name, now in fingerprints.items() if kept.fingerprints.get(name, now) != now
+    ]
+    if changed and not may_draw:
+        why = f"{changed[0]} no longer draws the problems that were handed out."
+        raise CourseError(f"{why} Put back its options, their order, and what it requires.")
+    seed = secrets.token_hex(8) if changed else kept.seed
+    return replace(kept, seed=seed, fingerprints=fingerprints)
 
 
 def _families(problems: list[str], options: list[list[str]], kept: Seeded) -> list[str]:
@@ -54,13 +71,13 @@ def _families(problems: list[str], options: list[list[str]], kept: Seeded) -> li
     return [chosen[place] for place in range(len(problems))]
 
 
-def keep(file: Path, use: Use, new: Seeded) -> None:
+def keep(file: Path, use: Use, new: Seeded) -> Seeded:
+    """Returns what was kept before, if anything was, or else `new`."""
     kept, path = _read(file), path_beside(file)
     if kept.get(use) != new:
         uses = {name: asdict(each) for name, each in (kept | {use: new}).items()}
-        aside = path.with_name(f".{path.name}")
-        aside.write_text(json.dumps({"format": FORMAT, **uses}, indent=1) + "\n", encoding="utf-8")
-        aside.replace(path)
+        save(path, f"{json.dumps({'format': FORMAT, **uses}, indent=1)}\n".encode())
+    return kept.get(use, new)
 
 
 def _read(file: Path) -> dict[str, Seeded]:

@@ -1,11 +1,14 @@
 """A problem as Markdown with LaTeX. `points` has each part's by its letter, and 0 drops one."""
 
+import re
 from collections.abc import Mapping
 
 from vi_helpers.checking import Problem
 from vi_helpers.course.cells import NOTE
 
 EXACTLY = "Give exact answers, with fractions and logarithms left as they are."
+# A sentence that starts with "Type", and shows what to type in backticks.
+ON_TYPING = re.compile(r"(?:\A|(?<=[.?!$]))\s*Type\s[^.`]*(?:`[^`]*`[^.`]*)+\.")
 
 
 def own_points(problem: Problem) -> dict[str, float]:
@@ -27,6 +30,11 @@ def statement(problem: Problem, heading: str, points: Mapping[str, float]) -> st
 
 def _gap(question: str) -> str:
     return "\n\n" if question.endswith("$$") else " "
+
+
+def on_paper(text: str) -> str:
+    """Without its advice on typing, unless that is all that it says."""
+    return ON_TYPING.sub("", text).strip() or text
 
 
 def worked(problem: Problem, letter: str) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from vi_helpers.checking import Checked, CourseError, Exercise
 from vi_helpers.checking.verdict import as_html
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.cells import has_check
+from vi_helpers.course.cells import has_check, seems_to_define
 from vi_helpers.course.chapter import Chapter
+from vi_helpers.course.editions import Editions
 from vi_helpers.course.note import Note
 from vi_helpers.course.problems.reading_back import READ
 from vi_helpers.course.recognising import copied_from
@@ -19,6 +20,8 @@ UPDATE = (
     "To bring this table up to date, choose Run ▸ Run All Cells. "
     "If that stops at an error, mend the cell and do it again."
 )
+EARLIER = "when last checked"
+FROM_THE_FILE = f"“{EARLIER.capitalize()}” is a verdict from before the restart, as it was saved."
 UNCHECKED = (
     "An answer that could not be checked is neither right nor wrong yet. Its check says why. "
     "If you hand it in as it is, your instructor will judge it."
@@ -34,15 +37,21 @@ class Row:
     remedy: str = ""
 
 
+NOT_CHECKED = Row("… Not checked since the restart", remedy=UPDATE)
+CHANGED = Row("… Not checked since you last set it", remedy=UPDATE)
+
+
 def progress_table(chapter: Chapter, course: Catalogue) -> Note:
     saved, about_the_file = _saved_copy(chapter, course)
     rows = {
-        key: _checked_row(key, exercise, saved)
+        key: _checked_row(key, saved, chapter, course)
         if isinstance(exercise, Checked)
         else _written_row(key, saved, chapter, course)
         for key, exercise in chapter.exercises.items()
     }
     notes = list(dict.fromkeys(row.remedy for row in rows.values() if row.remedy))
+    if any(row.state.endswith(EARLIER) for row in rows.values()):
+        notes.insert(0, FROM_THE_FILE)
     if not all(isinstance(exercise, Checked) for exercise in chapter.exercises.values()):
         notes.append(about_the_file)
     notes.append(f"To see what the grader will find and score, {how_to_check()}.")
@@ -64,14 +73,16 @@ def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[Saved | None, str]
     )
 
 
-def _checked_row(key: str, exercise: Exercise, saved: Saved | None) -> Row:
-    attempt = attempts.get(key, Attempt())
+def _checked_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalogue) -> Row:
+    exercise, attempt = chapter.exercises[key], attempts.get(key, Attempt())
     if attempt.failed:
         return Row("! Its cell raised an error", remedy=UPDATE)
+    if attempt.changed or (attempt.source and attempt.verdict is None):
+        return CHANGED
     if attempt.verdict is None:
-        return _row_without_a_verdict(key, exercise, saved)
-    if attempt.changed:
-        return Row("… Not checked since you last set it", remedy=UPDATE)
+        if saved is None:
+            return NOT_CHECKED
+        return _row_from_the_file(key, exercise, saved, course.editions[chapter.notebook])
     if attempt.verdict.title == READ:
         return Row(f"◆ Read as {opening(attempt.verdict.text, 40)}")
     if attempt.verdict.status == "unchecked":
@@ -80,13 +91,26 @@ def _checked_row(key: str, exercise: Exercise, saved: Saved | None) -> Row:
     return Row(attempt.verdict.heading, exercise.points if is_right else 0)
 
 
-def _row_without_a_verdict(key: str, exercise: Exercise, saved: Saved | None) -> Row:
-    cells = saved.cells if saved else ()
-    checks = [cell for cell in cells if cell.is_code and has_check(key, cell.source)]
-    if any(cell.passed for cell in checks):
-        return Row("… Not checked since the restart (was ✓)", remedy=UPDATE)
-    if checks or saved is None:
-        return Row("… Not checked since the restart", remedy=UPDATE)
+def _row_from_the_file(key: str, exercise: Exercise, saved: Saved, ours: Editions) -> Row:
+    """For a check that has not run since the kernel started."""
+    code = {place: cell.source for place, cell in enumerate(saved.cells) if cell.is_code}
+    checks = [place for place in code if has_check(key, code[place])]
+    if not checks:
+        return _row_without_a_check(key, exercise)
+    above = [place for place in code if place <= checks[-1]]
+    answers = [place for place in above if seems_to_define(exercise.name, code[place])]
+    check = saved.runs[checks[-1]]
+    if answers and code[answers[-1]] in ours.sources:
+        return Row("○ Not attempted", 0)
+    if not answers or not check.verdict:
+        return NOT_CHECKED
+    if saved.runs[answers[-1]].count > check.count:
+        return CHANGED
+    points = {"✓": exercise.points, "✗": 0, "!": 0}.get(check.verdict[0])
+    return Row(f"{check.verdict}, {EARLIER}", points, UPDATE)
+
+
+def _row_without_a_check(key: str, exercise: Exercise) -> Row:
     if exercise.optional:  # it was added to the course after this copy was made
         return Row("○ Not in the saved file")
     remedy = f'Add a cell with `check("{key}", {exercise.name})` below that answer.'
@@ -121,6 +145,8 @@ def _total(rows: dict[str, Row], chapter: Chapter) -> str:
     worth = {key: e.points for key, e in chapter.required.items() if isinstance(e, Checked)}
     earned = sum(rows[key].points or 0 for key in worth)
     unknown = sum(points for key, points in worth.items() if rows[key].points is None)
+    if unknown and unknown == sum(worth.values()):
+        return f"None of the {unknown:g} checked points is known yet"
     total = f"{earned:g} of {sum(worth.values()):g} checked points"
     return f"{total} so far, with {unknown:g} not known" if unknown else total
 

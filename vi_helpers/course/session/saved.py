@@ -1,21 +1,35 @@
 """The file in which the running notebook was last saved."""
 
+import json
 import os
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.folder import program
 from vi_helpers.course.recognising import Cell, read_cells
 
+VERDICT = re.compile(r"[✓✗○!?◆] [^:\n]*")  # its heading
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """Of a cell. `count` is the number beside it, or 0. `verdict` is a heading, or ""."""
+
+    count: int
+    verdict: str
+
 
 @dataclass(frozen=True, eq=False)
 class Saved:
-    """It lacks whatever the student has typed since."""
+    """It lacks whatever the student has typed since. Each of its `cells` has one of the `runs`."""
 
     name: str
     cells: tuple[Cell, ...]
+    runs: tuple[LastRun, ...]
 
 
 def saved_notebook() -> Saved:
@@ -51,4 +65,13 @@ def _path() -> Path | None:
 @lru_cache(maxsize=1)
 def _read(path: Path, version: tuple[int, int]) -> Saved:
     """`version` is only there so that a file saved again is read again."""
-    return Saved(path.name, read_cells(path.read_bytes()))
+    content = path.read_bytes()
+    cells = read_cells(content)
+    return Saved(path.name, cells, tuple(map(_last_run, json.loads(content)["cells"])))
+
+
+def _last_run(cell: dict[str, Any]) -> LastRun:
+    outputs = cell.get("outputs") or []
+    shown = ["".join(output.get("data", {}).get("text/plain", "")) for output in outputs]
+    headings = [found[0] for text in shown if (found := VERDICT.match(text))]
+    return LastRun(cell.get("execution_count") or 0, headings[-1] if headings else "")

@@ -11,10 +11,11 @@ from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 from IPython.display import display
 
-from vi_helpers.checking import CourseError
+from vi_helpers.checking import CourseError, Exercise
 from vi_helpers.checking.exercise import undefined_name
-from vi_helpers.course.advice import about_caret
+from vi_helpers.course.advice import about_caret, about_quotes, about_text
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.cells import has_check
 from vi_helpers.course.editions import source_of
 from vi_helpers.course.names import names_in
 from vi_helpers.course.note import Note
@@ -103,8 +104,7 @@ class Watcher:
         attempt.changed = attempt.verdict is not None and value is not attempt.answer
 
     def _advise(self, error: Exception, source: str, place: int | None, outline: Outline) -> None:
-        undefined = undefined_name(error)
-        lines = [_about_undefined(undefined, place, outline) if undefined else about_caret(source)]
+        lines = [_about_error(error, source, place, outline)]
         is_an_answer = any(name in outline.answers for name in names_in(source).binds)
         # The error that stops Restart and Run All is always the kernel's first.
         if is_an_answer or not self.has_met_an_error:
@@ -114,11 +114,32 @@ class Watcher:
             display(Note.boxed("About this error", [line for line in lines if line]))
 
 
+def _about_error(error: Exception, source: str, place: int | None, outline: Outline) -> str:
+    if quotes := _about_quotes(source, outline):
+        return quotes
+    if not (name := undefined_name(error)):
+        return about_caret(source)
+    advice = [about_text(name, exercise) for exercise in _answered_in(source, outline)]
+    return _about_undefined(name, place, outline) or "".join(advice[:1])
+
+
+def _about_quotes(source: str, outline: Outline) -> str:
+    return "".join(about_quotes(source, exercise) for exercise in _answered_in(source, outline))
+
+
+def _answered_in(source: str, outline: Outline) -> list[Exercise]:
+    """The exercises that this code answers or checks."""
+    binds = names_in(source).binds
+    keys = [key for name, key in outline.answers.items() if name in binds or has_check(key, source)]
+    return list(map(setting.course.exercise, keys))
+
+
 def _about_undefined(name: str, place: int | None, outline: Outline) -> str:
     attempt = attempts.get(outline.answers.get(name, ""))
     if attempt and attempt.failed:
         why = f"`{name}` has no value, because its cell raised an error. Mend that cell and run it."
-        return f"{why} {about_caret(attempt.source)}".strip()
+        advice = _about_quotes(attempt.source, outline) or about_caret(attempt.source)
+        return f"{why} {advice}".strip()
     end = len(outline.cells)
     maker = outline.maker(name, end if place is None else place)
     if maker is not None and name in outline.answers:

@@ -10,6 +10,7 @@ from pathlib import Path
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.folder import program, quoted
+from vi_helpers.course.saving import clear_leftovers
 from vi_helpers.course.updating import files, telling
 from vi_helpers.course.updating.changes import changes_to, rewritten
 from vi_helpers.course.updating.notebook import Notebook, read
@@ -22,7 +23,9 @@ DEFAULT_FOLDER = Path("my-course")
 def update(place: Path, course: Catalogue) -> list[str]:
     """Update a notebook, or those in a folder, and return the lines that say what changed."""
     paths = files.notebooks_at(place)
-    backups = files.next_backup_folder(place if place.is_dir() else place.parent)
+    folder = place if place.is_dir() else place.parent
+    clear_leftovers(folder)
+    backups = files.next_backup_folder(folder)
     lines: list[str] = []
     updated = current = 0
     for path in paths:

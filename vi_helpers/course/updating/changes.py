@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from itertools import count, groupby
 
 from vi_helpers.course.editions import CourseCell, source_of
+from vi_helpers.course.session.outline import Outline
+from vi_helpers.course.terms import terms_in
 from vi_helpers.course.updating.matching import (
-    ASSIGNED,
+    CHECKED,
     Matches,
     landmarks,
     likeness,
@@ -82,8 +84,8 @@ def applied(notebook: Notebook, changes: Sequence[Change]) -> list[Json]:
                 above[place] += [_inserted(cell, notebook) for cell in cells]
             case Replaced(place, _, new):
                 at[place] = [_reworded(place, new, notebook)] if new else []
-            case Kept(new=CourseCell() as new, copy_at=int(place)):
-                above[place].append(_inserted(new, notebook))
+            case Kept(place, new=CourseCell() as new, copy_at=int(copy_at)):
+                above[copy_at].append(_copy(new, place, notebook))
     return [cell for inserted, own in zip(above, at, strict=True) for cell in inserted + own]
 
 
@@ -112,11 +114,17 @@ def _places(notebook: Notebook, matches: Matches) -> dict[str, int]:
 
 
 def _replaced(notebook: Notebook, matches: Matches) -> Iterator[Replaced]:
+    """An old cell that has been kept beside its new wording is left there."""
+    texts = {
+        place: parts_of(notebook.cells[place], notebook.ours)[0] for place in matches.untouched
+    }
+    present = {
+        (id, texts[place], notebook.cells[place].is_code) for place, id in matches.untouched.items()
+    }
     for place, id in matches.untouched.items():
-        cell, new = notebook.cells[place], _current(id, notebook)
-        old, _ = parts_of(cell, notebook.ours)
-        if new is None or (new.source, new.cell_type == "code") != (old, cell.is_code):
-            yield Replaced(place, old, new)
+        new = _current(id, notebook)
+        if new is None or (id, new.source, new.cell_type == "code") not in present:
+            yield Replaced(place, texts[place], new)
 
 
 def _added(notebook: Notebook, matches: Matches, places: dict[str, int]) -> Iterator[Added]:
@@ -143,9 +151,12 @@ def _kept(
         if not pieces or _was_told(id, notebook):
             continue
         old, new = _wording_behind(text, id, notebook, is_old), _current(id, notebook)
-        if old != new:
-            copy_at = _place_for_copy(new, text, pieces[0], places, notebook) if new else None
-            yield Kept(pieces[0], old.source, new, copy_at=copy_at)
+        if old == new:
+            continue
+        copy_at = None
+        if new and not lines_of(new.source) <= lines_of(text):
+            copy_at = place_for_copy(new, pieces[0], places[new.id], notebook)
+        yield Kept(pieces[0], old.source, new, copy_at=copy_at)
 
 
 def _was_told(id: str, notebook: Notebook) -> bool:
@@ -162,19 +173,18 @@ def _wording_behind(text: str, id: str, notebook: Notebook, is_old: bool) -> Cou
     return wordings[-1] if is_old else wordings[0]
 
 
-def _place_for_copy(
-    new: CourseCell, text: str, place: int, places: dict[str, int], notebook: Notebook
-) -> int | None:
-    """Prose goes below the student's. Code would run, and so could undo what they did.
+def place_for_copy(new: CourseCell, place: int, below: int, notebook: Notebook) -> int | None:
+    """Where the new wording of the cell at `place` goes, since the cells around it rely on it.
 
-    The set-up cell is safe above theirs, since grading runs it first in any case. An assignment's
-    must stay the first.
+    The set-up cell is safe above theirs, since grading runs it first in any case. A second blank
+    answer, or a second check, could undo the student's own.
     """
-    if lines_of(new.source) <= lines_of(text) or FIRST_LINE.search(new.source):
-        return None
     if new.source == notebook.ours.set_up:
-        return None if ASSIGNED.strip() in text else place
-    return None if new.cell_type == "code" else places[new.id]
+        return place
+    if new.cell_type != "code":
+        return None if FIRST_LINE.search(new.source) else below
+    is_an_answer = not Outline.as_handed_out(notebook.ours).is_ours(new.source)
+    return None if is_an_answer or CHECKED.search(new.source) else below
 
 
 def _current(id: str, notebook: Notebook) -> CourseCell | None:
@@ -193,6 +203,14 @@ def _inserted(cell: CourseCell, notebook: Notebook) -> Json:
     taken = {each.id for each in notebook.cells}
     ids = (f"{cell.id}-copy-{number}" if number else cell.id for number in count())
     return inserted | {"id": next(id for id in ids if id not in taken)}
+
+
+def _copy(new: CourseCell, place: int, notebook: Notebook) -> Json:
+    """A set-up cell takes any assignment along, since students run only the first cell."""
+    copy = _inserted(new, notebook)
+    if new.source == notebook.ours.set_up and (terms := terms_in([notebook.cells[place].source])):
+        copy["source"] = f"{new.source}\n\n{terms.as_call()}".splitlines(keepends=True)
+    return copy
 
 
 def _reworded(place: int, new: CourseCell, notebook: Notebook) -> Json:

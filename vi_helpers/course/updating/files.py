@@ -1,14 +1,13 @@
 """Replacing a student's file, so that stopping at any moment leaves it whole."""
 
-import os
 import shutil
 import stat
-import tempfile
 from datetime import date
 from itertools import count
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.saving import folder_aside, move_all, save
 from vi_helpers.course.updating.notebook import Notebook
 
 BACKUPS = ".backups"  # grading passes over hidden folders, so these are never a second version
@@ -35,22 +34,13 @@ def replace(notebook: Notebook, content: bytes, backups: Path, told: list[str]) 
     path = notebook.path.resolve()  # a link stays a link
     if not path.stat().st_mode & stat.S_IWUSR:
         raise CourseError("it is read-only")
-    backups.mkdir(parents=True, exist_ok=True)
-    report = "\n".join([*told, ""]).encode(errors="replace")
-    _write_new(backups / notebook.path.name, notebook.content)
-    shutil.copymode(path, backups / notebook.path.name)
-    _write_new(backups / f"{notebook.path.name}.txt", report)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as aside:
-        written = Path(aside, path.name)
-        _write_new(written, content)
-        shutil.copymode(path, written)
+    name, report = notebook.path.name, "\n".join([*told, ""]).encode(errors="replace")
+    with folder_aside(notebook.path.parent) as old, folder_aside(path.parent) as new:
+        save(old / f"{name}.txt", report)
+        for copy, text in [(old / name, notebook.content), (new / name, content)]:
+            save(copy, text)
+            shutil.copymode(path, copy)
         if path.read_bytes() != notebook.content:
             raise CourseError("it was saved during the update. Close it, and update again")
-        written.replace(path)
-
-
-def _write_new(path: Path, content: bytes) -> None:
-    with path.open("xb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
+        move_all(old, backups)
+        (new / name).replace(path)

@@ -8,37 +8,58 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from vi_helpers.course.editions import Editions, source_of
+from vi_helpers.course.editions import CourseCell, Editions, source_of
 from vi_helpers.course.names import names_in
 from vi_helpers.course.recognising import Cell
-from vi_helpers.course.updating.changes import Added, Change, Kept, Replaced, applied
+from vi_helpers.course.updating.changes import (
+    Added,
+    Change,
+    Kept,
+    Replaced,
+    applied,
+    place_for_copy,
+)
 from vi_helpers.course.updating.matching import CHECKED, parts_of
 from vi_helpers.course.updating.notebook import Notebook
 from vi_helpers.course.written_answers import FIRST_LINE, find_written
 
 
-def harmless(changes: list[Change], notebook: Notebook) -> list[Change]:
-    """The changes, with a milder one in the place of each that could alter a mark."""
-    if not changes or _is_harmless(changes, notebook):
+def harmless(
+    changes: list[Change], notebook: Notebook, staying: frozenset[str] = frozenset()
+) -> list[Change]:
+    """The changes, with a milder one in the place of each that could alter a mark.
+
+    `staying` has old cells of the course's that a student's code needs. So it needs what they do.
+    """
+    if not changes or _is_harmless(changes, notebook, staying):
         return changes
     chosen: list[Change] = []
     for change in changes:
-        is_harmless = _is_harmless([*chosen, change], notebook)
-        chosen.append(change if is_harmless else _milder(change, notebook))
-    return chosen
+        *bolder, mildest = _ever_milder(change, notebook)
+        safe = (each for each in bolder if _is_harmless([*chosen, each], notebook, staying))
+        chosen.append(next(safe, mildest))
+    needed = {each.old for each in chosen if isinstance(each, Kept) and not each.is_edited}
+    return chosen if needed <= staying else harmless(changes, notebook, staying | needed)
 
 
-def _milder(change: Change, notebook: Notebook) -> Change:
+def _ever_milder(change: Change, notebook: Notebook) -> Iterator[Change]:
+    """New code always goes somewhere, because the course's new prose and code speak of it."""
+    yield change
     match change:
         case Added():
-            return replace(change, place=len(notebook.cells))
+            yield replace(change, place=len(notebook.cells))
         case Replaced(place, old, new):
-            return Kept(place, old, new, is_edited=False)
+            is_code = new is not None and new.cell_type == "code"
+            copy_at = place_for_copy(new, place, place + 1, notebook) if new and is_code else None
+            yield from _ever_milder(Kept(place, old, new, False, copy_at), notebook)
+        case Kept(new=CourseCell(cell_type="code"), copy_at=int()):
+            yield replace(change, copy_at=change.place)
+            yield replace(change, copy_at=len(notebook.cells))
         case Kept():
-            return replace(change, copy_at=None)
+            yield replace(change, copy_at=None)
 
 
-def _is_harmless(changes: Sequence[Change], notebook: Notebook) -> bool:
+def _is_harmless(changes: Sequence[Change], notebook: Notebook, staying: frozenset[str]) -> bool:
     before, ours = notebook.cells, notebook.ours
     after = tuple(
         Cell(source_of(cell), cell["cell_type"] == "code") for cell in applied(notebook, changes)
@@ -46,10 +67,12 @@ def _is_harmless(changes: Sequence[Change], notebook: Notebook) -> bool:
     keys = {key.replace("\\", "") for cell in before for key in FIRST_LINE.findall(cell.source)}
     if any(find_written(key, before, ours) != find_written(key, after, ours) for key in keys):
         return False
-    return Counter(_needs(before, ours)) <= Counter(_needs(after, ours))
+    return Counter(_needs(before, ours, staying)) <= Counter(_needs(after, ours, staying))
 
 
-def _needs(cells: Sequence[Cell], ours: Editions) -> Iterator[tuple[str, str]]:
+def _needs(
+    cells: Sequence[Cell], ours: Editions, staying: frozenset[str]
+) -> Iterator[tuple[str, str]]:
     """Each name that a student's code or a check needs, with the student's code that made it.
 
     That code is empty if the course made the name.
@@ -61,6 +84,6 @@ def _needs(cells: Sequence[Cell], ours: Editions) -> Iterator[tuple[str, str]]:
         names = names_in(cell.source)
         own = "" if parts_of(cell, ours)[0] in ours.sources else cell.source
         for name in names.needs & makers.keys():
-            if own or (makers[name] and CHECKED.search(cell.source)):
+            if own or cell.source in staying or (makers[name] and CHECKED.search(cell.source)):
                 yield name, makers[name]
         makers |= dict.fromkeys(names.binds, own)

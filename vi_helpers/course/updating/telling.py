@@ -70,8 +70,9 @@ def _kept(change: Kept, notebook: Notebook) -> Iterator[str]:
         return
     yield f"{kept} The course has changed that cell."
     if change.copy_at is not None:
-        side = "below" if change.copy_at > change.place else "above"
-        yield f"  The new version has been put {side} yours."
+        side = "below yours" if change.copy_at > change.place else "above yours"
+        where = "at the end" if change.copy_at == len(notebook.cells) else side
+        yield f"  The new version has been put {where}."
     still_ours = {line for cell in notebook.ours.current for line in cell.source.split("\n")}
     old, new = change.old.split("\n"), change.new.source.split("\n")
     moved = still_ours if change.new.cell_type != "code" else set()

@@ -1,24 +1,32 @@
 // Shows a deck's slides one at a time, scaled to the window, in JupyterLab and in an exported page.
 // A deck holds pages, a page holds one slide, and a slide holds steps: see slides.css.
+/* exported Presenter */
 class Presenter {
   constructor(deck, { onTurn = () => {}, onLeave = () => {} }) {
     Object.assign(this, { deck, onTurn, onLeave, place: 0, shown: 1 });
-    this.pages = [...deck.querySelectorAll(".vi-page")];
     deck.tabIndex = -1;
     deck.append(this.buttons());
-    const sizes = new ResizeObserver((changes) => this.measure(changes.map((each) => each.target)));
-    for (const each of [deck, ...deck.querySelectorAll(".vi-slide")]) sizes.observe(each);
+    this.sizes = new ResizeObserver((changes) => this.measure(changes.map((each) => each.target)));
+    this.findPages();
+  }
+
+  // Call this again, and then `draw`, if the deck's pages change.
+  findPages() {
+    this.pages = [...this.deck.querySelectorAll(".vi-page")];
+    this.sizes.disconnect();
+    this.sizes.observe(this.deck);
+    for (const slide of this.deck.querySelectorAll(".vi-slide")) this.sizes.observe(slide);
   }
 
   get isOn() {
     return this.deck.classList.contains("vi-presenting");
   }
 
-  // Those of the current slide that have something to show.
+  // Those of the current slide that have something to show, or a sign in its place.
   get steps() {
     const hasPicture = (step) => step.querySelector("img, svg, canvas, video, iframe");
     const steps = [...this.pages[this.place].querySelectorAll(".vi-step")];
-    return steps.filter((step) => step.innerText.trim() || hasPicture(step));
+    return steps.filter((step) => step.innerText.trim() || hasPicture(step) || step.dataset.sign);
   }
 
   start(place, shown = 1) {
@@ -33,29 +41,38 @@ class Presenter {
   }
 
   leave() {
+    this.finishTyping();
     this.stop();
     if (document.fullscreenElement) document.exitFullscreen();
     this.onLeave(this.place);
   }
 
   show(place, shown) {
-    // A slider takes a value that was typed beside it only on Enter.
+    this.finishTyping();
+    this.deck.classList.remove("vi-dark");
+    Object.assign(this, { place, shown });
+    this.draw();
+    this.shown = Math.min(shown, this.steps.length);
+    this.onTurn(place);
+  }
+
+  draw() {
+    this.pages.forEach((page, i) => page.classList.toggle("vi-current", i === this.place));
+    for (const step of this.deck.querySelectorAll(".vi-shown")) step.classList.remove("vi-shown");
+    for (const step of this.steps.slice(0, this.shown)) step.classList.add("vi-shown");
+  }
+
+  // A slider takes a value that was typed beside it only on Enter.
+  finishTyping() {
     const enter = new KeyboardEvent("keydown", { key: "Enter", keyCode: 13, bubbles: true });
     this.deck.querySelector(".widget-readout:focus")?.dispatchEvent(enter);
     this.deck.focus({ preventScroll: true });
-    this.deck.classList.remove("vi-dark");
-    this.place = place;
-    this.pages.forEach((page, i) => page.classList.toggle("vi-current", i === place));
-    for (const step of this.deck.querySelectorAll(".vi-shown")) step.classList.remove("vi-shown");
-    const steps = this.steps.slice(0, shown);
-    for (const step of steps) step.classList.add("vi-shown");
-    this.shown = steps.length;
-    this.onTurn(place);
   }
 
   forward() {
     const isDone = this.shown >= this.steps.length && this.place < this.pages.length - 1;
-    isDone ? this.show(this.place + 1, 1) : this.show(this.place, this.shown + 1);
+    if (isDone) this.show(this.place + 1, 1);
+    else this.show(this.place, this.shown + 1);
   }
 
   back() {
@@ -63,12 +80,18 @@ class Presenter {
     else if (this.place > 0) this.show(this.place - 1, Infinity);
   }
 
+  darken() {
+    this.finishTyping();
+    this.deck.classList.toggle("vi-dark");
+  }
+
   fillScreen() {
     document.documentElement.requestFullscreen?.().catch(() => {}); // a browser may refuse
   }
 
   onKey = (event) => {
-    if (event.altKey || event.ctrlKey || event.metaKey || !this.deck.isConnected) return;
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!event.isTrusted || !this.deck.isConnected) return;
     const action = this.actionFor(event);
     if (!action) return;
     event.preventDefault();
@@ -84,17 +107,19 @@ class Presenter {
     if (["ArrowRight", "ArrowDown", "PageDown"].includes(key)) return () => this.forward();
     if (key === " ") return () => (shiftKey ? this.back() : this.forward());
     if (key === "F5") return () => this.fillScreen(); // a clicker's "play", which would reload
-    if (target.isContentEditable || target.matches("input:not([type=checkbox]), textarea")) {
+    if (key === "Escape") return () => this.leave();
+    if (target.matches(".widget-readout")) {
+      if (key === "Enter") return () => this.finishTyping();
+      if (["Home", "End", "."].includes(key)) return null; // these help to type a number
+    } else if (target.isContentEditable || target.matches("input:not([type=checkbox]), textarea")) {
       return null;
     }
-    const darken = () => this.deck.classList.toggle("vi-dark");
     return {
       home: () => this.show(0, 1),
       end: () => this.show(this.pages.length - 1, 1),
-      escape: () => this.leave(),
       f: () => this.fillScreen(),
-      b: darken,
-      ".": darken,
+      b: () => this.darken(),
+      ".": () => this.darken(),
     }[key.toLowerCase()];
   }
 

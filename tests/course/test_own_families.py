@@ -1,0 +1,188 @@
+"""A fault in an instructor's own family is met by `build`, `assign` and `paper`."""
+
+import json
+import re
+import shutil
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import sympy as sp
+from assigning import refusal
+from handing_in import write
+
+from vi_helpers.checking import CourseError, Part, Problem
+from vi_helpers.cli import main
+from vi_helpers.course.assigning.plan import read_plan
+from vi_helpers.course.catalogue import installed
+from vi_helpers.course.problems import trial
+from vi_helpers.course.problems.families import Family, families_in
+from vi_helpers.course.problems.statement import on_paper
+
+ASSIGN = ["assign", "week.toml", "--out", "out"]
+COMMANDS = [["build", "coins"], ASSIGN, ["paper", "week.toml", "--out", "out"]]
+SEEDS = Path("week.seed.json")
+
+
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    """On this clock there is time for the maths of four draws, however busy the machine is."""
+    monkeypatch.setattr(trial, "time", SimpleNamespace(monotonic=count(step=10).__next__))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setattr(trial, "SECONDS", 0)
+        assert main(["new", "coins"]) == main(["build", "coins"]) == 0
+    return write(folder, {"week.toml": 'title = "W"\nchapters = ["coins"]\nproblems = ["coins"]'})
+
+
+@pytest.fixture
+def desk(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / "desk"))
+    return Path.cwd()
+
+
+def edit(old, new):
+    path = Path("coins/problems.py")
+    assert old in path.read_text("utf-8")
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    families_in.cache_clear()
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda words: words[0])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "    new_a, new_b =",
+            "    assert draw.number(*range(75)) != 74\n    new_a, new_b =",
+            r"coins.coin, draw \d+: line 12: AssertionError",
+        ),
+        ("It is the", "As $1 + 1 = 3$, it is the", r"coins.coin, draw 0, part \(b\).*1 \+ 1 = 3"),
+    ],
+    ids=["rare error", "false sum"],
+)
+def test_no_command_succeeds_on_a_faulty_family(desk, capsys, command, old, new, message):
+    edit(old, new)
+    assert re.search(message, refusal(capsys, *command))
+    assert not Path("out").exists() and not SEEDS.exists()
+
+
+def tried(solution="So.", rarely=()):
+    """A family whose one part has this solution, and in 1 draw of 75 has the fields of `rarely`."""
+
+    def family(draw):
+        fields = {"answer": 1, "solution": solution, "hints": []}
+        fields.update(rarely if draw.number(*range(75)) == 74 else ())
+        return Problem("t", setting="s", parts=[Part("q", **fields)])
+
+    return "\n".join(trial.try_families([Family("own.family", family)]))
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        "$$1 + 1 = 3$$",
+        "$$(x + 1)^2 = x^2 + 1$$",
+        "$$a/(a + b) = 3/(3 + 4) = 3/8$$",
+        "So $a/(a + b) = 3/(3 + 4) = 3/8$.",
+        "<!-- given: a = 3; b = 4 -->\n$$a/(a + b) = 3/8$$",
+    ],
+)
+def test_a_false_step_is_refused(solution):
+    with pytest.raises(CourseError, match=r"own.family, draw 0, part \(a\)"):
+        tried(solution)
+
+
+@pytest.mark.parametrize(
+    "solution", ["$$a/(a + b) = 3/7$$", r"$$\log 2 = 0.69$$", r"$$\unheardof{x} = 2$$"]
+)
+def test_a_step_that_may_be_true_is_reported_and_not_called_false(solution):
+    assert "Not checked, so read it yourself: own.family, draw 0, part (a)" in tried(solution)
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        "$$1 + 1 = 2$$",
+        r"If $x > 0$, $2x = 4$ and $\log 2 = 0.69$.",
+        "<!-- unchecked: a root -->\n$$x^2 = x$$",
+    ],
+)
+def test_a_sound_solution_passes_in_silence(solution):
+    assert "Not checked" not in tried(solution)
+
+
+@pytest.mark.parametrize(
+    ("rarely", "message"),
+    [
+        ({"answer": sp.S(1) / 0}, r"part \(a\): its answer has no value"),
+        ({"solution": "<<lost>>"}, r"part \(a\): <<lost>> is not among"),
+        ({"solution": "Here $$2 + 2 = 5$$"}, r"part \(a\), line 1"),
+        ({"points": 3}, "same parts and points"),
+    ],
+)
+def test_a_rare_fault_is_found_with_its_draw(rarely, message):
+    with pytest.raises(CourseError, match=rf"own.family, draw [1-9]\d*\b.*{message}"):
+        tried(rarely=rarely)
+
+
+@pytest.mark.parametrize("name", ["exam/key-1.html", "w.seed.json", "w/results.json", "a.ipynb"])
+def test_a_secret_in_a_chapters_folder_is_not_handed_out_with_it(desk, capsys, name):
+    write(desk / "coins", {name: "secret"})
+    assert f"coins/{name} would be handed out" in refusal(capsys, *ASSIGN)
+
+
+def test_a_chapter_is_handed_out_with_its_data_and_can_be_handed_out_again(desk, capsys):
+    write(desk / "coins", {"data/tosses.csv": "H"})
+    assert main(ASSIGN) == main(ASSIGN) == 0
+    assert Path("out/coins/data/tosses.csv").exists()
+    assert "inside a chapter" in refusal(capsys, *ASSIGN[:-1], "coins/out")
+
+
+def seed_for_grading():
+    return read_plan(Path("week.toml"), installed(), "assign", may_draw=False).terms.seed
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("number(1, 2, 3", "number(2, 1, 3"), ("heads != tails", "heads > tails")]
+)
+def test_nobody_is_marked_against_a_problem_that_they_never_saw(desk, capsys, old, new):
+    assert main(ASSIGN) == 0
+    first = seed_for_grading()
+    edit("It is tossed", "We toss it")
+    edit("answer=new_a / (new_a + new_b)", "answer=new_b / (new_a + new_b)")
+    assert seed_for_grading() == first
+
+    edit(old, new)
+    with pytest.raises(CourseError, match="coins.coin no longer draws"):
+        seed_for_grading()
+    assert main(ASSIGN) == 0
+    assert seed_for_grading() != first and "new seed" in capsys.readouterr().out
+
+
+def test_a_seed_file_in_format_1_is_graded_by_and_keeps_its_seeds(desk):
+    kept = {"seed": "0123456789abcdef", "problems": ["coins"], "families": ["coins.coin"]}
+    SEEDS.write_text(json.dumps({"format": 1, "assign": kept, "paper": kept}))
+    assert seed_for_grading() == kept["seed"]
+    assert main(ASSIGN) == 0
+    now = json.loads(SEEDS.read_text())
+    assert now["format"] == 2 and now["assign"]["fingerprints"]
+    assert kept.items() <= now["assign"].items() and kept.items() <= now["paper"].items()
+
+
+@pytest.mark.parametrize(
+    ("text", "printed"),
+    [
+        ("Find it.\nType $z_2$ as\n`z_2`, and not `0.5`. Be brief.", "Find it. Be brief."),
+        ("Type the mean. Be brief.", "Type the mean. Be brief."),
+        ("Type the mean of `x`.", "Type the mean of `x`."),
+    ],
+)
+def test_a_paper_leaves_out_advice_on_typing_but_never_the_question(text, printed):
+    assert on_paper(text) == printed

@@ -1,0 +1,102 @@
+"""Trying many draws of a family, so that a fault is met by its author and not by a student."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sympy as sp
+
+from vi_helpers.checking import CourseError, Problem
+from vi_helpers.checking.reading import read
+from vi_helpers.course.chapter import described
+from vi_helpers.course.displays import displays_among, false_arithmetic, tally
+from vi_helpers.course.problems.families import Family
+from vi_helpers.course.problems.statement import own_points
+
+N_DRAWS = 1000  # these miss a fault that is in 1 draw of 75 about once in a million
+SECONDS = 30  # for checking a family's maths, which is slower than drawing it
+IF_MEANT = (
+    "If it is not meant to hold for all values, as in an equation to solve, "
+    "display it between $$ and put this line above it: <!-- unchecked: why -->"
+)
+
+
+def try_families(families: Iterable[Family]) -> Iterator[str]:
+    """Raises `CourseError` at a fault. Yields what was tried, and what could not be checked."""
+    for family in families:
+        problems = {}
+        for number in range(N_DRAWS):
+            place = f"{family.name}, draw {number}"
+            with _blaming(family, place):
+                problems[place] = family.numbered(number)
+            check_form(family, problems[place], place)
+        yield from _check_in_time(family, problems)
+
+
+def check_form(family: Family, problem: Problem, place: str) -> None:
+    """That it can be shown, and has the family's parts, each with a value for its answer."""
+    with _blaming(family, place):
+        if own_points(problem) != own_points(family.simplest):
+            raise CourseError("a family must have the same parts and points every time.")
+        _ = problem.introduction  # which fills in its values
+    for letter, part in problem.by_letter.items():
+        with _blaming(family, f"{place}, part ({letter})"):
+            problem.solution(letter)
+            if any(sp.S(entry).has(sp.nan, sp.zoo) for entry in read(part.answer).entries):
+                raise CourseError("its answer has no value. Is something divided by zero?")
+
+
+def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
+    """That each part has a mark scheme, and no step is false. Returns any doubt, by its part."""
+    solutions = {f"{place}, part ({k})": problem.solution(k) for k in problem.by_letter}
+    displays = list(displays_among(solutions))
+    doubts = {}
+    for where, (letter, part) in zip(solutions, problem.by_letter.items(), strict=True):
+        with _blaming(family, where):
+            _ = part.formula  # which reads its known mistakes
+            if false := next(false_arithmetic(solutions[where]), ""):
+                raise CourseError(f"its solution says `{false}`, which is false.")
+            steps = tally(display for display in displays if display.place == where)
+        if steps.faults:
+            raise CourseError(f"{steps.faults[0]}\n{IF_MEANT}")
+        if steps.doubts:
+            doubts[letter] = steps.doubts[0]
+    return doubts
+
+
+def _check_in_time(family: Family, problems: dict[str, Problem]) -> Iterator[str]:
+    doubts: dict[str, str] = {}
+    deadline, n_checked = time.monotonic() + SECONDS, 0
+    for place in _each_wording_first(problems):
+        doubts = check_maths(family, problems[place], place) | doubts
+        n_checked += 1
+        if time.monotonic() > deadline:
+            break
+    yield f"Tried {len(problems):,} draws of {family.name}, and checked the maths of {n_checked:,}."
+    for _, doubt in sorted(doubts.items()):
+        yield f"Not checked, so read it yourself: {doubt}"
+
+
+def _each_wording_first(problems: dict[str, Problem]) -> list[str]:
+    """The places, in an order that reaches a rare branch of the family early."""
+    seen: Counter[str] = Counter()
+    turns = {}
+    for place, problem in problems.items():
+        wording = re.sub(r"\d+", "", "".join(map(problem.solution, problem.by_letter)))
+        seen[wording] += 1
+        turns[place] = seen[wording]
+    return sorted(turns, key=turns.__getitem__)
+
+
+@contextmanager
+def _blaming(family: Family, place: str) -> Iterator[None]:
+    try:
+        yield
+    except CourseError as problem:
+        raise CourseError(f"{place}: {problem}") from None
+    except Exception as error:
+        file = Path(family.function.__code__.co_filename)
+        raise CourseError(f"{place}: {described(error, file)}") from None
