@@ -12,9 +12,12 @@ from PIL import Image
 from vi_helpers.cli import main
 from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.example import RIGHT, answered
+from vi_helpers.grading.run.sandbox import Sandbox
 
 FULL = 13  # the checked points of notebook 03
 LABEL = "**Answer (mean_field.explain):**"
+# On a machine with no sandbox, this lets the tests' own notebooks run.
+IF_UNCONFINED = ["--no-sandbox"] if Sandbox([]).why_unavailable() else []
 
 
 def notebook(**changes):
@@ -108,6 +111,6 @@ def type_in(path, **cells):
 
 def grade(submissions, out, *options):
     """The rows of grades.csv, by id or else by name. One job, since the tests fill the cores."""
-    words = ["grade", submissions, "--out", out, "--jobs", 1, *options]
+    words = ["grade", submissions, "--out", out, "--jobs", 1, *options, *IF_UNCONFINED]
     assert main(list(map(str, words))) == 0
     return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}

@@ -52,7 +52,13 @@ def lab_server(scratch: Path, settings=EVERY_CELL_IN_THE_PAGE):
         while "is running at" not in log.read_text():
             assert server.poll() is None, log.read_text()
             time.sleep(0.2)
-        yield lambda name: f"http://127.0.0.1:{port}/lab/tree/{name}.ipynb?token={token}"
+
+        def url(name=None):
+            """With no name, the address that the browser is sent to at the start."""
+            path = f"lab/tree/{name}.ipynb" if name else ""
+            return f"http://127.0.0.1:{port}/{path}?token={token}"
+
+        yield url
     finally:
         server.terminate()
         server.wait()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 
 @contextmanager
-def marking_server(out, marker="ada"):
+def marking_server(out, marker="ada", *options):
     """Yields the process, and the address that it prints."""
     command = [Path(sys.executable).with_name("vi-course"), "mark", out, "--marker", marker]
-    with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+    command += ["--no-browser", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server, server.stdout.readline().split()[-1]
         finally:

@@ -73,15 +73,24 @@ def entry(text, name):
     return " ".join(re.search(rf"mean_field\.{name} (.*(\n {{6}}.*)*)", text)[1].split())
 
 
-def test_after_a_restart_the_table_claims_no_mark_and_says_what_to_do(save):
-    work = without('check("mean_field.gap"')
-    tick = new_output("execute_result", {"text/plain": "✓ Correct"})
-    work.cells[position(work, 'check("mean_field.mean"')].outputs = [tick]
+def test_after_a_restart_the_table_counts_the_saved_verdicts_that_still_stand(save):
+    work = without('check("mean_field.gap"', work=notebook(update_m2="update_m2 = ..."))
+    for name, verdict, answer_run in [
+        ("mean", "✓ Correct", 1),
+        ("log_q1", "✗ Not yet", 1),
+        ("update_m1", "✓ Correct", 3),
+    ]:
+        place = position(work, f'check("mean_field.{name}"')
+        work.cells[place].outputs = [new_output("execute_result", {"text/plain": f"{verdict}: 0"})]
+        work.cells[place - 1].execution_count, work.cells[place].execution_count = answer_run, 2
     save(work)
     check("mean_field.variance", 0.5)
     check("mean_field.compare", ...)
-    assert table().startswith("1 of 13 checked points so far, with 11 not known")
-    assert entry(table(), "mean") == "… Not checked since the restart (was ✓) – / 1"
+    assert table().startswith("2 of 13 checked points so far, with 8 not known")
+    assert entry(table(), "mean") == "✓ Correct, when last checked 1 / 1"
+    assert entry(table(), "log_q1") == "✗ Not yet, when last checked 0 / 1"
+    assert entry(table(), "update_m1") == "… Not checked since you last set it – / 1"
+    assert entry(table(), "update_m2") == "○ Not attempted 0 / 1"
     assert entry(table(), "covariance") == "… Not checked since the restart – / 1"
     assert entry(table(), "compare") == "○ Not attempted 0 / 1"
     assert entry(table(), "gap") == "! No check of it in the saved file – / 1"
@@ -140,6 +149,7 @@ def test_outside_jupyterlab_the_table_is_the_same_on_every_machine(save, monkeyp
     monkeypatch.delenv("JPY_SESSION_NAME")
     monkeypatch.setenv("PATH", "")
     assert "`vi-course check NOTEBOOK`" in table() and "not read here" in table()
+    assert table().startswith("None of the 13 checked points is known yet")
 
 
 def test_the_report_gives_the_graders_marks_with_the_reasons_and_writes_nothing(save, tmp_path):

@@ -32,6 +32,7 @@ log q_1(y_1) = E_{q_2}[-y_1^2/2 - y_2^2/2 - (x - y_1 - y_2)^2/2] + const
              = log N(y_1; (x - m_2)/2, 1/2) + const
 """'''
 ESSAY = "The log joint is quadratic."
+OPEN_NOW = "jupyterapp.shell.currentWidget.title.label"
 
 
 class Student:
@@ -91,10 +92,10 @@ class Student:
 
 
 @contextmanager
-def sitting(chromium, scratch):
-    """Starts the course, opens the notebook, and runs its set-up cell as notebook 00 says to."""
+def sitting(chromium, scratch, notebook=None):
+    """Starts the course, opens the notebook if one is named, and runs its set-up cell."""
     with lab_server(scratch) as url, browser_page(chromium, 1100, 900) as page:
-        open_notebook(page, url(NOTEBOOK))
+        open_notebook(page, url(notebook))
         student = Student(page, scratch)
         student.run("import numpy")
         yield student
@@ -107,7 +108,7 @@ def points(*names):
 
 def test_a_student_stops_half_way_comes_back_and_learns_their_score(program, tmp_path):
     expect.set_options(timeout=120_000)
-    with sitting(program("chromium"), tmp_path) as student:
+    with sitting(program("chromium"), tmp_path, NOTEBOOK) as student:
         student.run("posterior = ")
         for name, value in BEFORE_THE_BREAK.items():
             student.answer(name, value)
@@ -115,6 +116,7 @@ def test_a_student_stops_half_way_comes_back_and_learns_their_score(program, tmp
         student.save()
 
     with sitting(program("chromium"), tmp_path) as student:
+        assert student.page.evaluate(OPEN_NOW) == f"{NOTEBOOK}.ipynb"
         carry_on(student)
         bring_the_table_up_to_date(student)
         slip_and_get_ready_to_hand_in(student)
@@ -149,9 +151,10 @@ def carry_on(student):
     student.look_at(figure, "1-carrying-on")
 
     table = student.run("progress(")
-    expect(table).to_contain_text(f"{points(*AFTER_THE_BREAK)} of 13 checked points so far")
+    earned = points(*BEFORE_THE_BREAK, *AFTER_THE_BREAK)
+    expect(table.locator("b")).to_have_text(f"{earned} of 13 checked points")
     for name in [*BEFORE_THE_BREAK, "derive_update"]:
-        expect(student.row(name)).to_contain_text("Not checked since the restart (was ✓)")
+        expect(student.row(name)).to_contain_text("✓ Correct, when last checked")
     expect(student.row("explain")).to_contain_text("Empty in the saved file")
     student.look_at(table, "2-the-table-on-return")
 
@@ -163,8 +166,9 @@ def bring_the_table_up_to_date(student):
     expect(table).to_contain_text("choose Run ▸ Run All Cells")
     command(student.page, "notebook:run-all-cells")
     earned = points(*BEFORE_THE_BREAK, *AFTER_THE_BREAK)
-    expect(table.locator("b")).to_have_text(f"{earned} of 13 checked points")
     expect(student.row("explain")).to_contain_text(ESSAY)
+    expect(table.locator("b")).to_have_text(f"{earned} of 13 checked points")
+    expect(table).not_to_contain_text("when last checked")
     student.look_at(table, "3-the-table-up-to-date")
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from displays import SOLUTIONS, displays_in, tally
+from displays import SOLUTIONS, displays_in
 from planting import equal_rewritings, slips_planted_in, sure_slips
 from seeds import some
 
 from vi_helpers.checking.derivations.report import verdict_on
+from vi_helpers.course.displays import tally
 
 every_notebook = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.name)
 CHECKED_IN_FULL = ("02", "03", "04")
@@ -34,7 +35,7 @@ def chains_in(path):
 
 @every_notebook
 def test_no_step_is_false_or_unchecked_without_a_note(path):
-    faults = steps_in(path).faults
+    faults = steps_in(path).faults + steps_in(path).doubts
     assert not faults, "\n\n".join(faults)
 
 

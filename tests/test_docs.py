@@ -1,17 +1,23 @@
 import doctest
+import importlib
+import pkgutil
 import re
 import subprocess
 import sys
 
 import nbformat
 import pytest
-from released.freeze import public_modules
 
+import vi_helpers
 from vi_helpers.course.catalogue import installed
 
 
 def pages(checkout):
-    return [checkout / "README.md", *sorted((checkout / "docs").glob("*.md"))]
+    return [
+        checkout / "README.md",
+        checkout / "CHANGELOG.md",
+        *sorted((checkout / "docs").glob("*.md")),
+    ]
 
 
 def cells(checkout, kind):
@@ -55,6 +61,13 @@ def test_every_link_leads_to_a_file(checkout):
         for target in re.findall(r"\]\(((?!http)[\w./]+\.(?:md|ipynb|png|py))[#)]", text)
     ]
     assert len(links) > 50 and not [link for link in links if not link.exists()]
+
+
+def public_modules():
+    """Each module's `__all__`, by the module's name."""
+    found = pkgutil.walk_packages(vi_helpers.__path__, "vi_helpers.")
+    modules = map(importlib.import_module, ["vi_helpers", *(each.name for each in found)])
+    return {module.__name__: vars(module).get("__all__", []) for module in modules}
 
 
 def undocumented(checkout, public):

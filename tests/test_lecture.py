@@ -15,9 +15,11 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from lecture_driver import SCREENS, SLIDE, position
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from playwright.sync_api import Page, expect
 
 from vi_helpers.cli import main
+from vi_helpers.course.copies import KERNEL
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("lecture*.ipynb"))
 every_lecture = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
@@ -81,8 +83,13 @@ def browser(program):
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with lab.lab_server(tmp_path_factory.mktemp("lab"), settings={}) as url:  # as on a first run
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def url(scratch):
+    with lab.lab_server(scratch, settings={}) as url:  # as on a first run
         yield url
 
 
@@ -202,10 +209,8 @@ def middle(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-@pytest.mark.parametrize("keys", [["PageDown"], ["Enter", "ArrowRight"], ["Space"]], ids=" ".join)
-@one_lecture
-def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys):
-    page = room.page
+def type_beside_a_slider(page):
+    """Returns the slide's number, the slider, and the value that was typed."""
     lecturer.present(page)
     sliders = page.locator(f"{SLIDE} .widget-slider:has(.widget-readout[contenteditable=true])")
     number, _ = next(each for each in lecturer.every_slide(page) if sliders.count())
@@ -215,7 +220,33 @@ def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys
     value = ends["min"] if now != ends["min"] else ends["max"]
     sliders.first.locator(".widget-readout").click()
     page.keyboard.press("Control+a")
-    page.keyboard.type(f"{value:g}")
+    page.keyboard.type(f"{value:.2f}")
+    return number, slider, value
+
+
+@pytest.mark.parametrize("keys", [["b"], ["Enter", "b"], ["Enter", "."]], ids=" ".join)
+@one_lecture
+def test_a_typed_value_is_taken_and_the_screen_can_still_be_blacked_out(room, keys):
+    _, slider, value = type_beside_a_slider(room.page)
+    for key in keys:
+        room.page.keyboard.press(key)
+    assert room.page.locator("#vi-deck.vi-dark").count()
+    assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
+
+
+@one_lecture
+def test_a_typed_value_is_taken_and_escape_still_leaves(room):
+    _, slider, value = type_beside_a_slider(room.page)
+    room.page.keyboard.press("Escape")
+    assert not room.page.locator("#vi-deck").count()
+    assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
+
+
+@pytest.mark.parametrize("keys", [["PageDown"], ["Enter", "ArrowRight"], ["Space"]], ids=" ".join)
+@one_lecture
+def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys):
+    page = room.page
+    number, slider, value = type_beside_a_slider(page)
     for key in keys:
         page.keyboard.press(key)
     assert position(page) == (number + 1, 1)
@@ -258,6 +289,25 @@ def test_practise_in_opens_that_notebook_and_the_slide_waits(room):
 
 
 @one_lecture
+def test_present_as_soon_as_a_saved_lecture_opens_shows_every_slide(room, browser):
+    lab.command(room.page, "docmanager:save")
+    with new_tab(browser) as page:
+        page.goto(room.url.replace("/workspaces/", "/workspaces/hasty-"))
+        page.wait_for_function(PRESENT_AT_ONCE)
+        expect(page.locator(".vi-slide")).to_have_count(len(room.slides), timeout=60_000)
+        expect(page.locator("#vi-deck")).not_to_contain_text("$", timeout=60_000)
+        assert position(page) == (1, 1)
+        assert list(lecturer.every_slide(page)) == numbered(room.slides)
+
+
+PRESENT_AT_ONCE = """() => {
+    const button = document.querySelector('.vi-present');
+    button?.click();
+    return button;
+}"""
+
+
+@one_lecture
 def test_closed_while_presenting_it_reopens_as_a_notebook_and_presents_with_stills(room):
     """With no kernel left, and with only the cells in view drawn, as JupyterLab 4.2 has it."""
     page = room.page
@@ -282,6 +332,35 @@ def test_closed_while_presenting_it_reopens_as_a_notebook_and_presents_with_stil
     dead.wait_for(state="attached")
     shown = "node => [getComputedStyle(node).fontSize, getComputedStyle(node, '::after').content]"
     assert dead.evaluate(shown) == ["0px", '"Run this cell to use its sliders."']
+
+
+def test_a_figure_that_is_not_drawn_yet_has_a_sign_in_its_place(browser, url, scratch):
+    go = scratch / "my-course" / "go"
+    cells = [
+        new_code_cell("from vi_helpers.explore.lecture import prepare\nprepare()"),
+        new_markdown_cell("## First"),
+        new_code_cell("import os, time\nwhile not os.path.exists('go'): time.sleep(0.1)\n6 * 7"),
+        new_markdown_cell("## Second"),
+    ]
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), f"{go}.ipynb")
+    with new_tab(browser) as page:
+        lab.open_notebook(page, url("go").replace("/lab/", "/lab/workspaces/go/"))
+        lab.command(page, "notebook:run-cell")
+        lecturer.present(page)
+        page.keyboard.press("PageDown")
+        step = page.locator(f"{SLIDE} .vi-shown").last
+        assert "run all the cells" in step.evaluate(SIGN)
+
+        page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+        expect(step).to_have_attribute("data-sign", re.compile("on its way"), timeout=PATIENCE)
+        assert position(page) == (1, 2) and "on its way" in step.evaluate(SIGN)
+        go.touch()
+        expect(step).to_contain_text("42", timeout=PATIENCE)
+        expect(step).to_have_attribute("data-sign", "", timeout=PATIENCE)
+        assert position(page) == (1, 2)
+
+
+SIGN = "step => getComputedStyle(step, '::after').content"
 
 
 @every_lecture

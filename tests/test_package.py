@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 import pytest
+from handing_in import IF_UNCONFINED
 
 
 def python(*words, **options):
@@ -59,11 +60,12 @@ def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, source):
     python("-m", "pip", "install", *offline, "--target", tmp_path / "site-packages", package)
 
     code = """
-import vi_helpers
+import sys, vi_helpers
 from vi_helpers import cli, datasets
 print(vi_helpers.__file__, len(datasets.load("randhie")))
-cli.main(["init"]), cli.main(["grade", "my-course/00_start_here.ipynb", "--out", "marks"])"""
+cli.main(["init"])
+cli.main(["grade", "my-course/00_start_here.ipynb", "--out", "marks", *sys.argv[1:]])"""
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site-packages")}
-    printed = python("-c", code, cwd=tmp_path, env=environment)
+    printed = python("-c", code, *IF_UNCONFINED, cwd=tmp_path, env=environment)
     assert printed.startswith(str(tmp_path)) and " 20190" in printed and "Graded: 1." in printed
     assert (tmp_path / "my-course" / "04_posterior_approximation.ipynb").exists()

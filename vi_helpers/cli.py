@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from vi_helpers import terminal
 from vi_helpers.checking import CourseError
 from vi_helpers.course import folder
 from vi_helpers.course.catalogue import installed
@@ -18,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words[:split] or ["lab"])
     arguments.jupyter = words[split + 1 :]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal's encoding has a ✓
+        sys.stdout.reconfigure(errors=terminal.SPELL_OUT)
     try:
         arguments.run(arguments)
     except (CourseError, OSError) as problem:
@@ -96,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--raw", action="store_true", help="do not scale the points to that column's maximum")
     option("--jobs", type=_positive(int), metavar="N", help="default: one for each core")
     option("--timeout", type=_positive(float), default=30, metavar="S", help="a cell; default: 30")
+    option("--no-sandbox", action="store_true", help="run students' code with your own rights")
     grade.set_defaults(run=_grade)
 
     mark = commands.add_parser("mark", help="mark written answers and settle reviews, in a page")
@@ -103,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     option("dir", type=Path, metavar="DIR", help="the --out of `grade`, or a copy of it")
     option("--marker", metavar="NAME", help="saves to written-NAME.csv; default: your login")
     option("--no-browser", action="store_true", help="only print the page's address")
+    option("--port", type=_port, metavar="N", help="default: one that follows from DIR")
     mark.set_defaults(run=_mark)
 
     example = commands.add_parser("example", help="write a synthetic class to try `grade` on")
@@ -118,6 +121,12 @@ def _positive(kind: type) -> Callable[[str], float]:
         return kind(text)
 
     return number
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**16:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 to 65535")
+    return int(text)
 
 
 def _init(arguments: argparse.Namespace) -> None:
@@ -155,8 +164,8 @@ def _build(arguments: argparse.Namespace) -> None:
             stale += build.stale(checkout, assignment)
             stale += [] if arguments.names else build.orphans(checkout)
         else:
-            for name in build.build(checkout, assignment):
-                print(f"Built {name}")
+            for line in build.build(checkout, assignment):
+                print(line)
     if stale:
         raise CourseError(f"Out of date: {', '.join(stale)}. Run `vi-course build`.")
     if arguments.check:
@@ -190,12 +199,14 @@ def _new(arguments: argparse.Namespace) -> None:
 
 def _grade(arguments: argparse.Namespace) -> None:
     from vi_helpers.course.assigning.plan import read_plan
+    from vi_helpers.course.assigning.secrecy import refuse_handout
     from vi_helpers.grading.grade import grade
 
     if bool(arguments.gradebook) != bool(arguments.column):
         raise CourseError("--gradebook and --column go together: the file, and the column to fill.")
     if arguments.raw and not arguments.gradebook:
         raise CourseError("--raw is about upload.csv, which needs --gradebook and --column.")
+    refuse_handout(arguments.out, arguments.submissions, *filter(None, [arguments.assignment]))
     course = installed()
     chosen = [course.notebook_named(name) for name in arguments.notebooks]
     assignment = course.assignment(chosen) if chosen else None
@@ -212,6 +223,7 @@ def _grade(arguments: argparse.Namespace) -> None:
         raw=arguments.raw,
         jobs=arguments.jobs,
         timeout=arguments.timeout,
+        confined=not arguments.no_sandbox,
     )
     print(*summary, sep="\n")
 
@@ -219,22 +231,28 @@ def _grade(arguments: argparse.Namespace) -> None:
 def _mark(arguments: argparse.Namespace) -> None:
     from vi_helpers.grading.desk.server import serve
 
-    summary = serve(arguments.dir, arguments.marker, installed(), not arguments.no_browser)
+    opens_a_browser = not arguments.no_browser
+    summary = serve(arguments.dir, arguments.marker, installed(), opens_a_browser, arguments.port)
     print(*summary, sep="\n")
 
 
 def _example(arguments: argparse.Namespace) -> None:
     from vi_helpers.grading.example import write_example
     from vi_helpers.grading.example_week import write_week
+    from vi_helpers.grading.run.sandbox import Sandbox
 
     submissions, gradebook = write_example(arguments.dir, installed())
     week = arguments.dir / "week3"
     file, weeks_work, weeks_gradebook = write_week(week, installed())
     print("Wrote two synthetic classes: no real student made these files.")
+    unconfined = ["--no-sandbox"] if Sandbox(private=[]).why_unavailable() else []
+    if unconfined:
+        print("There is no sandbox here. These commands have --no-sandbox, as the code is our own.")
     print(f"One did the assignment in {file}, with a problem for each student. To grade it:")
     words = [weeks_work, "--assignment", file, "--out", week / "results"]
-    words += ["--gradebook", weeks_gradebook, "--column", "Week 3"]
+    words += ["--gradebook", weeks_gradebook, "--column", "Week 3", *unconfined]
     print(folder.program(), "grade", *map(folder.quoted, words))
     print("The other did notebook 03 as it comes. To grade that:")
     words = [submissions, "--out", arguments.dir / "results", "--gradebook", gradebook]
-    print(folder.program(), "grade", *map(folder.quoted, [*words, "--column", "Mean field"]))
+    words += ["--column", "Mean field", *unconfined]
+    print(folder.program(), "grade", *map(folder.quoted, words))

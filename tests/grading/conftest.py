@@ -2,6 +2,7 @@ import pytest
 
 from vi_helpers.grading.mark import running
 from vi_helpers.grading.run.pool import run_all
+from vi_helpers.grading.run.process import Worker
 from vi_helpers.grading.run.sandbox import Sandbox
 
 
@@ -18,10 +19,13 @@ _runs = {}
 def each_notebook_runs_once():
     """For tests that grade many classes made of a few notebooks. The runs themselves are real."""
 
-    def remembered(jobs, n_workers, settings):
+    def remembered(jobs, processes):
+        if not isinstance(processes[0], Worker):
+            yield from run_all(jobs, processes)
+            return
         jobs = list(jobs)
         new = {job.to_json(): job for _, job in jobs if job.to_json() not in _runs}
-        _runs.update(run_all(new.items(), 1, settings))
+        _runs.update(run_all(new.items(), processes[:1]))
         yield from ((label, _runs[job.to_json()]) for label, job in jobs)
 
     with pytest.MonkeyPatch.context() as patch:

@@ -2,7 +2,7 @@
 
 from handing_in import rows
 
-from vi_helpers.grading.desk.desk import Desk, Typed
+from vi_helpers.grading.desk.desk import Desk, Typed, on_show
 from vi_helpers.grading.publish.outputs import publish
 
 
@@ -16,9 +16,8 @@ def decide(out, student, subject, points="", choose=(), comment="", marker="ada"
         if each.subject.startswith(subject) and (not file or file in each.title)
     ]
     tokens = [next(t for t, label in item.options.items() if word in label) for word in choose]
-    seen = [entry.stamp for entry in item.ruling.entries]
-    desk.decide(result, item, Typed(str(points), tokens, comment, seen))
-    publish(out, desk.marking.stored)
+    desk.decide(result, item, Typed(str(points), tokens, comment, on_show(result, item)))
+    publish(out)
     return {row["id"] or row["student"]: row for row in rows(out / "grades.csv")}
 
 

@@ -13,10 +13,10 @@ from assigning import LAB, SHEET, Week, refusal
 from handing_in import LABEL, edited, grade, notebook, position, rows, type_in, without, write
 from nbformat.v4 import new_code_cell, new_output
 
-from vi_helpers.cli import main
 from vi_helpers.grading.desk.desk import Desk, Typed
 from vi_helpers.grading.example import RIGHT, filled_in
 from vi_helpers.grading.example_week import known_mistakes, right_answers, worked_sheet
+from vi_helpers.grading.publish.outputs import publish
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
 PROBLEM = 'problems = ["mean_field.noisy_sum"]\n'
@@ -64,7 +64,7 @@ def test_a_class_of_120_gets_its_marks_and_only_the_planted_go_to_review(checkou
     assert {row["max_score"] for row in marks.values()} == {"26"}
     reviews = {key: row["notes"] for key, row in marks.items() if row["status"] == "review"}
     causes = {
-        "1000": "the problems of s1001 are also drawn for the id 1000",
+        "1000": "the problems of s1001 (1001) are also drawn for the id 1000",
         "1001": "the id 1000, which is not in this student's row",
         "1002": "wrong for this student's problems, and right for those of s1020",
         "1003": "mean_field.explain is the same as that of s1004",
@@ -75,6 +75,9 @@ def test_a_class_of_120_gets_its_marks_and_only_the_planted_go_to_review(checkou
     }
     assert reviews.keys() == causes.keys()
     assert all(causes[student] in reviews[student] for student in causes)
+    assert rows(tmp_path / "out" / "upload.csv") == []
+    type_in(tmp_path / "out" / "written.csv", points="2")
+    publish(tmp_path / "out")
     assert len(rows(tmp_path / "out" / "upload.csv")) == 120 - len(causes)
 
     feedback = (tmp_path / "out" / "feedback" / "s1002-1002.html").read_text("utf-8")
@@ -96,7 +99,7 @@ def test_the_files_terms_count_and_not_a_students(tmp_path):
     work = {"greedy.ipynb": greedy, "deleted.ipynb": deleted, "own_copy.ipynb": notebook()}
     marks = grade(write(tmp_path / "class", work), tmp_path / "out", "--assignment", week.file)
     outcomes = {(row["status"], row["score"], row["max_score"]) for row in marks.values()}
-    assert outcomes == {("graded", "14", "16.5")}
+    assert outcomes == {("unmarked", "14", "16.5")}
 
     type_in(tmp_path / "out" / "written.csv", points="2")
     week.edit('drop = ["mean_field.gap"]', 'drop = ["mean_field.gap", "mean_field.mean"]')
@@ -166,15 +169,6 @@ def test_a_lost_seed_is_restored_as_the_manual_says_and_the_file_may_be_renamed(
     write(tmp_path, renamed)
     marks = grade(tmp_path / "class", tmp_path / "out", "--assignment", tmp_path / "later/w3.toml")
     assert [marks["ada"][key] for key in ("status", "score", "max_score")] == ["graded", "8", "8"]
-
-
-def test_the_example_assignment_is_graded_by_the_command_that_it_prints(tmp_path, capsys):
-    assert main(["example", str(tmp_path)]) == 0
-    [command] = [line for line in capsys.readouterr().out.splitlines() if "--assignment" in line]
-    subprocess.run(command, shell=True, check=True)
-    marks = {row["id"]: row for row in rows(tmp_path / "week3" / "results" / "grades.csv")}
-    assert [marks[student]["score"] for student in ("201", "202", "204")] == ["24", "19", "24"]
-    assert "not in this student's row" in marks["204"]["notes"]
 
 
 STUDENT = """
@@ -247,3 +241,11 @@ def test_ones_own_chapter_from_a_wheel_outside_any_checkout(checkout, tmp_path, 
     ]
     assert marks == [("ada", "3", "7"), ("bob", "0", "7"), ("eve", "0", "7")]
     assert "✗ Not correct" in (desk / "out/feedback/eve.html").read_text("utf-8")  # saw no solution
+
+
+def test_results_are_not_written_into_a_folder_that_is_handed_out(tmp_path, capsys):
+    week = Week(tmp_path, PROBLEM)
+    handed_in = write(tmp_path / "class", {"ada.ipynb": week.handed_out(SHEET)})
+    command = ["grade", handed_in, "--assignment", week.file, "--out", week.handout / "results"]
+    assert "is handed out to students" in refusal(capsys, *command)
+    assert not (week.handout / "results").exists()

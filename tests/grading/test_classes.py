@@ -123,11 +123,12 @@ def test_nobody_is_lost_or_merged_and_each_mark_is_right_or_a_review(layout, peo
     with tempfile.TemporaryDirectory() as scratch:
         folder = write(Path(scratch), {"export.csv": export(people, layout)})
         options = ["--gradebook", folder / "export.csv", "--column", "W", "--notebooks", "03"]
-        present, marked = people[:-1], {}
+        present, marked, finished = people[:-1], {}, {}
         for _ in range(2):
             write(folder, {"class.zip": download(data.draw(st.permutations(present)), layout)})
             grades = grade(folder / "class.zip", folder / "out", *options)
-            check(present, marked, layout, grades, rows(folder / "out" / "upload.csv"))
+            upload = rows(folder / "out" / "upload.csv")
+            finished = check(present, marked, finished, layout, grades, upload)
 
             path = folder / "out" / "written.csv"
             if table := rows(path):
@@ -141,13 +142,18 @@ def essay_of(person):
     return {0: "One.", 1: "Two.", 4: "One."}.get(person.work)
 
 
-def check(present, marked, layout, grades, upload):
+def check(present, marked, finished, layout, grades, upload):
+    """Returns the scores that are now finished."""
     assert len(grades) == len(present)
-    uploaded = {tuple(row.values())[:2]: float([*row.values()][-1]) for row in upload}
+    uploaded = {tuple(row.values())[:2]: round(float([*row.values()][-1]), 5) for row in upload}
+    scores = {}
     for person in present:
         _, score, is_doubtful = WORKS[person.work]
-        earlier, now = marked.get(person.number), essay_of(person)
-        has_changed = earlier is not None and earlier != now
-        expected = None if is_doubtful or has_changed else score - 2 * (now != earlier)
-        assert uploaded.pop(tuple(map(str, person.row(layout).values()))[:2], None) == expected
+        is_as_marked = marked.get(person.number) == essay_of(person)
+        has_fallen = (score or 0) < finished.get(person.number, 0)
+        if is_as_marked and not is_doubtful and not has_fallen:
+            scores[person.number] = score
+        who = tuple(map(str, person.row(layout).values()))[:2]
+        assert uploaded.pop(who, None) == scores.get(person.number)
     assert not uploaded
+    return scores

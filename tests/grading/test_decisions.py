@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -25,10 +26,13 @@ from handing_in import (
 
 from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
+from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.desk.desk import Desk, Typed
+from vi_helpers.grading.desk.views import Views
 from vi_helpers.grading.digests import key_of
 from vi_helpers.grading.example import BORROWED, SWEEP
 from vi_helpers.grading.mark import running
+from vi_helpers.pages.page import message
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
 
@@ -59,6 +63,11 @@ def page(out, name="feedback/ada.html"):
     return (out / name).read_text("utf-8")
 
 
+def accepted(out):
+    """Ada's outcome, once the fall in her score is accepted."""
+    return outcome(decide(out, "ada", "fall", choose=["The new score"])["ada"])
+
+
 def needs_helper(helper):
     work = notebook(explain=LABEL, sweep=f"{SWEEP} * one")
     return with_cells("one = 1", after=helper, work=work)
@@ -69,7 +78,7 @@ def needs_helper(helper):
     [
         (needs_helper("progress("), "0", needs_helper("import sympy"), ("graded", "13")),
         (needs_helper("progress("), "1", notebook(explain=LABEL, sweep=""), ("review", "12")),
-        (without("sweep", work=notebook(explain=LABEL)), "1", untouched(), ("graded", "0")),
+        (without("sweep", work=notebook(explain=LABEL)), "1", untouched(), ("review", "0")),
         (without("**Answer"), "2", WORK, ("review", "13")),
         (with_photo(photo("red")), "2", with_photo(photo("blue")), ("review", "13")),
         (
@@ -96,7 +105,8 @@ def test_a_decision_outlasts_a_change_to_another_answer(download, out):
     decide(out, "ada", VARIANCE, 1, comment="Agreed in class.")
     decide(out, "ada", EXPLAIN, 2)
     later = essay("Because.", sweep=BORROWED, variance="variance = 2 / 3", gap="gap = 0")
-    assert outcome(download(later)) == ("graded", "13.5")
+    assert "would fall from 14.5 to 13.5" in download(later)["notes"]
+    assert accepted(out) == ("graded", "13.5")
     row = download(essay("Because.", sweep=BORROWED, variance="variance = 3"))
     assert row["status"] == "review" and f"{VARIANCE}: the answer has changed" in row["notes"]
 
@@ -138,7 +148,8 @@ def test_a_chosen_version_holds_until_there_is_another(download, out):
     assert outcome(download(versions)) == ("review", "0")
     decide(out, "ada", "version", choose=["a.ipynb"])
     assert outcome(download(versions)) == ("graded", "13")
-    assert outcome(download(versions | {"a (2).ipynb": WRONG})) == ("graded", "12")
+    download(versions | {"a (2).ipynb": WRONG})
+    assert accepted(out) == ("graded", "12")
 
 
 def test_versions_that_differ_only_in_words_are_not_chosen_by_chance(download):
@@ -201,6 +212,56 @@ def test_a_save_in_one_tab_is_not_overwritten_from_another(download, out):
         desk.decide(result, result.answers[EXPLAIN], Typed("1", [], "", seen=[]))
 
 
+@pytest.mark.parametrize("comment", ["", "Agreed in class."])
+def test_emptying_the_points_takes_another_markers_override_back(download, out, comment):
+    download(WRONG)
+    assert decide(out, "ada", VARIANCE, 1, comment="Agreed in class.")["ada"]["score"] == "13"
+    decide(out, "ada", VARIANCE, comment=comment, marker="bo")
+    assert outcome(download(WRONG)) == ("graded", "12")
+    assert ("Agreed in class." in page(out)) == bool(comment)
+
+
+def shown(out, address, marker="ada"):
+    return Views(Desk(out, marker), installed()).at(address).html
+
+
+def test_settling_a_disagreement_offers_ones_own_comment_and_needs_points(download, out, tmp_path):
+    download(essay("Because."))
+    copy = shutil.copytree(out, tmp_path / "copy")
+    decide(out, "ada", EXPLAIN, 2, comment="Clear.")
+    decide(copy, "ada", EXPLAIN, 1, comment="Too short.", marker="bo")
+    shutil.copy(copy / "written-bo.csv", out)
+    for marker, offered in [
+        ("ada", "Clear."),
+        ("bo", "Too short."),
+        ("cy", "Clear.\n\nToo short."),
+    ]:
+        assert f">{offered}</textarea>" in shown(out, "reviews", marker)
+    with pytest.raises(CourseError, match="Decide between them"):
+        decide(out, "ada", EXPLAIN, comment="Clear.")
+
+
+def test_the_review_of_a_changed_answer_shows_the_old_one_and_its_mark(download, out):
+    download(with_photo(photo("red"), "At first: ![](attachment:image.png)"))
+    decide(out, "ada", EXPLAIN, 1.5, comment="One line.\nAnother.")
+    assert re.search(r"One line\.<br />\s*Another", page(out))
+    download(essay("On second thoughts."))
+    new, old = shown(out, "reviews").split("An earlier answer, to which ada gave 1.5")
+    assert "On second thoughts." in new and "At first:" in old and "data:image/jpeg" in old
+
+
+def test_feedback_gives_no_advice_on_typing_an_answer_again(download, out):
+    download(notebook(variance="variance = '1/'"))
+    assert "Your instructor will look at this" in page(out)
+    why = Desk(out, "ada").marking.results["ada"].answers[VARIANCE].mark.why
+    assert why and str(message(why)) not in page(out)
+
+
+def test_feedback_says_to_put_a_choices_letter_in_quotes(download, out):
+    assert download(notebook(explain=LABEL, compare="compare = c"))["score"] == "12"
+    assert 'straight quotes: <code>compare = "c"</code>' in page(out)
+
+
 def test_the_notebooks_are_remembered(download, checkout):
     download(WORK, "--notebooks", "03")
     row = download(
@@ -213,7 +274,7 @@ def test_a_score_by_hand_settles_a_pdf_and_lapses_with_it(download, out):
     download({"a.pdf": "%PDF-1"})
     decide(out, "ada", "total", 11.5, comment="From your PDF.")
     assert outcome(download({"a.pdf": "%PDF-1"})) == ("graded", "11.5")
-    assert "has changed since it was given 11.5" in download(WORK)["notes"]
+    assert "changed after it was given 11.5" in download(WORK)["notes"]
     assert outcome(decide(out, "ada", "sum", choose=["sum"])["ada"]) == ("graded", "13")
 
 
@@ -229,7 +290,8 @@ def test_a_review_settled_by_changing_a_file_survives_the_next_download(download
         row = download(troubled, "--timeout", 31)  # which runs the replacement again
         assert outcome(row) == ("graded", "13") and "replaced those in this" in row["notes"]
     assert decide(out, "ada", "download", choose=["this download"])["ada"]["status"] == "review"
-    assert outcome(download(WRONG)) == ("graded", "12")
+    download(WRONG)
+    assert accepted(out) == ("graded", "12")
 
 
 def test_markers_files_merge_and_a_clash_stands_until_one_overrules_it(download, out, tmp_path):
@@ -257,7 +319,7 @@ def test_a_student_who_has_left_the_run_leaves_no_page(download, out, tmp_path, 
     grade(write(tmp_path / "class", {"bob/03.ipynb": WORK}), out)
     assert sorted(path.name for path in (out / "feedback").iterdir()) == ["bob.html", "mine.html"]
     printed = capsys.readouterr().out
-    assert "gone from the results: ada." in printed and "written_bo.csv is not counted" in printed
+    assert "left out until they are: ada." in printed and "written_bo.csv is not counted" in printed
 
 
 def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
@@ -297,15 +359,18 @@ def test_only_what_has_changed_or_did_not_finish_is_run_again(download, monkeypa
     download(WRONG, "--timeout", 31)
     monkeypatch.setattr(running.sys, "version", "another")
     download(WRONG, "--timeout", 31)
-    assert counts == [2, 0, 1, 1, 1, 1, 2, 2]
+    assert counts[1::2] == [2, 0, 1, 1, 1, 1, 2, 2]  # each is after a count of the sheets
 
 
 def test_what_a_later_release_stored_or_what_is_damaged_is_refused(download, out, capsys):
     download(essay("Because."))
     decide(out, "ada", EXPLAIN, 2)
-    type_in(out / "written-ada.csv", vi_format="2")
+    type_in(out / "written-ada.csv", vi_format="3")
     assert main(["mark", str(out)]) == 1 and "a later release" in capsys.readouterr().err
-    for content, why in [(json.dumps({"format": 2}), "a later release"), ("{", "is damaged")]:
-        write(out, {"results.json": content})
-        assert main(["mark", str(out)]) == 1 and why in capsys.readouterr().err
+    (out / "written-ada.csv").unlink()
+    for name in ("finished.json", "results.json"):
+        for content, why in [(json.dumps({"format": 3}), "a later release"), ("{", "is damaged")]:
+            write(out, {name: content})
+            assert main(["mark", str(out)]) == 1
+            assert re.search(f"{name}.* {why}", capsys.readouterr().err)
     assert main(["mark", str(out.parent)]) == 1 and "no stored results" in capsys.readouterr().err

@@ -30,7 +30,8 @@ def test_the_solution_earns_every_checked_point_and_the_untouched_copy_none(grad
 
 
 def test_nothing_needs_review(grades):
-    assert {row["status"] for row in grades.values()} == {"graded"}, grades
+    statuses = {student: row["status"] for student, row in grades.items()}
+    assert statuses == dict.fromkeys(grades, "unmarked") | {"untouched": "graded"}, grades
 
 
 def test_a_notebook_that_was_not_handed_in_is_noted(grades):

@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from assigning import refusal
 from handing_in import FULL, grade, notebook, with_cells, write
+from term import contents
 
 from vi_helpers.grading.run import process, sandbox
 from vi_helpers.grading.run.sandbox import Sandbox
@@ -38,14 +40,45 @@ def test_the_sandbox_refuses_each_and_the_class_is_graded(bubblewrap, prying_cla
     grades = grade(folder, out)
     expected = dict.fromkeys(prying, str(FULL - 1)) | {"honest": str(FULL), "next": str(FULL)}
     assert {name: row["score"] for name, row in grades.items()} == expected
-    assert not (out / "planted").exists() and "your own rights" not in capsys.readouterr().err
+    assert not (out / "planted").exists() and "without the sandbox" not in capsys.readouterr().out
 
 
-def test_without_the_sandbox_each_works_and_one_line_warns(prying_class, monkeypatch, capsys):
-    monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
+def test_without_a_sandbox_nothing_runs_unless_the_instructor_says_so(
+    prying_class, monkeypatch, capsys
+):
+    monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "There is none.")
     folder, out, _ = prying_class
-    assert {row["score"] for row in grade(folder, out).values()} == {str(FULL)}
-    assert capsys.readouterr().err.count("will run with your own rights") == 1
+    why = refusal(capsys, "grade", folder, "--out", out)
+    assert "There is none." in why and "--no-sandbox" in why and not contents(out)
+    assert {row["score"] for row in grade(folder, out, "--no-sandbox").values()} == {str(FULL)}
+    assert "ran without the sandbox" in capsys.readouterr().out
+    assert "ran without the sandbox" in (out / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("system", "remedy"),
+    [("linux", "install bubblewrap"), ("darwin", "virtual machine"), ("win32", "wsl --install")],
+)
+def test_each_system_is_told_how_to_get_a_sandbox(monkeypatch, system, remedy):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(sandbox.sys, "platform", system)
+    assert remedy in Sandbox([]).why_unavailable()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "exit 0",
+        'while [ "$1" != -- ] && [ $# != 0 ]; do shift; done; shift; exec "$@"',
+        'shift; exec {real} --unshare-all --share-net "$@"',
+    ],
+    ids=["does nothing", "only runs it", "leaves the network"],
+)
+def test_a_bubblewrap_that_does_not_confine_is_no_sandbox(
+    bubblewrap, tmp_path, monkeypatch, script
+):
+    fake_bubblewrap(tmp_path, monkeypatch, script.format(real=shutil.which("bwrap")))
+    assert "does not confine" in Sandbox([]).why_unavailable()
 
 
 def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_path):
@@ -60,10 +93,9 @@ def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_p
 
 def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "START_METHOD", "spawn")
-    monkeypatch.setattr(Sandbox, "why_unavailable", lambda self: "there is none")
     crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))
     write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})
-    grades = grade(tmp_path / "class", tmp_path / "out")
+    grades = grade(tmp_path / "class", tmp_path / "out", "--no-sandbox")
     assert [row["score"] for row in grades.values()] == [str(FULL), str(FULL - 1)]
 
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from handing_in import FULL, grade, notebook, write
 
+from vi_helpers import terminal
 from vi_helpers.cli import main
-from vi_helpers.grading import saving
+from vi_helpers.course import saving
 from vi_helpers.grading.mark import running
 
 # Each gives an answer that would differ from run to run, and the feedback shows what it was.
@@ -53,19 +54,33 @@ def test_a_terminal_that_cannot_show_a_letter_costs_nothing(tmp_path):
     write(tmp_path, {"class/Łoś.ipynb": notebook(variance="print('1/σ² =', 2)\nvariance = 0.5")})
     write(tmp_path, {"export.csv": "Name,W\nŁukasz,\n"})
     command = [sys.executable, "-c", "from vi_helpers.cli import main; exit(main())", "grade"]
-    command += ["class", "--out", "out", "--gradebook", "export.csv", "--column", "W"]
+    command += [
+        "class",
+        "--out",
+        "out",
+        "--gradebook",
+        "export.csv",
+        "--column",
+        "W",
+        "--no-sandbox",
+    ]
     no_sandbox = os.environ | {"PYTHONIOENCODING": "cp1252", "PATH": ""}
     printed = subprocess.check_output(command, cwd=tmp_path, env=no_sandbox)
-    assert b"?o? needs review" in printed
+    assert b"Los needs review" in printed
     assert f",review,{FULL}," in (tmp_path / "out" / "grades.csv").read_text("utf-8")
 
 
+def test_ticks_and_greek_letters_are_spelt_out_where_they_cannot_be_shown():
+    text = "✓ σ² = λ₁ − Σ⁻¹ ∇".encode("cp1252", errors=terminal.SPELL_OUT).decode("cp1252")
+    assert text == "+ sigma² = lambda1 - Sigma^-¹ <nabla>"
+
+
 def test_a_folder_that_cannot_be_written_is_refused_before_any_run(tmp_path, monkeypatch, capsys):
-    def refused(**options):  # as for anyone but root, in a read-only folder
+    def refused(path, **options):  # as for anyone but root, in a read-only folder
         raise PermissionError(13, "Permission denied")
 
     write(tmp_path, {"a.ipynb": notebook()})
     monkeypatch.setattr(running, "run_all", None)
-    monkeypatch.setattr(saving.tempfile, "TemporaryDirectory", refused)
+    monkeypatch.setattr(saving.Path, "mkdir", refused)
     assert main(["grade", str(tmp_path / "a.ipynb"), "--out", str(tmp_path / "out")]) == 1
     assert "Nothing can be written in" in capsys.readouterr().err

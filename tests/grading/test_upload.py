@@ -1,14 +1,17 @@
 """From a platform's export to upload.csv."""
 
+import hashlib
+import re
 import subprocess
 
 import pytest
 from grading.deciding import decide, outcome
-from handing_in import LABEL, grade, notebook, rows, type_in, write
+from handing_in import LABEL, grade, notebook, rows, type_in, untouched, write
 
 from vi_helpers.checking import CourseError
 from vi_helpers.grading.collect.gradebook import Gradebook
 from vi_helpers.grading.example import BORROWED
+from vi_helpers.grading.spreadsheet import Table
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
 
@@ -129,6 +132,117 @@ def test_the_maximum_is_found_however_a_spreadsheet_left_it(tmp_path, export):
     assert "26" in uploaded(tmp_path)[-1]
 
 
+@pytest.mark.parametrize(
+    ("delimiter", "maximum", "another_score", "out_of"),
+    [
+        (",", "15.000", "", 15),
+        (";", "15,000", "", 15),
+        (";", "15.000", "7.5", 15),
+        (";", "1.500", "7,5", 1500),
+        (",", "1,500", "7.5", 1500),
+        (",", "1.500,00", "", 1500),
+        (",", "1 500", "", 1500),
+        ("\t", "0.500", "", 0.5),
+        ("\t", "15.000", "7.25", 15),
+        (";", "15.000", "", None),
+        (",", "15,000", "", None),
+        ("\t", "15.000", "3.000", None),
+    ],
+)
+def test_three_decimals_are_told_from_thousands_or_asked_about(
+    delimiter, maximum, another_score, out_of
+):
+    lines = [["Student", "ID", "W (1)", "X (2)"], ["Points Possible", "", maximum, ""]]
+    lines.append(["A", "1", "", another_score])
+    export = Table(lines, delimiter=delimiter).to_bytes()
+    gradebook = Gradebook.read(export, "export.csv", "W")
+    assert gradebook.out_of == out_of
+    assert ("may mean 15 or 15000" in gradebook.why_unscalable) == (out_of is None)
+
+
+def test_a_column_that_shows_no_points_is_refused(tmp_path, capsys):
+    name, title, export, _ = EXPORTS["blackboard"]
+    with pytest.raises(AssertionError):
+        upload(tmp_path, {name: WORK}, export.replace("Score", "Letter"), title)
+    assert "does not show points" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("platform", ["canvas", "moodle", "blackboard"])
+@pytest.mark.parametrize("other", ["Nominal data quiz (55)", "Nomenclature", "Name game |9"])
+def test_no_other_assignments_column_is_taken_for_a_name(tmp_path, platform, other):
+    name, title, export, _ = EXPORTS[platform]
+    header, *lines = export.splitlines()
+    export = "\n".join([f"{header},{other}", *(f"{line},9" for line in lines)])
+    upload(tmp_path, {name: WORK}, export, title)
+    assert (tmp_path / "out" / "upload.csv").read_text("utf-8") == EXPORTS[platform][3]
+
+
+def test_moodle_is_given_a_zero_that_it_does_not_skip(tmp_path):
+    """Its import tests `$record->grade` for truth, and it stores five decimals."""
+    upload(tmp_path, {"Cy C_3_assignsubmission_file/a.ipynb": untouched()}, WORKSHEET, "Grade")
+    [[_, _, grade_cell, _]] = uploaded(tmp_path)
+    assert float(grade_cell) and round(float(grade_cell), 5) == 0
+
+
+@pytest.mark.parametrize(
+    ("title", "draft"),
+    [
+        ("Status", "Draft (not submitted) - 2 days late"),
+        ("Statut", "Brouillon (non remis)"),
+        ("狀態", "草稿（尚未繳交）"),
+    ],
+)
+@pytest.mark.parametrize(("choice", "n_rows"), [("Count", 2), ("Leave", 1)])
+def test_a_moodle_draft_counts_only_if_a_person_says_so(tmp_path, title, draft, choice, n_rows):
+    export = f"{MOODLE}\nParticipant 1,Ann,{draft},,,15,-\nParticipant 2,Bo,Submitted,,,15,-"
+    files = {f"{who}_assignsubmission_file/a.ipynb": WORK for who in ("Ann_1", "Bo_2")}
+    grades = upload(tmp_path, files, export.replace("Status", title), "Grade")
+    assert "as a draft" in grades["1"]["notes"] and len(uploaded(tmp_path)) == 1
+    decide(tmp_path / "out", "1", "draft", choose=[choice])
+    assert len(uploaded(tmp_path)) == n_rows
+
+
+@pytest.mark.parametrize("folder", ["ann", "monday"])
+def test_each_file_of_a_shared_folder_is_given_to_a_row_and_no_half_goes_up(
+    tmp_path, checkout, folder
+):
+    fourth = (checkout / "notebooks" / "04_posterior_approximation.ipynb").read_bytes()
+    second = notebook(explain=LABEL, variance="variance = 2")
+    files = {"a3": WORK, "a4": fourth, "b3": second, "b4": fourth}
+    files = {f"{folder}/{name}.ipynb": work for name, work in files.items()}
+    files |= {f"{name}/03.ipynb": WORK for name in ("cy", "di")}
+    export, out = "Name,Login,W\nAnn,ann,\nBo,bo,\nCy,cy,\nDi,di,\n", tmp_path / "out"
+    upload(tmp_path, files, export, "W", "--notebooks", "03", "04")
+    for name, row in [("b3", "Bo"), ("a3", "Ann"), ("a4", "Ann"), ("b4", "Bo")]:
+        assert [row[0] for row in uploaded(tmp_path)] == ["Cy", "Di"]
+        assert sorted(path.stem for path in out.glob("feedback/*")) == ["cy", "di"]
+        grades = decide(out, folder, "owner", choose=[row], file=name)
+    assert {row["status"] for row in grades.values()} == {"graded"}
+    assert [row[2] for row in uploaded(tmp_path)] == ["13", "12", "13", "13"]
+
+
+def test_no_feedback_is_written_while_two_names_share_an_id(tmp_path):
+    files = {"ann_1_901_x.ipynb": WORK, "bo_1_902_x.ipynb": untouched()}
+    files |= {f"{name}_{k}_90{k}_x.ipynb": WORK for k, name in enumerate(["cy", "di", "ed"], 3)}
+    export = "Student,ID,W (1)\nAnn,1,\nBo,2,\nCy,3,\nDi,4,\nEd,5,\n"
+    upload(tmp_path, files, export, "W")
+    out = tmp_path / "out"
+    assert len(list(out.glob("feedback/*"))) == 3
+    decide(out, "1", "owner", choose=["Bo"], file="bo_")
+    decide(out, "1", "owner", choose=["Ann"], file="ann_")
+    assert [row[2] for row in uploaded(tmp_path)] == ["13", "0", "13", "13", "13"]
+    assert len(list(out.glob("feedback/*"))) == 5
+
+
+def test_the_report_tells_namesakes_apart_and_counts_those_who_handed_in_nothing(tmp_path):
+    files = {"same_1_901_x.ipynb": WORK, "same_2_902_x.ipynb": WORK, "cut_3_903_x.ipynb": "{"}
+    upload(tmp_path, files, "Student,ID,W (1)\nSame,1,\nSame,2,\nCut,3,\nDi,4,\n", "W")
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "Same (1)" in report and "Same (2)" in report
+    cells = re.search(r"mean_field\.variance</td>(.*?)</tr>", report, re.S)[1]
+    assert re.findall(r">(\d+%?)<", cells) == ["50%", "0", "0", "0", "1", "1"]
+
+
 def test_a_maximum_that_cannot_be_read_is_refused(tmp_path, capsys):
     export = "Student,ID,Section,W (1)\nPoints Possible,,,#REF!\nA,1,s,\n"
     with pytest.raises(AssertionError):
@@ -140,11 +254,11 @@ def test_what_is_printed_about_who_is_left_out_is_true(tmp_path, capsys):
     files = {"a_1_901_x.ipynb": WORK, "b_2_902_x.ipynb": DOUBTED, "c_3_903_x.ipynb": WORK}
     export = "Student,ID,Section,W (1)\nA,1,s,2\nB,2,s,9\nC,3,s,EX\nDee,4,s,5\n"
     upload(tmp_path, files | {"e_5_905_x.ipynb": WORK}, export, "W")
-    assert uploaded(tmp_path) == [["A", "1", "s", "13"], ["C", "3", "s", "EX"]]
+    assert uploaded(tmp_path) == [["A", "1", "s", "13"]]
     printed = capsys.readouterr().out
     assert "b (2) needs review" in printed and "e (5) needs review" in printed
     assert "C (3), who stays excused" in printed and "not in upload.csv: Dee (4)" in printed
-    assert "count 0 in the scores and in upload.csv" in printed
+    assert "Until then their students are not in upload.csv" in printed
     assert "Dee (4)" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
@@ -166,6 +280,38 @@ def test_a_moodle_teams_score_goes_to_its_members_and_not_to_its_number(tmp_path
     assert [row[1:3] for row in uploaded(tmp_path)] == [["Ann A", "13"], ["Bo B", "13"]]
     grades = upload(tmp_path, files, WORKSHEET.replace("Team_B", ""), "Grade")
     assert grades["3"]["status"] == "review" and uploaded(tmp_path) == []
+
+
+def test_a_student_who_changes_teams_falls_or_not_by_themselves(tmp_path):
+    files = {"Team B_3_assignsubmission_file/a.ipynb": WORK}
+    files["Team C_4_assignsubmission_file/a.ipynb"] = notebook(explain=LABEL, gap="gap = 0")
+    upload(tmp_path, files, WORKSHEET, "Grade")
+    grades = upload(tmp_path, files, WORKSHEET.replace("Bo B,,Team_B", "Bo B,,Team C"), "Grade")
+    assert "Bo B (Participant 2) would fall from 13 to 12" in grades["4"]["notes"]
+    decide(tmp_path / "out", "4", "fall", choose=["The old score"])
+    assert [row[1:3] for row in uploaded(tmp_path)] == [["Ann A", "13"], ["Cy C", "12"]]
+
+
+def test_marks_in_ones_own_spreadsheet_do_not_say_who_a_student_is(tmp_path):
+    files, export = {"17.ipynb": WORK}, "Number,Name,Quiz,W\n12,Bob,{},\n"
+    assert upload(tmp_path, files, export.format(17), "W")["17"]["status"] == "review"
+    decide(tmp_path / "out", "17", "gradebook", choose=["Bob"])
+    assert upload(tmp_path, files, export.format(9), "W")["17"]["status"] == "graded"
+
+
+def test_a_row_that_was_ticked_under_version_1_is_still_ticked(tmp_path):
+    files, export = {"x.ipynb": WORK}, "Number,Name,Quiz,W\n12,Bob,17,\n"
+    upload(tmp_path, files, export, "W")
+    decide(tmp_path / "out", "x", "gradebook", choose=["Bob"])
+    then = "r" + hashlib.sha256(b"12, Bob, 17").hexdigest()[:10]
+    type_in(tmp_path / "out" / "written-ada.csv", vi_choice=then, vi_format="1")
+    assert upload(tmp_path, files, export, "W")["x"]["status"] == "graded"
+
+
+def test_a_blackboard_name_that_could_be_either_of_two_is_reviewed(tmp_path):
+    export = "Last Name,Username,W |1\nSmith,smith,\nSmith,j_smith,\n"
+    [row] = upload(tmp_path, {f"Week 3_j_smith_{WHEN}_a.ipynb": WORK}, export, "W").values()
+    assert row["status"] == "review"
 
 
 def test_teams_whose_names_are_nearly_the_same_are_not_confused(tmp_path):
@@ -219,7 +365,7 @@ def test_two_submissions_for_one_row_wait_until_one_is_given_to_the_other(tmp_pa
     out = tmp_path / "out"
     grades = decide(out, "emailed", "gradebook", choose=["A (1)"])
     assert all("another submission" in grades[key]["notes"] for key in ("1", "emailed"))
-    decide(out, "emailed", "owner", choose=["a (1)"])
+    decide(out, "emailed", "owner", choose=["A (1)"])
     grades = decide(out, "1", "files", choose=["without"])
     assert {key: outcome(row) for key, row in grades.items()} == dict.fromkeys(
         "12", ("graded", "13")

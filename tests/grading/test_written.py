@@ -1,6 +1,5 @@
 """The instructor's marks are never lost."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -9,19 +8,26 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from handing_in import FULL, essay, grade, notebook, rewrite, rows, type_in, with_cells, write
+from handing_in import (
+    FULL,
+    IF_UNCONFINED,
+    essay,
+    grade,
+    notebook,
+    rewrite,
+    rows,
+    type_in,
+    with_cells,
+    write,
+)
+from term import contents
 
 from vi_helpers.cli import main
 from vi_helpers.grading.example import BORROWED
-from vi_helpers.grading.mark.stored import read_stored
 from vi_helpers.grading.publish import pages
 from vi_helpers.grading.publish.outputs import publish
 
 FIRST = {"é_007_91_a.ipynb": essay("Because."), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
-
-
-def contents(out):
-    return {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +57,7 @@ def test_marks_survive_a_spreadsheet_a_regrade_and_a_late_submission(folder):
     for _ in range(2):
         grades = grade(folder / "class", folder / "out")
         scores = {key: (row["status"], float(row["score"])) for key, row in grades.items()}
-        assert scores == {"2": ("graded", 15), "3": ("graded", FULL), "007": ("graded", 14.5)}
+        assert scores == {"2": ("graded", 15), "3": ("unmarked", FULL), "007": ("graded", 14.5)}
     assert [row["marker"] for row in rows(path, delimiter=";")] == ["TA 1", "", "TA 1", "TA 1"]
     page = (folder / "out" / "feedback" / "é-007.html").read_text("utf-8")
     assert "<li>Good; né, &lt;b&gt;" in page
@@ -69,7 +75,7 @@ def test_an_interrupt_leaves_the_results_whole(folder):
     before = contents(folder / "out")
     write(folder / "class", {"z_9_99_a.ipynb": with_cells("while True: pass")})
     command = [Path(sys.executable).with_name("vi-course"), "grade", folder / "class"]
-    command += ["--out", folder / "out", "--timeout", "60", "--jobs", "1"]
+    command += ["--out", folder / "out", "--timeout", "60", "--jobs", "1", *IF_UNCONFINED]
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=listen) as process:
         shown = b""
@@ -88,7 +94,7 @@ def test_an_interrupt_while_writing_changes_nothing(folder, monkeypatch):
     before = contents(folder / "out")
     monkeypatch.setattr(pages, "feedback", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        publish(folder / "out", read_stored(folder / "out"))
+        publish(folder / "out")
     assert contents(folder / "out") == before
 
 
@@ -181,11 +187,3 @@ def test_a_sort_that_left_the_keys_behind_is_refused(folder, capsys, mangled_id)
     first, second, third = [row | {"id": mangled_id(row["id"])} for row in rows(path)]
     rewrite(path, [second | {"key": first["key"]}, first | {"key": second["key"]}, third])
     assert "rows 2, 3: each has the `key` of another row" in refusal(folder, capsys)
-
-
-def test_the_example_class_is_graded_by_the_command_that_it_prints(tmp_path, capsys, monkeypatch):
-    monkeypatch.setenv("PATH", os.defpath)  # as after `make lab`
-    assert main(["example", str(tmp_path / "it's $HOME")]) == 0
-    subprocess.run(capsys.readouterr().out.splitlines()[-1], shell=True, check=True)
-    scores = [row["Mean field (1)"] for row in rows(tmp_path / "it's $HOME/results/upload.csv")]
-    assert scores == ["15", "13", "11", "9", "12", "11", "7"]

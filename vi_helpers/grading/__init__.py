@@ -1,7 +1,7 @@
 """`vi-course grade`. Start reading at grade.py, which passes a class through four stages.
 
 collect/   finds each student's notebooks in what was downloaded
-run/       runs them, and observes the answers
+run/       runs them in the sandbox, or reads a sheet of problems, and observes the answers
 mark/      judges what was observed, stores that, and adds people's decisions
 publish/   writes the scores, the feedback and the report
 

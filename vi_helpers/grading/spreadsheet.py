@@ -84,6 +84,11 @@ def as_number(value: float | None) -> str:
     return "" if value is None else f"{value:.10g}"
 
 
+def as_mark(value: float | None) -> str:
+    """For people to read."""
+    return as_number(value and round(value, 4))
+
+
 def plain(cell: str) -> str:
     """For comparing cells, whatever their case, spacing and width."""
     return " ".join(unicodedata.normalize("NFKC", cell).split()).casefold()

@@ -1,6 +1,7 @@
 """A platform's export: who is in the class, which column is ours, and what it is out of."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -16,9 +17,18 @@ WHO: dict[Platform, str] = {
     "moodle": "identifier|full name|id number|email address",
 }
 ID_COLUMNS: dict[Platform, str] = {"canvas": "id", "blackboard": "username", "moodle": "identifier"}
-NAME_COLUMN = re.compile(r"student|(last|first|full|sur|given|family|vollständiger)? ?name|nom.*")
+NAME_COLUMN = re.compile(
+    r"student|(last|first|full|sur|given|family|vollständiger)? ?name"
+    r"|(nom|nombre|nome)( complet| completo| de famille)?"
+)
+ID_TITLE = re.compile(r"\b(id|no|nr|login|code)\b|number|nummer|numéro|matri")
+MARK = re.compile(r"\d{1,3}([.,]\d+)?%?")
 BLACKBOARD_TOTAL = re.compile(r"\[[^\[\]\d]*(\d[\d.,]*) *([^\[\]]*)\] *\|")
-NUMBER = re.compile(r"(?P<whole>\d+(?:[., ]\d{3})*)(?:(?P<mark>[.,])(?P<fraction>\d+))?")
+WHOLE = r"\d+(?:[., ]\d{3})*"
+DECIMAL = re.compile(rf"{WHOLE}(?P<mark>[.,])(?P<fraction>\d+)")
+EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # the mark may be decimal, or part the thousands
+STATUS = re.compile("status|statut|estado|stato")
+DRAFT = re.compile(r"\w+ ?\(")
 SCIENTIFIC = re.compile(r"\d+(\.\d*)?e[+-]?\d+")
 
 
@@ -72,7 +82,20 @@ class Gradebook:
         """In a spreadsheet of the instructor's own, any column but ours may say who it is."""
         who = WHO.get(self.platform, ".*")
         titled = {k for k, name in enumerate(self.header) if re.fullmatch(who, name)}
-        return sorted((titled | {0, *self._name_columns}) - {self.column})
+        if self.platform == "moodle":  # whose titles may be in any language
+            titled |= {0, *self._name_columns}
+        return sorted(titled - {self.column})
+
+    def who_cells(self, row: Sequence[str]) -> list[str]:
+        """One for each of the `who_columns`. It is empty where it may be another week's mark."""
+
+        def is_a_mark(column: int) -> bool:
+            is_for_ids = (
+                self.platform != "plain" or column == 0 or ID_TITLE.search(self.header[column])
+            )
+            return not is_for_ids and bool(MARK.fullmatch(row[column].strip()))
+
+        return ["" if is_a_mark(k) else row[k].strip() for k in self.who_columns]
 
     @cached_property
     def heading_rows(self) -> list[list[str]]:
@@ -87,32 +110,69 @@ class Gradebook:
         found, id_column = [], self.id_column(self.platform)
         for row in self._rows[len(self.heading_rows) :]:
             name = " ".join(" ".join(row[k] for k in self._name_columns).split())
-            words = [row[k].strip() for k in self.who_columns[:3] if row[k].strip()]
+            words = list(filter(None, self.who_cells(row)[:3]))
             key = ", ".join(words) if id_column is None else row[id_column].strip()
             if key and (self.platform != "moodle" or re.search(r"\d", key)):
                 found.append(Listed(tuple(row), key, name))
         return found
 
-    @property
+    def score_in(self, row: Listed) -> float | None:
+        return self._number(plain(row.cells[self.column]))
+
+    def is_draft(self, row: Listed) -> bool:
+        """In any language, Moodle's status for one has the form "Draft (not submitted)"."""
+        before_the_grade = sorted(set(range(self.column)) - set(self.who_columns))
+        columns = [k for k in before_the_grade if STATUS.fullmatch(self.header[k])]
+        cells = [plain(row.cells[k]) for k in columns or before_the_grade]
+        return self.platform == "moodle" and any(map(DRAFT.match, cells))
+
+    @cached_property
     def out_of(self) -> float | None:
         """The column's maximum, if the export says."""
-        if SCIENTIFIC.fullmatch(self.maximum):
-            return float(self.maximum) or None
-        number = NUMBER.fullmatch(self.maximum)
-        if not number:
-            return None
-        whole = re.sub(r"\D", "", number["whole"])
-        return float(f"{whole}.{number['fraction'] or 0}") or None
+        return self._number(self.maximum) or None
 
     @property
-    def has_unreadable_maximum(self) -> bool:
-        return bool(self.maximum) and self.out_of is None and bool(self.maximum.strip("0.,"))
+    def why_unscalable(self) -> str:
+        """Why scores cannot be scaled to this column, and what to do. Nothing, if they can."""
+        if not self.takes_points:
+            return "that column does not show points. Make it do so, and export it again."
+        if self._number(self.maximum) is None and EITHER_WAY.fullmatch(self.maximum):
+            small, large = float(self.maximum.replace(",", ".")), re.sub(r"\D", "", self.maximum)
+            doubt = f"that column's maximum, {self.maximum}, may mean {small:g} or {large}."
+            return f"{doubt} Type the right one in its place."
+        if self.maximum and self._number(self.maximum) is None:
+            return f"it gives that column's maximum as {self.maximum!r}. Export it again."
+        return ""
 
-    @property
+    @cached_property
     def decimal_mark(self) -> str:
-        """That of the maximum. Failing that, semicolons between cells come with decimal commas."""
-        number = NUMBER.fullmatch(self.maximum)
-        return (number and number["mark"]) or ("," if self.table.delimiter == ";" else ".")
+        """That of the file's own numbers. Failing that, semicolons come with decimal commas."""
+        return self._shown_mark or ("," if self.table.delimiter == ";" else ".")
+
+    @cached_property
+    def _shown_mark(self) -> str:
+        """The maximum's, or else the one that all other numbers agree on."""
+        others = [plain(cell) for row in self._rows for cell in row]
+        for cells in ([self.maximum], others):
+            numbers = [DECIMAL.fullmatch(cell) for cell in cells if not EITHER_WAY.fullmatch(cell)]
+            if len(marks := {number["mark"] for number in numbers if number}) == 1:
+                return marks.pop()
+        return ""
+
+    def _number(self, cell: str) -> float | None:
+        """None if it is no number, or if the file leaves it in doubt whether 15.000 is 15."""
+        if SCIENTIFIC.fullmatch(cell):
+            return float(cell)
+        digits = re.sub(r"\D", "", cell)
+        if EITHER_WAY.fullmatch(cell):
+            if self.decimal_mark in cell:
+                is_certain = self._shown_mark or self.table.delimiter in ",;"
+                return int(digits) / 1000 if is_certain else None
+            is_certain = self._shown_mark or self.platform == "blackboard"  # which groups thousands
+            return float(digits) if is_certain else None
+        if number := DECIMAL.fullmatch(cell):
+            return float(f"{digits}e-{len(number['fraction'])}")
+        return float(digits) if re.fullmatch(WHOLE, cell) else None
 
     @property
     def takes_points(self) -> bool:
@@ -130,7 +190,7 @@ class Gradebook:
             return self._in_every_row(self.header.index("maximum grade"))
         if self.platform == "moodle":  # in any language, it comes next
             following = self._in_every_row(self.column + 1)
-            return following if NUMBER.fullmatch(following) else ""
+            return following if re.fullmatch(r"\d[\d., ]*", following) else ""
         labelled = [row for row in self.heading_rows if "points possible" in map(plain, row)]
         cells = [plain(row[self.column]) for row in labelled or self.heading_rows]
         return cells[-1] if cells and "posting" not in cells[-1] else ""

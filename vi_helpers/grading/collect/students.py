@@ -5,7 +5,8 @@ from typing import Literal
 
 from vi_helpers.grading.collect.files import File
 
-Platform = Literal["blackboard", "moodle", "canvas", "plain"]
+# A student of the "gradebook" is known only by their row, to which a marker gave some files.
+Platform = Literal["blackboard", "moodle", "canvas", "plain", "gradebook"]
 
 
 @dataclass(frozen=True, order=True)
@@ -15,11 +16,12 @@ class Student:
     name: str
     id: str
     platform: Platform
+    former_name: str = ""  # of a file or folder that has been renamed
 
     @property
     def key(self) -> str:
         """Two students can share a name, and a name can change between two downloads."""
-        return self.id or self.name
+        return self.id or self.former_name or self.name
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})" if self.id not in ("", self.name) else self.name

@@ -9,7 +9,7 @@ from typing import Literal
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.recognising import read_cells, recognise
-from vi_helpers.course.terms import CALL
+from vi_helpers.course.terms import CALL, Terms, terms_in
 from vi_helpers.grading.collect.files import STUDENT_ZIP, File, files_in, unzipped
 from vi_helpers.grading.collect.platforms import RECEIPT, uploads
 from vi_helpers.grading.collect.shelf import Shelf
@@ -36,10 +36,18 @@ class Handed:
     work: str = ""
     notebooks: tuple[str, ...] = ()
     was_assigned: bool = False  # whether `vi-course assign` handed it out
+    seed: str = ""  # of its problems, if it is a sheet
+    is_earlier: bool = False  # whether it is kept from an earlier download
+    has_moved: bool = False  # if so, whether the same work has turned up as another student's
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+
+def seed_of(terms: Terms | None) -> str:
+    """A digest of all that decides the problems, or nothing if there are none."""
+    return digest(f"{terms.seed} {list(terms.problems)}") if terms and terms.problems else ""
 
 
 def were_assigned(files: list[Handed]) -> bool:
@@ -101,10 +109,11 @@ class Reader:
     def _read_notebook(self, content: bytes, handed: Handed) -> Handed:
         known = self.known.get(handed.digest)
         if known and self.shelf.has_cells(handed.digest):
-            handed = replace(handed, was_assigned=known.was_assigned)
+            handed = replace(handed, was_assigned=known.was_assigned, seed=known.seed)
             return replace(handed, kind="notebook", work=known.work, notebooks=known.notebooks)
         cells = read_cells(content)
-        handed = replace(handed, was_assigned=any(CALL.search(cell.source) for cell in cells))
+        calls = [cell.source for cell in cells if CALL.search(cell.source)]
+        handed = replace(handed, was_assigned=bool(calls), seed=seed_of(terms_in(calls)))
         notebooks = tuple(recognise(cells, self.course))
         if not notebooks:
             return replace(handed, why_unread="it holds none of the course's exercises")

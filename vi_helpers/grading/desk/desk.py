@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.saving import save
+from vi_helpers.grading.mark import finished
 from vi_helpers.grading.mark.decisions import Entry
 from vi_helpers.grading.mark.marking import Marking
 from vi_helpers.grading.mark.results import Answer, Choice, Result
@@ -19,17 +21,17 @@ from vi_helpers.grading.mark.sheets import (
     read_sheet,
     sheet_paths,
 )
-from vi_helpers.grading.mark.stored import FILE, Stored, read_stored
+from vi_helpers.grading.mark.stored import FILE, stored_in
 from vi_helpers.grading.publish.tables import row_of
-from vi_helpers.grading.saving import save
 from vi_helpers.grading.spreadsheet import as_number
 
 LONGEST_COMMENT = 10_000
+WORTH = "of"  # begins the stamp of what an answer is out of
 
 
 @dataclass(frozen=True)
 class Typed:
-    """What was in the form. `seen` has the stamps of the entries that were shown beside it."""
+    """What was in the form. `seen` is what `on_show` gave when the form was made."""
 
     points: str
     choice: list[str]
@@ -44,12 +46,6 @@ def marker_named(name: str | None) -> str:
         why = "It goes into a file's name, so use up to 40 letters, digits, spaces and hyphens."
         raise CourseError(f"--marker {name!r}: {why}")
     return name
-
-
-def stored_in(out: Path) -> Stored:
-    if stored := read_stored(out):
-        return stored
-    raise CourseError(f"{out} holds no stored results. Run `vi-course grade` with it as --out.")
 
 
 class Desk:
@@ -69,7 +65,7 @@ class Desk:
             self._stamps = stamps
 
     def decide(self, result: Result, item: Answer | Choice, typed: Typed) -> None:
-        """It is on the disk when this returns. An empty form takes this marker's entry back."""
+        """It is on the disk when this returns, in place of every entry that was on show."""
         decisions, comment = self.marking.decisions, typed.comment.replace("\0", "").strip()
         if len(comment) > LONGEST_COMMENT:
             raise CourseError(f"A comment may have {LONGEST_COMMENT:,} characters at most.")
@@ -77,15 +73,18 @@ class Desk:
             row = _points(result, item, typed)
         else:
             row = _choice(result, item, typed)
-        is_decision = row["points"] or row[CHOICE]
+        if item.ruling.is_clash and not row["points"] and not row[CHOICE]:
+            raise CourseError("Markers disagree about this. Decide between them before you save.")
         others = [each for each in item.ruling.entries if each.marker != self.marker]
-        overruled = [each.token for each in others if each.stamp in typed.seen and is_decision]
+        overruled = [each.token for each in others if each.stamp in typed.seen]
+        if isinstance(item, Answer) and result.earlier and result.earlier.token in typed.seen:
+            overruled.append(result.earlier.token)
         row |= {"comment": comment, OVERRULES: " ".join(overruled), VERSION: str(FORMAT)}
-        self._refuse_to_overwrite(item, Entry.of(self.marker, row), typed.seen)
+        self._refuse_to_overwrite(item, Entry.of(self.marker, row, decisions.worth), typed.seen)
 
         sheet = decisions.sheets.get(self.path.name) or read_sheet(self.path, {})
         rows = sheet.typed | {item.key: sheet.typed.get(item.key, {}) | row}
-        if not is_decision and not comment:
+        if not any(row[name] for name in ("points", CHOICE, "comment", OVERRULES)):
             del rows[item.key]
         in_utf8 = replace(sheet.table, encoding="utf-8", byte_order_mark="\ufeff")
         save(self.path, sheet.holding(rows.values(), in_utf8))
@@ -96,7 +95,7 @@ class Desk:
         if isinstance(item, Answer):
             self.marking.refresh(result.student.key)
         else:
-            self.marking = Marking(self.marking.stored, decisions)
+            self.marking = Marking(self.marking.stored, decisions, self.marking.history)
 
     def _refuse_to_overwrite(self, item: Answer | Choice, new: Entry, seen: list[str]) -> None:
         for entry in item.ruling.entries:
@@ -105,7 +104,16 @@ class Desk:
 
     def _stamps_now(self) -> list[object]:
         others = [path for path in sheet_paths(self.out) if path != self.path]
-        return [*map(_stamp, [self.path, self.out / FILE, *others])]
+        return [*map(_stamp, [self.path, self.out / FILE, self.out / finished.FILE, *others])]
+
+
+def on_show(result: Result, item: Answer | Choice) -> list[str]:
+    """A stamp for each thing that a marker sees beside the form, and so decides in view of."""
+    stamps = [entry.stamp for entry in item.ruling.entries]
+    if isinstance(item, Answer):
+        stamps.append(f"{WORTH}{item.question.points:g}")
+        stamps += [result.earlier.token] if result.earlier else []
+    return stamps
 
 
 def needs_a_reason(answer: Answer) -> bool:
@@ -115,6 +123,8 @@ def needs_a_reason(answer: Answer) -> bool:
 
 def _points(result: Result, answer: Answer, typed: Typed) -> Row:
     most, points = answer.question.points, None
+    if any(stamp.startswith(WORTH) and stamp != f"{WORTH}{most:g}" for stamp in typed.seen):
+        raise CourseError(f"This is now out of {as_number(most)}. Reload the page.")
     if typed.points.strip():
         try:
             points = as_points(typed.points.strip(), most)
@@ -134,6 +144,7 @@ def _choice(result: Result, choice: Choice, typed: Typed) -> Row:
         "id": result.student.id,
         "exercise": choice.subject,
         "text": f"{choice.title} {'; '.join(choice.options[token] for token in typed.choice)}",
+        "max_points": "",
         "points": "",
         "key": choice.key,
         CHOICE: " ".join(typed.choice),

@@ -20,7 +20,8 @@ from tornado.web import Application, HTTPError, RequestHandler
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.grading.desk.desk import Desk, Typed, marker_named, stored_in
+from vi_helpers.course.saving import only_one
+from vi_helpers.grading.desk.desk import Desk, Typed, marker_named
 from vi_helpers.grading.desk.views import Views
 from vi_helpers.grading.publish.outputs import publish
 
@@ -28,25 +29,33 @@ LOOPBACK = "127.0.0.1"
 LARGEST_REQUEST = 10**6  # bytes
 
 
-def serve(out: Path, marker: str | None, course: Catalogue, opens_a_browser: bool) -> list[str]:
+def serve(
+    out: Path, marker: str | None, course: Catalogue, opens_a_browser: bool, port: int | None = None
+) -> list[str]:
     """Until Finish is pressed, or Ctrl-C. Returns the lines of a summary."""
-    views = Views(Desk(out, marker_named(marker)), course)
-    _rewrite(out)  # a marker's file may have arrived, or the last server have been killed
-    with suppress(KeyboardInterrupt), ThreadPoolExecutor(1) as rewriter:
-        asyncio.run(_listen(views, rewriter, opens_a_browser))
-    return _rewrite(out)
+    desk = Desk(out, marker_named(marker))
+    busy = (
+        f"{out} is already being marked as {desk.marker}. "
+        "Use that page, stop that command, or pass another --marker."
+    )
+    with only_one(out / f".marking-{desk.marker.casefold()}.lock", busy):
+        publish(out)  # a marker's file may have arrived, or the last server have been killed
+        with suppress(KeyboardInterrupt), ThreadPoolExecutor(1) as rewriter:
+            asyncio.run(_listen(Views(desk, course), rewriter, opens_a_browser, port))
+        return publish(out)
 
 
-def _rewrite(out: Path) -> list[str]:
-    return publish(out, stored_in(out))
-
-
-async def _listen(views: Views, rewriter: ThreadPoolExecutor, opens_a_browser: bool) -> None:
+async def _listen(
+    views: Views, rewriter: ThreadPoolExecutor, opens_a_browser: bool, port: int | None
+) -> None:
     token, finished = secrets.token_urlsafe(24), asyncio.Event()
     routes: Any = [("/", Shell), ("/view", Show), ("/save", Save), ("/(leave|finish)", Leave)]
     shared = {"token": token, "views": views, "rewriter": rewriter, "finished": finished}
     application = Application(routes, default_handler_class=Nothing, log_function=id, desk=shared)
-    server, sockets = HTTPServer(application, max_body_size=LARGEST_REQUEST), _bind(views.desk.out)
+    server, sockets = (
+        HTTPServer(application, max_body_size=LARGEST_REQUEST),
+        _bind(views.desk.out, port),
+    )
     server.add_sockets(sockets)
     for name in ("SIGTERM", "SIGHUP") if sys.platform != "win32" else ():
         asyncio.get_running_loop().add_signal_handler(getattr(signal, name), finished.set)
@@ -62,12 +71,14 @@ async def _listen(views: Views, rewriter: ThreadPoolExecutor, opens_a_browser: b
         server.stop()
 
 
-def _bind(out: Path) -> list[socket.socket]:
+def _bind(out: Path, port: int | None) -> list[socket.socket]:
     """A folder has a port of its own, since a browser keeps unsaved typing by the port."""
     usual = 20_000 + zlib.crc32(bytes(out.resolve())) % 10_000
     try:
-        return bind_sockets(usual, LOOPBACK)
-    except OSError:
+        return bind_sockets(port or usual, LOOPBACK)
+    except OSError as problem:
+        if port:
+            raise CourseError(f"--port {port}: {problem.strerror}. Choose another.") from None
         return bind_sockets(0, LOOPBACK)
 
 
@@ -152,7 +163,7 @@ class Leave(Guarded):
             with suppress(CourseError):  # half-typed points, which the browser still has
                 self.save()
         shared, loop = self.settings["desk"], asyncio.get_running_loop()
-        summary = await loop.run_in_executor(shared["rewriter"], _rewrite, self.views.desk.out)
+        summary = await loop.run_in_executor(shared["rewriter"], publish, self.views.desk.out)
         await self.finish({"summary": summary})
         if how == "finish":
             shared["finished"].set()

@@ -14,9 +14,9 @@ from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.terms import without_call
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.desk import queues
-from vi_helpers.grading.desk.desk import Desk, Typed, needs_a_reason
+from vi_helpers.grading.desk.desk import Desk, Typed, needs_a_reason, on_show
 from vi_helpers.grading.desk.queues import DONE, Queue
-from vi_helpers.grading.mark.decisions import Entry
+from vi_helpers.grading.mark.decisions import Entry, Ruling
 from vi_helpers.grading.mark.essays import with_pictures_named
 from vi_helpers.grading.mark.owners import token_of
 from vi_helpers.grading.mark.results import Answer
@@ -94,23 +94,35 @@ class Views:
             result=result,
             item=item,
             is_override=isinstance(item, Answer) and needs_a_reason(item),
+            seen=on_show(result, item),
+            offered=self._offered_comment(item.ruling),
             comments=self._earlier_comments(item.subject),
             picture=self.shelf.picture,
         )
 
+    def _offered_comment(self, ruling: Ruling) -> str:
+        """Where markers disagree, it is this marker's own, or else each of theirs."""
+        if not ruling.is_clash:
+            return ruling.comment
+        own = [entry for entry in ruling.standing if entry.marker == self.desk.marker]
+        comments = [entry.comment for entry in own or ruling.standing if entry.comment]
+        return "\n\n".join(dict.fromkeys(comments))
+
     def _earlier_comments(self, exercise: str) -> list[Entry]:
         """In the order of their first use, so that each keeps its key on the keyboard."""
-        sheets = self.desk.marking.decisions.sheets.values()
+        decisions = self.desk.marking.decisions
         first: dict[str, Entry] = {}
-        for sheet in sorted(sheets, key=lambda sheet: sheet.marker == self.desk.marker):
+        for sheet in sorted(
+            decisions.sheets.values(), key=lambda sheet: sheet.marker == self.desk.marker
+        ):
             for row in sheet.typed.values():
                 if row["exercise"] == exercise and row["comment"] and row["comment"] not in first:
-                    first[row["comment"]] = Entry.of(sheet.marker, row)
+                    first[row["comment"]] = Entry.of(sheet.marker, row, decisions.worth)
         return list({entry.comment: entry for entry in first.values()}.values())
 
     def _file(self, address: str, digest: str) -> View:
         stored = self.desk.marking.stored
-        file = next(each for each in stored.files + stored.mended if each.digest == digest)
+        file = next(each for each in stored.all_files if each.digest == digest)
         editions = [
             self.course.editions[name] for name in file.notebooks if name in self.course.editions
         ]

@@ -8,6 +8,10 @@ from vi_helpers.grading.mark.sources import Sources
 from vi_helpers.grading.run.notebook import Run
 
 BY_EYE = "Read the code, and give the points if it would give the right answer."
+NOT_RUN = Doubt(
+    "it is made by code, and no code was run because there is no sandbox",
+    f"{BY_EYE} Or grade again on a machine that has the sandbox.",
+)
 HISTORY = re.compile(r"_+|_\d+|Out|In")  # IPython's names for earlier results
 MAKES_NAMES = re.compile(r"^\s*(%(run|load|store|pylab)\b|from .* import \*)", re.M)
 

@@ -34,11 +34,19 @@ def judge_notebook(
     marks = {}
     for key, exercise in exercises.items():
         if isinstance(exercise, Checked):
-            sources = Sources(key, exercise.name, cells, ours)
-            marks[key] = _placed(_checked(exercise, sources, run), sources)
+            marks[key] = mark_checked(key, exercise, cells, ours, run)
         else:
             marks[key] = mark_written(key, cells, ours, shelf)
     return marks
+
+
+def mark_checked(
+    key: str, exercise: Checked, cells: tuple[Cell, ...], ours: Editions, run: Run
+) -> Mark:
+    sources = Sources(key, exercise.name, cells, ours)
+    if key in run.unread:
+        return _placed(Mark("unjudged", None, doubt=doubts.NOT_RUN), sources)
+    return _placed(_checked(exercise, sources, run), sources)
 
 
 def _placed(mark: Mark, sources: Sources) -> Mark:

@@ -132,4 +132,4 @@ def _published(result: Result) -> Iterator[Fact]:
 
 def _names(results: Sequence[Result]) -> str:
     more = f", and {len(results) - MOST_NAMED} more" if results[MOST_NAMED:] else ""
-    return "; ".join(result.name for result in results[:MOST_NAMED]) + more
+    return "; ".join(result.name_and_id for result in results[:MOST_NAMED]) + more

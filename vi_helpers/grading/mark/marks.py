@@ -49,9 +49,10 @@ class Graded:
     marks: dict[str, Mark]
     skipped: dict[str, str]
     finished: bool
-    conditions: str
+    conditions: str = ""
     drawn: Drawn | None = None
     n_published: int = 0  # lines of the published solution, counted only for an assignment
+    was_unconfined: bool = False  # whether its code ran without the sandbox
 
     @property
     def points(self) -> float:

@@ -35,7 +35,9 @@ def _several(files: list[Handed], is_suspect: bool) -> Doubt | None:
         return Doubt(f"files with one id have the names {' and '.join(names)}", TODO)
     works = [{file.work for file in files if name in file.notebooks} for name in _held(files)]
     is_anyones = NOBODYS_NAME.fullmatch(names[0]) and any(len(each) > 1 for each in works)
-    if is_anyones or _unlike_copies(files) > (1 if is_suspect else 2):
+    is_all_doubled = len(works) > 1 and _is_a_folder(files)
+    is_all_doubled = is_all_doubled and min(_n_names(files, name) for name in _held(files)) > 1
+    if is_anyones or is_all_doubled or _unlike_copies(files) > (1 if is_suspect else 2):
         return Doubt("its copies of one notebook may be different students'", TODO)
     return None
 
@@ -61,8 +63,11 @@ def _halves(groups: Mapping[str, list[Handed]]) -> dict[str, Doubt]:
 
 def _unlike_copies(files: list[Handed]) -> int:
     """The most names under which any one notebook is here."""
-    names = ({bare(file.path) for file in files if name in file.notebooks} for name in _held(files))
-    return max(map(len, names), default=0)
+    return max((_n_names(files, name) for name in _held(files)), default=0)
+
+
+def _n_names(files: list[Handed], notebook: str) -> int:
+    return len({bare(file.path) for file in files if notebook in file.notebooks})
 
 
 def _held(files: list[Handed]) -> set[str]:

@@ -13,12 +13,11 @@ from vi_helpers.course.problems.sheet import Sheet, as_id, place_of
 from vi_helpers.course.problems.statement import worked
 from vi_helpers.course.recognising import Cell
 from vi_helpers.course.terms import terms_in
-from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.digests import digest, work_of
-from vi_helpers.grading.mark.judging import judge_notebook
-from vi_helpers.grading.mark.marks import Doubt, Drawn, Mark
+from vi_helpers.grading.mark.judging import mark_checked
+from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark
 from vi_helpers.grading.run.events import SEED, Answer
-from vi_helpers.grading.run.notebook import Run
+from vi_helpers.grading.run.notebook import Run, without_terms
 
 TYPED_ID = re.compile(
     r"""^student_id *= *(r?"[^"\n]{0,100}"|r?'[^'\n]{0,100}'|\d{1,100}\b)""", re.M
@@ -40,13 +39,14 @@ class Whose:
     doubt: Doubt | None = None
 
 
-def judge_sheet(
-    sheet: Sheet, owner: Whose, cells: tuple[Cell, ...], run: Run, shelf: Shelf
-) -> tuple[dict[str, Mark], Drawn | None]:
-    formulas = sheet.formulas(owner.student_id)
-    marks = judge_notebook(formulas, cells, sheet.editions, run, shelf)
-    marks = {key: _weighed(mark, key, formulas[key], owner, run) for key, mark in marks.items()}
-    return marks, _drawn_for(owner.student_id, sheet, formulas) if owner.student_id else None
+def judge_sheet(sheet: Sheet, saved: tuple[Cell, ...], run: Run) -> Graded:
+    owner, cells = whose(sheet, saved), without_terms(saved)
+    formulas, marks = sheet.formulas(owner.student_id), {}
+    for key, formula in formulas.items():
+        mark = mark_checked(key, formula, cells, sheet.editions, run)
+        marks[key] = _weighed(mark, key, formula, owner, run)
+    drawn = _drawn_for(owner.student_id, sheet, formulas) if owner.student_id else None
+    return Graded(marks, run.skipped, run.finished, drawn=drawn)
 
 
 def whose(sheet: Sheet, cells: tuple[Cell, ...]) -> Whose:

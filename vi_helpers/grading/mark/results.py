@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from vi_helpers.grading.collect.gradebook import Listed
 from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.digests import work_of
-from vi_helpers.grading.mark.decisions import Ruling
+from vi_helpers.grading.mark.decisions import Entry, Ruling
+from vi_helpers.grading.mark.finished import Finished
 from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark
 from vi_helpers.grading.mark.questions import Question
 
@@ -25,6 +27,7 @@ class Answer:
     ruling: Ruling
     reason: Doubt | None = None
     file: Handed | None = None
+    lapsed: tuple[Entry, ...] = ()  # the marks for earlier answers
 
     @property
     def subject(self) -> str:
@@ -103,6 +106,12 @@ class Result:
     remarks: list[str] = field(default_factory=list)
     lapsed: list[str] = field(default_factory=list)  # exercises whose new work the grader marked
     counted: list[tuple[Handed, Graded]] = field(default_factory=list)  # one for each notebook
+    is_unsettled: bool = False  # whether the owner of some of its files is still in review
+    # The rest is about a score that would fall: see falls.py.
+    earlier: Finished | None = None
+    falls: list[Choice] = field(default_factory=list)
+    kept: Finished | None = None  # the earlier score, if a person chose that
+    left_alone: list[Listed] = field(default_factory=list)  # rows that keep their old score
 
     @property
     def drawn(self) -> Drawn | None:
@@ -114,11 +123,24 @@ class Result:
         return (len(self.rows) == 1 and self.rows[0].name) or str(self.student)
 
     @property
+    def name_and_id(self) -> str:
+        return str(self.rows[0] if len(self.rows) == 1 else self.student)
+
+    @property
+    def status(self) -> Literal["review", "unmarked", "graded"]:
+        """Only a score that is `graded` is finished."""
+        if self.reviews or self.is_unsettled or self.score is None:
+            return "review"
+        return "unmarked" if self.unmarked else "graded"
+
+    @property
     def items(self) -> list[Answer | Choice]:
-        return [*self.identity, *self.choices, *self.answers.values(), self.total]
+        return [*self.identity, *self.choices, *self.answers.values(), self.total, *self.falls]
 
     @property
     def score(self) -> float | None:
+        if self.kept:
+            return self.kept.score
         if self.total.is_decided:
             return self.total.points
         return sum(each.points or 0 for each in self.answers.values()) if self.answers else None
@@ -126,7 +148,9 @@ class Result:
     @property
     def reviews(self) -> list[Answer | Choice]:
         """Everything that a person must settle before the score is final."""
-        matters: Sequence[Answer | Choice] = self.identity if self.total.is_decided else self.items
+        matters: Sequence[Answer | Choice] = self.items
+        if self.total.is_decided:
+            matters = self.identity + self.falls
         return [item for item in matters if item.doubt]
 
     @cached_property
@@ -138,6 +162,14 @@ class Result:
     def unmarked(self) -> list[Answer]:
         answers = [] if self.total.is_decided else list(self.answers.values())
         return [answer for answer in answers if answer.is_unmarked]
+
+
+def with_chosen(
+    options: Mapping[str, str], ruling: Ruling, known: Mapping[str, object]
+) -> Mapping[str, str]:
+    """The options, and whatever was chosen earlier that is still `known` though not on offer."""
+    unlisted = [token for token in ruling.choice if token in known and token not in options]
+    return {**options, **{token: str(known[token]) for token in unlisted}} if unlisted else options
 
 
 def cause_of(review: Answer | Choice) -> str:

@@ -1,7 +1,7 @@
 """Marks for every notebook handed in, running only those whose stored marks may not hold."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,22 +9,25 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from vi_helpers.checking import CourseError
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.published import n_lines_from_solution
 from vi_helpers.course.recognising import Cell
-from vi_helpers.course.terms import without_call
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.digests import digest
 from vi_helpers.grading.mark.judging import judge_notebook
 from vi_helpers.grading.mark.marks import Graded
 from vi_helpers.grading.mark.own_problems import judge_sheet, whose
+from vi_helpers.grading.mark.sheet_reader import SheetReader
 from vi_helpers.grading.run.events import Job
-from vi_helpers.grading.run.notebook import Run, job_for
+from vi_helpers.grading.run.notebook import Run, job_for, without_terms
 from vi_helpers.grading.run.pool import run_all
-from vi_helpers.grading.run.process import Settings
+from vi_helpers.grading.run.process import Settings, Worker
 from vi_helpers.grading.run.sandbox import PACKAGE
+
+Queued = tuple[str, str]  # a file's digest, and the name of a notebook in it
 
 
 def release_of(course: Catalogue) -> str:
@@ -51,7 +54,9 @@ class Runner:
     @cached_property
     def conditions(self) -> dict[str, str]:
         """For each notebook, a digest of all that bears on its marks, but for the file itself."""
-        limits = f"{self.settings.timeout:g} {bool(self.settings.sandbox)}"
+        limits = (
+            f"{self.settings.timeout:g} {bool(self.settings.sandbox)} {bool(self.settings.refusal)}"
+        )
         terms = self.course.terms and (self.course.terms.seed, self.course.terms.problems)
         conditions = {}
         for name, chapter in self.assignment.chapters.items():
@@ -77,28 +82,50 @@ class Runner:
             elif name in self.conditions:
                 queue.append((saved, name))
 
-        jobs = (((saved, name), self._job(saved, name)) for saved, name in queue)
-        with closing(run_all(jobs, n_workers, self.settings)) as runs:
+        if self.settings.refusal and not all(self.assignment.sheet_named(n) for _, n in queue):
+            raise CourseError(self.settings.refusal)
+        with closing(self._marked(queue, n_workers)) as outcomes:
             hidden = quiet or not queue
-            bar = tqdm(runs, "Grading", len(queue), unit="notebook", mininterval=0, disable=hidden)
-            for (saved, name), run in bar:
-                graded[saved][name] = self._judge(self.shelf.cells(saved), name, run)
+            bar = tqdm(
+                outcomes, "Grading", len(queue), unit="notebook", mininterval=0, disable=hidden
+            )
+            for (saved, name), marks in bar:
+                graded[saved][name] = replace(marks, conditions=self.conditions[name])
         return graded
 
+    def _marked(
+        self, queue: list[Queued], n_workers: int
+    ) -> Generator[tuple[Queued, Graded], None, None]:
+        """Sheets are read. Only those whose answers need code are then run, with the notebooks."""
+        to_read = [each for each in queue if self.assignment.sheet_named(each[1])]
+        to_run = [each for each in queue if not self.assignment.sheet_named(each[1])]
+        timeout, can_run = self.settings.timeout, not self.settings.refusal
+        readers = [SheetReader(self.course, timeout, can_run) for _ in range(n_workers)]
+        sheets = (((saved, name), self.shelf.cells(saved)) for saved, name in to_read)
+        with closing(run_all(sheets, readers)) as readings:
+            for queued, marks in readings:
+                if marks:
+                    yield queued, marks
+                else:
+                    to_run.append(queued)
+
+        workers = [Worker(self.settings) for _ in range(n_workers)]
+        jobs = ((queued, self._job(*queued)) for queued in to_run)
+        with closing(run_all(jobs, workers)) as runs:
+            for (saved, name), run in runs:
+                marks = self._judge(self.shelf.cells(saved), name, run)
+                yield (saved, name), replace(marks, was_unconfined=not self.settings.sandbox)
+
     def _judge(self, saved: tuple[Cell, ...], name: str, run: Run) -> Graded:
-        cells, graded = (
-            without_terms(saved),
-            Graded({}, run.skipped, run.finished, self.conditions[name]),
-        )
         if sheet := self.assignment.sheet_named(name):
-            marks, drawn = judge_sheet(sheet, whose(sheet, saved), cells, run, self.shelf)
-            return replace(graded, marks=marks, drawn=drawn)
-        exercises, ours = self.assignment.exercises_in(name), self.course.editions[name]
-        if self.course.terms:
-            sources = [cell.source for cell in cells]
-            count = n_lines_from_solution(sources, self.course.copies[name])
-            graded = replace(graded, n_published=count)
-        return replace(graded, marks=judge_notebook(exercises, cells, ours, run, self.shelf))
+            return judge_sheet(sheet, saved, run)
+        cells, exercises = without_terms(saved), self.assignment.exercises_in(name)
+        marks = judge_notebook(exercises, cells, self.course.editions[name], run, self.shelf)
+        graded = Graded(marks, run.skipped, run.finished)
+        if not self.course.terms:
+            return graded
+        count = n_lines_from_solution([cell.source for cell in cells], self.course.copies[name])
+        return replace(graded, n_published=count)
 
     def _still_holds(self, stored: Graded, name: str) -> bool:
         ran_whole = stored.finished and not stored.skipped
@@ -106,15 +133,10 @@ class Runner:
 
     def _job(self, saved: str, name: str) -> Job:
         cells, ours = self.shelf.cells(saved), self.course.editions[name]
-        job = job_for(name, without_terms(cells), ours, self.assignment, self.settings.timeout)
+        job = job_for(name, cells, ours, self.assignment, self.settings.timeout)
         job = replace(job, own=list(map(str, self.course.own)))
         if sheet := self.assignment.sheet_named(name):
             return replace(
                 job, terms=sheet.terms.as_call(), student_id=whose(sheet, cells).student_id
             )
         return job
-
-
-def without_terms(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
-    """The terms that count are those of the instructor's file, whatever a set-up cell says."""
-    return tuple(replace(cell, source=without_call(cell.source)) for cell in cells)

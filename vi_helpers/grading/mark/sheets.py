@@ -18,9 +18,9 @@ from vi_helpers.grading.spreadsheet import Table, as_number, from_text, read_tab
 SHARED = "written.csv"
 COLUMNS = ["student", "id", "exercise", "text", "max_points", "points", "comment", "note", "key"]
 CHOICE, OVERRULES, VERSION = "vi_choice", "vi_overrules", "vi_format"  # only in a marker's file
-FORMAT = 1  # of a marker's file
+FORMAT = 2  # of a marker's file. In version 1, a row overruled others only if it decided something
 NEEDED = ("exercise", "points", "comment", "key")
-OURS = ("student", "id", "exercise", "text", "max_points", "key", OVERRULES, VERSION)
+OURS = ("student", "id", "exercise", "text", "max_points", "key", VERSION)
 KEY = re.compile(r"k[0-9a-f]{12}-[0-9a-f]{8}")
 NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 # Our part of a note is in brackets. The first release wrote its few notes bare.
@@ -68,7 +68,7 @@ def content_of(path: Path) -> bytes:
 
 
 def read_sheet(path: Path, worth: Mapping[str, float]) -> Sheet:
-    """`worth` has the most points that each exercise can earn."""
+    """`worth` has the most that each exercise can earn, for a row that has no `max_points`."""
     content = content_of(path)
     if not path.exists():
         return Sheet(path, content, Table(), COLUMNS, {}, [])
@@ -107,6 +107,11 @@ def as_points(cell: str, most: float) -> float:
     return float(cell.replace(",", "."))
 
 
+def out_of(row: Row) -> float:
+    """What the row's points were given out of, or 0 if it does not say."""
+    return as_points(row["max_points"], math.inf) if NUMBER.fullmatch(row["max_points"]) else 0
+
+
 def with_our_note(row: Row, note: str) -> Row:
     ours = f"[vi-course: {note.replace(']', ')')}]" if note else ""
     return row | {"note": f"{row.get('note', '')} {ours}".strip()}
@@ -138,8 +143,7 @@ def _validate(row: Row, earlier: dict[str, Row], worth: Mapping[str, float]) -> 
     if NUMBER.fullmatch(row.get(VERSION, "")) and as_points(row[VERSION], math.inf) > FORMAT:
         raise CourseError("it was written by a later release. Upgrade the course.")
     if row["points"]:
-        stated = row["max_points"] if NUMBER.fullmatch(row["max_points"]) else "0"
-        as_points(row["points"], worth.get(row["exercise"], as_points(stated, math.inf)))
+        as_points(row["points"], out_of(row) or worth.get(row["exercise"], 0))
     if typed_cells(earlier.get(row["key"], row)) != typed_cells(row):
         raise CourseError("an earlier row marks the same answer differently. Delete one of them.")
 

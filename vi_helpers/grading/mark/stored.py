@@ -2,21 +2,26 @@
 
 import base64
 import json
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.problems.sheet import PREFIX
+from vi_helpers.course.terms import terms_in
 from vi_helpers.grading.collect.gradebook import Gradebook
+from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.students import Student
-from vi_helpers.grading.collect.submissions import Handed
+from vi_helpers.grading.collect.submissions import Handed, seed_of
 from vi_helpers.grading.mark.essays import NAMED
 from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark
 from vi_helpers.grading.mark.questions import Question
 
 FILE = "results.json"
-FORMAT = 1  # of this file, and of the shelf beside it
+FORMAT = 2  # of this file, and of the shelf beside it
+TOTAL = "total"  # in place of an exercise's id: a score for everything
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,16 @@ class Export:
     column: str
     raw: bool
 
-    def read(self) -> Gradebook:
+    @cached_property
+    def gradebook(self) -> Gradebook:
         return Gradebook.read(base64.b64decode(self.base64), self.name, self.column)
+
+    def check(self) -> None:
+        """Refuses a column to which scores cannot be scaled for certain."""
+        if not self.raw and (why := self.gradebook.why_unscalable):
+            raise CourseError(
+                f"{self.name}: {why} Or pass --raw, to upload the points as they are."
+            )
 
 
 @dataclass(frozen=True)
@@ -44,25 +57,65 @@ class Stored:
     troubled: list[str] = field(default_factory=list)  # these two are explained in mends.py
     mended: list[Handed] = field(default_factory=list)
     title: str = ""  # of the assignment file, if there was one
+    seed: str = ""  # a digest of what its problems are drawn from
+    kept: list[Handed] = field(default_factory=list)  # from earlier downloads: see earlier_work.py
+    first_points: float = 0  # what it was out of when first graded, which is in the key of a total
 
     @property
+    def name(self) -> str:
+        return self.title or ", ".join(self.notebooks)
+
+    @property
+    def worth(self) -> dict[str, float]:
+        return {question.id: question.points for question in self.questions} | {TOTAL: self.points}
+
+    @cached_property
     def points(self) -> float:
         return sum(question.points for question in self.questions)
 
-    @cached_property
+    @property
     def gradebook(self) -> Gradebook | None:
-        return self.export.read() if self.export else None
+        return self.export.gradebook if self.export else None
+
+    def scaled(self, score: float) -> float:
+        """As it goes into upload.csv."""
+        is_raw = not self.export or self.export.raw or not self.points
+        out_of = self.gradebook.out_of if self.gradebook and not is_raw else None
+        return round(score * out_of / self.points if out_of else score, 2)
+
+    @property
+    def all_files(self) -> list[Handed]:
+        return self.files + self.mended + self.kept
+
+    @property
+    def sheet_name(self) -> str:
+        """That of the notebook with the problems, if there is one."""
+        parts = [each for each in self.questions if each.id.startswith(f"{PREFIX}.")]
+        return parts[0].notebook if parts else ""
+
+    @cached_property
+    def common_notebooks(self) -> list[str]:
+        """All but those that are in the assignment only because a few handed them in."""
+        if self.were_named or len(self.notebooks) < 2:
+            return self.notebooks
+        return [name for name in self.notebooks if 2 * self._n_with(name) > self._n_students]
 
     @property
     def rare_notebooks(self) -> list[str]:
-        """A line for each notebook that is in the assignment only because a few handed it in."""
-        everyone, lines = {file.student.key for file in self.files}, []
-        for notebook in [] if self.were_named or len(self.notebooks) < 2 else self.notebooks:
-            few = {file.student.key for file in self.files if notebook in file.notebooks}
-            if 2 * len(few) <= len(everyone):
-                count = f"Only {len(few)} of {len(everyone)} handed in {notebook}"
-                lines.append(f"{count}. Say what you set with --notebooks.")
-        return lines
+        """A line for each of the others."""
+        todo = "Say what you set with --notebooks."
+        return [
+            f"Only {self._n_with(name)} of {self._n_students} handed in {name}. {todo}"
+            for name in self.notebooks
+            if name not in self.common_notebooks
+        ]
+
+    @property
+    def _n_students(self) -> int:
+        return len({file.student.key for file in self.all_files})
+
+    def _n_with(self, notebook: str) -> int:
+        return len({file.student.key for file in self.all_files if notebook in file.notebooks})
 
     @property
     def shelved(self) -> set[str]:
@@ -86,20 +139,38 @@ def read_stored(out: Path) -> Stored | None:
         return None
     try:
         parts = json.loads(path.read_bytes())
-        is_later = parts.pop("format") > FORMAT
-        stored = None if is_later else _stored(parts)
+        version = parts.pop("format")
+        stored = None if version > FORMAT else _stored(parts)
     except (ValueError, KeyError, TypeError, AttributeError):
         todo = "Delete it and grade again. The marks that people gave are not in it."
         raise CourseError(f"{path} is damaged. {todo}") from None
     if stored is None:
         raise CourseError(f"{path} was written by a later release. Upgrade the course.")
-    return stored
+    return _from_version_1(stored, Shelf(out, out)) if version == 1 else stored
+
+
+def stored_in(out: Path) -> Stored:
+    if stored := read_stored(out):
+        return stored
+    raise CourseError(f"{out} holds no stored results. Run `vi-course grade` with it as --out.")
+
+
+def _from_version_1(stored: Stored, shelf: Shelf) -> Stored:
+    """It did not keep the seed, but the class's sheets have it."""
+    seeds = Counter(
+        seed_of(terms_in(cell.source for cell in shelf.cells(file.digest)))
+        for file in stored.files
+        if stored.sheet_name in file.notebooks and shelf.has_cells(file.digest)
+    )
+    return replace(
+        stored, seed=max(seeds, key=seeds.__getitem__, default=""), first_points=stored.points
+    )
 
 
 def _stored(parts: dict[str, Any]) -> Stored:
     parts["questions"] = [Question(**each) for each in parts["questions"]]
-    parts["files"] = [_handed(each) for each in parts["files"]]
-    parts["mended"] = [_handed(each) for each in parts["mended"]]
+    for files in ("files", "mended", "kept"):
+        parts[files] = [_handed(each) for each in parts.get(files, [])]
     parts["export"] = parts["export"] and Export(**parts["export"])
     for notebooks in parts["graded"].values():
         notebooks.update({name: _graded(each) for name, each in notebooks.items()})

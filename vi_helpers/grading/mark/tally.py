@@ -11,9 +11,9 @@ from vi_helpers.grading.mark.marks import Doubt, Mark
 from vi_helpers.grading.mark.owners import Submission
 from vi_helpers.grading.mark.questions import Question
 from vi_helpers.grading.mark.results import Answer, Choice, Result
-from vi_helpers.grading.mark.stored import Stored
+from vi_helpers.grading.mark.stored import TOTAL, Stored
+from vi_helpers.grading.spreadsheet import as_mark
 
-TOTAL = "total"
 MISSING = Mark("missing", 0, work=work_of("missing"))
 CHANGED = Doubt("the answer has changed since it was marked", "Mark it as it is now.")
 READABLE_BY_EYE = (".pdf", ".jpg", ".jpeg", ".png", ".heic", ".docx", ".odt", ".pages")
@@ -29,6 +29,7 @@ UNREAD_TODO = (
 def result_of(submission: Submission, stored: Stored, decisions: Decisions) -> Result:
     total = _total(submission, stored, decisions)
     result = Result(submission.student, total, identity=[*submission.owners])
+    result.is_unsettled = submission.is_unsettled
     result.remarks += submission.remarks
     result.choices += _lapsed_total(result, decisions)
     beside = [file for file in submission.files if file.name.lower().endswith(READABLE_BY_EYE)]
@@ -50,12 +51,15 @@ def result_of(submission: Submission, stored: Stored, decisions: Decisions) -> R
             result.remarks.append(f"{notebook} was not handed in")
             for question in _questions_in(notebook, stored):
                 _add_answer(result, question, MISSING, None, decisions)
+    result.identity += _hidden_overrides(result, decisions)
     return result
 
 
 def _total(submission: Submission, stored: Stored, decisions: Decisions) -> Answer:
     work = sorted({file.work or file.digest for file in submission.files})
-    key = key_of(submission.student.key, TOTAL, f"{stored.notebooks} {stored.points:g} {work}")
+    key = key_of(
+        submission.student.key, TOTAL, f"{stored.notebooks} {stored.first_points:g} {work}"
+    )
     question = Question(TOTAL, "", "A score for everything, in place of the sum", stored.points)
     return Answer(key, question, Mark("unjudged", None), decisions.about(key))
 
@@ -63,11 +67,35 @@ def _total(submission: Submission, stored: Stored, decisions: Decisions) -> Answ
 def _lapsed_total(result: Result, decisions: Decisions) -> list[Choice]:
     if not (earlier := decisions.lapsed(result.total.key)):
         return []
-    key = key_of(result.student.key, "sum", result.total.key)
-    cause = f"the work has changed since it was given {earlier[-1]:g} in all"
+    key, highest = key_of(result.student.key, "sum", result.total.key), as_mark(earlier[-1].points)
+    cause = f"the work, or the notebooks set, changed after it was given {highest} in all"
     doubt = Doubt(cause, "Go back to the sum of its marks, or give a new score under Students.")
     options = {"sum": "Use the sum of its marks"}
     return [Choice(key, "sum", "A score that has lapsed", options, decisions.about(key), doubt)]
+
+
+def _hidden_overrides(result: Result, decisions: Decisions) -> list[Choice]:
+    """One marker's score for everything may have been given without another's override."""
+    givers = {entry.marker for entry in result.total.ruling.standing if entry.value}
+    hidden = [
+        f"{entry.marker} gave {answer.subject} {as_mark(entry.points)}"
+        for answer in result.answers.values()
+        if answer.mark.status != "written" and not answer.reason
+        for entry in answer.ruling.standing
+        if entry.value and entry.marker not in givers
+    ]
+    if not (result.total.is_decided and hidden):
+        return []
+    cause = f"{' and '.join(sorted(givers))} gave a score for everything, but {'; '.join(hidden)}"
+    doubt = Doubt(cause, "Let that score stand, or change it under Students.")
+    overridden = [
+        answer.key
+        for answer in result.answers.values()
+        if answer.is_decided and answer.mark.status != "written"
+    ]
+    key = key_of(result.student.key, "override", f"{result.total.key} {overridden}")
+    options = {"stand": "The score for everything stands"}
+    return [Choice(key, "override", "Which counts?", options, decisions.about(key), doubt)]
 
 
 def _add_notebook(
@@ -91,6 +119,8 @@ def _add_notebook(
             result.remarks += [
                 versions.comparison(counted, old, graded[old]) for old in ordered[1:]
             ]
+    if counted.is_earlier:
+        result.remarks.append(f"the latest download has no {notebook}, so the earlier one counts")
     result.late |= counted.late
     result.counted.append((counted, graded[counted]))
     for step, why in graded[counted].skipped.items():
@@ -119,17 +149,18 @@ def _add_answer(
     result: Result, question: Question, mark: Mark, file: Handed | None, decisions: Decisions
 ) -> None:
     key = f"{place_of(result.student.key, question.id)}-{mark.work}"
-    ruling, reason = decisions.about(key), mark.doubt
-    if earlier := decisions.lapsed(key):
+    ruling, reason, earlier = decisions.about(key), mark.doubt, decisions.lapsed(key)
+    if earlier:
+        highest = earlier[-1].points or 0
         is_plain = mark.status in ("correct", "blank") and not question.is_written
-        if mark.points is None or (earlier[-1] > mark.points and not is_plain):
+        if mark.points is None or (highest > mark.points and not is_plain):
             reason = reason or CHANGED
-        elif ruling.points is None and earlier[-1] != mark.points:
+        elif ruling.points is None and highest != mark.points:
             result.lapsed.append(question.id)
             result.remarks.append(
                 f"{question.id} has changed, so its earlier mark no longer counts"
             )
-    result.answers[question.id] = Answer(key, question, mark, ruling, reason, file)
+    result.answers[question.id] = Answer(key, question, mark, ruling, reason, file, tuple(earlier))
 
 
 def _unread(

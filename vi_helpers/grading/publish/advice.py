@@ -18,10 +18,10 @@ def to_do(marking: Marking) -> list[str]:
     results = marking.results.values()
     n_reviews = sum(len(result.reviews) for result in results)
     n_unmarked = sum(len(result.unmarked) for result in results)
-    where = "the scores and in upload.csv" if marking.roll else "the scores"
+    until = " Until then their students are not in upload.csv." if marking.roll else ""
     lines = [f"Reviews to settle: {n_reviews}."] if n_reviews else []
     if n_unmarked:
-        lines.append(f"Written answers to mark: {n_unmarked}. Until then they count 0 in {where}.")
+        lines.append(f"Written answers to mark: {n_unmarked}.{until}")
     return lines
 
 
@@ -30,6 +30,8 @@ def cautions(marking: Marking, out: Path) -> list[str]:
     lines = [
         f"{line} It counts for everyone all the same." for line in marking.stored.rare_notebooks
     ]
+    if any(graded.was_unconfined for result in results for _, graded in result.counted):
+        lines.append("Students' code ran without the sandbox, because of --no-sandbox.")
     if not marking.stored.title and were_assigned(marking.stored.files):
         lines.append("Without --assignment, no drop, points or problem that you set was applied.")
     if any(result.drawn for result in results) and not marking.roll:
@@ -44,7 +46,27 @@ def cautions(marking: Marking, out: Path) -> list[str]:
         lines.append(
             f"Files that were replaced during a review stay replaced for: {listed(mended)}."
         )
+    if kept := [
+        str(each.student) for each in results if any(f.is_earlier for f, _ in each.counted)
+    ]:
+        lines.append(f"Work that is not in the latest download still counts for: {listed(kept)}.")
+    if rescaled := _rescaled(marking):
+        lines.append(f"Marks given earlier keep their proportion: {listed(rescaled)}.")
+    rows = marking.roll.absent if marking.roll else []
+    if stranded := [str(row) for row in rows if row.key in marking.history.uploaded]:
+        lines.append(f"No work is here now, but an earlier upload.csv scored: {listed(stranded)}.")
     return lines
+
+
+def _rescaled(marking: Marking) -> list[str]:
+    results = marking.results.values()
+    answers = [answer for each in results for answer in [*each.answers.values(), each.total]]
+    changed = {
+        answer.subject: answer.question.points
+        for answer in answers
+        if any(entry.points != entry.typed for entry in answer.ruling.standing)
+    }
+    return [f"{exercise} is now out of {worth:g}" for exercise, worth in changed.items()]
 
 
 def absent(marking: Marking) -> list[str]:

@@ -14,32 +14,46 @@ from vi_helpers.grading.mark.results import Result, cause_of
 from vi_helpers.grading.publish import advice
 from vi_helpers.grading.publish.story import story_of
 from vi_helpers.grading.publish.upload import Upload
-from vi_helpers.grading.spreadsheet import as_number
+from vi_helpers.grading.spreadsheet import as_mark
+from vi_helpers.pages.markdown import as_comment
 from vi_helpers.pages.page import templates
 
 MOST_MISTAKES = 15
 IS_FEEDBACK = b"<title>Feedback for "
 
-FILTERS: dict[str, Any] = {"number": as_number, "story": story_of, "cause": cause_of}
+FILTERS: dict[str, Any] = {
+    "number": as_mark,
+    "comment": as_comment,
+    "story": story_of,
+    "cause": cause_of,
+}
 
 environment = templates("vi_helpers.grading.publish")
 environment.filters |= FILTERS
 
 
 def feedback_paths(marking: Marking) -> list[tuple[Result, str]]:
-    """A file name for each student that is safe and distinct on any system."""
+    """A file name for each student that is safe and distinct on any system.
+
+    It is "" while the files may be someone else's, whose work the page would show.
+    """
     paths, seen = [], Counter[str]()
     for result in marking.results.values():
         name = re.sub(r"[^\w.]+", "-", str(result.student))[:60].strip("-.") or "student"
         seen[name.casefold()] += 1
         count = seen[name.casefold()]
-        paths.append((result, f"feedback/{name}{f'~{count}' if count > 1 else ''}.html"))
+        path = f"feedback/{name}{f'~{count}' if count > 1 else ''}.html"
+        paths.append((result, "" if result.is_unsettled else path))
     return paths
 
 
 def feedback(marking: Marking, shelf: Shelf) -> Iterator[tuple[str, bytes]]:
     for result, path in feedback_paths(marking):
-        yield path, _render("feedback", result=result, stored=marking.stored, picture=shelf.picture)
+        if path:
+            yield (
+                path,
+                _render("feedback", result=result, stored=marking.stored, picture=shelf.picture),
+            )
 
 
 def old_feedback(out: Path) -> list[Path]:
@@ -58,10 +72,14 @@ def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
     mistakes = Counter[tuple[str, str]]()
     for answer in (answer for result in results for answer in result.answers.values()):
         story = story_of(answer)
-        if answer.subject in outcomes and story.outcome != "missing":
+        if answer.subject in outcomes:
             outcomes[answer.subject][story.outcome] += 1
         if answer.mark.known_mistake and story.outcome == "wrong" and story.why:
             mistakes[answer.subject, story.why] += 1
+    absent = advice.absent(marking)
+    for counts in outcomes.values():
+        counts["unjudged"] += len(results) - counts.total()  # their files could not be read
+        counts["missing"] += len(absent)
     scores = [score for result in results if (score := result.score) is not None]
     return _render(
         "report",
@@ -71,7 +89,7 @@ def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
         command=advice.mark_command(out.resolve()),
         notes=advice.cautions(marking, out) + (upload.notes if upload else []),
         upload=upload,
-        absent=advice.absent(marking),
+        absent=absent,
         median=statistics.median(scores) if scores else None,
         histogram=_histogram(scores, math.ceil(stored.points)),
         outcomes=outcomes,

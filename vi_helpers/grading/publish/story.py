@@ -22,8 +22,8 @@ class Story(NamedTuple):
 
 def story_of(answer: Answer) -> Story:
     mark, is_full = answer.mark, answer.points == answer.question.points
-    if answer.doubt:
-        return Story("unjudged", HEADINGS["unjudged"], mark.why)
+    if answer.doubt:  # the checker's advice on how to type it again would come too late
+        return Story("unjudged", HEADINGS["unjudged"])
     if not answer.is_decided or answer.points == mark.points:
         return Story(mark.status, HEADINGS[mark.status], mark.why)
     if answer.question.is_written:

@@ -2,9 +2,10 @@
 
 from vi_helpers.grading.mark.marking import Marking
 from vi_helpers.grading.mark.results import Answer, Result, cause_of
-from vi_helpers.grading.mark.sheets import SHARED, Row, typed_cells, with_our_note
+from vi_helpers.grading.mark.sheets import SHARED, Row, out_of, typed_cells, with_our_note
 from vi_helpers.grading.spreadsheet import Table, as_number
 
+WAITING = "some files that came with these have not yet been given to anyone"
 KEPT = "not counted: this answer has changed, or was not in the latest run"
 
 
@@ -13,6 +14,8 @@ def grades(marking: Marking) -> bytes:
 
     def row(result: Result) -> list[str]:
         notes = [*map(cause_of, result.reviews), *result.remarks]
+        if result.is_unsettled and not result.reviews:
+            notes.append(WAITING)
         if result.total.is_decided:
             notes.append(f"the score was given by hand: {result.total.ruling.comment}")
         if result.unmarked:
@@ -21,7 +24,7 @@ def grades(marking: Marking) -> bytes:
         return [
             result.student.name,
             result.student.id,
-            "review" if result.reviews else "graded",
+            result.status,
             as_number(result.score),
             as_number(marking.stored.points),
             "yes" if result.late else "",
@@ -41,7 +44,10 @@ def written(marking: Marking) -> bytes:
         for result in marking.results.values():
             answer = result.answers.get(question.id)
             if answer and (answer.key in left or _is_for_a_person(answer)):
-                row = row_of(result, answer) | typed_cells(left.pop(answer.key, {}))
+                typed = left.pop(answer.key, {})
+                row = row_of(result, answer) | typed_cells(typed)
+                if typed.get("points") and out_of(typed):  # the two only mean anything together
+                    row["max_points"] = typed["max_points"]
                 rows.append(with_our_note(row, _note(answer)))
     in_use = (
         {item.key for result in marking.results.values() for item in result.items} if left else ()
@@ -69,4 +75,7 @@ def _note(answer: Answer) -> str:
     elsewhere = [each for each in answer.ruling.standing if each.marker != SHARED and each.value]
     notes = [answer.reason.cause] if answer.reason else []
     notes += [f"{each.marker} gave it {each.value}" for each in elsewhere]
+    if any(each.marker == SHARED and each.points != each.typed for each in answer.ruling.standing):
+        notes.append(f"it is now out of {answer.question.points:g}, and this counts in proportion")
+    notes += [f"an earlier answer got {each.value}" for each in answer.lapsed[-1:]]
     return "; ".join(notes + ["markers disagree"] * answer.ruling.is_clash)

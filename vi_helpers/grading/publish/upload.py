@@ -1,4 +1,4 @@
-"""upload.csv: the rows of the instructor's export that have a final score, with that filled in.
+"""upload.csv: the rows of the instructor's export that have a finished score, with that filled in.
 
 Whatever else an old export holds may be stale, and an import would put it back. On Canvas even an
 empty cell erases a grade. So other students' rows and other assignments' columns are left out.
@@ -8,51 +8,65 @@ from dataclasses import dataclass, replace
 
 from vi_helpers.grading.collect.gradebook import Gradebook, Listed
 from vi_helpers.grading.mark.marking import Marking
+from vi_helpers.grading.mark.stored import Export
 from vi_helpers.grading.spreadsheet import Table, as_number, plain
 
 EXCUSED = ("ex", "excused", "exempt")
+# Recent Moodle passes over a grade of 0. It keeps five decimals, so it takes this and stores 0.
+MOODLES_ZERO = "0.000001"
+WHY_UNFINISHED = {"review": "needs review", "unmarked": "has written answers to mark"}
 
 
 @dataclass(frozen=True)
 class Upload:
     table: Table
+    scores: dict[Listed, float]
     notes: list[str]
     left_out: list[str]  # a line for each student who handed in, and whose score is not in it
 
 
-def upload_of(marking: Marking, gradebook: Gradebook, raw: bool) -> Upload:
-    points, out_of = marking.stored.points, gradebook.out_of
-    scale = out_of / points if out_of and points and not raw else 1
-    cells: dict[Listed, str] = {}
+def upload_of(marking: Marking, export: Export) -> Upload:
+    export.check()
+    gradebook = export.gradebook
+    scores: dict[Listed, float] = {}
     left_out = []
     for result in marking.results.values():
-        if result.reviews or result.score is None:
-            left_out.append(f"{result.student} needs review")
+        if result.status != "graded" or result.score is None:
+            left_out.append(f"{result.student} {WHY_UNFINISHED[result.status]}")
             continue
         if not result.rows:
-            left_out.append(f"{result.student} is nobody in the gradebook, as you chose")
+            left_out.append(f"{result.student}, as you chose")
         for row in result.rows:
-            cells[row] = as_number(round(result.score * scale, 2)).replace(
-                ".", gradebook.decimal_mark
-            )
             if plain(row.cells[gradebook.column]) in EXCUSED:
-                cells[row] = row.cells[gradebook.column]
-                left_out.append(f"the score of {row}, who stays excused")
+                left_out.append(f"{row}, who stays excused")
+            elif row in result.left_alone:
+                left_out.append(f"{row}, who keeps their old score, as you chose")
+            else:
+                scores[row] = marking.stored.scaled(result.score)
+    notes = _notes(gradebook, marking.stored.points, export.raw)
+    if gradebook.platform == "moodle":
+        notes += _notes_on_moodle(scores)
+    return Upload(_filled_in(gradebook, scores), scores, notes, left_out)
 
+
+def _filled_in(gradebook: Gradebook, scores: dict[Listed, float]) -> Table:
     rows = [gradebook.table.rows[0], *gradebook.heading_rows]
-    for row in filter(cells.__contains__, gradebook.students):
-        rows.append(
-            [*row.cells[: gradebook.column], cells[row], *row.cells[gradebook.column + 1 :]]
-        )
+    for row in filter(scores.__contains__, gradebook.students):
+        is_moodles_zero = gradebook.platform == "moodle" and not scores[row]
+        number = MOODLES_ZERO if is_moodles_zero else as_number(scores[row])
+        cells = list(row.cells)
+        cells[gradebook.column] = number.replace(".", gradebook.decimal_mark)
+        rows.append(cells)
     columns = _columns_kept(gradebook)
-    table = replace(gradebook.table, rows=[[row[k] for k in columns] for row in rows])
-    return Upload(table, _notes(gradebook, points, raw), left_out)
+    return replace(gradebook.table, rows=[[row[k] for k in columns] for row in rows])
 
 
 def _columns_kept(gradebook: Gradebook) -> list[int]:
     """Moodle refuses a worksheet that lacks "Last modified (grade)", in whatever language."""
-    dates = [k for k, name in enumerate(gradebook.header) if name.endswith(")")]
-    needed = dates if gradebook.platform == "moodle" else []
+    header = gradebook.header
+    dates = [k for k, name in enumerate(header) if name.endswith(")")]
+    of_the_grade = [k for k in dates if header[k].endswith(f"({header[gradebook.column]})")]
+    needed = (of_the_grade or dates) if gradebook.platform == "moodle" else []
     return sorted({*gradebook.who_columns, gradebook.column, *needed})
 
 
@@ -69,8 +83,13 @@ def _notes(gradebook: Gradebook, points: float, raw: bool) -> list[str]:
         notes.append(
             f"upload.csv is scaled from {ours} to the column's {theirs}. --raw keeps the points."
         )
-    if not gradebook.takes_points:
+    return notes
+
+
+def _notes_on_moodle(scores: dict[Listed, float]) -> list[str]:
+    notes = ["To import a second time, tick Moodle's box that allows updating newer records."]
+    if 0 in scores.values():
         notes.append(
-            "That column does not show points. Make it do so before you import upload.csv."
+            f"A score of 0 is written {MOODLES_ZERO}, or Moodle might skip it. It stores 0."
         )
     return notes

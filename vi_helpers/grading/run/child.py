@@ -4,8 +4,6 @@ import ast
 import inspect
 import os
 import random
-import signal
-import sys
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,7 +17,7 @@ import sympy.core.random
 import vi_helpers
 from vi_helpers.checking import Checked, Exercise, Verdict
 from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
-from vi_helpers.course.advice import about_caret, about_lost_symbols
+from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.cells import checked_id, seems_to_define
 from vi_helpers.course.chapter import copy_beside, load
@@ -28,7 +26,6 @@ from vi_helpers.course.session.setting import setting
 from vi_helpers.course.terms import terms_in
 from vi_helpers.grading.run import shell
 from vi_helpers.grading.run.events import (
-    MOST_BYTES,
     SEED,
     AnswerChecked,
     AnswerHeld,
@@ -39,13 +36,12 @@ from vi_helpers.grading.run.events import (
     Job,
     Obstructed,
     Step,
+    described,
     to_line,
 )
+from vi_helpers.grading.run.limits import limit_processor_time, limit_resources
 
-MOST_MEMORY = 3 * 2**30
-MOST_PROCESSES = 32
 MOST_VALUES = 4  # of one name, observed at the end
-COUNTS_PROCESSOR_TIME = hasattr(signal, "setitimer")  # Windows cannot
 NOTHING = object()  # unlike None, no student's answer can be this
 
 
@@ -79,17 +75,7 @@ def _confine() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    if sys.platform == "linux":
-        import resource
-
-        for limit, most in [
-            (resource.RLIMIT_AS, MOST_MEMORY),
-            (resource.RLIMIT_FSIZE, MOST_BYTES),
-            (resource.RLIMIT_NPROC, MOST_PROCESSES),
-            (resource.RLIMIT_CORE, 0),
-        ]:
-            with suppress(ValueError):  # the limit is lower already
-                resource.setrlimit(limit, (most, most))
+    limit_resources()
     warnings.simplefilter("ignore")
 
 
@@ -139,7 +125,7 @@ class Session:
         except MemoryError:
             os._exit(1)  # what it filled the memory with would fail the cells after it
         except BaseException as error:
-            message = _described(error)
+            message = described(error)
             if caret := about_caret(cell.source):
                 message = f"{message}\n{caret}"
             self.report_failure(cell, message, undefined_name(error))
@@ -158,13 +144,14 @@ class Session:
             source = ast.unparse(statement)
             lost = {"*"} if source.endswith("import *") else names_in(source).binds
             self.lost.update(lost)
-            self.emit(Obstructed(cell.name, _described(error), " ".join(sorted(lost))))
-            self.report_failure(replace(cell, source=source), _described(error))
+            self.emit(Obstructed(cell.name, described(error), " ".join(sorted(lost))))
+            self.report_failure(replace(cell, source=source), described(error))
 
     def report_failure(self, cell: Step, error: str, undefined: str = "") -> None:
         for key, exercise in self.exercises.items():
             if seems_to_define(exercise.name, cell.source):
-                self.emit(CellFailed(key, error, undefined))
+                advice = about_quotes(cell.source, exercise)
+                self.emit(CellFailed(key, f"{error}\n{advice}".strip(), undefined))
 
     def remember_answers(self) -> None:
         """Note each new value under an exercise's usual name, in case its check is gone."""
@@ -199,15 +186,10 @@ class Session:
     def begin(self, step: str) -> None:
         self.step = step
         self.emit(Began(step))
-        if COUNTS_PROCESSOR_TIME:  # when it runs out, SIGPROF ends this process
-            signal.setitimer(signal.ITIMER_PROF, self.timeout)
+        limit_processor_time(self.timeout)
 
     def emit(self, event: Event) -> None:
         self.events.write(to_line(event))
-
-
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {str(error)[:300]}"
 
 
 def _source(answer: Any) -> str:

@@ -93,6 +93,10 @@ Event = Began | CellFailed | Obstructed | AnswerChecked | AnswerHeld | Finished
 KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error)[:300]}"
+
+
 def to_line(event: Event) -> str:
     return json.dumps([type(event).__name__, vars(event)]) + "\n"
 

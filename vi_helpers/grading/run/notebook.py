@@ -1,4 +1,4 @@
-"""Running one notebook, and running it again without a step that hangs or crashes."""
+"""One run of a notebook: what it is given, and what came of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from typing import TypeVar
 from vi_helpers.course.assignment import Assignment
 from vi_helpers.course.editions import Editions
 from vi_helpers.course.recognising import Cell
+from vi_helpers.course.terms import without_call
 from vi_helpers.grading.run.events import (
     Answer,
     Began,
@@ -17,7 +18,6 @@ from vi_helpers.grading.run.events import (
     Obstructed,
     Step,
 )
-from vi_helpers.grading.run.process import Worker
 
 MOST_RERUNS = 3
 Kind = TypeVar("Kind", bound=Answer | CellFailed)
@@ -29,6 +29,7 @@ class Run:
 
     events: list[Event]
     skipped: dict[str, str]
+    unread: frozenset[str] = frozenset()  # the answers that need code, if none could be run
 
     @property
     def finished(self) -> bool:
@@ -53,22 +54,19 @@ def job_for(
     notebook: str, cells: Sequence[Cell], ours: Editions, assignment: Assignment, timeout: float
 ) -> Job:
     """The student's cells of code, after the course's set-up cell in case theirs is gone."""
-    steps = [Step("the set-up", ours.set_up, ours=False)]
-    for number, cell in enumerate(cells, start=1):
-        if cell.is_code:
-            steps.append(Step(f"cell {number}", cell.source, ours=cell.source in ours.sources))
+    steps = [Step("the set-up", ours.set_up, ours=False), *steps_of(cells, ours)]
     folder = assignment.chapters[notebook].folder
     return Job(str(folder), list(assignment.exercises_in(notebook)), steps, {}, timeout)
 
 
-def run_notebook(worker: Worker, job: Job) -> Run:
-    while True:
-        events, timed_out = worker.run(job)
-        run = Run(events, job.skip)
-        if run.finished or len(job.skip) == MOST_RERUNS or run.last_step in job.skip:
-            return run
-        if timed_out:
-            why = f"It did not finish in {job.timeout:g} s."
-        else:
-            why = "It ended the process, or ran out of memory."
-        job = replace(job, skip=job.skip | {run.last_step: why})
+def steps_of(cells: Sequence[Cell], ours: Editions) -> list[Step]:
+    return [
+        Step(f"cell {number}", cell.source, ours=cell.source in ours.sources)
+        for number, cell in enumerate(without_terms(cells), start=1)
+        if cell.is_code
+    ]
+
+
+def without_terms(cells: Sequence[Cell]) -> tuple[Cell, ...]:
+    """The terms that count are those of the instructor's file, whatever a set-up cell says."""
+    return tuple(replace(cell, source=without_call(cell.source)) for cell in cells)

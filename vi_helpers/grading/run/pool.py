@@ -1,47 +1,52 @@
-"""Running several notebooks at once, each in a worker."""
+"""Doing several jobs at once, each in a process."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from queue import SimpleQueue
-from typing import TypeVar
-
-from vi_helpers.grading.run.events import Job
-from vi_helpers.grading.run.notebook import Run, run_notebook
-from vi_helpers.grading.run.process import Settings, Worker
+from typing import Any, Protocol, TypeVar
 
 Label = TypeVar("Label")
+Outcome = TypeVar("Outcome", covariant=True)
+
+
+class Process(Protocol[Outcome]):
+    def run(self, job: Any) -> Outcome: ...
+
+    def retire(self) -> None:
+        """From any thread: end the job in hand, and start no other."""
+
+    def stop(self) -> None: ...
 
 
 def run_all(
-    jobs: Iterable[tuple[Label, Job]], n_workers: int, settings: Settings
-) -> Generator[tuple[Label, Run], None, None]:
-    """Runs each job, and yields it under its label as soon as it finishes."""
-    workers = [Worker(settings) for _ in range(n_workers)]
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
+    jobs: Iterable[tuple[Label, Any]], processes: Sequence[Process[Outcome]]
+) -> Generator[tuple[Label, Outcome], None, None]:
+    """Does each job, and yields its outcome under its label as soon as it finishes."""
+    idle: SimpleQueue[Process[Outcome]] = SimpleQueue()
+    for process in processes:
+        idle.put(process)
 
-    def run(label: Label, job: Job) -> tuple[Label, Run]:
-        worker = idle.get()
+    def run(label: Label, job: Any) -> tuple[Label, Outcome]:
+        process = idle.get()
         try:
-            return label, run_notebook(worker, job)
+            return label, process.run(job)
         finally:
-            idle.put(worker)
+            idle.put(process)
 
-    waiting, threads = iter(jobs), ThreadPoolExecutor(n_workers)
-    running: set[Future[tuple[Label, Run]]] = set()
+    waiting, threads = iter(jobs), ThreadPoolExecutor(len(processes))
+    running: set[Future[tuple[Label, Outcome]]] = set()
     try:
         while True:
-            room = 2 * n_workers - len(running)  # so that results never pile up in memory
+            room = 2 * len(processes) - len(running)  # so that results never pile up in memory
             running |= {threads.submit(run, label, job) for label, job in islice(waiting, room)}
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
     finally:
-        for worker in workers:
-            worker.retire()
+        for process in processes:
+            process.retire()
         threads.shutdown(cancel_futures=True)
-        for worker in workers:
-            worker.stop()
+        for process in processes:
+            process.stop()

@@ -7,12 +7,14 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
 from vi_helpers.grading.run.events import MOST_BYTES, Event, Job, from_line
+from vi_helpers.grading.run.limits import ENVIRONMENT
+from vi_helpers.grading.run.notebook import MOST_RERUNS, Run
 from vi_helpers.grading.run.sandbox import FOLDER, PACKAGE, Sandbox
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # on macOS, a fork is not safe
@@ -20,11 +22,12 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # on macOS, a for
 
 @dataclass(frozen=True)
 class Settings:
-    """What all the workers of one grading share."""
+    """What all the workers of one grading share. If there is a `refusal`, no code may run."""
 
     chapters: Sequence[Path]  # the folders of the assignment's mark schemes
     timeout: float
     sandbox: Sandbox | None
+    refusal: str = ""
 
 
 class Worker:
@@ -35,7 +38,20 @@ class Worker:
         self.process: Any = None
         self.retired = False
 
-    def run(self, job: Job) -> tuple[list[Event], bool]:
+    def run(self, job: Job) -> Run:
+        """If a step hangs or crashes, the notebook runs again without it."""
+        while True:
+            events, timed_out = self._run_once(job)
+            run = Run(events, job.skip)
+            if run.finished or len(job.skip) == MOST_RERUNS or run.last_step in job.skip:
+                return run
+            if timed_out:
+                why = f"It did not finish in {job.timeout:g} s."
+            else:
+                why = "It ended the process, or ran out of memory."
+            job = replace(job, skip=job.skip | {run.last_step: why})
+
+    def _run_once(self, job: Job) -> tuple[list[Event], bool]:
         """The events of one run, and whether it ran out of time."""
         if not self.process:
             self._start()
@@ -71,8 +87,6 @@ class Worker:
             environment |= {"HOME": FOLDER, "TMPDIR": FOLDER, "LANG": "C.UTF-8"}
         else:
             environment = dict(os.environ)
-        environment |= {"MPLBACKEND": "agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
         with log.open("wb") as errors:
             self.process = subprocess.Popen(
                 command,
@@ -81,14 +95,13 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 cwd=folder,
-                env=environment,
+                env=environment | ENVIRONMENT,
                 start_new_session=True,
             )
         if not self.process.stdout.readline() or self.retired:
             raise CourseError(f"A grading process could not start.\n{log.read_text('utf-8')}")
 
     def retire(self) -> None:
-        """From any thread: end the run in hand, and start no other."""
         self.retired = True
         self._kill()
 

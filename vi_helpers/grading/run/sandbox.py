@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import socket
 import stat
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +16,33 @@ PACKAGE = Path(__file__).parents[2]
 FOLDER = "/submission"  # inside the sandbox: the one place to write, held in memory
 FOLDER_BYTES = 100 * 10**6
 APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-APPARMOR_REMEDY = """AppArmor stops it, as on Ubuntu 24.04. To allow it, run:
+APPARMOR_REMEDY = """AppArmor may be stopping it, as on Ubuntu 24.04. To allow it, run:
   sudo apt install apparmor-profiles
   sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
   sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"""
+NAMESPACES_REMEDY = (
+    "It needs user namespaces, which containers and some servers forbid. Ask your administrator "
+    "to allow them, or grade on another Linux machine."
+)
+ON_WINDOWS = (
+    "Run `wsl --install` in PowerShell, and open Ubuntu. There, run `sudo apt install bubblewrap`, "
+    "install the course, and grade."
+)
+ON_A_MAC = (
+    "Start a Linux virtual machine, such as with `brew install --cask multipass` and `multipass "
+    "shell`. There, run `sudo apt install bubblewrap`, install the course, and grade."
+)
+INSTALLERS = {"apt": "install", "dnf": "install", "zypper": "install", "pacman": "-S", "apk": "add"}
+LOOPBACK = "127.0.0.1"
+# It looks for a file and a server that are outside, and at whether it could write beside Python.
+PROBE = f"""
+import os, socket, sys
+can_read = os.path.exists(sys.argv[1])
+can_write = os.access(sys.prefix, os.W_OK)
+can_connect = socket.socket().connect_ex(({LOOPBACK!r}, int(sys.argv[2]))) == 0
+sees_other_processes = os.getpid() != 1
+print("free" if can_read or can_write or can_connect or sees_other_processes else "confined")
+"""
 SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives"]
 
 
@@ -53,20 +78,38 @@ class Sandbox:
         return [*map(str, words), "--"]
 
     def why_unavailable(self) -> str:
-        if sys.platform != "linux" or not shutil.which("bwrap"):
-            return "the sandbox needs Linux and bubblewrap"
-        trial = _run(*self.command(), sys.executable, "-c", "")
-        if trial.returncode == 0:
+        """Nothing, if a trial shows that it confines. Otherwise why not, and how to get one."""
+        if sys.platform != "linux":
+            elsewhere = ON_WINDOWS if sys.platform == "win32" else ON_A_MAC
+            return f"The sandbox needs Linux. {elsewhere}"
+        if not shutil.which("bwrap"):
+            return f"The sandbox needs bubblewrap. To install it, run: {_installing()}"
+        trial = self._probe()
+        if trial.returncode == 0 and trial.stdout.strip() == "confined":
             return ""
-        why = f"bubblewrap failed ({' '.join(trial.stderr.split())})"
+        if trial.returncode == 0:
+            return (
+                f"{shutil.which('bwrap')} does not confine code. Install it again: {_installing()}"
+            )
         is_restricted = APPARMOR.exists() and APPARMOR.read_text().strip() == "1"
-        return f"{why}. It may be that {APPARMOR_REMEDY}" if is_restricted else why
+        remedy = APPARMOR_REMEDY if is_restricted else NAMESPACES_REMEDY
+        return f"bubblewrap failed ({' '.join(trial.stderr.split())}). {remedy}"
+
+    def _probe(self) -> subprocess.CompletedProcess[str]:
+        with tempfile.NamedTemporaryFile() as secret, socket.create_server((LOOPBACK, 0)) as server:
+            port = str(server.getsockname()[1])
+            return _run(*self.command(), sys.executable, "-I", "-c", PROBE, secret.name, port)
 
     @cached_property
     def _limits_size(self) -> bool:
         """Version 0.6, which Ubuntu 22.04 has, cannot. Nor can one that is installed setuid."""
         is_setuid = Path(shutil.which("bwrap") or "").stat().st_mode & stat.S_ISUID
         return "--size" in _run("bwrap", "--help").stdout and not is_setuid
+
+
+def _installing() -> str:
+    installer = next(filter(shutil.which, INSTALLERS), "apt")
+    return f"sudo {installer} {INSTALLERS[installer]} bubblewrap"
 
 
 def _links_from(program: Path) -> Iterator[Path]:

@@ -22,12 +22,11 @@ import sympy as sp
 from vi_helpers.checking import Formula
 from vi_helpers.course.chapter import load
 from vi_helpers.course.problems.families import families_in
-from vi_helpers.grading.run.child import COUNTS_PROCESSOR_TIME, run_job
+from vi_helpers.grading.run.child import run_job
 from vi_helpers.grading.run.events import SEED
+from vi_helpers.grading.run.limits import COUNTS_PROCESSOR_TIME, PATIENCE
 
 SECONDS_TO_START = 120
-# The child counts its own processor time. The clock is for one that sleeps, or stops that count.
-PATIENCE = 5 if COUNTS_PROCESSOR_TIME else 1
 MOST_TIMEOUTS_A_RUN = 4  # bounds a notebook that keeps making slow progress
 PR_SET_DUMPABLE = 4
 
