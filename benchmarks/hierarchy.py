@@ -180,7 +180,7 @@ def main() -> None:
     report("worst mean, in posterior sds", our_errors[0], at_most=0.1)
     report("NUTS's first call over ours", first["nuts"] / first["ours"], at_least=10)
     report("NUTS's second call over ours", later["nuts"] / later["ours"], at_least=3)
-    report("the same, under one jax.jit", compiled / later["ours"], at_least=3)
+    report("the same, under one jax.jit", compiled / later["ours"], at_least=4)
     report("SVI's first call over ours", first["svi"] / first["ours"], at_least=5)
 
 

@@ -23,7 +23,6 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks._measure import report, timed
 from vi_helpers.course.cells import WRITTEN
-from vi_helpers.grading.mark.stored import read_stored
 from vi_helpers.grading.publish.outputs import publish
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("0[345]_*.ipynb"))
@@ -125,7 +124,7 @@ def main(students: int = 300) -> None:
         report(
             "seconds until the next answer, at the median", statistics.median(waits), at_most=0.1
         )
-        rewriting, _ = timed(lambda: publish(out, read_stored(out)))
+        rewriting, _ = timed(lambda: publish(out))
         report("seconds to rewrite the results", rewriting, at_most=5)
 
         hand_in(folder, range(1000 + students, 1005 + students))

@@ -69,7 +69,9 @@ def main() -> None:
     counts, covariates = simulate(10**7)
     optimum = poisson_lognormal.fit(counts, covariates=covariates).summary()["mean"].to_numpy()
     large = minibatch_seconds(counts, covariates, optimum)
-    memory = peak_megabytes(lambda: poisson_lognormal.svi(counts, covariates=covariates))
+    memory = peak_megabytes(
+        lambda: poisson_lognormal.svi(counts, covariates=covariates, n_steps=4000)
+    )
 
     report("SVI's speed-up over full-batch updates at 10⁶ rows", seconds / small, at_least=10)
     report("SVI's time at 10⁷ rows over its time at 10⁶", large / small, at_most=2)
