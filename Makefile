@@ -1,24 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test test-problems test-seeds lint bench
+# One BLAS thread each, since the tests already fill the cores. Reordering would leave the longest
+# tests for last.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope --no-loadscope-reorder
+
+.PHONY: lab quick test test-long compiled lint bench
 
 lab: .venv/has-course
 	$(BIN)/vi-course lab $(ARGS)
 
-# One BLAS thread each, since the tests already fill the cores. They start hundreds of processes,
-# and the sandbox's can't keep what they compile. Reordering would leave the longest tests for last.
-test: .venv/has-test
+quick: compiled
+	$(PYTEST) -m "not slow and not long" tests $(ARGS)
+
+test: compiled
+	$(PYTEST) -m "not long" $(ARGS)
+
+test-long: compiled
+	ALL_SEEDS=1 $(PYTEST) -m "long or seeded" $(ARGS)
+
+# The tests start hundreds of processes, and those in the sandbox can't keep what they compile.
+compiled: .venv/has-test
 	$(BIN)/python -m compileall -q vi_helpers
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope --no-loadscope-reorder $(ARGS)
-
-# `test` tries a few draws of each family of problems, and this tries 200.
-test-problems: .venv/has-test
-	DRAWS=200 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto tests/chapters -k "every_family or _problems" $(ARGS)
-
-# `test` gives each slow test of something random a seed or two, and this gives it all of them.
-test-seeds: .venv/has-test
-	SEEDS=10 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rP $$(grep -rl --include='test_*.py' '^from seeds' tests) $(ARGS)
 
 lint: .venv/has-dev node_modules
 	$(BIN)/ruff check .

@@ -18,8 +18,9 @@ import sympy as sp
 from benchmarks._measure import report, timed
 from tests.planting import slips_planted_in
 from vi_helpers import check, check_steps
-from vi_helpers.checking import Formula, formula
-from vi_helpers.checking.notation.grammar import parse_text
+from vi_helpers.checking import Formula
+from vi_helpers.checking.kinds import formula
+from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.course.catalogue import installed
 
 BARE = "import numpy, matplotlib.pyplot, sympy, ipywidgets"

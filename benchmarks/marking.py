@@ -22,7 +22,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks._measure import report, timed
-from vi_helpers.course.cells import WRITTEN
+from vi_helpers.course.notebook.cells import WRITTEN
 from vi_helpers.grading.publish.outputs import publish
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("0[345]_*.ipynb"))

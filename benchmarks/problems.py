@@ -17,8 +17,8 @@ import nbformat
 
 from benchmarks._measure import report, timed
 from benchmarks.grading import GRADE, large_class, ours
-from vi_helpers.course.assigning.handout import assign
-from vi_helpers.course.assigning.plan import read_plan
+from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.handout import assign
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems.families import families_in
 from vi_helpers.grading.example_week import known_mistakes, right_answers, worked_sheet

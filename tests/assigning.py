@@ -5,7 +5,7 @@ import json
 import nbformat
 
 from vi_helpers.cli import main
-from vi_helpers.course.assigning.plan import read_plan
+from vi_helpers.course.assignments.assignment_file import read_plan
 from vi_helpers.course.catalogue import installed
 
 LAB, SHEET = "03_gaussian_mean_field.ipynb", "week_problems.ipynb"

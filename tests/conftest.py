@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,16 @@ def program():
         )
 
     return find
+
+
+@cache
+def uses_seeds(path):
+    return bool(re.search(r"^from (seeds|drawing) import", path.read_text("utf-8"), re.M))
+
+
+def pytest_itemcollected(item):
+    if uses_seeds(item.path):
+        item.add_marker("seeded")
 
 
 @pytest.hookimpl(wrapper=True)

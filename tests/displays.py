@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 
-from vi_helpers.course.displays import displays_among, tally
+from vi_helpers.course.authoring.displays import displays_among, tally
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("*.ipynb"))
 

@@ -1,16 +1,16 @@
-"""Draws of each family, for the tests. `make test-problems` asks for 200, and `make test` a few."""
+"""Draws of each family, for the tests. `make test-long` asks for 200, and `make test` a few."""
 
 import os
 from functools import cache
 
 import numpy as np
 import sympy as sp
+from seeds import ALL_SEEDS
 
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.parse.answers import read
 from vi_helpers.course.chapter import OUR_CHAPTERS
 from vi_helpers.course.problems.families import families_in
 
-N_DRAWS = int(os.environ.get("DRAWS", 0))
 FAMILIES = {
     family.name: family
     for path in sorted(OUR_CHAPTERS.glob(f"{os.environ.get('CHAPTER', '*')}/problems.py"))
@@ -24,7 +24,7 @@ def drawn(name, number):
 
 
 def draws(name, usually=20):
-    return [drawn(name, number) for number in range(N_DRAWS or usually)]
+    return [drawn(name, number) for number in range(200 if ALL_SEEDS else usually)]
 
 
 def floats(problem, names):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vi_helpers.checking.notation import matrices
-from vi_helpers.checking.notation.tree import terms
-from vi_helpers.checking.worlds.givens import has_const
-from vi_helpers.checking.worlds.scope import Budget
-from vi_helpers.checking.worlds.setting import Setting
+from vi_helpers.checking.compare.step_tester import Setting
+from vi_helpers.checking.evaluate.scope import Budget
+from vi_helpers.checking.parse import matrices
+from vi_helpers.checking.parse.tree import terms
+from vi_helpers.checking.resolve.givens import has_const
 
 
 class Planted(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.names import names_in
 
 SOLUTIONS = Path(__file__).parents[1] / "solutions"
 VERDICTS = {"check", "check_steps", "progress"}

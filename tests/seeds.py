@@ -1,8 +1,9 @@
-"""A slow test of something random tries few seeds in `make test`, and many in `make test-seeds`."""
+"""A slow test of something random tries few seeds in `make test`, and many in `make test-long`."""
 
 import os
 
-SEEDS = range(int(os.environ.get("SEEDS", 1)))
+ALL_SEEDS = "ALL_SEEDS" in os.environ
+SEEDS = range(10 if ALL_SEEDS else 1)
 
 
 def holds(claim):
@@ -13,5 +14,5 @@ def holds(claim):
 
 
 def some(cases, usually=1):
-    """All of the cases in `make test-seeds`, and otherwise the first few."""
-    return cases if len(SEEDS) > 1 else cases[:usually]
+    """All of the cases in `make test-long`, and otherwise the first few."""
+    return cases if ALL_SEEDS else cases[:usually]

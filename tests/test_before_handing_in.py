@@ -17,7 +17,7 @@ from vi_helpers.grading.preview import preview
 
 EXTRAS = """
 from vi_helpers.checking import Checked, Formula, Written
-from vi_helpers.checking.exercise import Unusable
+from vi_helpers.checking.kinds.exercise import Unusable
 
 class Unreadable(Checked):
     def _observe(self, answer, seed):

@@ -10,8 +10,8 @@ from displays import SOLUTIONS, displays_in
 from planting import equal_rewritings, slips_planted_in, sure_slips
 from seeds import some
 
-from vi_helpers.checking.derivations.report import verdict_on
-from vi_helpers.course.displays import tally
+from vi_helpers.checking.explain.report import verdict_on
+from vi_helpers.course.authoring.displays import tally
 
 every_notebook = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.name)
 CHECKED_IN_FULL = ("02", "03", "04")

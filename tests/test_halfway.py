@@ -5,7 +5,7 @@ import builtins
 import pytest
 
 from vi_helpers.course.catalogue import installed
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.names import names_in
 from vi_helpers.course.session.catch_up import CatchUp
 from vi_helpers.course.session.outline import Outline
 

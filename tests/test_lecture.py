@@ -19,7 +19,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from playwright.sync_api import Page, expect
 
 from vi_helpers.cli import main
-from vi_helpers.course.copies import KERNEL
+from vi_helpers.course.authoring.student_copy import KERNEL
 
 SOLUTIONS = sorted((Path(__file__).parents[1] / "solutions").glob("lecture*.ipynb"))
 every_lecture = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vi_helpers import terminal
 from vi_helpers.checking import CourseError
-from vi_helpers.course import folder
+from vi_helpers.course import working_folder
 from vi_helpers.course.catalogue import installed
 
 
@@ -130,23 +130,23 @@ def _port(text: str) -> int:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.updating import mention
+    from vi_helpers.course.update import mention
 
-    added = folder.init(arguments.dir, installed())
+    added = working_folder.init(arguments.dir, installed())
     print(f"Notebooks added to {arguments.dir}: {len(added)}. Any already there are untouched.")
     if line := mention(arguments.dir, installed()):
         print(line)
 
 
 def _update(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.updating import update
+    from vi_helpers.course.update import update
 
     print(*update(arguments.dir, installed()), sep="\n")
 
 
 def _lab(arguments: argparse.Namespace) -> None:
     _init(arguments)
-    folder.lab(arguments.dir, arguments.jupyter)
+    working_folder.lab(arguments.dir, arguments.jupyter)
 
 
 def _check(arguments: argparse.Namespace) -> None:
@@ -156,7 +156,7 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _build(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course import build
+    from vi_helpers.course.authoring import build
 
     stale = []
     for checkout, assignment in build.chosen(Path.cwd(), arguments.names, installed()).items():
@@ -173,33 +173,33 @@ def _build(arguments: argparse.Namespace) -> None:
 
 
 def _assign(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.assigning.handout import assign
+    from vi_helpers.course.assignments.handout import assign
 
     print(*assign(arguments.file, arguments.out, installed()), sep="\n")
 
 
 def _paper(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.assigning.paper import paper
+    from vi_helpers.course.assignments.paper import paper
 
     print(*paper(arguments.file, arguments.out, installed(), arguments.versions), sep="\n")
 
 
 def _slides(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.slides import export
+    from vi_helpers.course.authoring.slides import export
 
     for line in export(arguments.notebook, arguments.out, arguments.notes):
         print(line, flush=True)
 
 
 def _new(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.assigning.own import new
+    from vi_helpers.course.authoring.own_chapter import new
 
     print(*new(arguments.name, installed()), sep="\n")
 
 
 def _grade(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.assigning.plan import read_plan
-    from vi_helpers.course.assigning.secrecy import refuse_handout
+    from vi_helpers.course.assignments.assignment_file import read_plan
+    from vi_helpers.course.assignments.secrecy import refuse_handout
     from vi_helpers.grading.grade import grade
 
     if bool(arguments.gradebook) != bool(arguments.column):
@@ -251,8 +251,8 @@ def _example(arguments: argparse.Namespace) -> None:
     print(f"One did the assignment in {file}, with a problem for each student. To grade it:")
     words = [weeks_work, "--assignment", file, "--out", week / "results"]
     words += ["--gradebook", weeks_gradebook, "--column", "Week 3", *unconfined]
-    print(folder.program(), "grade", *map(folder.quoted, words))
+    print(working_folder.program(), "grade", *map(working_folder.quoted, words))
     print("The other did notebook 03 as it comes. To grade that:")
     words = [submissions, "--out", arguments.dir / "results", "--gradebook", gradebook]
     words += ["--column", "Mean field", *unconfined]
-    print(folder.program(), "grade", *map(folder.quoted, words))
+    print(working_folder.program(), "grade", *map(working_folder.quoted, words))

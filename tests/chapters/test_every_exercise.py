@@ -9,7 +9,7 @@ import pytest
 from seeds import some
 
 from vi_helpers.checking import Checked, Choice, Formula, Function, RandomFunction
-from vi_helpers.checking.function import UNSURE, _outputs, finite
+from vi_helpers.checking.kinds.function import UNSURE, _outputs, finite
 from vi_helpers.course.catalogue import installed
 
 EXERCISES = {

@@ -4,11 +4,11 @@ import re
 
 import pytest
 import sympy as sp
-from drawing import FAMILIES, N_DRAWS, drawn, draws
+from drawing import FAMILIES, drawn, draws
 
 from vi_helpers.checking import tex
-from vi_helpers.checking.reading import read
-from vi_helpers.course.displays import displays_among, tally
+from vi_helpers.checking.parse.answers import read
+from vi_helpers.course.authoring.displays import displays_among, tally
 from vi_helpers.course.problems.statement import on_paper, own_points, statement, whole_solution
 from vi_helpers.course.problems.trial import check_form, check_maths
 from vi_helpers.pages.markdown import as_html
@@ -21,10 +21,10 @@ def status(formula, answer):
     return "known" if verdict.known_mistake else verdict.status
 
 
+@pytest.mark.long
 @every_family
 def test_there_are_500_problems_with_different_answers(name):
-    """A released family's draws are frozen, so `make test` counts only the first hundred."""
-    seen, wanted = set(), 500 if N_DRAWS else 100
+    seen, wanted = set(), 500
     for number in range(2 * wanted):
         seen.add(tuple(tuple(read(part.answer).entries) for part in drawn(name, number).parts))
         if len(seen) == wanted:

@@ -9,7 +9,7 @@ from seeds import some
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.parse.answers import read
 from vi_helpers.course.catalogue import installed
 
 x, y = sp.symbols("x y", real=True)

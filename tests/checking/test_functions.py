@@ -8,7 +8,7 @@ import pytest
 
 from vi_helpers import check, inference
 from vi_helpers.checking import CourseError, Function, Mistake, RandomFunction
-from vi_helpers.checking.function import UNSURE
+from vi_helpers.checking.kinds.function import UNSURE
 
 double = Function(
     "double",

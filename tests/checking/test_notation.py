@@ -9,11 +9,11 @@ import sympy as sp
 from seeds import some
 
 from vi_helpers import check, check_steps
-from vi_helpers.checking.notation import vocabulary
-from vi_helpers.checking.notation.from_sympy import vocabulary_of
-from vi_helpers.checking.notation.grammar import parse_text
-from vi_helpers.checking.notation.typeset import typeset
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.parse import vocabulary
+from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.parse.from_sympy import vocabulary_of
+from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.parse.typeset import typeset
 
 a, b, x, m2, y1, sigma, lam, xbar = SYMBOLS = sp.symbols("a b x m2 y1 sigma lambda xbar")
 POINT = dict(zip(SYMBOLS, [1.3, 0.7, 2.9, 0.4, 1.9, 1.1, 3.7, 0.3], strict=True))

@@ -12,10 +12,10 @@ from planting import slips_planted_in
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
-from vi_helpers.checking.diagnose import describe_entries
-from vi_helpers.checking.notation.grammar import parse_text
-from vi_helpers.checking.notation.tree import terms
-from vi_helpers.checking.slips.telling import is_whole
+from vi_helpers.checking.explain.messages import is_whole
+from vi_helpers.checking.explain.patterns import describe_entries
+from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.parse.tree import terms
 from vi_helpers.course.catalogue import installed
 
 RIGHTLY = ("known mistake", "place", "entry", "one term")

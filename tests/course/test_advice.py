@@ -3,8 +3,8 @@ import pytest
 import sympy as sp
 
 from vi_helpers.checking import Choice
-from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.catalogue import installed
+from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
 
 x, m1, m2 = sp.symbols("x m1 m2", real=True)
 UPDATE = installed().exercise("mean_field.update_m2")

@@ -12,7 +12,7 @@ from jupyterlab_driver import browser_page
 from kernel_driver import opened
 
 from vi_helpers.cli import main
-from vi_helpers.course.terms import Terms, terms_in, without_call
+from vi_helpers.course.assignments.terms import Terms, terms_in, without_call
 from vi_helpers.grading.example_week import right_answers, worked_sheet
 
 TERMS = """notebooks = ["03"]

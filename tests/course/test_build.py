@@ -8,9 +8,10 @@ import nbformat
 import pytest
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course import build, folder
+from vi_helpers.course import working_folder
+from vi_helpers.course.authoring import build
 from vi_helpers.course.catalogue import installed
-from vi_helpers.course.cells import as_python, without_solutions
+from vi_helpers.course.notebook.cells import as_python, without_solutions
 
 FIRST, THIRD = "00_start_here.ipynb", "03_gaussian_mean_field.ipynb"
 FIRST_ALONE = installed().assignment(["00_start_here"])
@@ -164,8 +165,8 @@ def test_no_solution_is_left_in_a_students_copy(checkout, name):
 
 
 def test_init_twice_keeps_a_students_edits_and_restores_what_is_missing(tmp_path):
-    assert {FIRST, THIRD} <= set(folder.init(tmp_path, installed()))
+    assert {FIRST, THIRD} <= set(working_folder.init(tmp_path, installed()))
     (tmp_path / FIRST).write_text("my work")
     (tmp_path / THIRD).unlink()
-    assert folder.init(tmp_path, installed()) == [THIRD]
+    assert working_folder.init(tmp_path, installed()) == [THIRD]
     assert (tmp_path / FIRST).read_text() == "my work"

@@ -10,8 +10,9 @@ from handing_in import FULL, notebook, rows, with_cells, write
 from nbformat.v4 import new_markdown_cell
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course import build, editions
+from vi_helpers.course.authoring import build
 from vi_helpers.course.catalogue import Catalogue, installed
+from vi_helpers.course.notebook import editions
 from vi_helpers.grading.example import NOTEBOOK
 from vi_helpers.grading.grade import grade
 

@@ -7,7 +7,7 @@ import pytest
 from handing_in import notebook, write
 
 from vi_helpers.course.catalogue import installed
-from vi_helpers.course.folder import FIRST_NOTEBOOK, init, last_worked_in
+from vi_helpers.course.working_folder import FIRST_NOTEBOOK, init, last_worked_in
 
 
 def test_the_course_opens_on_the_notebook_that_was_last_run_and_saved(tmp_path):

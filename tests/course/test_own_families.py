@@ -14,7 +14,7 @@ from handing_in import write
 
 from vi_helpers.checking import CourseError, Part, Problem
 from vi_helpers.cli import main
-from vi_helpers.course.assigning.plan import read_plan
+from vi_helpers.course.assignments.assignment_file import read_plan
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems import trial
 from vi_helpers.course.problems.families import Family, families_in

@@ -17,13 +17,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from released.freeze import as_notebook
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course import editions
+from vi_helpers.course.assignments.terms import without_call
 from vi_helpers.course.catalogue import Catalogue, installed
-from vi_helpers.course.editions import source_of
-from vi_helpers.course.recognising import read_cells
-from vi_helpers.course.terms import without_call
-from vi_helpers.course.updating import files, mention, update
-from vi_helpers.course.written_answers import FIRST_LINE, find_written
+from vi_helpers.course.notebook import editions
+from vi_helpers.course.notebook.editions import source_of
+from vi_helpers.course.notebook.recognise import read_cells
+from vi_helpers.course.notebook.written_answers import FIRST_LINE, find_written
+from vi_helpers.course.update import files, mention, update
 from vi_helpers.grading.collect.files import files_in
 
 FIRST = json.loads((Path(__file__).parents[1] / "released/bf7ed30/notebooks.json").read_bytes())

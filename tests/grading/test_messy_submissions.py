@@ -24,7 +24,7 @@ from handing_in import (
 )
 from nbformat.v4 import new_output
 
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.names import names_in
 from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP
 
 CHECK = 'check("mean_field.variance", variance)'

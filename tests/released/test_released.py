@@ -11,7 +11,7 @@ from repeats import repeats_in
 
 from vi_helpers import inference
 from vi_helpers.course.catalogue import installed
-from vi_helpers.course.editions import source_of
+from vi_helpers.course.notebook.editions import source_of
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from vi_helpers.checking.evaluate import Number, applied, evaluate, is_plain, mp
-from vi_helpers.checking.notation.from_sympy import name_of
+from vi_helpers.checking.mp_evaluate import Number, applied, evaluate, is_plain, mp
+from vi_helpers.checking.parse.from_sympy import name_of
 
 EVERYDAY_POINTS, FAR_POINTS = 40, 16
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from vi_helpers.checking.columns import EVERYDAY_POINTS, FAR_POINTS, Axis, Sample, column
-from vi_helpers.checking.evaluate import UNKNOWN, Number, mp
-from vi_helpers.checking.notation.from_sympy import name_of as name_of
-from vi_helpers.checking.reading import Expressions
+from vi_helpers.checking.mp_evaluate import UNKNOWN, Number, mp
+from vi_helpers.checking.parse.answers import Expressions
+from vi_helpers.checking.parse.from_sympy import name_of as name_of
 
 ENOUGH_POINTS = 5
 FEW = 6  # enough to tell a mark scheme's own formulas apart

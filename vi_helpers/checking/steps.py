@@ -5,17 +5,17 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.derivations.following import follow
-from vi_helpers.checking.derivations.report import verdict_on
-from vi_helpers.checking.exercise import BLANK, Unusable
-from vi_helpers.checking.notation import from_sympy
-from vi_helpers.checking.notation.grammar import parse_text
-from vi_helpers.checking.notation.tree import Unchecked
-from vi_helpers.checking.notation.vocabulary import RELATIONS, Vocabulary
-from vi_helpers.checking.reading import Expressions, flatten, is_blank, nodes_of
+from vi_helpers.checking.compare.chain import follow
+from vi_helpers.checking.explain.report import verdict_on
+from vi_helpers.checking.kinds.exercise import BLANK, Unusable
+from vi_helpers.checking.parse import from_sympy
+from vi_helpers.checking.parse.answers import Expressions, flatten, is_blank, nodes_of
+from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.parse.tree import Unchecked
+from vi_helpers.checking.parse.vocabulary import RELATIONS, Vocabulary
+from vi_helpers.checking.resolve.givens import read_givens
 from vi_helpers.checking.sympy_steps import check_formulas
 from vi_helpers.checking.verdict import CourseError, Verdict
-from vi_helpers.checking.worlds.givens import read_givens
 
 IF_ASSUMED = "If it is something that you assume, put it in `given`."
 NEEDS_THE_NOTATION = (sp.Sum, sp.Product, sp.Integral, sp.Indexed)

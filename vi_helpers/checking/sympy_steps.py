@@ -5,11 +5,11 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.diagnose import describe_shape
 from vi_helpers.checking.equivalence import Points, is_printable
-from vi_helpers.checking.exercise import Unusable
-from vi_helpers.checking.explaining import Attempt, explain
-from vi_helpers.checking.reading import Expressions, read
+from vi_helpers.checking.explain.formulas import Attempt, explain
+from vi_helpers.checking.explain.patterns import describe_shape
+from vi_helpers.checking.kinds.exercise import Unusable
+from vi_helpers.checking.parse.answers import Expressions, read
 from vi_helpers.checking.verdict import Verdict
 
 

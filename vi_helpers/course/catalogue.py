@@ -7,14 +7,14 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Exercise
-from vi_helpers.course import editions
-from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.assignments.assignment import Assignment
+from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.chapter import OUR_CHAPTERS, Chapter, load
-from vi_helpers.course.editions import Editions
+from vi_helpers.course.notebook import editions
+from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.problems.families import Family, families_in
 from vi_helpers.course.problems.sheet import PREFIX, Sheet
 from vi_helpers.course.spelling import closest
-from vi_helpers.course.terms import Terms
 
 
 @dataclass(frozen=True, eq=False)

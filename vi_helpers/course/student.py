@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vi_helpers.checking import Checked, CourseError, Verdict
-from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.note import Note, hint_among
 from vi_helpers.course.problems.reading_back import read_back
 from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, place_of
+from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.session.attempts import Attempt, attempts
+from vi_helpers.course.session.current_course import setting
 from vi_helpers.course.session.progress_table import progress_table
-from vi_helpers.course.session.setting import setting
 from vi_helpers.course.session.watching import watch
 
 OLDER_VALUE = "This may be an older value: your answer's cell raised an error when it was last run."

@@ -6,12 +6,12 @@ from numbers import Integral
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.assignments.terms import VERSION, Terms
 from vi_helpers.course.catalogue import Catalogue, installed
 from vi_helpers.course.note import Note
 from vi_helpers.course.problems.posed import Assigned, Practice
 from vi_helpers.course.problems.sheet import PREFIX, as_id
-from vi_helpers.course.session.setting import setting
-from vi_helpers.course.terms import VERSION, Terms
+from vi_helpers.course.session.current_course import setting
 
 LONGEST_ID = 100
 

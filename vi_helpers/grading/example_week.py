@@ -9,8 +9,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from vi_helpers.checking import tex
-from vi_helpers.course.assigning.handout import assign
-from vi_helpers.course.assigning.plan import read_plan
+from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.handout import assign
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.problems.sheet import Sheet
 from vi_helpers.grading.example import HALF_ESSAY, NOTEBOOK, RIGHT, WHOLE_ESSAY, filled_in

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.assignments.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.saving import folder_aside, move_all, only_one, write_all
 from vi_helpers.grading.collect.shelf import Shelf

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Exercise
-from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.assignments.assignment import Assignment
+from vi_helpers.course.assignments.terms import terms_in
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.recognising import read_cells
-from vi_helpers.course.terms import terms_in
-from vi_helpers.course.written_answers import opening
+from vi_helpers.course.notebook.recognise import read_cells
+from vi_helpers.course.notebook.written_answers import opening
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.submissions import Handed, Reader
 from vi_helpers.grading.mark.marks import Graded, Mark

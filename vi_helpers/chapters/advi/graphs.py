@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from vi_helpers.checking import Function, Verdict
-from vi_helpers.checking.calling import quietly
-from vi_helpers.checking.exercise import Observation
+from vi_helpers.checking.kinds.calling import quietly
+from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.inference.autodiff import Node, parents_first
 
 DOUBLINGS = 10

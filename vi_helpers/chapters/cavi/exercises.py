@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.cavi.further import FURTHER
+from vi_helpers.chapters.cavi.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import normal

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vi_helpers.checking import Derivation
-from vi_helpers.checking.derivations.causes import evidence
-from vi_helpers.checking.derivations.following import follow
-from vi_helpers.checking.derivations.lines import Line, Refutation, Working
-from vi_helpers.checking.derivations.table import table_of
-from vi_helpers.checking.exercise import Observation
-from vi_helpers.checking.notation.tree import Node, Unchecked, apply, quoted
+from vi_helpers.checking.compare.chain import follow
+from vi_helpers.checking.compare.lines import Line, Refutation, Working
+from vi_helpers.checking.explain.causes import evidence
+from vi_helpers.checking.explain.table import table_of
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.parse.tree import Node, Unchecked, apply, quoted
 from vi_helpers.checking.verdict import Verdict
 
 MOST_SIGNS = 8  # to try in one line

@@ -9,7 +9,7 @@ from vi_helpers.chapters.diffusion import functions as f
 from vi_helpers.chapters.diffusion import inputs
 from vi_helpers.chapters.diffusion.bound import ChainBound
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
-from vi_helpers.checking.exercise import Observation
+from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.models.diffusion.exact import Mixture
 from vi_helpers.models.diffusion.learning import loss
 from vi_helpers.models.diffusion.model import denoise

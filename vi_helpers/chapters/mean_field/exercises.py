@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.mean_field.further import FURTHER
+from vi_helpers.chapters.mean_field.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference import Gaussian, mean_field
 from vi_helpers.inference.arrays import Array

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.mixture.further import FURTHER
+from vi_helpers.chapters.mixture.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.normal_wishart import NormalWishart

@@ -6,7 +6,7 @@ from math import lgamma
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.models.further import FURTHER
+from vi_helpers.chapters.models.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
 from vi_helpers.inference import metropolis
 from vi_helpers.inference.arrays import Array

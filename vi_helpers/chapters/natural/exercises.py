@@ -3,7 +3,7 @@
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.natural.further import FURTHER
+from vi_helpers.chapters.natural.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.natural import natural_gradient

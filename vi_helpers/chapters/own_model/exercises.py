@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
-from vi_helpers.checking.function import Case, Output, comparable, finite
+from vi_helpers.checking.kinds.function import Case, Output, comparable, finite
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import o_rings, student_t
 

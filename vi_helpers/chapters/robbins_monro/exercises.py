@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.robbins_monro.further import FURTHER
+from vi_helpers.chapters.robbins_monro.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import stochastic_ascent, tail_average

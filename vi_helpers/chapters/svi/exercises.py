@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from vi_helpers.chapters.svi import functions, switches
-from vi_helpers.chapters.svi.further import FURTHER
+from vi_helpers.chapters.svi.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.models.poisson_lognormal import by_hand, local, svi, updates
 

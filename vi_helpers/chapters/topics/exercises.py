@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 import sympy as sp
 
-from vi_helpers.chapters.topics.further import FURTHER
+from vi_helpers.chapters.topics.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
 from vi_helpers.inference import dirichlet
 from vi_helpers.inference.arrays import Array

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import sympy as sp
 
-from vi_helpers.chapters.trust.further import FURTHER
+from vi_helpers.chapters.trust.optional_exercises import FURTHER
 from vi_helpers.checking import Choice, Formula, Function, Mistake, RandomFunction, Written
 from vi_helpers.inference.arrays import Array
 

@@ -3,10 +3,10 @@
 import re
 
 from vi_helpers.checking import Problem, Verdict
-from vi_helpers.checking.diagnose import describe_shape
 from vi_helpers.checking.equivalence import name_of
-from vi_helpers.checking.exercise import Observation
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.explain.patterns import describe_shape
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.parse.answers import read
 
 READ = "◆ Read, and not judged until it is graded"
 LOOK = "Look at how it was read, and mend it if you meant something else."

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from vi_helpers.checking import Formula, Problem
+from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.chapter import Chapter
-from vi_helpers.course.editions import CourseCell, Editions
+from vi_helpers.course.notebook.editions import CourseCell, Editions
 from vi_helpers.course.problems.families import Family
 from vi_helpers.course.problems.statement import own_points
-from vi_helpers.course.terms import Terms
 
 PREFIX = "problems"
 DRAWN_FOR = "Drawn for the id"  # above each statement, where the grader looks for it too

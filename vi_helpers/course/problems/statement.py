@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from vi_helpers.checking import Problem
-from vi_helpers.course.cells import NOTE
+from vi_helpers.course.notebook.cells import NOTE
 
 EXACTLY = "Give exact answers, with fractions and logarithms left as they are."
 # A sentence that starts with "Type", and shows what to type in backticks.

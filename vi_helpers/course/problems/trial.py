@@ -10,9 +10,9 @@ from pathlib import Path
 import sympy as sp
 
 from vi_helpers.checking import CourseError, Problem
-from vi_helpers.checking.reading import read
+from vi_helpers.checking.parse.answers import read
+from vi_helpers.course.authoring.displays import displays_among, false_arithmetic, tally
 from vi_helpers.course.chapter import described
-from vi_helpers.course.displays import displays_among, false_arithmetic, tally
 from vi_helpers.course.problems.families import Family
 from vi_helpers.course.problems.statement import own_points
 

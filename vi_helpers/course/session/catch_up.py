@@ -9,8 +9,8 @@ from typing import Any
 
 from IPython.utils.capture import capture_output
 
-from vi_helpers.course.cells import as_python
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.cells import as_python
+from vi_helpers.course.notebook.names import names_in
 from vi_helpers.course.session.outline import Outline
 
 

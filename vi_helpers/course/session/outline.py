@@ -4,10 +4,10 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
-from vi_helpers.course.cells import as_python, checked_id, has_check
-from vi_helpers.course.editions import Editions
-from vi_helpers.course.names import names_in
-from vi_helpers.course.recognising import Cell
+from vi_helpers.course.notebook.cells import as_python, checked_id, has_check
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.names import names_in
+from vi_helpers.course.notebook.recognise import Cell
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from vi_helpers.checking import Checked, CourseError, Exercise
 from vi_helpers.checking.verdict import as_html
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.cells import has_check, seems_to_define
 from vi_helpers.course.chapter import Chapter
-from vi_helpers.course.editions import Editions
 from vi_helpers.course.note import Note
+from vi_helpers.course.notebook.cells import has_check, seems_to_define
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.recognise import copied_from
+from vi_helpers.course.notebook.written_answers import find_written, opening
 from vi_helpers.course.problems.reading_back import READ
-from vi_helpers.course.recognising import copied_from
 from vi_helpers.course.session.attempts import Attempt, attempts
 from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
-from vi_helpers.course.written_answers import find_written, opening
 
 UPDATE = (
     "To bring this table up to date, choose Run ▸ Run All Cells. "

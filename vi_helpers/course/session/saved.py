@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.folder import program
-from vi_helpers.course.recognising import Cell, read_cells
+from vi_helpers.course.notebook.recognise import Cell, read_cells
+from vi_helpers.course.working_folder import program
 
 VERDICT = re.compile(r"[✓✗○!?◆] [^:\n]*")  # its heading
 

@@ -12,20 +12,20 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 from IPython.display import display
 
 from vi_helpers.checking import CourseError, Exercise
-from vi_helpers.checking.exercise import undefined_name
-from vi_helpers.course.advice import about_caret, about_quotes, about_text
+from vi_helpers.checking.kinds.exercise import undefined_name
+from vi_helpers.course.assignments.terms import without_call
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.cells import has_check
-from vi_helpers.course.editions import source_of
-from vi_helpers.course.names import names_in
 from vi_helpers.course.note import Note
-from vi_helpers.course.recognising import copied_from
+from vi_helpers.course.notebook.cells import has_check
+from vi_helpers.course.notebook.editions import source_of
+from vi_helpers.course.notebook.names import names_in
+from vi_helpers.course.notebook.recognise import copied_from
+from vi_helpers.course.session.advice import about_caret, about_quotes, about_text
 from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.catch_up import CatchUp
+from vi_helpers.course.session.current_course import setting
 from vi_helpers.course.session.outline import Outline
 from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
-from vi_helpers.course.session.setting import setting
-from vi_helpers.course.terms import without_call
 
 UNSET = object()
 RUN_ABOVE = "or choose Run ▸ Run All Above Selected Cell"

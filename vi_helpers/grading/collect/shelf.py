@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.recognising import Cell
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.saving import write_all
 from vi_helpers.pages.pictures import as_jpeg, data_address
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.assignments.terms import CALL, Terms, terms_in
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.recognising import read_cells, recognise
-from vi_helpers.course.terms import CALL, Terms, terms_in
+from vi_helpers.course.notebook.recognise import read_cells, recognise
 from vi_helpers.grading.collect.files import STUDENT_ZIP, File, files_in, unzipped
 from vi_helpers.grading.collect.platforms import RECEIPT, uploads
 from vi_helpers.grading.collect.shelf import Shelf

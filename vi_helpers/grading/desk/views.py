@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.assignments.terms import without_call
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.terms import without_call
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.desk import queues
 from vi_helpers.grading.desk.desk import Desk, Typed, needs_a_reason, on_show

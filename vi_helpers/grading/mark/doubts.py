@@ -2,7 +2,7 @@
 
 import re
 
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.names import names_in
 from vi_helpers.grading.mark.marks import Doubt
 from vi_helpers.grading.mark.sources import Sources
 from vi_helpers.grading.run.notebook import Run

@@ -6,9 +6,9 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
-from vi_helpers.course.editions import Editions
-from vi_helpers.course.recognising import Cell
-from vi_helpers.course.written_answers import Found, find_written, label_cell
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.recognise import Cell
+from vi_helpers.course.notebook.written_answers import Found, find_written, label_cell
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.digests import digest, work_of
 from vi_helpers.grading.mark.marks import Doubt, Mark

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vi_helpers.checking import Checked, Exercise
-from vi_helpers.course.editions import Editions
-from vi_helpers.course.recognising import Cell
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.digests import work_of
 from vi_helpers.grading.mark import doubts

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vi_helpers.checking import Formula
+from vi_helpers.course.assignments.terms import terms_in
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.problems.reading_back import DECIMAL
 from vi_helpers.course.problems.sheet import Sheet, as_id, place_of
 from vi_helpers.course.problems.statement import worked
-from vi_helpers.course.recognising import Cell
-from vi_helpers.course.terms import terms_in
 from vi_helpers.grading.digests import digest, work_of
 from vi_helpers.grading.mark.judging import mark_checked
 from vi_helpers.grading.mark.marks import Doubt, Drawn, Graded, Mark

@@ -7,12 +7,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from vi_helpers.checking import Checked
-from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.assignments.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.cells import NOTE, WRITTEN, seems_to_define
-from vi_helpers.course.editions import CourseCell, read
+from vi_helpers.course.notebook.cells import NOTE, WRITTEN, seems_to_define
+from vi_helpers.course.notebook.editions import CourseCell, read
+from vi_helpers.course.notebook.written_answers import MARKER, label_cell
 from vi_helpers.course.problems.sheet import place_of
-from vi_helpers.course.written_answers import MARKER, label_cell
 
 HEADING = re.compile(r"^#+ Exercise \d+\W*(.*)\n*", re.M)
 SOLUTION = re.compile(r"BEGIN SOLUTION")

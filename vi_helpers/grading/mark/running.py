@@ -10,10 +10,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.assignment import Assignment
+from vi_helpers.course.assignments.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.published import n_lines_from_solution
-from vi_helpers.course.recognising import Cell
+from vi_helpers.course.notebook.published import n_lines_from_solution
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.submissions import Handed
 from vi_helpers.grading.digests import digest

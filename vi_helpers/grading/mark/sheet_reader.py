@@ -16,8 +16,8 @@ from typing import IO, Any
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.problems.sheet import Sheet
-from vi_helpers.course.recognising import Cell
 from vi_helpers.grading.mark.marks import Graded
 from vi_helpers.grading.mark.own_problems import judge_sheet, whose
 from vi_helpers.grading.run import limits

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from vi_helpers.course.cells import has_check, seems_to_define
-from vi_helpers.course.editions import Editions
-from vi_helpers.course.names import names_in
-from vi_helpers.course.recognising import Cell
+from vi_helpers.course.notebook.cells import has_check, seems_to_define
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.names import names_in
+from vi_helpers.course.notebook.recognise import Cell
 
 LONGEST_CELL = 100_000  # characters, past which a cell's names are not worked out
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.assignments.terms import terms_in
 from vi_helpers.course.problems.sheet import PREFIX
-from vi_helpers.course.terms import terms_in
 from vi_helpers.grading.collect.gradebook import Gradebook
 from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.students import Student

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vi_helpers.course.folder import program, quoted
+from vi_helpers.course.working_folder import program, quoted
 from vi_helpers.grading.collect.submissions import were_assigned
 from vi_helpers.grading.mark.marking import Marking
 from vi_helpers.grading.mark.sheets import sheet_paths

@@ -16,14 +16,14 @@ import sympy.core.random
 
 import vi_helpers
 from vi_helpers.checking import Checked, Exercise, Verdict
-from vi_helpers.checking.exercise import Observation, Unusable, undefined_name
-from vi_helpers.course.advice import about_caret, about_lost_symbols, about_quotes
+from vi_helpers.checking.kinds.exercise import Observation, Unusable, undefined_name
+from vi_helpers.course.assignments.terms import terms_in
 from vi_helpers.course.catalogue import installed
-from vi_helpers.course.cells import checked_id, seems_to_define
 from vi_helpers.course.chapter import copy_beside, load
-from vi_helpers.course.names import names_in
-from vi_helpers.course.session.setting import setting
-from vi_helpers.course.terms import terms_in
+from vi_helpers.course.notebook.cells import checked_id, seems_to_define
+from vi_helpers.course.notebook.names import names_in
+from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
+from vi_helpers.course.session.current_course import setting
 from vi_helpers.grading.run import shell
 from vi_helpers.grading.run.events import (
     SEED,

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from vi_helpers.checking import Formula
-from vi_helpers.checking.exercise import Observation, Unusable
-from vi_helpers.course.cells import as_python, checked_id, seems_to_define
+from vi_helpers.checking.kinds.exercise import Observation, Unusable
+from vi_helpers.course.notebook.cells import as_python, checked_id, seems_to_define
 from vi_helpers.course.problems.sheet import key_of
 from vi_helpers.grading.run.events import (
     SEED,

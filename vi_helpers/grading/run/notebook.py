@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from vi_helpers.course.assignment import Assignment
-from vi_helpers.course.editions import Editions
-from vi_helpers.course.recognising import Cell
-from vi_helpers.course.terms import without_call
+from vi_helpers.course.assignments.assignment import Assignment
+from vi_helpers.course.assignments.terms import without_call
+from vi_helpers.course.notebook.editions import Editions
+from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.grading.run.events import (
     Answer,
     Began,

@@ -8,8 +8,8 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from vi_helpers.course.cells import RUNS_ITS_CODE, as_python
-from vi_helpers.course.names import names_in
+from vi_helpers.course.notebook.cells import RUNS_ITS_CODE, as_python
+from vi_helpers.course.notebook.names import names_in
 from vi_helpers.grading.run.events import Step
 
 

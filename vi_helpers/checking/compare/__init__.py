@@ -1,0 +1,1 @@
+"""Stage 4: whether two sides are related as a step says. Start at chain.py."""

@@ -1,0 +1,74 @@
+"""A derivation's expressions, and what is known of the step that leads to each."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vi_helpers.checking.compare.step_tester import Failure, Setting, Step
+from vi_helpers.checking.parse.tree import Node, Unchecked
+from vi_helpers.checking.resolve.givens import Givens
+
+# "start" is the first expression of a row, and "unseen" is one after the first slip.
+Mark = Literal["start", "holds", "defines", "assumed", "wrong", "unchecked", "unseen"]
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A step, with the worlds in which it fails. `assuming` lines were taken as true there."""
+
+    step: Step
+    setting: Setting
+    failure: Failure
+    assuming: bool = False
+    backwards: bool = False  # it is the ⟸ of a ⟺ that fails
+
+
+@dataclass(eq=False)
+class Line:
+    """One expression. `relation` leads to it, and is an arrow or nothing at the start of a row."""
+
+    number: int
+    start: int
+    end: int
+    relation: str
+    opens_row: bool
+    node: Node | None = None
+    mark: Mark = "unseen"
+    problem: Unchecked | None = None
+    refutation: Refutation | None = None
+
+    def give_up(self, problem: Unchecked) -> None:
+        self.mark, self.problem = "unchecked", self.problem or problem
+
+
+@dataclass
+class Working:
+    """By its end, `givens` has gained the derivation's own definitions."""
+
+    text: str
+    givens: Givens
+    lines: list[Line] = field(default_factory=list)
+
+    def absent(self, names: frozenset[str]) -> set[str]:
+        """Those of the names that are nowhere, if every line could be read."""
+        if not all(line.node for line in self.lines):
+            return set()
+        trees = [*self.givens.trees(), *(line.node for line in self.lines if line.node)]
+        symbols = [node for tree in trees for node in tree.walk(marks=True)]
+        return set(names) - {name for symbol in symbols for name in (symbol.key, symbol.name)}
+
+    def marked(self, *marks: Mark) -> list[Line]:
+        return [line for line in self.lines if line.mark in marks]
+
+    def typed_line(self, place: int) -> int:
+        """Which line of the text a place is on, counting from the first that is not blank."""
+        leading = len(self.text) - len(self.text.lstrip())
+        return self.text.count("\n", leading, place) + 1
+
+    @property
+    def rows(self) -> list[list[Line]]:
+        rows: list[list[Line]] = []
+        for line in self.lines:
+            if line.opens_row:
+                rows.append([])
+            rows[-1].append(line)
+        return rows

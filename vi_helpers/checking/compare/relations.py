@@ -1,0 +1,46 @@
+"""Whether two values stand in a relation, in each world: yes, no, or too near to say."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vi_helpers.checking.evaluate.values import Value
+
+SAME, DIFFERENT = 30, 1000  # times the bound on the error
+PRECISE = 1e-6  # of the values themselves
+NOISE = (1e-290, 1e-7)  # an error in this range is the rounding of everyday terms that cancel
+
+
+class Truth(NamedTuple):
+    yes: np.ndarray
+    no: np.ndarray
+
+
+def truth(a: Value, relation: str, b: Value) -> Truth:
+    with np.errstate(all="ignore"):
+        gap, error = a.value - b.value, np.asarray(a.error + b.error)
+        is_noise = (NOISE[0] < error) & (error <= NOISE[1])
+        precise = is_noise | (error <= PRECISE * np.maximum(abs(a.value), abs(b.value)))
+        computed = np.isfinite(gap + error)
+        equal = computed & precise & (abs(gap) <= SAME * error)
+        above, below = computed & (gap > DIFFERENT * error), computed & (-gap > DIFFERENT * error)
+    return {
+        "=": Truth(equal, above | below),
+        "≠": Truth(above | below, equal),
+        "≤": Truth(below | equal, above),
+        "≥": Truth(above | equal, below),
+        "<": Truth(below, above),
+        ">": Truth(above, below),
+    }[relation]
+
+
+def change(x: Value, count: int) -> Value:
+    """From each world to its pair, which loses any term that is free of the varied symbols."""
+    with np.errstate(all="ignore"):
+        return x.part(slice(count // 2, None)) - x.part(slice(count // 2))
+
+
+def ratio(x: Value, count: int) -> Value:
+    """The same for any factor."""
+    with np.errstate(all="ignore"):
+        return x.part(slice(count // 2, None)) / x.part(slice(count // 2))

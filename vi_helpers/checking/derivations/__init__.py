@@ -1,1 +1,0 @@
-"""Following a derivation from line to line, and saying what was found."""

@@ -1,0 +1,126 @@
+"""Averages, integrals and derivatives as weighted sums over nodes, each on an axis of its own.
+
+Each level has twice the nodes of the one before. A result counts only where two levels agree.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import scipy
+
+from vi_helpers.checking.evaluate.values import ROUNDING, Value, exp
+
+LEVELS = range(6)
+NEGLIGIBLE = 1e-11
+FAR_OUT = 100
+ALL_BUT_ZERO = 1e-200
+
+Bounds = tuple[float, float]
+REAL: Bounds = (-np.inf, np.inf)
+POSITIVE: Bounds = (0, np.inf)
+UNIT: Bounds = (0, 1)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """It is `open` if it stops short of an infinite range, so that its last terms must vanish."""
+
+    axis: int
+    nodes: Value
+    weights: Value
+    open: bool = False
+
+    def total(self, integrand: Value) -> Value:
+        """Terms that overflow or underflow far out count as zero, if their neighbours nearly do."""
+        terms = self.weights * integrand
+        value, error = np.broadcast_arrays(terms.value, terms.error)
+        has_underflowed = self.open & (value == 0) & (abs(self.nodes.value) > FAR_OUT)
+        lost = ~np.isfinite(value + error) | has_underflowed
+        edge = np.roll(lost, 1, self.axis) | np.roll(lost, -1, self.axis)
+        if self.open:
+            np.moveaxis(edge, self.axis, 0)[[0, -1]] = True
+        value, error = np.where(lost, 0, value), np.where(lost, 0, error)
+
+        def summed(array: np.ndarray) -> np.ndarray:
+            return array.sum(self.axis, keepdims=True)
+
+        size = summed(abs(value))
+        stops_short = summed(abs(value) * edge) > NEGLIGIBLE * size
+        all_lost = (size == 0) & (summed(lost & ~has_underflowed) > 0)
+        # If every term underflowed, a narrow peak may lie between the nodes.
+        reach = size + summed(error)
+        all_lost = all_lost | ((reach > 0) & (reach < ALL_BUT_ZERO))
+        rounding = np.where(size > 0, 10 * ROUNDING * size, 1e-13)
+        return Value(
+            np.where(stops_short | all_lost, np.nan, summed(value)), summed(error) + rounding
+        )
+
+
+def along(axis: int, array: np.ndarray) -> np.ndarray:
+    return array.reshape(-1, *[1] * (-axis - 1))
+
+
+@cache
+def _hermite(level: int) -> tuple[np.ndarray, np.ndarray]:
+    nodes, weights = scipy.special.roots_hermitenorm(4 * 2**level)
+    return nodes, weights / weights.sum()
+
+
+def standard_normal(axis: int, level: int) -> Rule:
+    nodes, weights = (along(axis, array) for array in _hermite(level))
+    return Rule(axis, Value(nodes, 4 * ROUNDING * abs(nodes)), Value(weights, 1e-14 * weights))
+
+
+def over(low: Value | None, high: Value | None, axis: int, level: int) -> Rule:
+    """The trapezoid rule, stretched to reach far into the tails. A missing limit is infinite."""
+    t, step = np.linspace(-6, 6, 64 * 2**level, retstep=True)
+    u = along(axis, t + t**5 / 100)
+    du = along(axis, step * (1 + t**4 / 20))
+    if low and high:
+        share, slope = scipy.special.expit(u), scipy.special.expit(u) * scipy.special.expit(-u)
+        nodes, weights = low + (high - low) * Value(share), (high - low) * Value(slope * du)
+    elif end := low or high:
+        nodes, weights = end + Value(np.exp(u) * (1 if low else -1)), Value(np.exp(u) * du)
+    else:
+        nodes, weights = Value(np.sinh(u)), Value(np.cosh(u) * du)
+    return Rule(axis, nodes, weights, open=True)
+
+
+def within(bounds: Bounds, axis: int, level: int) -> Rule:
+    low, high = (Value(end) if np.isfinite(end) else None for end in bounds)
+    return over(low, high, axis, level)
+
+
+def counting_from(first: int, axis: int, level: int) -> Rule:
+    """The terms of an infinite series. Those of the second half must be too small to matter."""
+    return Rule(axis, Value(along(axis, first + np.arange(16 * 2**level))), Value(1))
+
+
+def poisson(rate: Value, axis: int, level: int) -> Rule:
+    """The counts near the rate. Where it is large, every few counts stand for their neighbours."""
+    reach = 8 * 2**level
+    stride = np.maximum(np.floor(np.sqrt(rate.value) / 2), 1)
+    first = np.maximum(np.floor(rate.value) - reach * stride, 0)
+    counts = first + stride * along(axis, np.arange(2 * reach))
+    logs = scipy.special.xlogy(counts, rate.value) - scipy.special.gammaln(counts + 1)
+    uncertainty = ROUNDING * abs(logs) + abs(counts / rate.value - 1) * rate.error
+    weights = exp(Value(scipy.special.log_softmax(logs, axis), uncertainty))
+    return Rule(axis, Value(counts), weights)
+
+
+# Central differences on nine points, of order eight, and the same of order six.
+OFFSETS = np.arange(-4, 5)
+EIGHTH_ORDER = np.array([3, -32, 168, -672, 0, 672, -168, 32, -3]) / 840
+SIXTH_ORDER = np.array([0, -1, 9, -45, 0, 45, -9, 1, 0]) / 60
+
+
+def slope(values: Value, step: np.ndarray, axis: int) -> Value:
+    """The derivative, from a function's values at the `OFFSETS`."""
+
+    def summed(weights: np.ndarray, array: np.ndarray) -> np.ndarray:
+        return (along(axis, weights) * array).sum(axis, keepdims=True) / step
+
+    fine, coarse = summed(EIGHTH_ORDER, values.value), summed(SIXTH_ORDER, values.value)
+    rounding = summed(abs(EIGHTH_ORDER), values.error + 4 * ROUNDING * abs(values.value))
+    return Value(fine, abs(fine - coarse) + rounding)

@@ -1,0 +1,1 @@
+"""Stage 6: what a student is told about a wrong answer."""

@@ -1,0 +1,1 @@
+"""The kinds of exercise: formula, derivation, function, random function, choice and written."""

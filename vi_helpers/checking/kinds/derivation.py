@@ -1,0 +1,151 @@
+"""Exercises whose answer is a whole derivation, typed as text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
+
+from vi_helpers.checking.compare.chain import WORK, follow
+from vi_helpers.checking.compare.lines import Line, Working
+from vi_helpers.checking.compare.step_tester import INEQUALITIES, Setting, Step
+from vi_helpers.checking.evaluate.scope import Budget
+from vi_helpers.checking.explain.report import verdict_on
+from vi_helpers.checking.explain.table import table_of
+from vi_helpers.checking.kinds.exercise import BLANK, Checked, Observation, Unusable
+from vi_helpers.checking.parse.answers import is_blank
+from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.parse.tokens import LONGEST_TEXT, tokens_of
+from vi_helpers.checking.parse.tree import Node, Unchecked, quoted
+from vi_helpers.checking.resolve.givens import Givens, read_givens
+from vi_helpers.checking.steps import keys_of
+from vi_helpers.checking.verdict import Verdict
+
+NOT_TEXT = 'Give the derivation as text, between `r"""` and `"""`.'
+TO_WORK_OUT = ("average", "KL", "series", "integral", "derivative", "gradient", "call", "density")
+NOTHING_ASSUMED = "If it is an assumption, it is not one that the exercise gives."
+NO_WORKING = "But it is the result alone. A reader will want to see how you reached it."
+UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Derivation(Checked):
+    """From `start` to `end`, with `given` as in `check_steps`. All are text in the notation.
+
+    It passes when every step holds, and it ends with `end`, in as closed a form. So it
+    certifies that no step is false, and not that the working is complete. For a bound,
+    `relation` is the sign between `start` and `end`.
+    """
+
+    start: str
+    end: str
+    given: Sequence[str] = ()
+    up_to_constant_in: Sequence[str] = ()
+    relation: str = "="
+
+    @cached_property
+    def _givens(self) -> Givens:
+        return read_givens(self.given)
+
+    @cached_property
+    def _ends(self) -> list[Node]:
+        return [parse_text(text, self._givens.vocabulary) for text in (self.start, self.end)]
+
+    @cached_property
+    def _varied(self) -> frozenset[str]:
+        return keys_of(self.up_to_constant_in, self._givens.vocabulary)
+
+    def _observe(self, answer: object, seed: int) -> Observation:
+        if is_blank(answer):
+            raise Unusable(BLANK, "blank")
+        if not isinstance(answer, str):
+            raise Unusable(NOT_TEXT)
+        if UNTOUCHED.fullmatch(answer[:LONGEST_TEXT].strip()):
+            raise Unusable(BLANK, "blank")
+        return {"derivation": answer[: LONGEST_TEXT + 1]}
+
+    def _judge(self, seen: Observation, seed: int) -> Verdict:
+        try:
+            text = self._with_its_start(str(seen["derivation"]))
+            working = follow(text, self._givens, self._varied, self._ends, may_assume=False)
+            verdict = verdict_on(working, NOTHING_ASSUMED)
+            if verdict.status != "correct":
+                return verdict
+            if unfinished := self._what_is_left(working):
+                why = f"No step is false, but it is not finished. {unfinished}"
+                return Verdict("wrong", why, working=table_of(working))
+        except Unchecked as problem:
+            return Verdict("unchecked", str(problem))
+        remark = self.remark if working.marked("holds")[1:] else NO_WORKING
+        return replace(verdict, message=f"{verdict.message} {remark}".strip())
+
+    def _with_its_start(self, text: str) -> str:
+        """A derivation may leave out its left side, and a bare result is one step from it."""
+        tokens = [each for each in tokens_of(text, self._givens.vocabulary) if each.text.strip("&")]
+        signs = [each for each in tokens if each.text in ("=", "∝", *INEQUALITIES)]
+        if tokens and not signs and "\n" not in text.strip():
+            return f"{self.start} {self.relation} {text.strip()}"
+        return f"{self.start} {text.lstrip()}" if signs and signs[0] is tokens[0] else text
+
+    def _what_is_left(self, working: Working) -> str:
+        """The result ends the last row, or any row with `start` at one end, as x/3 = m₁ has."""
+        rows, start = working.rows, self._ends[0].key
+        from_start = [row for row in rows if row[0].node and row[0].node.key == start]
+        results = [row[-1] for row in from_start]
+        if self.relation == "=":  # a row may go on from the result, to bound it
+            results += [_last_equal(row) for row in from_start]
+        results += [row[0] for row in rows if row[-1].node and row[-1].node.key == start]
+        results.append(rows[-1][-1])
+        problem_with = {line: self._not_the_result(line, working) for line in set(results)}
+        problems = [problem_with[line] for line in results]
+        if all(problems):
+            return next((why for why in reversed(problems) if why != self._absent), self._absent)
+        has_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
+        return "" if self.relation == "=" or has_a_bound else "It has no inequality yet."
+
+    @property
+    def _absent(self) -> str:
+        wanted = "value of" if self.relation == "=" else "bound on"
+        return f"It should end with the {wanted} `{self.start}` that was asked for."
+
+    def _not_the_result(self, line: Line, working: Working) -> str:
+        assert line.node
+        end, where = self._ends[1], f"Line {working.typed_line(line.start)}"
+        setting = Setting(working.givens, [*self._ends, line.node], Budget(WORK), self._varied)
+        try:
+            if setting.failure_of(Step(end, "= + const" if self._varied else "=", line.node)):
+                return self._absent
+        except Unchecked:
+            if line is working.lines[-1]:
+                raise
+            return self._absent
+        allowed, used = (set(map(_name, _unworked(tree))) for tree in (end, line.node))
+        for node in _unworked(line.node):
+            is_constant = (
+                self._varied and node.kind == "symbol" and not working.givens.defines(node)
+            )
+            if _name(node) not in allowed and not is_constant:
+                return f"{where} still has {quoted(working.text[node.start : node.end])}."
+        if "density" in allowed - used:
+            return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
+        return ""
+
+
+def _last_equal(row: list[Line]) -> Line:
+    equal = [row[0], *takewhile(lambda line: line.relation == "=", row[1:])]
+    return equal[-1]
+
+
+def _unworked(tree: Node) -> list[Node]:
+    """Its symbols, and whatever in it is more than algebra, from the outside in."""
+    if tree.kind == "call":  # the q of ELBO(q) is only a label
+        return [tree]
+    inside = [node for child in tree.args for node in _unworked(child)]
+    return [tree, *inside] if tree.kind in (*TO_WORK_OUT, "symbol") else inside
+
+
+def _name(node: Node) -> str:
+    """What a part is, however it is spelt: p(x | z) is not p(x), but every sum is a sum."""
+    if node.name == "ELBO" or node.kind == "series":
+        return node.name
+    return node.key if node.kind in ("symbol", "call") else node.kind

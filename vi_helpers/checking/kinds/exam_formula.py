@@ -1,0 +1,42 @@
+"""The answer to one part of a problem, which may come with a label in front of it."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.kinds.formula import Formula
+from vi_helpers.checking.parse.labels import unlabelled
+from vi_helpers.checking.verdict import Verdict
+
+OTHER_LABEL = (
+    "I cannot tell whether you are giving what the question asks for. If so, it is not right. "
+    "The value alone, with no name in front, would leave no doubt."
+)
+REMAINDER = "I cannot evaluate a remainder such as O(ρ³). Give only the terms that you keep."
+EULER = "If γ is Euler's constant, I cannot evaluate it. Leave ψ in your answer instead."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExamFormula(Formula):
+    question: str
+
+    def _observe(self, answer: object, seed: int) -> Observation:
+        if not isinstance(answer, str):
+            return super()._observe(answer, seed)
+        size = len(self._formulas[0].entries)
+        value = unlabelled(answer, self.question, size, self._vocabulary)
+        return super()._observe(value.text, seed) | {"as_asked": value.as_asked}
+
+    def _judge(self, seen: Observation, seed: int) -> Verdict:
+        verdict = super()._judge(seen, seed)
+        if verdict.status != "wrong":
+            return verdict
+        if not seen.get("as_asked", True):
+            return Verdict("unchecked", OTHER_LABEL)
+        if "O" in seen["symbols"]:
+            return Verdict("unchecked", REMAINDER)
+        has_digamma = any(entry.has(sp.polygamma) for entry in self._formulas[0].entries)
+        if has_digamma and "gamma" in seen["symbols"]:
+            return Verdict("unchecked", EULER)
+        return verdict

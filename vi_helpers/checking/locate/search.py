@@ -1,0 +1,130 @@
+"""Trying every single change in a few worlds, and confirming each hit in all of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from vi_helpers.checking.compare import relations
+from vi_helpers.checking.compare.step_tester import FEW_WORLDS, Setting, Step
+from vi_helpers.checking.evaluate.expressions import evaluate, value_in
+from vi_helpers.checking.evaluate.scope import Budget, Quantity, Run
+from vi_helpers.checking.locate.brackets import rebracketed
+from vi_helpers.checking.locate.edits import Kind, edits_of
+from vi_helpers.checking.parse import matrices
+from vi_helpers.checking.parse.tokens import tokens_of
+from vi_helpers.checking.parse.tree import Node, Unchecked
+
+WORK = 5e7  # for one search: about a second
+MOST_PLACES = 3  # any more would be no help
+MOST_NODES = 400
+NEAR = 1e-4  # enough to be worth confirming
+
+
+@dataclass(frozen=True)
+class Slip:
+    kind: Kind
+    start: int
+    end: int
+    site: Node | None = None
+
+    def is_within(self, other: "Slip") -> bool:
+        return other.start <= self.start and self.end <= other.end
+
+
+def slips_in(step: Step, setting: Setting, text: str) -> list[Slip]:
+    """The places in `step.after`, which was read from `text`, where one change makes it hold."""
+    if step.relation not in ("=", "= + const", "∝") or len(list(step.after.walk())) > MOST_NODES:
+        return []
+    try:
+        search = _Search(step, replace(setting, budget=Budget(WORK)))
+        if search.holds(step.after):
+            return []
+        found = list(search.by_edits())
+        if all(slip.kind in ("missing", "factor") for slip in found):
+            found += search.by_brackets(text)
+    except Unchecked:  # with places untried, the ones found might be the wrong ones
+        return []
+    if any(slip.kind == "sign" for slip in found):  # far likelier than a term that happens to do
+        found = [slip for slip in found if slip.kind != "missing"]
+    places = _most_telling(found)
+    return places if len(places) <= MOST_PLACES else []
+
+
+def _most_telling(found: list[Slip]) -> list[Slip]:
+    """Of hits that lie inside one another: the widest of each kind, and then the plainest kind."""
+    widest = [
+        slip
+        for slip in found
+        if not any(
+            x.kind == slip.kind and slip.is_within(x) and not x.is_within(slip) for x in found
+        )
+    ]
+    kept: list[Slip] = []
+    for slip in sorted(widest, key=lambda slip: get_args(Kind).index(slip.kind)):
+        if not any(slip.is_within(other) or other.is_within(slip) for other in kept):
+            kept.append(slip)
+    return sorted(kept, key=lambda slip: slip.start)
+
+
+class _Search:
+    def __init__(self, step: Step, setting: Setting) -> None:
+        self.step, self.setting = step, setting
+        self.worlds = setting.a_few_worlds()
+        wanted = evaluate(step.before, self.worlds, setting.budget)
+        written = evaluate(step.after, self.worlds, setting.budget)
+        self.level = written.run.level
+        self.wanted = self.contrasted(wanted.value)
+        self.cache: dict[Node, Quantity] = {}
+
+    def by_edits(self) -> Iterator[Slip]:
+        wrong = self.step.after
+        for edit in edits_of(wrong, self.step.before):
+            near = self.near(wrong.with_(edit.site, edit.made(edit.choice)))
+            mended = (wrong.with_(edit.site, edit.made(edit.choice.args[k])) for k in near)
+            if any(map(self.holds, mended)):
+                yield Slip(edit.kind, edit.site.start, edit.site.end, edit.site)
+
+    def by_brackets(self, text: str) -> Iterator[Slip]:
+        wrong, vocabulary = self.step.after, self.setting.givens.vocabulary
+        tokens = [x for x in tokens_of(text, vocabulary) if wrong.start <= x.start < wrong.end]
+        tokens = [token for token in tokens if token.kind != "break"]
+        for reading, start, end in rebracketed(tokens, vocabulary):
+            if reading.key != wrong.key and self.near(reading) and self.holds(reading):
+                yield Slip("bracket", start, end)
+
+    def contrasted(self, value: Quantity) -> list[np.ndarray]:
+        entries = matrices.entries(value)
+        if self.step.is_paired:
+            contrast = relations.ratio if self.step.relation == "∝" else relations.change
+            entries = [contrast(entry, self.worlds.plan.count) for entry in entries]
+        return [entry.value for entry in entries]
+
+    def near(self, tree: Node) -> list[int]:
+        """The alternatives in the tree that come near to what is wanted, in most worlds."""
+        try:
+            run = Run(self.worlds, self.setting.budget, self.level, self.cache)
+            got = self.contrasted(value_in(run, tree))
+        except Unchecked:
+            if self.setting.budget.left < 0:
+                raise
+            return []
+        if len(got) != len(self.wanted):
+            return []
+        with np.errstate(all="ignore"):
+            pairs = zip(got, self.wanted, strict=True)
+            close = [np.isclose(a, b, rtol=NEAR, atol=NEAR**2) for a, b in pairs]
+        asked = (self.worlds.possible & ~self.worlds.far)[:FEW_WORLDS]
+        for wanted in self.wanted:
+            asked = asked & np.isfinite(wanted).reshape(-1)
+        agreeing = np.all(np.broadcast_arrays(asked, *close), axis=0)
+        return list(np.flatnonzero(2 * agreeing.sum(axis=-1) > asked.sum()))
+
+    def holds(self, mended: Node) -> bool:
+        try:
+            return self.setting.failure_of(replace(self.step, after=mended)) is None
+        except Unchecked:
+            if self.setting.budget.left < 0:
+                raise
+            return False

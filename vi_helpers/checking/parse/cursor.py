@@ -1,0 +1,94 @@
+"""A place in a list of tokens, and the moves that the grammar makes from it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from vi_helpers.checking.parse.tokens import Token, nesting
+from vi_helpers.checking.parse.tree import Kind, Node, Unchecked
+
+DEEPEST = 40
+TOO_DEEP = f"This is nested over {DEEPEST} deep, which is more than I read."
+
+
+class Cursor:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens, self.place, self.depth = list(tokens), 0, 0
+        self.end = Token("sign", "", tokens[-1].end, tokens[-1].end)
+
+    def peek(self, ahead: int = 0) -> Token:
+        place = self.place + ahead
+        return self.tokens[place] if place < len(self.tokens) else self.end
+
+    def at(self, *texts: str) -> bool:
+        return self.peek().text in texts
+
+    def take(self) -> Token:
+        token = self.peek()
+        if token is self.end or token.kind == "unknown":
+            raise self.unexpected()
+        self.place += 1
+        return token
+
+    def skip(self, *texts: str) -> bool:
+        """Moves past the next token if it is one of these, and says whether it was."""
+        return self.at(*texts) and bool(self.take())
+
+    def expect(self, *texts: str) -> None:
+        if not self.skip(*texts):
+            raise self.unexpected(f"`{texts[0]}`")
+
+    def unexpected(self, wanted: str = "") -> Unchecked:
+        token = self.peek()
+        if token.kind == "unknown":
+            why = token.text
+        elif wanted:
+            why = f"I expected {wanted} here."
+        elif token is self.end:
+            why = "Something is missing at the end."
+        elif token.text == "..":
+            why = "I cannot fill in the dots. Write a sum or a product with its limits."
+        elif nesting(token) < 0:
+            why = "This bracket closes too early, or was never opened."
+        else:
+            why = f"I did not expect `{token.text}` here."
+        return Unchecked(why, token.start, token.end)
+
+    def touching(self, ahead: int = 0) -> bool:
+        """Whether a token follows the one before it with no space."""
+        return self.peek(ahead).start == self.peek(ahead - 1).end
+
+    def split_digits(self) -> None:
+        r"""In `\frac12`, as in TeX, each digit is an argument."""
+        token = self.peek()
+        if token.kind == "number" and token.text.isdigit() and token.text[1:]:
+            first = replace(token, text=token.text[0], end=token.start + 1)
+            rest = replace(token, text=token.text[1:], start=token.start + 1)
+            self.tokens[self.place : self.place + 1] = [first, rest]
+
+    def ahead(self) -> Iterator[int]:
+        """How far ahead each token is that lies in the present bracket, and in no inner one."""
+        depth = 0
+        for ahead in range(len(self.tokens) - self.place):
+            depth += nesting(self.peek(ahead))
+            if depth < 0:
+                return
+            if depth == 0:
+                yield ahead
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            raise Unchecked(TOO_DEEP, self.peek().start, self.peek().end)
+        yield
+        self.depth -= 1
+
+    def node(
+        self, kind: Kind, start: int, *args: Node, name: str = "", marks: tuple[Node, ...] = ()
+    ) -> Node:
+        """A node that runs from `start` to the last token taken."""
+        node = Node(kind, name, args, marks, start, self.peek(-1).end)
+        if node.depth > 2 * DEEPEST:
+            raise Unchecked(TOO_DEEP, node.start, node.end)
+        return node

@@ -1,0 +1,92 @@
+"""An exam answer as it is written on paper: `λ² = 2σ²`, `m_1 = x/3, m_2 = x/2`, or `N(x, 1/2)`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+from vi_helpers.checking.parse.rows import Piece, Row, rows_of
+from vi_helpers.checking.parse.tokens import tokens_of
+from vi_helpers.checking.parse.tree import Unchecked
+from vi_helpers.checking.parse.vocabulary import LAWS, Vocabulary
+
+NAMED = re.compile(r"\$+([^$]+)\$+|(\([a-z]+, [a-z]+\)|[A-Z]{2,})")  # maths, (shape, rate), ELBO
+DECIMAL = re.compile(r"[-−]?\d*\.\d+")
+LONGEST_LIST = 3
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """It is `as_asked` unless a label was passed over that the question does not use.
+
+    That matters: where λ² is asked for, `λ = √2 σ` may be true, though its right side is no answer.
+    """
+
+    text: str
+    as_asked: bool = True
+
+
+def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> Unlabelled:
+    """The formula in the text, or else the text as it is. `size` counts the answer's entries."""
+    try:
+        rows = rows_of(tokens_of(text, vocabulary))
+    except Unchecked:
+        return Unlabelled(text)
+    if size == 2 and len(rows) == 1 and (pair := _as_pair(rows[0], text)):
+        return Unlabelled(pair, as_asked=False)
+
+    relations = {relation for row in rows for relation in row.relations}
+    is_a_list = 1 < len(rows) == size <= LONGEST_LIST
+    is_equations = relations <= {"=", "≈"} and not any(row.arrow for row in rows)
+    if not is_equations or not (is_a_list or (len(rows) == 1 and relations)):
+        return Unlabelled(text)
+    if not relations:
+        return Unlabelled(_values(rows, text))
+    names = _names_in(question, vocabulary)
+    for order in permutations(rows):
+        if _listed([_spelt(row.pieces[0], text) for row in order]) in names:
+            return Unlabelled(_values(order, text), as_asked="≈" not in relations)
+    return Unlabelled(_values(rows, text), as_asked=False)
+
+
+def _as_pair(row: Row, text: str) -> str | None:
+    """The parameters of N(a, b), or the ends of (a, b] or of a < x ≤ b."""
+    first, last = row.pieces[0], row.pieces[-1]
+    signs = [token.text for token in last.tokens]
+    if len(row.relations) == 2 and set(row.relations) <= {"<", "≤"}:
+        return _listed([text[first.start : first.end], text[last.start : last.end]])
+    if "," not in signs or set(row.relations) - {"=", "~"}:
+        return None
+    if signs[0] in LAWS and signs[1] == "(":
+        return text[last.tokens[1].start : last.end]
+    if signs[0] + signs[-1] in ("(]", "[)"):
+        return f"({text[last.tokens[0].end : last.tokens[-1].start]})"
+    return None
+
+
+def _names_in(question: str, vocabulary: Vocabulary) -> set[str]:
+    """Each side of an equation is a name of its own."""
+    texts = [maths or words for maths, words in NAMED.findall(question)]
+    rows = [(row, text) for text in texts for row in rows_of(tokens_of(text, vocabulary))]
+    return {_spelt(piece, text) for row, text in rows for piece in row.pieces}
+
+
+def _spelt(piece: Piece, text: str) -> str:
+    """The same for m1, m_1, m_{1} and m₁."""
+    words = [text[t.start : t.end] if t.kind == "unknown" else t.text for t in piece.tokens]
+    return re.sub("[_{}]", "", "".join(words)).replace(",", ", ")
+
+
+def _values(rows: Sequence[Row], text: str) -> str:
+    return _listed([_value(row, text) for row in rows])
+
+
+def _value(row: Row, text: str) -> str:
+    """The last side, unless that is only the result rounded."""
+    sides = [text[piece.start : piece.end] for piece in row.pieces]
+    is_rounded = row.relations[-1:] == ["≈"] and DECIMAL.fullmatch(sides[-1])
+    return sides[-2] if is_rounded else sides[-1]
+
+
+def _listed(entries: list[str]) -> str:
+    return f"({', '.join(entries)})" if entries[1:] else entries[0]

@@ -1,0 +1,36 @@
+"""The words that people write around their working, which are no part of it."""
+
+import re
+from collections.abc import Sequence
+
+from vi_helpers.checking.parse.vocabulary import CONNECTIVES
+
+BEFORE_A_RESULT = ("we get", "we have", "we find", "we obtain", "this gives", "which gives")
+OPENERS = (
+    *("let", "setting", "note that", "recall that"),
+    *("now", "first", "next", "finally", "also", "but"),
+)
+LOOSE_LETTERS = 2  # as many as a formula such as `xysigma` has beside its known words
+_OPENER = "|".join(BEFORE_A_RESULT + OPENERS + CONNECTIVES)
+_NO_RESULT = rf"(?!.*(?i:{'|'.join(BEFORE_A_RESULT)}) )"  # "This gives 3x" is a claim
+_PROSE = r"[\w ,.'’()-]"
+
+LABEL = re.compile(rf"^[ \t]*[A-Z][a-z]{_PROSE}*:(?!\S)", re.M)  # By Bayes' rule: …
+OPENING = re.compile(rf"^[ \t]*(?:(?:{_OPENER}),? )+", re.M | re.I)  # So we get …
+EQUATION_NUMBER = re.compile(r"(?:(?<=[\w)\]}²])  +|\\q?quad *)\(\d\d?\)[ \t]*$", re.M)
+# These two could be formulas, so their words must be unknown.
+SENTENCE = re.compile(rf"^{_NO_RESULT}[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_PROSE}*$", re.M)
+REASON = re.compile(r"(?<= )\(([A-Za-z]{5,})[A-Za-z' ]*\)[ \t]*$", re.M)
+
+
+def without_remarks(text: str, known: Sequence[str]) -> str:
+    """With spaces in their stead, so that the rest keeps its place. `known` is longest first."""
+    names = re.compile("|".join(re.escape(word) for word in known if len(word) > 1), re.I)
+
+    def blanked(found: re.Match[str]) -> str:
+        is_formula = any(len(names.sub("", word)) <= LOOSE_LETTERS for word in found.groups())
+        return found[0] if is_formula else " " * len(found[0])
+
+    for remark in (LABEL, SENTENCE, OPENING, EQUATION_NUMBER, REASON):
+        text = remark.sub(blanked, text)
+    return text

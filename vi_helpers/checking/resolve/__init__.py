@@ -1,0 +1,1 @@
+"""Stage 2: what each name means, from the givens and from the rows that define one."""

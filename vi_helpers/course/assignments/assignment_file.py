@@ -1,0 +1,150 @@
+"""Reading an assignment file. Whatever is wrong in it is named before anything is written."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from vi_helpers.checking import CourseError
+from vi_helpers.course.assignments import seeds
+from vi_helpers.course.assignments.assignment import Assignment
+from vi_helpers.course.assignments.seeds import Seeded, Use
+from vi_helpers.course.assignments.terms import Terms
+from vi_helpers.course.catalogue import Catalogue
+from vi_helpers.course.problems.families import families_in
+from vi_helpers.course.problems.fingerprint import fingerprint
+from vi_helpers.course.problems.sheet import key_of
+from vi_helpers.course.spelling import closest
+
+EXAMPLES = {
+    "title": '"Week 3"',
+    "notebooks": '["03"]',
+    "drop": '["mean_field.gap"]',
+    "points": '{ "mean_field.sweep" = 3 }',
+    "problems": '["mean_field"]',
+    "verdicts": "false",
+    "chapters": '["my_chapter"]',
+}
+LARGEST_FILE = 100_000
+MOST_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Its `course` is under the assignment's terms."""
+
+    path: Path
+    terms: Terms
+    course: Catalogue
+    assignment: Assignment
+    seeded: Seeded
+
+
+def read_plan(path: Path, course: Catalogue, use: Use, may_draw: bool = True) -> Plan:
+    """Without `may_draw`, the seed and the families must be those that were handed out."""
+    if not path.is_file():
+        near = closest(path, map(str, path.parent.glob("*.toml")))
+        raise CourseError(f"There is no assignment file {path}. {near}".strip())
+    with _blaming(path):
+        given = _keys_in(path)
+        course = course.with_own(_folder(path.parent, name) for name in given.get("chapters", []))
+        notebooks = [course.notebook_named(n, "notebooks:") for n in given.get("notebooks", [])]
+        notebooks += [course.chapter(folder.name).notebook for folder in course.own]
+        problems = given.get("problems", [])
+        if not notebooks and not problems:
+            raise CourseError("it assigns nothing. Give it `notebooks`, `problems` or `chapters`.")
+        options = [[family.name for family in course.families(name)] for name in problems]
+        seeded = seeds.seeded(path, use, problems, options, may_draw)
+        if use == "assign":
+            seeded = seeds.with_fingerprints(seeded, _fingerprints(seeded, course), may_draw)
+        terms = Terms(
+            " ".join(given["title"].split()),
+            drop=given.get("drop", []),
+            points=given.get("points", {}),
+            chapters=[folder.name for folder in course.own],
+            problems=seeded.families,
+            seed=seeded.seed if problems else "",
+            verdicts=given.get("verdicts", True),
+        )
+        sheet_name = re.sub(r"\W+", "_", path.stem) + "_problems"
+        course = replace(course, terms=terms, sheet_name=sheet_name)
+        assignment = course.assignment([*notebooks, sheet_name] if problems else notebooks)
+        _check_ids(terms, assignment, course)
+    return Plan(path, terms, course, assignment, seeded)
+
+
+def _fingerprints(seeded: Seeded, course: Catalogue) -> dict[str, str]:
+    """The course's own families need none, since what they draw never changes."""
+    own = [family for folder in course.own for family in families_in(folder)]
+    return {each.name: fingerprint(each) for each in own if each.name in seeded.families}
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except CourseError as problem:
+        raise CourseError(f"{path.name}: {problem}") from None
+
+
+def _keys_in(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > LARGEST_FILE:
+        raise CourseError(f"it is over {LARGEST_FILE:,} bytes, so it is no assignment file.")
+    try:
+        given = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise CourseError("it is not in UTF-8. Save it again as plain text, in UTF-8.") from None
+    except tomllib.TOMLDecodeError as problem:
+        example = 'Text goes in straight quotes, as in notebooks = ["03"].'
+        raise CourseError(f"it is not valid TOML: {problem}. {example}") from None
+    for key, value in given.items():
+        if key not in EXAMPLES:
+            raise CourseError(f"there is no key {key!r}. {closest(key, EXAMPLES)}")
+        kind = type(tomllib.loads(f"{key} = {EXAMPLES[key]}")[key])
+        names = value if isinstance(value, list) else []
+        if type(value) is not kind or not all(isinstance(name, str) for name in names):
+            raise CourseError(f"write `{key}` in this form: {key} = {EXAMPLES[key]}")
+    if not given.get("title", "").strip():
+        raise CourseError(f"it needs a title, as in title = {EXAMPLES['title']}")
+    if len(given.get("problems", [])) > MOST_PROBLEMS:
+        raise CourseError(f"an assignment may have {MOST_PROBLEMS} problems at most.")
+    return given | {"points": dict(_points(given.get("points", {})))}
+
+
+def _points(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    """To TOML, an id without its quotes is a table within a table."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _points(value, f"{prefix}{key}.")
+        elif type(value) in (int, float) and 0 < value < math.inf:
+            yield f"{prefix}{key}", value
+        else:
+            todo = "Give it a number above 0, or put it in `drop`."
+            raise CourseError(f"points: {prefix}{key} has {value!r}. {todo}")
+
+
+def _folder(beside: Path, name: str) -> Path:
+    if not (beside / name / "exercises.py").is_file():
+        near = closest(name, [path.parent.name for path in beside.glob("*/exercises.py")])
+        todo = near or "`vi-course new` makes one."
+        raise CourseError(f"chapters: there is no folder {name!r} with an exercises.py. {todo}")
+    return beside / name
+
+
+def _check_ids(terms: Terms, assignment: Assignment, course: Catalogue) -> None:
+    known = [key for chapter in assignment.chapters.values() for key in chapter.exercises]
+    if sheet := course.sheet:
+        known += [key_of(number, part) for number in sheet.numbers for part in sheet.points(number)]
+    for where, keys in [("drop", terms.drop), ("points", terms.points)]:
+        for key in keys:
+            if key not in known:
+                near = closest(key, known)
+                raise CourseError(f"{where}: nothing that is assigned has the id {key!r}. {near}")
+    if both := [key for key in terms.drop if key in terms.points]:
+        raise CourseError(f"{both[0]} is dropped, and has points too. Keep one of the two.")
+    if empty := [name for name in assignment.chapters if not assignment.exercises_in(name)]:
+        raise CourseError(f"every exercise of {empty[0]} is dropped. Leave it out instead.")

@@ -1,0 +1,1 @@
+"""For a chapter's author: from a solution to the students' copy and the slides."""
