@@ -19,11 +19,17 @@ from benchmarks._measure import report, timed
 from tests.planting import slips_planted_in
 from vi_helpers import check, check_steps
 from vi_helpers.checking import Formula
-from vi_helpers.checking.kinds import formula
+from vi_helpers.checking.evaluate import samples
 from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.course.catalogue import installed
 
 BARE = "import numpy, matplotlib.pyplot, sympy, ipywidgets"
+FORMULAS = {
+    key: exercise
+    for chapter in installed().chapters.values()
+    for key, exercise in chapter.exercises.items()
+    if isinstance(exercise, Formula)
+}
 
 # Each has ten lines: its givens, the symbols that const is free of, and its text.
 DERIVATIONS = {
@@ -59,14 +65,17 @@ DERIVATIONS = {
 
 
 def first_check(key: str, answer: object) -> float:
-    formula._points.cache_clear()
-    formula._table.cache_clear()
+    parse_text.cache_clear()
+    samples._draws.cache_clear()
+    mark_scheme = vars(FORMULAS[key])
+    for cached in ("right", "_wrong", "symbols", "vocabulary"):
+        mark_scheme.pop(cached, None)
     return timed(lambda: check(key, answer)._repr_html_())[0]
 
 
 def diagnoses(key: str, exercise: Formula) -> list[float]:
-    text = exercise._formulas[0].written
-    slips = list(slips_planted_in(text, parse_text(text, exercise._vocabulary)))
+    text = exercise.right.written
+    slips = list(slips_planted_in(text, exercise.right.tree))
     chosen = [slip.text for slip in random.Random(key).sample(slips, min(5, len(slips)))]
     seconds = {slip: first_check(key, slip) for slip in chosen}
     verdicts = {slip: check(key, slip) for slip in chosen}
@@ -90,21 +99,15 @@ def import_time(source: str) -> float:
 
 
 def main() -> None:
-    formulas = {
-        key: exercise
-        for chapter in installed().chapters.values()
-        for key, exercise in chapter.exercises.items()
-        if isinstance(exercise, Formula)
-    }
     seconds = [
         first_check(key, answer)
-        for key, exercise in formulas.items()
+        for key, exercise in FORMULAS.items()
         for answer in [exercise.answer, *(mistake.answer for mistake in exercise.mistakes)]
     ]
     print(f"{len(seconds)} checks; the slowest took {max(seconds):.2f} s")
     report("median check, in seconds", statistics.median(seconds), at_most=0.1)
 
-    seconds = [each for key, exercise in formulas.items() for each in diagnoses(key, exercise)]
+    seconds = [each for key, exercise in FORMULAS.items() for each in diagnoses(key, exercise)]
     print(f"{len(seconds)} slips that are no known mistake")
     report("median diagnosis, in seconds", statistics.median(seconds), at_most=0.1)
     report("slowest diagnosis, in seconds", max(seconds), at_most=2)

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 from seeds import ALL_SEEDS
 
-from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.kinds.reading import read
 from vi_helpers.course.chapter import OUR_CHAPTERS
 from vi_helpers.course.problems.families import families_in
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vi_helpers.checking.compare.step_tester import Setting
+from vi_helpers.checking.compare.step_tester import StepTester
+from vi_helpers.checking.evaluate import matrices
 from vi_helpers.checking.evaluate.scope import Budget
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tree import terms
 from vi_helpers.checking.resolve.givens import has_const
 
@@ -73,8 +73,8 @@ def sure_slips(working, line, varied):
     name = f"({varied[0]})" if varied else ""
     if line.node.kind == "law":
         return [working.text[: line.end - 1] + " + 1" + working.text[line.end - 1 :]]
-    setting = Setting(working.givens, [line.node], Budget(1e9))
-    value = setting.evaluate(line.node, setting.a_few_worlds()).value
+    tester = StepTester(working.givens, [line.node], Budget(1e9))
+    value = tester.evaluate(line.node, tester.a_few_samples()).value
     if line.relation == "∝":
         changed = [f"({typed}) * {name}", f"({typed}) * exp({name}/50)"]
     elif line.relation != "=":

@@ -9,7 +9,7 @@ from seeds import some
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
-from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.kinds.reading import read
 from vi_helpers.course.catalogue import installed
 
 x, y = sp.symbols("x y", real=True)
@@ -164,6 +164,7 @@ def test_equal_forms_pass_and_perturbed_ones_fail(key):
 
 
 k = sp.Symbol("k", integer=True)
+n = sp.Symbol("n", integer=True, positive=True)
 
 
 @pytest.mark.parametrize(
@@ -204,6 +205,84 @@ def test_an_answer_in_any_container_passes_if_its_value_is_right(answer, right):
 )
 def test_a_difference_that_is_tiny_or_far_out_is_a_difference(answer, right):
     assert judged(answer, right).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "status"),
+    [
+        (sp.Sum(1 / k**2, (k, 1, sp.oo)), sp.pi**2 / 6, "correct"),
+        (sp.Sum(1 / k**2, (k, 1, sp.oo)), sp.Rational("1.644934"), "wrong"),
+        (sp.Product(1 - 1 / k**2, (k, 2, sp.oo)), sp.Rational(1, 2), "correct"),
+        (sp.Sum(1 / k, (k, 1, sp.oo)), 1, "unchecked"),
+        (sp.Sum((-1) ** k, (k, 0, sp.oo)), 0, "unchecked"),
+        (sp.Sum(k, (k, 1, n)), n * (n + 1) / 2, "correct"),
+        (sp.Sum(k, (k, 1, v)), v * (v + 1) / 2, "unchecked"),
+        ("int_0^x 1 dy", x, "unchecked"),
+        ("sum_{i=1}^3 x", 3 * x, "unchecked"),
+    ],
+    ids=str,
+)
+def test_a_series_is_summed_if_it_can_be_but_typed_text_must_be_worked_out(answer, right, status):
+    assert judged(answer, right).status == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "status"),
+    [
+        ("log x - log y", sp.log(x / y), "correct"),
+        ("log x + log y", sp.log(x * y), "wrong"),
+        ("log(x y)", sp.log(x) + sp.log(y), "correct"),
+        ("Gamma(x + 1)/Gamma(x)", x, "correct"),
+        ("Gamma(-1/2)", -2 * sp.sqrt(sp.pi), "correct"),
+        ("binom(3, 5)", 0, "correct"),
+        ("n cos(2 pi n)", n, "correct"),
+        ("min(n, 20)", n, "wrong"),
+        ("x + 0 psi(x - 50)", x, "unchecked"),
+        ("infty", x, "wrong"),
+    ],
+    ids=str,
+)
+def test_an_answer_must_match_wherever_the_right_one_is_real(answer, right, status):
+    assert judged(answer, right).status == status
+
+
+def test_the_noise_that_floats_leave_is_allowed_for_and_no_more():
+    assert judged([5.551115123125783e-17, 1.0000000000000002], [0, 1]).status == "correct"
+    assert judged([5.551115123125783e-11, 1.0], [0, 1]).status == "wrong"
+    assert judged("1.4142135623731", sp.sqrt(2)).status == "correct"
+    assert judged("1.41421356", sp.sqrt(2)).status == "wrong"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["pi", "e", "E", "N", "B", "d", "f", "T", "gamma", "log_p", "θ_ML", "é", "x'", r"\hat{\mu}"],
+)
+def test_a_symbol_may_have_any_name(name):
+    symbol = sp.Symbol(name)
+    right = symbol * (v + sp.pi) + sp.E * sp.beta(v, b) + v**symbol
+    assert judged(sp.expand(right), right).status == "correct"
+    assert judged(right.subs(symbol, sp.pi), right).status == "wrong"
+    assert judged(right.subs(symbol, sp.E), right).status == "wrong"
+
+
+def test_a_subscript_may_be_typed_or_left_out_and_may_be_an_index():
+    assert judged("N_k + a_n", sp.Symbol("Nk") + sp.Symbol("a_n")).status == "correct"
+    data = sp.IndexedBase("x")
+    assert judged(sp.Sum(data[k], (k, 1, 2)), data[1] + data[2]).status == "correct"
+    assert judged(data[1], x).status == "wrong"
+
+
+def test_a_prior_mean_is_a_constant_although_its_name_starts_alike():
+    mu, mu0 = sp.symbols("mu mu_0", real=True)
+    assert judged("mu^2 - 2 mu mu_0", (mu - mu0) ** 2, up_to_constant_in=[mu]).status == "correct"
+
+
+def test_the_values_that_show_copying_are_alike_for_equal_answers_to_any_problem():
+    mine, theirs = (Formula("f", answer=x * v / each + 500, hints=[]) for each in (3, 7))
+    copied = mine.observe("(v x + 3500)/7")
+    assert mine.samples(1, copied) == pytest.approx(theirs.samples(1), rel=1e-12)
+    assert len(set(theirs.samples(1))) == 6
+    assert mine.samples(1) != pytest.approx(theirs.samples(1), rel=1e-5)
 
 
 rho, a = sp.symbols("rho a", positive=True)

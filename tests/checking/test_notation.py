@@ -9,21 +9,28 @@ import sympy as sp
 from seeds import some
 
 from vi_helpers import check, check_steps
+from vi_helpers.checking.evaluate.expressions import evaluate
+from vi_helpers.checking.evaluate.functions import FUNCTIONS
+from vi_helpers.checking.evaluate.samples import Samples, SamplingPlan
+from vi_helpers.checking.evaluate.scope import Budget
+from vi_helpers.checking.evaluate.values import Value
+from vi_helpers.checking.kinds.reading import read
 from vi_helpers.checking.parse import vocabulary
-from vi_helpers.checking.parse.answers import read
-from vi_helpers.checking.parse.from_sympy import vocabulary_of
+from vi_helpers.checking.parse.from_sympy import node_of, vocabulary_of
 from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.checking.parse.typeset import typeset
+from vi_helpers.checking.resolve.givens import Givens
 
 a, b, x, m2, y1, sigma, lam, xbar = SYMBOLS = sp.symbols("a b x m2 y1 sigma lambda xbar")
 POINT = dict(zip(SYMBOLS, [1.3, 0.7, 2.9, 0.4, 1.9, 1.1, 3.7, 0.3], strict=True))
 KNOWN = vocabulary_of(SYMBOLS)
 
 
-def value_of(text):
-    [formula] = read(text, KNOWN).entries
-    names = {str(symbol).replace("_", ""): symbol for symbol in formula.free_symbols}
-    return float(formula.subs({names[str(k)]: v for k, v in POINT.items() if str(k) in names}))
+def value_of(answer):
+    tree = read(answer, KNOWN).tree
+    point = {node_of(symbol).key: Value(value) for symbol, value in POINT.items()}
+    samples = Samples(Givens(), SamplingPlan(count=1), values=point)
+    return evaluate(tree, samples, Budget(1e7)).value.value.item()
 
 
 @pytest.mark.parametrize(
@@ -58,6 +65,35 @@ def value_of(text):
 )
 def test_text_means_what_it_does_on_paper(text, meant):
     assert value_of(text) == pytest.approx(float(meant.subs(POINT)), rel=1e-12)
+
+
+def test_each_function_of_the_notation_has_a_value():
+    assert set(vocabulary.FUNCTIONS) - set(FUNCTIONS) == {"tr", "det"}  # which are for matrices
+
+
+ONE_ARGUMENT = "exp log sqrt Abs sign floor ceiling erf erfc gamma loggamma factorial digamma"
+TRIGONOMETRIC = "sin cos tan csc sec cot asin acos atan sinh cosh tanh asinh atanh"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(getattr(sp, name)(b) for name in f"{ONE_ARGUMENT} {TRIGONOMETRIC}".split()),
+        sp.acosh(x),
+        sp.polygamma(3, x),
+        sp.beta(a, x),
+        sp.binomial(x, a),
+        sp.Max(a, b, x) - sp.Min(a, b, x),
+        sp.EulerGamma * x,
+        sp.Integer(10) ** 60 / 3 * x,
+        sp.Float("1.5e-120") * x,
+        sp.Piecewise((sp.log(a - x), a >= x), (b, (a < x) & sp.Ne(a, b)), (0, True)),
+        sp.Piecewise((a, sp.Eq(a, b) | (x <= b)), (x, True)),
+    ],
+    ids=str,
+)
+def test_what_is_given_in_sympy_has_the_value_that_sympy_gives_it(formula):
+    assert value_of(formula) == pytest.approx(float(formula.subs(POINT)), rel=1e-12, abs=0)
 
 
 def bare(latex):

@@ -12,9 +12,10 @@ from planting import slips_planted_in
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
+from vi_helpers.checking.explain.formulas import explain
 from vi_helpers.checking.explain.messages import is_whole
 from vi_helpers.checking.explain.patterns import describe_entries
-from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.kinds.reading import read
 from vi_helpers.checking.parse.tree import terms
 from vi_helpers.course.catalogue import installed
 
@@ -25,8 +26,8 @@ def outcomes(most):
     for chapter in installed().chapters.values():
         for key, exercise in chapter.exercises.items():
             if isinstance(exercise, Formula):
-                text = exercise._formulas[0].written
-                slips = list(slips_planted_in(text, parse_text(text, exercise._vocabulary)))
+                text = exercise.right.written
+                slips = list(slips_planted_in(text, exercise.right.tree))
                 for slip in random.Random(key).sample(slips, min(most, len(slips))):
                     if found := outcome(exercise, slip):
                         yield found, f"{key}: {slip.text}"
@@ -34,13 +35,14 @@ def outcomes(most):
 
 def outcome(exercise, planted):
     """What the student is told, or None if the change left the value as it was."""
-    seen = exercise.observe(planted.text)
-    verdict = exercise.judge(seen)
+    verdict = exercise.judge(exercise.observe(planted.text))
     if verdict.status != "wrong":
         return None if verdict.status == "correct" else "missed"
     if verdict.known_mistake:
         return "known mistake"
-    tree, explanation = parse_text(planted.text, exercise._vocabulary), exercise._explain(seen, 0)
+    attempt = read(planted.text, exercise.vocabulary)
+    tree, right = attempt.tree, exercise.right.tree
+    explanation = explain(attempt, right, exercise._tester([tree, right], seed=0))
     met = [each for each in explanation.slips if overlap(each, planted)]
     if explanation.slips and not met:
         return "wrong place"
@@ -49,7 +51,7 @@ def outcome(exercise, planted):
     if tree.kind == "matrix":
         entries = [entry for row in tree.args for entry in row.args]
         changed = [k for k, entry in enumerate(entries) if overlap(entry, planted)]
-        named = describe_entries(changed, exercise._formulas[0].shape) in verdict.message
+        named = describe_entries(changed, exercise.right.shape) in verdict.message
         return "entry" if named and not terms(entries[changed[0]])[1:] else "missed"
     is_all_of_it = is_whole(planted, tree) or not terms(tree)[1:]
     return "one term" if is_all_of_it and explanation.why else "missed"
@@ -59,6 +61,7 @@ def overlap(a, b):
     return a.start < b.end and b.start < a.end
 
 
+@pytest.mark.slow
 def test_95_in_100_slips_are_pointed_to_rightly_and_none_wrongly():
     found = list(outcomes(most=4))
     assert not [slip for told, slip in found if told == "wrong place"]

@@ -65,6 +65,7 @@ RESULTS = [
     (DATA, "sum_i (x_i - xbar) = 0", "= 0", "= xbar"),
     ([], "sum_{i=1}^3 x_i = x_1 + x_2 + x_3", " + x_3", ""),
     ([], "sum_{k=0}^infty x^k / k! = e^x", "k=0", "k=1"),
+    ([], "sum_{k=1}^infty 1/k^2 = pi^2/6", "/6", "/7"),
     (["s > 0", "J(s) = s^2 - log s"], "J''(s) = 2 + 1/s^2", "+", "-"),
     (["s > 0"], r"\frac{\partial}{\partial \log s} s^2 = 2 s^2", "2 s^2", "2 s"),
     (["s > 0"], "sqrt(s^2) = s", "sqrt(s^2) = s", "sqrt(x^2) = x"),
@@ -96,6 +97,9 @@ def test_a_known_result_holds_and_a_near_one_does_not(given, text, part, slip):
         ("sum_i (x_i + m) = sum_i x_i + const", "x_i", "correct"),
         ("sum_i (x_i + m) = 2 sum_i x_i + const", "x_i", "wrong"),
         ("(y - m)^2 = y^2 - 2 m y + const", [], "unchecked"),
+        ("(mu - mu_0)^2 = mu^2 - 2 mu mu_0 + const", "mu", "correct"),
+        ("(mu - mu_0)^2 = mu^2 + const", "mu", "wrong"),
+        ("(y_1 - y_2)^2 = y_1^2 - 2 y_1 y_2 + const", "y", "wrong"),
     ],
 )
 def test_a_constant_is_free_of_the_named_symbols(text, varied, status):
@@ -125,6 +129,7 @@ def test_the_first_slip_is_given_by_its_expression_its_line_and_its_place():
         ("log(1 + x) ≈ x", [], 2, "≈"),
         ("x = \frac12", [], None, "Put an `r` before the quotes"),
         ("sum_{k=1}^infty 1/k = 2", [], 2, "could not compute"),
+        ("sum_{k=0}^infty (-1)^k = 0", [], 2, "could not compute"),
         ("E[|z - m|] = s sqrt(2/pi)", NORMAL, 2, "could not compute"),
         ("d/dz q(z) = 0", ["q(z)"], 2, ""),
         ("(a + b)^2 = a^2 + b^2\n(a + b)^2 - a^2 = b^2", [], 2, "not true for all values"),
@@ -206,6 +211,7 @@ def test_an_entry_of_a_defined_matrix_is_a_claim_and_not_a_definition():
 
 
 k = sp.Symbol("k", integer=True)
+data = sp.IndexedBase("x")
 
 
 @pytest.mark.parametrize(
@@ -216,9 +222,13 @@ k = sp.Symbol("k", integer=True)
         (sp.Derivative(sp.log(s) * x, s), x / s, 1 / s),
         (sp.exp(-((x - 20) ** 2) / 2), sp.sqrt(sp.exp(-((x - 20) ** 2))), sp.exp(-((x - 20) ** 2))),
         (sp.sqrt((x - 12) ** 2), abs(12 - x), 12 - x),
+        (sp.asinh(x), sp.log(x + sp.sqrt(x**2 + 1)), sp.Symbol("a") * sp.sinh(x)),
+        (sp.Sum(data[k], (k, 1, 2)), data[1] + data[2], 3 * x),
     ],
-    ids=["sum", "integral", "derivative", "tiny", "far out"],
+    ids=["sum", "integral", "derivative", "tiny", "far out", "asinh", "indexed"],
 )
-def test_lists_of_sympy_formulas(before, right, wrong):
+def test_a_list_of_sympy_formulas_gets_one_verdict_with_or_without_givens(before, right, wrong):
     assert check_steps([before, right]).status == "correct"
     assert check_steps([before, wrong]).status == "wrong"
+    assert check_steps([before, right], given=["m > 0"]).status == "correct"
+    assert check_steps([before, wrong], given=["m > 0"]).status == "wrong"

@@ -78,8 +78,9 @@ def test_each_of_01_to_10_ends_with_a_problem_of_its_own(chapter):
 def test_a_slip_that_does_no_harm_is_left_out_and_two_that_agree_are_both_named():
     slips = [Mistake(x + x, "harmless"), Mistake(x * x, "squared"), Mistake(x**2, "times itself")]
     formula = Part("?", answer=2 * x, mistakes=slips, hints=[], solution="").formula
-    [mistake] = formula.mistakes
-    assert re.search("any of these.*squared.*times itself", mistake.why, re.S)
+    assert formula.judge(formula.observe(x + x)).status == "correct"
+    why = formula.judge(formula.observe(x**2)).message
+    assert re.search("any of these.*squared.*times itself", why, re.S) and "harmless" not in why
 
 
 def test_values_are_typeset_and_bracketed_where_they_need_it():

@@ -1,27 +1,42 @@
-"""Kinds of answer, and how each is judged. This package knows no particular exercise."""
+"""How an answer is judged. This package knows no particular exercise.
+
+Start at kinds/, which has a file for each kind of exercise. A formula or a derivation goes on
+through the other folders, in this order:
+
+parse/     text and SymPy become one kind of tree
+resolve/   the givens say what each name is
+evaluate/  the tree gets a value in each of many random samples
+compare/   the two sides of each step are compared
+locate/    if a step is false, one small change that would put it right is looked for
+explain/   the outcome is put into words
+
+Chapters import only the names below.
+"""
 
 from vi_helpers.checking.kinds.choice import Choice
-from vi_helpers.checking.kinds.derivation import Derivation
+from vi_helpers.checking.kinds.derivation import Density, Derivation
 from vi_helpers.checking.kinds.draw import Draw
-from vi_helpers.checking.kinds.exercise import Checked as Checked
-from vi_helpers.checking.kinds.exercise import Exercise as Exercise
-from vi_helpers.checking.kinds.exercise import Mistake, Written
+from vi_helpers.checking.kinds.exercise import Checked, Exercise, Mistake, Written
 from vi_helpers.checking.kinds.formula import Formula
-from vi_helpers.checking.kinds.function import Function
-from vi_helpers.checking.kinds.problem import Part, Problem
-from vi_helpers.checking.kinds.problem import tex as tex
-from vi_helpers.checking.kinds.problem import tex_sum as tex_sum
+from vi_helpers.checking.kinds.function import Case, Function
+from vi_helpers.checking.kinds.log_density import LogDensity
+from vi_helpers.checking.kinds.problem import Part, Problem, tex, tex_sum
 from vi_helpers.checking.kinds.random_function import RandomFunction
-from vi_helpers.checking.steps import check_steps
-from vi_helpers.checking.verdict import CourseError as CourseError
-from vi_helpers.checking.verdict import Verdict
+from vi_helpers.checking.kinds.steps import check_steps
+from vi_helpers.checking.verdict import CourseError, Verdict
 
 __all__ = [
+    "Case",
+    "Checked",
     "Choice",
+    "CourseError",
+    "Density",
     "Derivation",
     "Draw",
+    "Exercise",
     "Formula",
     "Function",
+    "LogDensity",
     "Mistake",
     "Part",
     "Problem",
@@ -29,4 +44,6 @@ __all__ = [
     "Verdict",
     "Written",
     "check_steps",
+    "tex",
+    "tex_sum",
 ]

@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.checking import Function, Verdict
-from vi_helpers.checking.kinds.calling import quietly
-from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.inference.autodiff import Node, parents_first
 
 DOUBLINGS = 10
@@ -114,19 +111,6 @@ def _point(rng: np.random.Generator) -> list[float]:
     return rng.uniform(0.5, 1.5, 3).round(2).tolist()
 
 
-class Sweep(Function):
-    """Also refuses right numbers that cost a visit for every path, and not for every node."""
-
-    def _observe(self, answer: Any, seed: int) -> Observation:
-        return super()._observe(answer, seed) | {"every_path": follows_every_path(answer)}
-
-    def _judge(self, seen: Observation, seed: int) -> Verdict:
-        verdict = super()._judge(seen, seed)
-        if verdict.status == "correct" and seen["every_path"]:
-            return Verdict("wrong", EVERY_PATH, known_mistake=True)
-        return verdict
-
-
 class CountedParents(list[tuple[Node, float]]):
     """Counts the loops over it."""
 
@@ -137,15 +121,16 @@ class CountedParents(list[tuple[Node, float]]):
         return super().__iter__()
 
 
-def follows_every_path(backward: Callable[..., Any]) -> bool:
+def follows_every_path(backward: Callable[..., Any]) -> str:
+    """What to tell a student whose sweep costs a visit for every path, and not every node."""
     x = Node(1.0)
     parents = CountedParents([(x, 1.0), (x, 1.0)])
     output = Node(2.0, parents)
     for _ in range(DOUBLINGS - 1):
         output = output + output
-    with quietly(), suppress(Exception):
+    with suppress(Exception):
         backward(output, [x])
-    return parents.visits >= 2 ** (DOUBLINGS - 1)
+    return EVERY_PATH if parents.visits >= 2 ** (DOUBLINGS - 1) else ""
 
 
 def sweep(order: Iterable[Node], output: Node, inputs: Sequence[Node]) -> list[float]:

@@ -46,10 +46,11 @@ REVERSE_MODE = [
             "Two arrows leave a, and two leave w. Each brings back one term.",
         ],
     ),
-    graphs.Sweep(
+    Function(
         "backward",
         answer=autodiff.backward,
         inputs=graphs.graphs,
+        extra_check=graphs.follows_every_path,
         rebuilds=[autodiff.backward, autodiff.parents_first],
         mistakes=[
             Mistake(graphs.overwrites, OVERWRITES),

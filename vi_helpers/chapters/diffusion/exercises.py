@@ -7,9 +7,7 @@ import sympy as sp
 
 from vi_helpers.chapters.diffusion import functions as f
 from vi_helpers.chapters.diffusion import inputs
-from vi_helpers.chapters.diffusion.bound import ChainBound
-from vi_helpers.checking import Choice, Formula, Function, Mistake, Written
-from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking import Choice, Density, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.models.diffusion.exact import Mixture
 from vi_helpers.models.diffusion.learning import loss
 from vi_helpers.models.diffusion.model import denoise
@@ -25,26 +23,31 @@ noised_mean, noised_variance = sp.sqrt(alpha) * m, alpha * s**2 + 1 - alpha
 noised_score = (noised_mean - z) / noised_variance
 
 INSIDE_THE_SQUARE = "The factor in front of ε − ε̂ is inside the square."
+STEPS_BACK = [("p", ["z_1"], ["z_2"]), ("p", ["z_2"], ["z_3"]), ("p", ["z_3"], [])]
 SUBSCRIPT_T = re.compile(r"(alpha|beta|[αβz])_(?:t\b|\{t\})")
 
 
-class AtOneStep(Formula):
-    """Its symbols stand for α_t, β_t and z_t, so a text may keep those subscripts."""
-
-    def _observe(self, answer: object, seed: int) -> Observation:
-        return super()._observe(_without_t(answer), seed)
+def without_t(text: str) -> str:
+    """The exercises' symbols stand for α_t, β_t and z_t, so a text may keep those subscripts."""
+    return SUBSCRIPT_T.sub(r"\1 ", text)
 
 
-def _without_t(answer: object) -> object:
-    def plain(entry: object) -> object:
-        return SUBSCRIPT_T.sub(r"\1 ", entry) if isinstance(entry, str) else entry
-
-    return list(map(plain, answer)) if isinstance(answer, list | tuple) else plain(answer)
+def check_kl(q: Density, p: Density) -> str:
+    """Many sums of KLs equal the ELBO, and the decoder needs the one over its own factors."""
+    if (p.name, p.of, p.given) not in STEPS_BACK:
+        return f"{p.quoted}, which is not a factor of p."
+    if "x" not in q.given:  # the givens hold x fixed, so their arithmetic would not show this
+        return (
+            f"{q.quoted}. Unless it is given x, "
+            "that density depends on the unknown distribution of the data."
+        )
+    return ""
 
 
 EXERCISES = [
-    AtOneStep(
+    Formula(
         "moments",
+        rewrite_text=without_t,
         answer=[noised_mean, noised_variance],
         mistakes=[
             Mistake(
@@ -65,8 +68,9 @@ EXERCISES = [
         ],
         remark="So data of variance 1 keep that variance at every step.",
     ),
-    AtOneStep(
+    Formula(
         "posterior",
+        rewrite_text=without_t,
         answer=[(from_x + from_z) / precision, 1 / precision],
         mistakes=[
             Mistake(
@@ -104,7 +108,7 @@ EXERCISES = [
         ],
         remark="The mean leans on x when the step is noisy, and on z when it is not.",
     ),
-    ChainBound(
+    Derivation(
         "derive_elbo",
         given=[
             "q(z_1 | x); q(z_2 | z_1); q(z_3 | z_2)",
@@ -115,6 +119,8 @@ EXERCISES = [
         start="ELBO",
         end="E_q[log p(x | z_1)] - E_q[KL(q(z_1 | z_2, x) || p(z_1 | z_2))]"
         " - E_q[KL(q(z_2 | z_3, x) || p(z_2 | z_3))] - KL(q(z_3 | x) || p(z_3))",
+        check_kl=check_kl,
+        only_usual_slips=True,
         hints=[
             "Start from the mean of log p − log q, with four factors in p and three in q.",
             "Turn the first two factors of q round, as the text did. One of the two that result "
@@ -123,8 +129,9 @@ EXERCISES = [
         ],
         remark="Each further step of the chain adds one more KL of the same kind.",
     ),
-    AtOneStep(
+    Formula(
         "weight",
+        rewrite_text=without_t,
         answer=beta / (2 * (1 - beta) * (1 - alpha)),
         mistakes=[
             Mistake(
@@ -184,8 +191,9 @@ EXERCISES = [
             "One term picked at random from T has the mean of all T as its expectation.",
         ],
     ),
-    AtOneStep(
+    Formula(
         "best_guess",
+        rewrite_text=without_t,
         answer=-sp.sqrt(1 - alpha) * noised_score,
         mistakes=[
             Mistake(noised_score, "This is the score. The guess is a multiple of it."),

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from vi_helpers.checking import Function, Mistake
-from vi_helpers.checking.kinds.function import Case
+from vi_helpers.checking import Case, Function, Mistake
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import blend
 from vi_helpers.models.poisson_lognormal import by_hand, svi, updates

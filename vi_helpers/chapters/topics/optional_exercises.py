@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 import scipy
 
-from vi_helpers.checking import Derivation, Function, Mistake
-from vi_helpers.checking.kinds.function import Case
+from vi_helpers.checking import Case, Derivation, Function, Mistake
 from vi_helpers.inference import dirichlet
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import lda, topics

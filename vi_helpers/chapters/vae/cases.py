@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vi_helpers.checking.kinds.function import Case
+from vi_helpers.checking import Case
 from vi_helpers.inference.arrays import Array
 
 

@@ -1,1 +1,4 @@
-"""Stage 4: whether two sides are related as a step says. Start at chain.py."""
+"""Stage 4: whether two sides are related as a step says, in every sample where both have a value.
+
+step_tester.py tests one step, chain.py a whole derivation, and formulas.py a formula.
+"""

@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from vi_helpers.checking.compare.lines import Refutation
-from vi_helpers.checking.compare.step_tester import Setting, Step
+from vi_helpers.checking.compare.step_tester import Step, StepTester
 from vi_helpers.checking.parse.tree import Node, Unchecked, number
 from vi_helpers.checking.resolve.givens import Givens
 
@@ -27,9 +27,9 @@ def late_definitions(step: Step, text: str, earlier: set[str]) -> None:
 def strange_symbols(refutation: Refutation, known: set[str]) -> None:
     """An exercise has no use for a symbol that may be anything, so it stands for something."""
     step, failure = refutation.step, refutation.failure
-    strange = (failure.before.run.read | failure.after.run.read) - known
+    strange = (failure.before.context.read | failure.after.context.read) - known
     for symbol in (*step.before.symbols(), *step.after.symbols()):
-        if symbol.key in strange and not symbol.subscripts & refutation.setting.givens.indices:
+        if symbol.key in strange and not symbol.subscripts & refutation.tester.givens.indices:
             why = (
                 "The exercise has no such symbol. Define it on a line before this one, "
                 "or write `const` if it is a constant."
@@ -74,20 +74,20 @@ def proportional_logs(refutation: Refutation, head: Node) -> None:
     step = refutation.step
     if step.relation != "∝" or not any(node.name == "log" for node in head.walk()):
         return
-    if not refutation.setting.failure_of(Step(step.before, "= + const", step.after)):
+    if not refutation.tester.failure_of(Step(step.before, "= + const", step.after)):
         raise Unchecked("`∝` allows a constant factor. For a constant term, write `= … + const`.")
 
 
-def zero_derivatives(step: Step, setting: Setting) -> None:
+def zero_derivatives(step: Step, tester: StepTester) -> None:
     """Where J′(s) = 0 is given, twice the derivative is equal to it too."""
-    left, conditions = step.before, setting.givens.conditions
+    left, conditions = step.before, tester.givens.conditions
     is_derivative = left.kind in ("derivative", "gradient") or "'" in left.name
     inequalities = tuple(each for each in conditions if each.relation != "=")
     if not is_derivative or inequalities == conditions or step.after.key == "0":
         return
-    if step.relation != "=" or setting.failure_of(Step(left, "=", number(0))):
+    if step.relation != "=" or tester.failure_of(Step(left, "=", number(0))):
         return
-    anywhere = replace(setting, givens=replace(setting.givens, conditions=inequalities))
+    anywhere = replace(tester, givens=replace(tester.givens, conditions=inequalities))
     if anywhere.failure_of(step):
         raise Unchecked(
             "This holds only because both sides are 0 here, as any multiple of them is. "

@@ -11,7 +11,8 @@ from itertools import pairwise
 
 from vi_helpers.checking.compare import ambiguities
 from vi_helpers.checking.compare.lines import Line, Refutation, Working
-from vi_helpers.checking.compare.step_tester import INEQUALITIES, Setting, Step
+from vi_helpers.checking.compare.new_names import Names
+from vi_helpers.checking.compare.step_tester import INEQUALITIES, Step, StepTester
 from vi_helpers.checking.evaluate.scope import Budget
 from vi_helpers.checking.parse.grammar import parse
 from vi_helpers.checking.parse.rows import Piece, Row, rows_of
@@ -19,7 +20,6 @@ from vi_helpers.checking.parse.tokens import Token, tokens_of
 from vi_helpers.checking.parse.tree import Node, Unchecked, number
 from vi_helpers.checking.resolve import givens as given
 from vi_helpers.checking.resolve.givens import Condition, Givens
-from vi_helpers.checking.resolve.new_names import Names
 
 WORK = 6e8  # for a whole derivation: a few seconds
 NO_CONSTANT = 'Say what the constant is free of, as in `up_to_constant_in=["z"]`.'
@@ -31,7 +31,7 @@ NOT_CHECKED = {
 }
 
 
-def follow(
+def check_chain(
     text: str,
     givens: Givens,
     varied: frozenset[str] = frozenset(),
@@ -42,14 +42,15 @@ def follow(
     tokens = tokens_of(text, givens.vocabulary)
     rows = _as_one_chain(rows_of(tokens))
     says_where = any(token.text in ("const", "∝") for token in tokens)
-    reader = _Reader(text, givens, varied, known, may_assume, bool(varied) and not says_where)
+    always_up_to_constant = bool(varied) and not says_where
+    checker = _ChainChecker(text, givens, varied, known, may_assume, always_up_to_constant)
     working = Working(text, givens)
     for place, row in enumerate(rows):
         lines = _lines_of(row, len(working.lines))
         working.lines += lines
-        reader.take(row, lines, rows[place + 1 :])
-    reader.finish(working)
-    working.givens = reader.givens
+        checker.take(row, lines, rows[place + 1 :])
+    checker.finish(working)
+    working.givens = checker.givens
     return working
 
 
@@ -78,7 +79,7 @@ def _arrow_after(following: Sequence[Row]) -> Row | None:
     return None
 
 
-class _Reader:
+class _ChainChecker:
     def __init__(
         self,
         text: str,
@@ -98,10 +99,10 @@ class _Reader:
         self.unsolved: Line | None = None  # assumed without an arrow, and not yet solved
         self.in_doubt = False  # an unread line may have defined or assumed something
         self.has_slipped = False
-        self.settings: dict[tuple[object, ...], Setting] = {}
+        self.testers: dict[tuple[object, ...], StepTester] = {}
 
     def take(self, row: Row, lines: list[Line], following: Sequence[Row]) -> None:
-        self.settings.clear()
+        self.testers.clear()
         if row.relations == ["~"]:
             self.draw(row, lines)
             return
@@ -200,21 +201,21 @@ class _Reader:
             return False
         return bool(self.refute(Step(node, "= + const", number(0))))
 
-    def setting(self, step: Step, assumed: Sequence[Condition]) -> Setting:
+    def tester(self, step: Step, assumed: Sequence[Condition]) -> StepTester:
         varied = self.varied if step.is_paired else frozenset()
         key = (id(self.givens), varied, step.relation in INEQUALITIES, *assumed)
-        if key not in self.settings:
+        if key not in self.testers:
             givens = self.givens
             for condition in assumed:
                 givens = given.assuming(givens, condition)
             is_inequality = step.relation in INEQUALITIES
-            self.settings[key] = Setting(givens, self.trees, self.budget, varied, is_inequality)
-        return self.settings[key]
+            self.testers[key] = StepTester(givens, self.trees, self.budget, varied, is_inequality)
+        return self.testers[key]
 
     def refute(self, step: Step, assumed: Sequence[Condition] = ()) -> Refutation | None:
-        setting = self.setting(step, assumed)
-        failure = setting.failure_of(step)
-        return Refutation(step, setting, failure, assuming=bool(assumed)) if failure else None
+        tester = self.tester(step, assumed)
+        failure = tester.failure_of(step)
+        return Refutation(step, tester, failure, assuming=bool(assumed)) if failure else None
 
     def decide(
         self, row: Row, lines: list[Line], line: Line, arrow: Row | None, goes_on: bool
@@ -222,7 +223,7 @@ class _Reader:
         step = self.step_to(lines[lines.index(line) - 1], line)
         line.mark = "holds"
         if not (refutation := self.refute(step)):
-            ambiguities.zero_derivatives(step, self.setting(step, ()))
+            ambiguities.zero_derivatives(step, self.tester(step, ()))
             return
         alone = refutation
         if self.assumed and not (refutation := self.refute(step, self.assumed)):
@@ -237,10 +238,10 @@ class _Reader:
             line.refutation = refutation
         if self.in_doubt:
             raise Unchecked("This does not hold by itself, but may follow from a line above.")
-        self.doubt(refutation, lines[0].node or step.before)
+        self.refuse_if_ambiguous(refutation, lines[0].node or step.before)
         line.mark, self.has_slipped = "wrong", True
 
-    def doubt(self, refutation: Refutation, head: Node) -> None:
+    def refuse_if_ambiguous(self, refutation: Refutation, head: Node) -> None:
         """Raises `Unchecked` if the step may have been meant in another way."""
         step = refutation.step
         above = [tree for tree in self.trees if tree.end <= step.after.start]
@@ -261,7 +262,7 @@ class _Reader:
         if not arrow and (is_average or step.relation != "="):
             return False
         assumed = [*self.assumed, Condition(step.before, step.relation, step.after)]
-        if not self.setting(step, assumed).has_worlds:
+        if not self.tester(step, assumed).has_samples:
             if arrow:
                 raise Unchecked("I found no values for which this holds.")
             return False

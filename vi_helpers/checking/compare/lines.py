@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vi_helpers.checking.compare.step_tester import Failure, Setting, Step
+from vi_helpers.checking.compare.step_tester import Failure, Step, StepTester
 from vi_helpers.checking.parse.tree import Node, Unchecked
 from vi_helpers.checking.resolve.givens import Givens
 
@@ -13,10 +13,10 @@ Mark = Literal["start", "holds", "defines", "assumed", "wrong", "unchecked", "un
 
 @dataclass(frozen=True)
 class Refutation:
-    """A step, with the worlds in which it fails. `assuming` lines were taken as true there."""
+    """A step, with the samples in which it fails. `assuming` lines were taken as true there."""
 
     step: Step
-    setting: Setting
+    tester: StepTester
     failure: Failure
     assuming: bool = False
     backwards: bool = False  # it is the ⟸ of a ⟺ that fails

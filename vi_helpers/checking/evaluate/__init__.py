@@ -1,4 +1,5 @@
-"""Evaluating expressions in seeded worlds: random values for everything that they leave open.
+"""Stage 3: a tree's value in seeded samples, which have random values for whatever is left open.
 
-A step of a derivation holds if its two sides agree in every world where both can be computed.
+Start at expressions.py, which has a rule for each kind of node. functions.py has the value of each
+function of the notation, and distributions.py the density of each named distribution.
 """

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from vi_helpers.checking.evaluate import calculus
-from vi_helpers.checking.evaluate.distributions import LAWS, rule_for
+from vi_helpers.checking.evaluate import calculus, matrices
+from vi_helpers.checking.evaluate.distributions import LOG_DENSITIES, rule_for
 from vi_helpers.checking.evaluate.quadrature import Rule
 from vi_helpers.checking.evaluate.samples import Instance
 from vi_helpers.checking.evaluate.scope import Quantity, Scope
 from vi_helpers.checking.evaluate.values import HALF, ONE, ZERO, Value, exp, log
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tree import Node, Unchecked, apply, key_at
 from vi_helpers.checking.resolve.givens import Factor, is_variable, symbol_in
 
@@ -22,7 +21,7 @@ class Averaging(Scope):
     """Here a random variable gets its nodes when it is first read, unless it is held."""
 
     def __init__(self, outer: Scope, variables: Variables, held: Mapping[str, Quantity]) -> None:
-        super().__init__(outer.run, outer.rules, outer, held)
+        super().__init__(outer.context, outer.rules, outer, held)
         self.variables, self.held = variables, [key for key in held if key in variables]
         self.drawn: list[Rule] = []
 
@@ -39,25 +38,25 @@ class Averaging(Scope):
         law, scope = factor.given.law, self.inner(indices=factor.indices)
         if law.kind == "law":
             parameters = [_number(scope, parameter) for parameter in law.args]
-            self.run.features.add("quadrature")
-            return rule_for(law.name, parameters, self.run.new_axis(), self.run.level)
+            self.context.features.add("quadrature")
+            return rule_for(law.name, parameters, self.context.new_axis(), self.context.level)
         chances = None if law.written else self.log_chances(key)
-        rule = calculus.everywhere(self, key, self.run.new_axis())
+        rule = calculus.everywhere(self, key, self.context.new_axis())
         if chances:
             return replace(rule, weights=exp(_at_atoms(self, key, rule.nodes, chances)))
         return replace(rule, weights=rule.weights * scope.inner({key: rule.nodes}).elsewhere(law))
 
     def log_chances(self, key: str) -> list[Value]:
         """Of an arbitrary distribution's atoms, which vary smoothly with what it is given."""
-        self.run.features.add("arbitrary")
+        self.context.features.add("arbitrary")
         factor = self.variables[key]
         scope = self.inner(indices=factor.indices)
         parents = [
             x for each in factor.given.parents for x in matrices.entries(_quietly(scope, each))
         ]
         name = f"{factor.given.origin} of {key}"
-        atoms = range(len(self.worlds.widths(key)))
-        scores = [self.worlds.wiggle(f"{k} {name}", parents) for k in atoms]
+        atoms = range(len(self.samples.widths(key)))
+        scores = [self.samples.arbitrary_function(f"{k} {name}", parents) for k in atoms]
         normaliser = log(matrices.total(list(map(exp, scores))))
         return [score - normaliser for score in scores]
 
@@ -69,12 +68,12 @@ class Averaging(Scope):
             law, scope = factor.given.law, self.inner(indices=factor.indices)
             if law.kind == "law":
                 at = at * at if factor.given.variable.kind == "pow" else at
-                total += LAWS[law.name].log_density(at, *(_number(scope, x) for x in law.args))
+                total += LOG_DENSITIES[law.name](at, *(_number(scope, x) for x in law.args))
             else:
-                widths = [Value(np.log(width), 1e-15) for width in self.worlds.widths(key)]
+                widths = [Value(np.log(width), 1e-15) for width in self.samples.widths(key)]
                 logs = list(map(Value.__sub__, self.log_chances(key), widths))
                 total += _at_atoms(self, key, at, logs)
-                self.run.features.add("any density")
+                self.context.features.add("any density")
         return exp(total)
 
     def total(self, value: Quantity) -> Quantity:
@@ -83,7 +82,7 @@ class Averaging(Scope):
         return value
 
     def close(self) -> None:
-        self.run.axes -= {rule.axis for rule in self.drawn}
+        self.context.axes -= {rule.axis for rule in self.drawn}
 
 
 def _number(scope: Scope, node: Node) -> Value:
@@ -95,16 +94,16 @@ def _number(scope: Scope, node: Node) -> Value:
 
 def _quietly(scope: Scope, node: Node) -> Quantity:
     """A variable's value as a place to look a density up, which is no use of its position."""
-    was_used = "position" in scope.run.features
+    was_used = "position" in scope.context.features
     value = scope.elsewhere(node)
     if not was_used:
-        scope.run.features.discard("position")
+        scope.context.features.discard("position")
     return value
 
 
 def _at_atoms(scope: Scope, key: str, at: Value, values: list[Value]) -> Value:
     """The value for whichever atom this is. Between the atoms there is none."""
-    places = [at.value == atom for atom in scope.worlds.atoms(key)]
+    places = [at.value == atom for atom in scope.samples.atoms(key)]
     value = np.select(places, [each.value for each in values], np.nan)
     return Value(value, sum(each.error for each in values))
 
@@ -118,7 +117,7 @@ def may_stand_for(variable: Node, argument: Node) -> bool:
 
 def density(scope: Scope, call: Node) -> Value:
     """p(a | b) is p(a, b)/p(b), each with the distribution's other variables averaged out."""
-    variables = scope.worlds.distributions[call.name]
+    variables = scope.samples.distributions[call.name]
     conditions = _held(scope, call, call.marks)
     at = _held(scope, call, call.args)
     if (
@@ -141,15 +140,15 @@ def _marginal(scope: Scope, variables: Variables, held: Mapping[str, Quantity]) 
 
 def _held(scope: Scope, call: Node, arguments: tuple[Node, ...]) -> dict[str, Quantity]:
     """The variable that each argument gives a value to: by its name, or else by its place."""
-    worlds, held = scope.worlds, {}
-    variables = worlds.distributions[call.name]
+    samples, held = scope.samples, {}
+    variables = samples.distributions[call.name]
     for argument in arguments:
         key = key_at(symbol_in(argument), scope.indices) if is_variable(argument) else ""
         key, is_square = key.replace("'", ""), argument.kind == "pow"
         if key not in variables and (variable := _in_that_place(scope, call, argument)):
             key, is_square = key_at(symbol_in(variable), scope.indices), variable.kind == "pow"
         is_altered = not is_variable(argument) or key != key_at(symbol_in(argument), scope.indices)
-        if not key or (is_altered and key in worlds.definitions):
+        if not key or (is_altered and key in samples.definitions):
             raise Unchecked("I cannot tell which variable this is.", argument.start, argument.end)
         if key in variables and is_square != (variables[key].given.variable.kind == "pow"):
             raise Unchecked("Write this variable as it was given.", argument.start, argument.end)
@@ -166,9 +165,9 @@ def _held(scope: Scope, call: Node, arguments: tuple[Node, ...]) -> dict[str, Qu
 
 def _in_that_place(scope: Scope, call: Node, argument: Node) -> Node | None:
     place = (call.args + call.marks).index(argument)
-    factors = [each for each in scope.worlds.givens.factors if each.distribution == call.name]
+    factors = [each for each in scope.samples.givens.factors if each.distribution == call.name]
     only = [Node("call", call.name, (factors[0].variable,))] if len(factors) == 1 else []
-    for head in (*scope.worlds.givens.signatures, *only):
+    for head in (*scope.samples.givens.signatures, *only):
         if (head.name, len(head.args), len(head.marks)) == (
             call.name,
             len(call.args),
@@ -182,10 +181,10 @@ def _in_that_place(scope: Scope, call: Node, argument: Node) -> Node | None:
 
 def _variables_of(scope: Scope, name: str) -> Variables:
     """`q` also means all of q₁, q₂, …, and a density may be given by a formula."""
-    distributions = scope.worlds.distributions
+    distributions = scope.samples.distributions
     if name in distributions:
         return distributions[name]
-    for definition in scope.worlds.givens.definitions:
+    for definition in scope.samples.givens.definitions:
         head = definition.head
         if head.kind == "call" and head.name == name and [x.kind for x in head.args] == ["symbol"]:
             factor = Factor(name, head.args[0], law=head)
@@ -200,7 +199,7 @@ def _variables_of(scope: Scope, name: str) -> Variables:
 
 def _all_random(scope: Scope) -> Variables:
     """What a plain E averages over. Where two distributions have a variable, `~` decides."""
-    distributions = scope.worlds.distributions
+    distributions = scope.samples.distributions
     if not distributions:
         raise Unchecked("No given says what is random, as `z ~ N(m, s^2)` would.")
     found: dict[str, Instance[Factor]] = {}
@@ -236,7 +235,7 @@ def _averaged(
     held = {}
     for condition in [*conditions, *(under.marks if under.kind == "call" else ())]:
         key = key_at(symbol_in(condition), scope.indices)
-        is_derived = key in scope.worlds.definitions and key not in variables
+        is_derived = key in scope.samples.definitions and key not in variables
         if not is_variable(condition) or (is_derived and condition in conditions):
             why = "I can condition only on a variable that has a distribution of its own."
             raise Unchecked(why, condition.start, condition.end)
@@ -266,7 +265,7 @@ def _under(scope: Scope, under: Node) -> tuple[Variables, dict[str, Node]]:
     if under.kind not in ("symbol", "call"):
         raise Unchecked("Name the distribution, as in `E_q`.", under.start, under.end)
     key = key_at(under, scope.indices) if under.kind == "symbol" else ""
-    if any(key in variables for variables in scope.worlds.distributions.values()):
+    if any(key in variables for variables in scope.samples.distributions.values()):
         return {key: _all_random(scope)[key]}, {}
     variables = _variables_of(scope, under.key if under.kind == "symbol" else under.name)
     named = {key_at(symbol_in(each), scope.indices) for each in under.args} or variables.keys()

@@ -1,37 +1,18 @@
-"""The named distributions: where each lives, its log density, and how to average over it."""
+"""The named distributions: the log density of each, and how to average over it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from vi_helpers.checking.evaluate import quadrature
-from vi_helpers.checking.evaluate.quadrature import POSITIVE, REAL, UNIT, Bounds, Rule, along
-from vi_helpers.checking.evaluate.values import (
-    CONSTANTS,
-    HALF,
-    ONE,
-    TWO,
-    Value,
-    exp,
-    log,
-    log_beta,
-    log_gamma,
-)
-from vi_helpers.checking.parse import matrices
+from vi_helpers.checking.evaluate import matrices, quadrature
+from vi_helpers.checking.evaluate.functions import log_beta, log_gamma
+from vi_helpers.checking.evaluate.quadrature import Rule, along
+from vi_helpers.checking.evaluate.values import CONSTANTS, HALF, ONE, TWO, Value, exp, log
+from vi_helpers.checking.parse.vocabulary import LAWS
 
 LOG_TWO_PI = log(TWO * CONSTANTS["pi"])
-
-
-@dataclass(frozen=True)
-class Law:
-    """`parameters` has the range of each. A `discrete` law is on the whole numbers of its range."""
-
-    support: Bounds
-    parameters: tuple[Bounds, ...]
-    log_density: Callable[..., Value]
-    discrete: bool = False
 
 
 def _normal(z: Any, mean: Any, variance: Any) -> Value:
@@ -65,13 +46,13 @@ def _bernoulli(x: Value, chance: Value) -> Value:
     return x * log(chance) + (ONE - x) * log(ONE - chance)
 
 
-LAWS = {
-    "N": Law(REAL, (REAL, POSITIVE), _normal),
-    "Gamma": Law(POSITIVE, (POSITIVE, POSITIVE), _gamma),
-    "InvGamma": Law(POSITIVE, (POSITIVE, POSITIVE), _inverse_gamma),
-    "Beta": Law(UNIT, (POSITIVE, POSITIVE), _beta),
-    "Poisson": Law(POSITIVE, (POSITIVE,), _poisson, discrete=True),
-    "Bernoulli": Law(UNIT, (UNIT,), _bernoulli, discrete=True),
+LOG_DENSITIES: dict[str, Callable[..., Value]] = {
+    "N": _normal,
+    "Gamma": _gamma,
+    "InvGamma": _inverse_gamma,
+    "Beta": _beta,
+    "Poisson": _poisson,
+    "Bernoulli": _bernoulli,
 }
 
 
@@ -87,5 +68,5 @@ def rule_for(name: str, parameters: list[Value], axis: int, level: int) -> Rule:
         rule = Rule(axis, Value(along(axis, np.arange(2))), ONE)
     else:
         rule = quadrature.within(LAWS[name].support, axis, level)
-    density = exp(LAWS[name].log_density(rule.nodes, *parameters))
+    density = exp(LOG_DENSITIES[name](rule.nodes, *parameters))
     return replace(rule, weights=rule.weights * density)

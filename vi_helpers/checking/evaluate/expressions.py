@@ -1,4 +1,4 @@
-"""The value of a tree in a batch of worlds, with quadrature made finer until it settles."""
+"""The value of a tree in a batch of samples, with quadrature made finer until it settles."""
 
 import operator
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.checking.evaluate import averages, calculus, names, values
-from vi_helpers.checking.evaluate.distributions import LAWS
+from vi_helpers.checking.evaluate import averages, calculus, matrices, names, values
+from vi_helpers.checking.evaluate.distributions import LOG_DENSITIES
+from vi_helpers.checking.evaluate.functions import FUNCTIONS, KINKED, Function
 from vi_helpers.checking.evaluate.quadrature import LEVELS
-from vi_helpers.checking.evaluate.samples import Worlds
-from vi_helpers.checking.evaluate.scope import Budget, Quantity, Run, Scope
+from vi_helpers.checking.evaluate.samples import Samples
+from vi_helpers.checking.evaluate.scope import Budget, Context, Quantity, Scope
 from vi_helpers.checking.evaluate.values import ROUNDING, TooMuchWork, Value
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tree import Node, Unchecked, terms, whole_number
 
 SETTLED = 1e-8  # two levels agree if they differ by this much of the terms that were summed
-ENOUGH_SETTLED = 0.6  # of the everyday worlds
+ENOUGH_SETTLED = 0.6  # of the everyday samples
 LEAST_LEVEL_FOR_A_KINK = 3  # coarser nodes may all lie on one side of it
 MOST_WORK_TO_REFINE = 4e6
 
@@ -25,27 +25,28 @@ MOST_WORK_TO_REFINE = 4e6
 @dataclass(frozen=True)
 class Evaluation:
     value: Quantity
-    run: Run
+    context: Context
 
 
 def evaluate(
-    node: Node, worlds: Worlds, budget: Budget, indices: dict[str, int] | None = None
+    node: Node, samples: Samples, budget: Budget, indices: dict[str, int] | None = None
 ) -> Evaluation:
     """Where quadrature does not settle, the error is infinite."""
     coarse = best = None
     for level in LEVELS:
-        run, before = Run(worlds, budget, level), budget.left
+        context, before = Context(samples, budget, level), budget.left
         try:
-            fine = value_in(run, node, indices)
+            fine = value_in(context, node, indices)
         except TooMuchWork:
             if best is None:
                 raise
             break
-        if "quadrature" not in run.features:
-            return Evaluation(fine, run)
-        if coarse is not None and ("kink" not in run.features or level >= LEAST_LEVEL_FOR_A_KINK):
-            best = Evaluation(matrices.each(_refined, fine, coarse), run)
-            if _share_settled(best.value, worlds) >= ENOUGH_SETTLED:
+        if "quadrature" not in context.features:
+            return Evaluation(fine, context)
+        is_fine_enough = "kink" not in context.features or level >= LEAST_LEVEL_FOR_A_KINK
+        if coarse is not None and is_fine_enough:
+            best = Evaluation(matrices.each(_refined, fine, coarse), context)
+            if _share_settled(best.value, samples) >= ENOUGH_SETTLED:
                 break
         if best and before - budget.left > MOST_WORK_TO_REFINE:
             break
@@ -54,9 +55,9 @@ def evaluate(
     return best
 
 
-def value_in(run: Run, node: Node, indices: dict[str, int] | None = None) -> Quantity:
+def value_in(context: Context, node: Node, indices: dict[str, int] | None = None) -> Quantity:
     with np.errstate(all="ignore"):
-        value = Scope(run, RULES).inner(indices=indices).value(node)
+        value = Scope(context, RULES).inner(indices=indices).value(node)
     return matrices.each(_without_spent_axes, value)
 
 
@@ -73,8 +74,8 @@ def _refined(fine: Value, coarse: Value) -> Value:
         return Value(fine.value, np.where(settled, fine.error + gap, np.inf))
 
 
-def _share_settled(value: Quantity, worlds: Worlds) -> float:
-    asked = worlds.possible & ~worlds.far
+def _share_settled(value: Quantity, samples: Samples) -> float:
+    asked = samples.possible & ~samples.far
     shares = [(np.isfinite(x.error) & asked).mean() for x in matrices.entries(value)]
     return min(shares) / max(asked.mean(), 1e-9)
 
@@ -94,44 +95,52 @@ def _power(scope: Scope, node: Node) -> Quantity:
     if matrices.is_matrix(base):
         is_transposed = exponent.key == "T"
         return base.T if is_transposed else matrices.power(base, whole_number(exponent, {}))
-    if exponent.key == "T" and "T" not in {*scope.indices, *scope.worlds.bounds}:
+    if exponent.key == "T" and "T" not in {*scope.indices, *scope.samples.bounds}:
         return matrices.transpose(base)
     power = scope.number(exponent)
     if base.log:
         _note_a_peak(scope)
     is_fractional = abs(power.value - np.rint(power.value)) > power.error
     if is_fractional.any():
-        scope.run.note_undefined(is_fractional & _is_negative(base))
-    return base**power
+        scope.context.note_undefined(is_fractional & _is_negative(base))
+    return _applied(scope, operator.pow, base, power)
 
 
 def _is_negative(x: Value) -> np.ndarray:
-    return np.asarray(x.value < -1000 * x.error)
+    return np.asarray(x.value.real < -1000 * x.error)
 
 
 def _function(scope: Scope, node: Node) -> Quantity:
     if node.name in ("tr", "det", "abs", "beta") and not node.args[1:]:
         argument = scope.value(node.args[0])
         if node.name == "beta":
-            return values.FUNCTIONS["beta"](*matrices.entries(argument))
+            return FUNCTIONS["beta"](*matrices.entries(argument))
         if node.name != "abs" or matrices.is_matrix(argument):
             return (matrices.trace if node.name == "tr" else matrices.determinant)(argument)
         arguments = [argument]
     else:
         arguments = list(map(scope.number, node.args))
     if node.name in ("log", "sqrt"):
-        scope.run.note_undefined(_is_negative(arguments[0]))
-    if node.name in values.KINKED and scope.run.axes:
-        scope.run.features.add("kink")
+        scope.context.note_undefined(_is_negative(arguments[0]))
+    if node.name in KINKED and scope.context.axes:
+        scope.context.features.add("kink")
     if node.name == "exp":
         _note_a_peak(scope)
-    return values.FUNCTIONS[node.name](*arguments)
+    return _applied(scope, FUNCTIONS[node.name], *arguments)
+
+
+def _applied(scope: Scope, function: Function, *arguments: Value) -> Value:
+    """In a formula, the log or the root of a negative number is complex. Elsewhere it is NaN."""
+    value = function(*arguments)
+    if scope.samples.plan.is_for_formulas and (value.is_complex or np.isnan(value.value).any()):
+        return function(*map(values.as_complex, arguments))
+    return value
 
 
 def _note_a_peak(scope: Scope) -> None:
     """Inside an average, an exponential may have a peak that is narrower than the nodes' gaps."""
-    if scope.run.axes:
-        scope.run.features.add("peak")
+    if scope.context.axes:
+        scope.context.features.add("peak")
 
 
 def _density(scope: Scope, node: Node) -> Value:
@@ -139,11 +148,11 @@ def _density(scope: Scope, node: Node) -> Value:
     is_multivariate = node.name == "N" and matrices.is_matrix(at)
     arguments = list(map(scope.value if is_multivariate else scope.number, node.args))
     _note_a_peak(scope)
-    return values.exp(LAWS[node.name].log_density(*arguments))
+    return values.exp(LOG_DENSITIES[node.name](*arguments))
 
 
 def _choice(scope: Scope, node: Node) -> Value:
-    """The alternatives, side by side on the axis before the worlds'."""
+    """The alternatives, side by side on the axis before the samples'."""
     found = []
     for alternative in node.args:
         try:
@@ -166,9 +175,11 @@ def _refusal(why: str) -> Any:
 
 
 def _constant(scope: Scope, node: Node) -> Value:
-    if node.name == "infty":
-        raise Unchecked("I read ∞ only as the limit of a sum or an integral.")
-    return values.CONSTANTS[node.name]
+    if node.name != "infty":
+        return values.CONSTANTS[node.name]
+    if scope.samples.plan.is_for_formulas:
+        return Value(np.nan)
+    raise Unchecked("I read ∞ only as the limit of a sum or an integral.")
 
 
 RULES = {

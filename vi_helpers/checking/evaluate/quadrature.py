@@ -10,16 +10,14 @@ import numpy as np
 import scipy
 
 from vi_helpers.checking.evaluate.values import ROUNDING, Value, exp
+from vi_helpers.checking.parse.vocabulary import Bounds
 
 LEVELS = range(6)
 NEGLIGIBLE = 1e-11
 FAR_OUT = 100
 ALL_BUT_ZERO = 1e-200
-
-Bounds = tuple[float, float]
-REAL: Bounds = (-np.inf, np.inf)
-POSITIVE: Bounds = (0, np.inf)
-UNIT: Bounds = (0, 1)
+FIRST_LEVEL_EXTRAPOLATED = 4  # of an infinite series
+DOUBLINGS = 5
 
 
 @dataclass(frozen=True)
@@ -93,8 +91,23 @@ def within(bounds: Bounds, axis: int, level: int) -> Rule:
 
 
 def counting_from(first: int, axis: int, level: int) -> Rule:
-    """The terms of an infinite series. Those of the second half must be too small to matter."""
-    return Rule(axis, Value(along(axis, first + np.arange(16 * 2**level))), Value(1))
+    """The terms of an infinite series. One that has not settled early on is extrapolated."""
+    if level < FIRST_LEVEL_EXTRAPOLATED:
+        weights = np.ones(16 * 2**level)
+    else:
+        weights = _richardson(shortest=2 * 2**level)
+    counts = first + np.arange(len(weights))
+    return Rule(axis, Value(along(axis, counts)), Value(along(axis, weights)))
+
+
+@cache
+def _richardson(shortest: int) -> np.ndarray:
+    """Weights that combine the sums of n, 2n, 4n, … terms, to cancel errors in 1/n, 1/n², …"""
+    places = np.arange(shortest * 2**DOUBLINGS)
+    sums = np.array([places < shortest * 2**k for k in range(DOUBLINGS + 1)], dtype=float)
+    for power in range(1, DOUBLINGS + 1):
+        sums = (2**power * sums[1:] - sums[:-1]) / (2**power - 1)
+    return sums[0]
 
 
 def poisson(rate: Value, axis: int, level: int) -> Rule:

@@ -1,4 +1,4 @@
-"""A batch of worlds: a random value for every symbol, and a random choice of whatever is arbitrary.
+"""A batch of samples. Each has a random value for every symbol, and for whatever is arbitrary.
 
 Each value is drawn from a generator seeded by its name, so it never depends on what else is drawn.
 """
@@ -7,14 +7,15 @@ import itertools
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from vi_helpers.checking.evaluate.quadrature import REAL, Bounds
-from vi_helpers.checking.evaluate.values import Value, sin
+from vi_helpers.checking.evaluate.functions import sin
+from vi_helpers.checking.evaluate.values import Value
 from vi_helpers.checking.parse.tree import Node, Unchecked, key_at, whole_number
+from vi_helpers.checking.parse.vocabulary import REAL, Bounds
 from vi_helpers.checking.resolve.givens import Definition, Factor, Givens, symbol_in
 
 SIZES = (2, 3, 4, 5)  # of the data
@@ -33,25 +34,29 @@ class Instance(Generic[Stated]):
 
 
 @dataclass(frozen=True)
-class Plan:
-    """How to draw. Some worlds lie near the `scales`, which are the numbers in the derivation.
+class SamplingPlan:
+    """How to draw. Some samples lie near the `scales`, which are the numbers in the text.
 
-    With `varied` names, the second half of the worlds differs from the first only in those.
+    With `varied` names, the second half of the samples differs from the first only in those.
+    A derivation's samples are rounded, so that a counterexample can be quoted in full. A formula's
+    are not, and its parts may be complex or infinite: see compare/formulas.py.
     """
 
     count: int
-    scales: tuple[float, ...] = ()
     varied: frozenset[str] = frozenset()
-    sizes: tuple[str, ...] = ()  # the symbols that count things, as the n of i = 1..n does
     seed: int = 0
+    is_for_formulas: bool = False
+    scales: tuple[float, ...] = ()
+    sizes: tuple[str, ...] = ()  # the symbols that count things, as the n of i = 1..n does
+    varied_families: frozenset[str] = frozenset()  # x, if all of x₁, x₂, … are varied
 
 
 @dataclass(eq=False)
-class Worlds:
-    """All the worlds of a batch share their sizes, and the value of any index that stands free."""
+class Samples:
+    """All the samples of a batch share their sizes, and the value of any index that stands free."""
 
     givens: Givens
-    plan: Plan
+    plan: SamplingPlan
     batch: int = 0
     values: dict[str, Value] = field(default_factory=dict)
 
@@ -84,7 +89,7 @@ class Worlds:
             for key, indices in self.instances(symbol_in(factor.variable)):
                 variables = self.distributions.setdefault(factor.distribution, {})
                 variables[key] = Instance(factor, indices)
-        self.tabled = {
+        self.nonparametric = {
             key
             for variables in self.distributions.values()
             for key, factor in variables.items()
@@ -107,23 +112,16 @@ class Worlds:
             yield key_at(symbol, self.indices | indices), indices
 
     def is_varied(self, key: str) -> bool:
-        """Naming `x`, or `x_i` where i is an index, varies every one of x₁, x₂, …"""
-        return key in self.plan.varied or key.partition("_")[0] in self._varied_stems
-
-    @cached_property
-    def _varied_stems(self) -> set[str]:
-        parts = (name.partition("_") for name in self.plan.varied)
-        return {stem for stem, _, marks in parts if not marks or set(marks) & self.ranges.keys()}
+        return key in self.plan.varied or key.partition("_")[0] in self.plan.varied_families
 
     @property
     def far(self) -> np.ndarray:
-        """Which worlds go beyond everyday values: three in every eight."""
-        return np.arange(self.plan.count) % 8 >= 5
+        return _far(self.plan.count)
 
     def value_of(self, key: str) -> Value:
-        """Outside any average, even a random variable has just one value in each world."""
+        """Outside any average, even a random variable has just one value in each sample."""
         if key not in self.values:
-            if (unprimed := key.replace("'", "")) in self.tabled:
+            if (unprimed := key.replace("'", "")) in self.nonparametric:
                 moved = self.is_varied(key) & (np.arange(self.plan.count) >= self.plan.count // 2)
                 drawn = np.choose((key.count("'") + 2 * moved) % ATOMS, self.atoms(unprimed))
             else:
@@ -143,7 +141,7 @@ class Worlds:
         """Narrow intervals let a density exceed 1, so that log p(x) ≤ 0 does not seem true."""
         return [np.exp(self.normal(f"width {k} of {key}") - 1) for k in range(ATOMS)]
 
-    def wiggle(self, name: str, arguments: list[Value]) -> Value:
+    def arbitrary_function(self, name: str, arguments: list[Value]) -> Value:
         """A smooth function with nothing special about it."""
         total = Value(self.normal(name))
         for wave in range(2):
@@ -155,37 +153,50 @@ class Worlds:
 
     def normal(self, name: str) -> np.ndarray:
         if name not in self.values:
-            draws = self._generator(name).standard_normal(self.plan.count)
+            draws = np.random.default_rng(self._seed_of(name)).standard_normal(self.plan.count)
             self.values[name] = Value(self._paired(name, draws))
         return self.values[name].value
 
     def draw(
         self, name: str, bounds: Bounds, whole: bool = False, rounded: bool = True
     ) -> np.ndarray:
-        """Most are between 0.4 and 2.5 in size, and three worlds in eight have no negative one."""
-        rng, count, (low, high) = self._generator(name), self.plan.count, bounds
-        scales = np.array([0.01, 100, *self.plan.scales, *(1 / each for each in self.plan.scales)])
-        near = rng.choice(scales, count) * rng.uniform(0.8, 1.25, count)
-        beyond = scales.max() * rng.uniform(1, 10, count)
-        mild = 2.5 ** rng.uniform(-1, 1, count)
-        wide = 10 ** rng.uniform(-1, 1, count)
-        size = np.where(
-            self.far, np.choose(rng.integers(4, size=count), [mild, wide, near, beyond]), mild
-        )
-        sign = np.where(np.arange(count) % 8 < 3, 1, rng.choice([-1, 1], count))
-        if rounded:  # so that a counterexample can be quoted in full
-            size = np.array([float(f"{each:.3g}") for each in size])
+        plan, (low, high) = self.plan, bounds
+        size, sign, small_count = _draws(self._seed_of(name), plan.count, plan.scales)
         if whole:
-            size = rng.integers(7, size=count) % (high - low + 1)
+            size = np.where(self.far, np.rint(size), small_count) % (high - low + 1)
+        elif rounded and not plan.is_for_formulas:
+            size = np.array([float(f"{each:.3g}") for each in size])
         if np.isfinite(low) and np.isfinite(high) and not whole:
             return self._paired(name, low + (high - low) * size / (1 + size))
         if np.isfinite(low) or np.isfinite(high):
             return self._paired(name, low + size if np.isfinite(low) else high - size)
         return self._paired(name, sign * size)
 
-    def _generator(self, name: str) -> np.random.Generator:
-        return np.random.default_rng([self.plan.seed, self.batch, zlib.crc32(name.encode())])
+    def _seed_of(self, name: str) -> tuple[int, ...]:
+        return self.plan.seed, self.batch, zlib.crc32(name.encode())
 
     def _paired(self, name: str, draws: np.ndarray) -> np.ndarray:
         is_held = self.plan.varied and not self.is_varied(name)
         return np.tile(draws[: self.plan.count // 2], 2) if is_held else draws
+
+
+def _far(count: int) -> np.ndarray:
+    """Which samples go beyond everyday values: three in every eight."""
+    return np.arange(count) % 8 >= 5
+
+
+@lru_cache(maxsize=1024)
+def _draws(seed: tuple[int, ...], count: int, scales: tuple[float, ...]) -> tuple[np.ndarray, ...]:
+    """Sizes, signs and small counts.
+
+    Most sizes are between 0.4 and 2.5, and three samples in eight have no negative sign.
+    """
+    rng = np.random.default_rng(seed)
+    landmarks = np.array([0.01, 100, *scales, *(1 / each for each in scales)])
+    near = rng.choice(landmarks, count) * rng.uniform(0.8, 1.25, count)
+    beyond = landmarks.max() * rng.uniform(1, 10, count)
+    mild = 2.5 ** rng.uniform(-1, 1, count)
+    wide = 10 ** rng.uniform(-1, 1, count)
+    any_size = np.choose(rng.integers(4, size=count), [mild, wide, near, beyond])
+    sign = np.where(np.arange(count) % 8 < 3, 1, rng.choice([-1, 1], count))
+    return np.where(_far(count), any_size, mild), sign, rng.integers(7, size=count)

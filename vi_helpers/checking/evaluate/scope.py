@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from vi_helpers.checking.evaluate.samples import Worlds
+from vi_helpers.checking.evaluate import matrices
+from vi_helpers.checking.evaluate.samples import Samples
 from vi_helpers.checking.evaluate.values import TooMuchWork
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tree import Node, Unchecked
 
-FIRST_AXIS = -3  # after those of the worlds and of the alternatives
+FIRST_AXIS = -3  # after those of the samples and of the alternatives
 MOST_AXES = 12
 DEEPEST = 120  # counting the definitions that an expression leads to
 OVERHEAD = 2500  # a node takes as long to visit as this many numbers take to compute
@@ -35,16 +35,16 @@ class Budget:
 
 
 @dataclass
-class Run:
+class Context:
     """One evaluation, at one level of quadrature, and what was noticed on the way."""
 
-    worlds: Worlds
+    samples: Samples
     budget: Budget
     level: int = 0
     cache: dict[Node, Quantity] | None = None  # of values outside every sum and average
-    read: set[str] = field(default_factory=set)  # the symbols that took their world's value
+    read: set[str] = field(default_factory=set)  # the symbols that took their sample's value
     features: set[Feature] = field(default_factory=set)
-    undefined: Any = False  # the worlds with the log or the root of a negative number
+    undefined: Any = False  # the samples with the log or the root of a negative number
     axes: set[int] = field(default_factory=set)
     depth: int = 0
 
@@ -66,29 +66,30 @@ class Run:
 
 
 class Scope:
-    """Evaluates by handing each node to the function for its kind, which evaluate.py supplies."""
+    """Evaluates by handing each node to the function for its kind, as expressions.py lists them."""
 
     def __init__(
         self,
-        run: Run,
+        context: Context,
         rules: Mapping[str, Any],
         parent: "Scope | None" = None,
         bound: Mapping[str, Quantity] | None = None,
         indices: Mapping[str, int] | None = None,
     ) -> None:
-        self.run, self.rules, self.parent, self.bound = run, rules, parent, dict(bound or {})
-        outer: Mapping[str, int] = parent.indices if parent else run.worlds.indices
+        self.context, self.rules, self.parent = context, rules, parent
+        self.bound = dict(bound or {})
+        outer: Mapping[str, int] = parent.indices if parent else context.samples.indices
         kept = {name: index for name, index in outer.items() if name not in self.bound}
         self.indices: dict[str, int] = kept | dict(indices or {})
 
     @property
-    def worlds(self) -> Worlds:
-        return self.run.worlds
+    def samples(self) -> Samples:
+        return self.context.samples
 
     def inner(
         self, bound: Mapping[str, Quantity] | None = None, indices: Mapping[str, int] | None = None
     ) -> "Scope":
-        return Scope(self.run, self.rules, self, bound, indices) if bound or indices else self
+        return Scope(self.context, self.rules, self, bound, indices) if bound or indices else self
 
     def find(self, key: str) -> Quantity | None:
         """The value that an enclosing integral, average or function has given to a symbol."""
@@ -97,23 +98,23 @@ class Scope:
         return self.parent.find(key) if self.parent else None
 
     def value(self, node: Node) -> Quantity:
-        run = self.run
+        context = self.context
         is_same_everywhere = node.kind == "choice" and node.name == "numbers"
-        cache = run.cache if is_same_everywhere or not self.parent else None
+        cache = context.cache if is_same_everywhere or not self.parent else None
         if cache is not None and node in cache:
             return cache[node]
-        run.depth += 1
+        context.depth += 1
         try:
-            if run.depth > DEEPEST:
+            if context.depth > DEEPEST:
                 raise Unchecked("These definitions go round in a circle, or too deep.")
             value = self.rules[node.kind](self, node)
-            run.budget.spend(value)
+            context.budget.spend(value)
         except Unchecked as problem:
             if not problem.end:
                 problem.start, problem.end = node.start, node.end
             raise
         finally:
-            run.depth -= 1
+            context.depth -= 1
         if cache is not None:
             cache[node] = value
         return value

@@ -1,15 +1,13 @@
-"""Numbers for many worlds at once, each with a bound on its error.
+"""Numbers for many samples at once, each with a bound on its error.
 
-The last axis of an array is the worlds. The one before it is kept for trying alternatives, and each
-variable that is being averaged or integrated over has an axis before that.
+The last axis of an array is the samples. The one before it is kept for trying alternatives, and
+each variable that is being averaged or integrated over has an axis before that.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy
 
 from vi_helpers.checking.parse.tree import Unchecked
 
@@ -29,7 +27,13 @@ class Value:
     __slots__ = ("error", "log", "value")
 
     def __init__(self, value: Any, error: Any = 0.0, log: "Value | None" = None) -> None:
-        self.value, self.error, self.log = np.asarray(value, dtype=float), error, log
+        array = np.asarray(value)
+        self.value = array if array.dtype.kind in "fc" else array.astype(float)
+        self.error, self.log = error, log
+
+    @property
+    def is_complex(self) -> bool:
+        return self.value.dtype.kind == "c"
 
     def __neg__(self) -> "Value":
         return Value(-self.value, self.error)
@@ -63,16 +67,16 @@ class Value:
         is_whole = abs(other.value - np.rint(other.value)) <= other.error
         exponent = np.where(is_whole, np.rint(other.value), other.value)
         value, size = self.value**exponent, abs(self.value)
-        from_base = abs((size + self.error) ** exponent - abs(value))
+        from_base = abs((size + self.error) ** exponent.real - abs(value))
         from_exponent = abs(value * np.log(size + UNDERFLOW)) * other.error
         return _rounded(value, from_base + from_exponent + UNDERFLOW * (size > 0))
 
-    def part(self, worlds: slice) -> "Value":
+    def part(self, samples: slice) -> "Value":
         value, error = np.broadcast_arrays(self.value, self.error)
         return (
             self
             if value.shape[-1:] in ((), (1,))
-            else Value(value[..., worlds], error[..., worlds])
+            else Value(value[..., samples], error[..., samples])
         )
 
 
@@ -93,74 +97,42 @@ def _afford(a: Value, b: Value) -> None:
 
 
 def of_literal(text: str) -> Value:
-    """A decimal with twelve digits or more is taken to have been rounded by a computer."""
+    """A decimal with twelve digits or more is taken to have been rounded by a computer.
+
+    So the 5.551115123125783e-17 that inverting a matrix leaves behind may be a zero.
+    """
     value = float(text)
     if value.is_integer() and abs(value) < 2**53:
         return Value(value)
     digits = len(text.partition("e")[0].replace(".", "").strip("0"))
-    return Value(value, abs(value) * (1e-13 if digits >= 12 else ROUNDING))
+    if digits < 12:
+        return Value(value, ROUNDING * abs(value))
+    return Value(value, 1e-13 * abs(value) + ROUNDING / 8)
 
 
 def exp(x: Value) -> Value:
     value = np.exp(x.value)
-    error = np.exp(x.value + x.error) - value + value * np.minimum(x.error, 1)
-    return Value(value, error + ROUNDING * value + UNDERFLOW, log=x)
+    size = abs(value)
+    error = np.exp(x.value.real + x.error) - size + size * np.minimum(x.error, 1)
+    return Value(value, error + ROUNDING * size + UNDERFLOW, log=None if x.is_complex else x)
 
 
 def log(x: Value) -> Value:
-    return x.log or _rounded(np.log(x.value), x.error / np.maximum(x.value - x.error, 0))
+    return x.log or _rounded(np.log(x.value), x.error / np.maximum(abs(x.value) - x.error, 0))
 
 
-def _smooth(function: Callable[..., Any], floor: float = 0) -> Callable[[Value], Value]:
-    """The error is how far the function moves over the argument's own error, and its rounding."""
-
-    def of(x: Value) -> Value:
-        value = function(x.value)
-        moved = abs(function(x.value + 2 * x.error) - value)
-        return Value(value, moved + 50 * ROUNDING * (abs(value) + floor))
-
-    return of
+def as_complex(x: Value) -> Value:
+    """Rounding could put a negative number on either side of the log's branch cut."""
+    return Value(np.where(_is_real(x), x.value.real + 0j, x.value), x.error)
 
 
-log_gamma = _smooth(lambda x: np.where(x > 0, scipy.special.gammaln(x), np.nan), floor=1)
-sin = _smooth(np.sin)
+def real(x: Value) -> Value:
+    """NaN wherever it is not real."""
+    return Value(np.where(_is_real(x), x.value.real, np.nan), x.error) if x.is_complex else x
 
 
-def log_beta(*alpha: Value) -> Value:
-    return sum(map(log_gamma, alpha), ZERO) - log_gamma(sum(alpha, ZERO))
+def _is_real(x: Value) -> np.ndarray:
+    return abs(x.value.imag) <= np.minimum(30 * x.error, 1e-6 * abs(x.value.real) + 1e-15)
 
 
-def _binomial(n: Value, k: Value) -> Value:
-    return exp(log_gamma(n + ONE) - log_gamma(k + ONE) - log_gamma(n - k + ONE))
-
-
-def _polygamma(order: Value, x: Value) -> Value:
-    if order.value.shape or order.value not in range(10):
-        raise Unchecked("The order of `polygamma` is a small whole number.")
-    positive = Value(np.where(x.value > 0, x.value, np.nan), x.error)
-    return _smooth(lambda at: scipy.special.polygamma(int(order.value), at), floor=1)(positive)
-
-
-FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "exp": exp,
-    "log": log,
-    "sqrt": lambda x: x**HALF,
-    "abs": lambda x: Value(abs(x.value), x.error, x.log),
-    "sign": _smooth(np.sign),
-    "max": lambda a, b: Value(np.maximum(a.value, b.value), a.error + b.error),
-    "min": lambda a, b: Value(np.minimum(a.value, b.value), a.error + b.error),
-    **{name: _smooth(getattr(np, name)) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    "atan": _smooth(np.arctan),
-    "erf": _smooth(lambda x: scipy.special.erf(x)),
-    "sigmoid": lambda x: ONE / (ONE + exp(-x)),
-    "loggamma": log_gamma,
-    "gamma": lambda x: exp(log_gamma(x)),
-    "factorial": lambda x: exp(log_gamma(x + ONE)),
-    "beta": lambda *alpha: exp(log_beta(*alpha)),
-    "binom": _binomial,
-    "digamma": lambda x: _polygamma(ZERO, x),
-    "trigamma": lambda x: _polygamma(ONE, x),
-    "polygamma": _polygamma,
-}
-KINKED = ("abs", "sign", "max", "min")
 CONSTANTS = {"pi": Value(np.pi, ROUNDING * np.pi), "e": exp(ONE)}

@@ -1,1 +1,1 @@
-"""Stage 6: what a student is told about a wrong answer."""
+"""Stage 6: what a student is told. report.py is for a derivation, and formulas.py a formula."""

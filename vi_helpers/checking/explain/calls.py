@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from vi_helpers.checking.explain.patterns import describe_shape, name_entry
-from vi_helpers.checking.kinds.calling import Layout
+
+Layout = list[int] | dict[str, Any]  # an array's shape, or the layouts of a tuple's "items"
 
 MOST_SHOWN = 24  # entries of one array
 

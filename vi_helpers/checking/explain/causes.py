@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from vi_helpers.checking.compare import relations
 from vi_helpers.checking.compare.lines import Refutation
 from vi_helpers.checking.compare.step_tester import Failure, Step
+from vi_helpers.checking.evaluate import matrices, relations
 from vi_helpers.checking.evaluate.values import Value
 from vi_helpers.checking.explain.patterns import describe_entries, describe_shape
 from vi_helpers.checking.locate.search import MOST_PLACES, Slip, slips_in
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tree import Unchecked
 
 MOST_VALUES_QUOTED = 8
@@ -19,14 +18,14 @@ REVERSED = {"≤": "≥", "≥": "≤", "<": ">", ">": "<"}
 
 def places_of(refutation: Refutation, text: str, either_side: bool) -> list[Slip]:
     """A row with its own left side may have slipped on either side."""
-    step, setting = refutation.step, refutation.setting
+    step, tester = refutation.step, refutation.tester
     if refutation.backwards or refutation.failure.kind != "value":
         return []
-    slips = slips_in(step, setting, text)
+    slips = slips_in(step, tester, text)
     is_a_name = step.before.bare.kind in ("symbol", "call")
     is_a_value = step.after.bare.kind == "number" and step.after.bare.key != "0"
     if either_side and not is_a_name and not is_a_value:  # many a left side has that value
-        slips = slips_in(Step(step.after, step.relation, step.before), setting, text) + slips
+        slips = slips_in(Step(step.after, step.relation, step.before), tester, text) + slips
     return slips if len(slips) <= MOST_PLACES else []
 
 
@@ -37,26 +36,26 @@ def evidence(refutation: Refutation) -> str:
         shapes = [describe_shape([size for size in x if size != 1]) for x in (after, before)]
         return "It is {}, after {}.".format(*shapes)
     if step.is_paired:
-        names = " or ".join(f"`{name}`" for name in sorted(refutation.setting.varied))
+        names = " or ".join(f"`{name}`" for name in sorted(refutation.tester.varied))
         part = "factor" if step.relation == "∝" else "term"
         return f"The two sides differ by a {part} that depends on {names}."
-    world = int(np.argmax(failure.where.reshape(-1)))
+    sample = int(np.argmax(failure.where.reshape(-1)))
     if failure.kind == "undefined":
         return (
-            f"{_with_values(failure, world)} this takes the log or the root of a negative number. "
+            f"{_with_values(failure, sample)} this takes the log or the root of a negative number. "
             "If a symbol is positive, say so in `given`, as in `s > 0`."
         )
     if matrices.is_matrix(failure.after.value) or matrices.is_matrix(failure.before.value):
         return _entries(failure)
-    left, right = _apart(*(_at(side.value, world) for side in (failure.before, failure.after)))
+    left, right = _apart(*(_at(side.value, sample) for side in (failure.before, failure.after)))
     turned = " It holds the other way round." if _holds_reversed(refutation) else ""
     sides = f"the left side is {left} and the right side is {right}"
-    return f"{_with_values(failure, world)} {sides}.{turned}"
+    return f"{_with_values(failure, sample)} {sides}.{turned}"
 
 
-def _at(x: Value, world: int) -> float:
+def _at(x: Value, sample: int) -> float:
     values, errors = (np.ravel(each) for each in np.broadcast_arrays(x.value, x.error))
-    place = min(world, len(values) - 1)
+    place = min(sample, len(values) - 1)
     return 0.0 if abs(values[place]) <= errors[place] else float(values[place])
 
 
@@ -66,16 +65,16 @@ def _apart(a: float, b: float) -> tuple[str, str]:
     return f"{a:.{digits}g}", f"{b:.{digits}g}"
 
 
-def _with_values(failure: Failure, world: int) -> str:
-    before, after = failure.before.run, failure.after.run
-    names, worlds = sorted(before.read | after.read), after.worlds
+def _with_values(failure: Failure, sample: int) -> str:
+    before, after = failure.before.context, failure.after.context
+    names, samples = sorted(before.read | after.read), after.samples
     if "arbitrary" in before.features | after.features:
         return "With a random choice of what is arbitrary here,"
     if len(names) > MOST_VALUES_QUOTED:
         return "With random values for the symbols,"
-    values = [f"{name} = {_at(worlds.value_of(name), world):.4g}" for name in names]
+    values = [f"{name} = {_at(samples.value_of(name), sample):.4g}" for name in names]
     values += [
-        f"{name} = {size}" for name, size in worlds.indices.items() if name in worlds.plan.sizes
+        f"{name} = {size}" for name, size in samples.indices.items() if name in samples.plan.sizes
     ]
     return f"With {', '.join(values)}," if values else "Here"
 
@@ -84,7 +83,7 @@ def _entries(failure: Failure) -> str:
     lefts, rights = (matrices.entries(x.value) for x in (failure.before, failure.after))
     if len(lefts) != len(rights):
         return "Not every entry is 0."
-    possible = failure.after.run.worlds.possible
+    possible = failure.after.context.samples.possible
     differs = [relations.truth(a, "=", b).no & possible for a, b in zip(lefts, rights, strict=True)]
     shape = [size for size in matrices.shape_of(failure.after.value) if size != 1]
     return describe_entries([k for k, where in enumerate(differs) if where.any()], shape)
@@ -94,6 +93,6 @@ def _holds_reversed(refutation: Refutation) -> bool:
     if not (relation := REVERSED.get(refutation.step.relation)):
         return False
     try:
-        return not refutation.setting.failure_of(replace(refutation.step, relation=relation))
+        return not refutation.tester.failure_of(replace(refutation.step, relation=relation))
     except Unchecked:
         return False

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vi_helpers.checking.locate.edits import Kind
 from vi_helpers.checking.locate.search import Slip
+from vi_helpers.checking.locate.usual_slips import UsualSlip
 from vi_helpers.checking.parse.tree import Node, quoted
 
 OF_A_PART: dict[Kind, str] = {
@@ -24,14 +25,30 @@ OF_THE_WHOLE: dict[Kind, str] = {
     "missing": "a term is missing",
     "factor": "the whole of it lacks a factor, or has one too many",
 }
+OF_A_USUAL_SLIP = {
+    "reversed KL": (
+        "A KL is a mean under its first argument. Under which distribution is the ELBO's mean?"
+    ),
+    "no average": "Something here still depends on a latent variable, so it needs an `E_q[...]`.",
+    "sign": "The sign of {} is wrong.",
+}
+NO_USUAL_SLIP = (
+    "Compare the two sides factor by factor: its sign, its variable, and what it is given."
+)
 
 
-def told(slips: Sequence[Slip], whole: Node | None, text: str) -> str:
+def describe_slips(slips: Sequence[Slip], whole: Node | None, text: str) -> str:
     """Where different changes would each put it right, it says so, and does not choose."""
     clauses = list(dict.fromkeys(_clause(slip, whole, text) for slip in slips))
     if len(clauses) > 1:
         return f"One change would put it right: either {', or '.join(clauses)}."
     return f"One change would put it right: {clauses[0]}." if clauses else ""
+
+
+def describe_usual_slip(slip: UsualSlip | None, text: str) -> str:
+    if not slip:
+        return NO_USUAL_SLIP
+    return OF_A_USUAL_SLIP[slip.kind].format(quoted(text[slip.site.start : slip.site.end]))
 
 
 def is_whole(slip: Slip, whole: Node) -> bool:

@@ -1,10 +1,11 @@
-"""The verdict on a derivation that has been followed."""
+"""The verdict on a derivation whose steps have been checked."""
 
 from vi_helpers.checking.compare.lines import Line, Mark, Working
 from vi_helpers.checking.compare.step_tester import INEQUALITIES
 from vi_helpers.checking.explain.causes import evidence, places_of
-from vi_helpers.checking.explain.messages import boxed, told
+from vi_helpers.checking.explain.messages import boxed, describe_slips, describe_usual_slip
 from vi_helpers.checking.explain.table import table_of
+from vi_helpers.checking.locate.usual_slips import usual_slip_in
 from vi_helpers.checking.verdict import Verdict
 
 NO_STEP = "A derivation needs at least two lines to compare."
@@ -13,12 +14,12 @@ ONLY_DEFINITIONS = (
 )
 
 
-def verdict_on(working: Working, advice: str = "") -> Verdict:
+def verdict_on(working: Working, advice: str = "", only_usual_slips: bool = False) -> Verdict:
     """`advice` is for a row that may have been meant as an assumption."""
     if len(working.lines) < 2 and not any(line.problem and not line.node for line in working.lines):
         return Verdict("blank", NO_STEP)
     for line in working.marked("wrong"):
-        return _wrong(working, line, advice)
+        return _usual_slip(working, line) if only_usual_slips else _wrong(working, line, advice)
     table = table_of(working)
     for line in working.marked("unchecked"):
         assert line.problem
@@ -53,7 +54,7 @@ def _wrong(working: Working, line: Line, advice: str) -> Verdict:
     assert refutation
     has_own_left = before.opens_row and before.number > 1
     slips = places_of(refutation, working.text, either_side=has_own_left)
-    place = told(slips, None if has_own_left else line.node, working.text)
+    place = describe_slips(slips, None if has_own_left else line.node, working.text)
     may_be_assumed = before.opens_row and not before.relation and before.node and not slips
     sentences = [
         _what_fails(working, before, line),
@@ -64,6 +65,16 @@ def _wrong(working: Working, line: Line, advice: str) -> Verdict:
     nodes = [node for each in (before, line) if each.node for node in boxed(slips, each.node)]
     message = " ".join(filter(None, sentences))
     return Verdict("wrong", message, line.number, working=table_of(working, nodes))
+
+
+def _usual_slip(working: Working, line: Line) -> Verdict:
+    assert line.refutation
+    sentences = [
+        f"The step marked ✗ in line {working.typed_line(line.start)} does not hold.",
+        describe_usual_slip(usual_slip_in(line.refutation), working.text),
+        evidence(line.refutation),
+    ]
+    return Verdict("wrong", " ".join(sentences), line.number, working=table_of(working))
 
 
 def _what_fails(working: Working, before: Line, line: Line) -> str:

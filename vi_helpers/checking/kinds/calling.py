@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vi_helpers.checking.explain.calls import Layout
 from vi_helpers.checking.kinds.exercise import Unusable
-
-Layout = list[int] | dict[str, Any]  # an array's shape, or the layouts of a tuple's "items"
 
 MOST_OUTPUTS = 10_000
 MOST_ITEMS = 8  # of a tuple that is shown item by item

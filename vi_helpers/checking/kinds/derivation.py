@@ -1,24 +1,24 @@
 """Exercises whose answer is a whole derivation, typed as text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
-from vi_helpers.checking.compare.chain import WORK, follow
+from vi_helpers.checking.compare.chain import WORK, check_chain
 from vi_helpers.checking.compare.lines import Line, Working
-from vi_helpers.checking.compare.step_tester import INEQUALITIES, Setting, Step
+from vi_helpers.checking.compare.step_tester import INEQUALITIES, Step, StepTester
 from vi_helpers.checking.evaluate.scope import Budget
 from vi_helpers.checking.explain.report import verdict_on
 from vi_helpers.checking.explain.table import table_of
+from vi_helpers.checking.kinds.containers import is_blank
 from vi_helpers.checking.kinds.exercise import BLANK, Checked, Observation, Unusable
-from vi_helpers.checking.parse.answers import is_blank
+from vi_helpers.checking.kinds.steps import keys_of
 from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.checking.parse.tokens import LONGEST_TEXT, tokens_of
 from vi_helpers.checking.parse.tree import Node, Unchecked, quoted
 from vi_helpers.checking.resolve.givens import Givens, read_givens
-from vi_helpers.checking.steps import keys_of
 from vi_helpers.checking.verdict import Verdict
 
 NOT_TEXT = 'Give the derivation as text, between `r"""` and `"""`.'
@@ -28,6 +28,16 @@ NO_WORKING = "But it is the result alone. A reader will want to see how you reac
 UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
 
 
+@dataclass(frozen=True)
+class Density:
+    """One argument of a KL, such as q(z | x). `quoted` is as it was typed, ready for a message."""
+
+    name: str
+    of: list[str]
+    given: list[str]
+    quoted: str
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Derivation(Checked):
     """From `start` to `end`, with `given` as in `check_steps`. All are text in the notation.
@@ -35,6 +45,10 @@ class Derivation(Checked):
     It passes when every step holds, and it ends with `end`, in as closed a form. So it
     certifies that no step is false, and not that the working is complete. For a bound,
     `relation` is the sign between `start` and `end`.
+
+    `check_kl` is given the two arguments of each KL in the result. It returns what is wrong with
+    them, to follow the words "Line 3 has", or "". Pass `only_usual_slips` if the steps average
+    over three or more arbitrary densities, where trying every small change takes ten seconds.
     """
 
     start: str
@@ -42,6 +56,8 @@ class Derivation(Checked):
     given: Sequence[str] = ()
     up_to_constant_in: Sequence[str] = ()
     relation: str = "="
+    check_kl: Callable[[Density, Density], str] | None = None
+    only_usual_slips: bool = False
 
     @cached_property
     def _givens(self) -> Givens:
@@ -67,8 +83,8 @@ class Derivation(Checked):
     def _judge(self, seen: Observation, seed: int) -> Verdict:
         try:
             text = self._with_its_start(str(seen["derivation"]))
-            working = follow(text, self._givens, self._varied, self._ends, may_assume=False)
-            verdict = verdict_on(working, NOTHING_ASSUMED)
+            working = check_chain(text, self._givens, self._varied, self._ends, may_assume=False)
+            verdict = verdict_on(working, NOTHING_ASSUMED, self.only_usual_slips)
             if verdict.status != "correct":
                 return verdict
             if unfinished := self._what_is_left(working):
@@ -111,9 +127,9 @@ class Derivation(Checked):
     def _not_the_result(self, line: Line, working: Working) -> str:
         assert line.node
         end, where = self._ends[1], f"Line {working.typed_line(line.start)}"
-        setting = Setting(working.givens, [*self._ends, line.node], Budget(WORK), self._varied)
+        tester = StepTester(working.givens, [*self._ends, line.node], Budget(WORK), self._varied)
         try:
-            if setting.failure_of(Step(end, "= + const" if self._varied else "=", line.node)):
+            if tester.failure_of(Step(end, "= + const" if self._varied else "=", line.node)):
                 return self._absent
         except Unchecked:
             if line is working.lines[-1]:
@@ -128,7 +144,21 @@ class Derivation(Checked):
                 return f"{where} still has {quoted(working.text[node.start : node.end])}."
         if "density" in allowed - used:
             return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
+        objection = self._objection_to_a_kl(line.node, working.text)
+        return f"{where} has {objection}" if objection else ""
+
+    def _objection_to_a_kl(self, result: Node, text: str) -> str:
+        for node in result.walk():
+            if node.kind == "KL" and self.check_kl:
+                q, p = (_density(mark.bare, text) for mark in node.marks)
+                if objection := self.check_kl(q, p):
+                    return objection
         return ""
+
+
+def _density(node: Node, text: str) -> Density:
+    of, given = ([part.key for part in parts] for parts in (node.args, node.marks))
+    return Density(node.name, of, given, quoted(text[node.start : node.end]))
 
 
 def _last_equal(row: list[Line]) -> Line:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
-from vi_helpers.checking.parse.answers import flatten
+from vi_helpers.checking.kinds.containers import flatten
 
 Option = TypeVar("Option")
 

@@ -1,8 +1,7 @@
 """The answer to one part of a problem, which may come with a label in front of it."""
 
+import math
 from dataclasses import dataclass
-
-import sympy as sp
 
 from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.kinds.formula import Formula
@@ -14,6 +13,7 @@ OTHER_LABEL = (
     "The value alone, with no name in front, would leave no doubt."
 )
 REMAINDER = "I cannot evaluate a remainder such as O(ρ³). Give only the terms that you keep."
+POLYGAMMAS = ("digamma", "trigamma", "polygamma")
 EULER = "If γ is Euler's constant, I cannot evaluate it. Leave ψ in your answer instead."
 
 
@@ -24,8 +24,8 @@ class ExamFormula(Formula):
     def _observe(self, answer: object, seed: int) -> Observation:
         if not isinstance(answer, str):
             return super()._observe(answer, seed)
-        size = len(self._formulas[0].entries)
-        value = unlabelled(answer, self.question, size, self._vocabulary)
+        size = math.prod(self.right.shape)
+        value = unlabelled(answer, self.question, size, self.vocabulary)
         return super()._observe(value.text, seed) | {"as_asked": value.as_asked}
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
@@ -36,7 +36,7 @@ class ExamFormula(Formula):
             return Verdict("unchecked", OTHER_LABEL)
         if "O" in seen["symbols"]:
             return Verdict("unchecked", REMAINDER)
-        has_digamma = any(entry.has(sp.polygamma) for entry in self._formulas[0].entries)
+        has_digamma = any(node.name in POLYGAMMAS for node in self.right.tree.walk())
         if has_digamma and "gamma" in seen["symbols"]:
             return Verdict("unchecked", EULER)
         return verdict

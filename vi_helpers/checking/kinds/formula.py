@@ -1,22 +1,23 @@
 """Exercises whose answer is a number, a formula, or a matrix of them, in SymPy or as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.equivalence import FEW, Points, Table, is_printable, name_of
-from vi_helpers.checking.explain.formulas import Attempt, Explanation, about_symbols, explain
+from vi_helpers.checking.compare.formulas import FormulaTester
+from vi_helpers.checking.explain.formulas import about_symbols, explain
 from vi_helpers.checking.explain.patterns import describe_shape
 from vi_helpers.checking.kinds.exercise import Checked, Mistake, Observation, Unusable
-from vi_helpers.checking.mp_evaluate import Number, mp
-from vi_helpers.checking.parse.answers import Expressions, read
-from vi_helpers.checking.parse.from_sympy import vocabulary_of
-from vi_helpers.checking.parse.grammar import parse_text
-from vi_helpers.checking.parse.thresholds import threshold_in
+from vi_helpers.checking.kinds.reading import ParsedFormula, TextFormula, read
+from vi_helpers.checking.kinds.thresholds import threshold_in
+from vi_helpers.checking.parse.from_sympy import name_of, vocabulary_of
+from vi_helpers.checking.parse.tree import Node, Unchecked
 from vi_helpers.checking.parse.vocabulary import Vocabulary
+from vi_helpers.checking.resolve.assumptions import givens_of, keys_among
 from vi_helpers.checking.resolve.givens import has_const
 from vi_helpers.checking.verdict import Verdict
 
@@ -24,7 +25,9 @@ UNRECOGNISED = (
     "This differs from the answer, and I found no one slip that explains it. "
     "`check_steps` can find the line of your working where it goes wrong."
 )
-TOO_FEW_POINTS = "I could not compute this at enough points. Work it out, and give the result."
+NO_FREE_CONSTANT = "This answer has no free constant. Write out what `const` stands for."
+SEVERAL_MISTAKES = "More than one slip gives this result. It may be any of these:"
+N_VALUES = 6  # enough to tell one draw's answer from another's
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,110 +35,110 @@ class Formula(Checked):
     """The assumptions on the symbols of `answer` are the domain on which a formula must match.
 
     If the answer is a threshold, `inequality` has it as its right side, and is accepted too.
+    `rewrite_text` is applied to whatever is typed as text, to allow for other spellings.
     """
 
     answer: Any
     mistakes: Sequence[Mistake] = ()
     up_to_constant_in: Sequence[sp.Symbol] = ()
     inequality: sp.Rel | None = None
+    rewrite_text: Callable[[str], str] | None = None
 
     @cached_property
-    def _formulas(self) -> list[Expressions]:
-        """The answer, and then each mistake."""
-        return [read(self.answer), *(read(mistake.answer) for mistake in self.mistakes)]
+    def right(self) -> ParsedFormula:
+        return read(self.answer)
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return vocabulary_of(symbol for formula in self._formulas for symbol in formula.symbols)
+    def _wrong(self) -> list[ParsedFormula]:
+        return [read(mistake.answer) for mistake in self.mistakes]
+
+    @cached_property
+    def symbols(self) -> frozenset[sp.Symbol]:
+        """Those in the answer or in any known mistake."""
+        return self.right.symbols.union(*(formula.symbols for formula in self._wrong))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.symbols)
 
     def _observe(self, answer: object, seed: int) -> Observation:
+        if self.rewrite_text:
+            answer = _rewritten(answer, self.rewrite_text)
         if self.inequality is not None:
-            answer = threshold_in(answer, self.inequality, self._vocabulary)
-        formula = read(answer, self._vocabulary)
-        if formula.typed and not self.up_to_constant_in:
-            self._refuse_const(formula.typed)
-        table = _points(self, seed, tuple(formula.scales)).table(formula)
-        shown = formula.shown() if formula.typed or is_printable(table) else {}
+            answer = threshold_in(answer, self.inequality, self.vocabulary)
+        formula = read(answer, self.vocabulary)
+        if has_const(formula.tree) and not self.up_to_constant_in:
+            raise Unusable(NO_FREE_CONSTANT)
         return {
+            "written": formula.written,
+            "declared": sorted(formula.vocabulary.symbols),
             "shape": list(formula.shape),
             "symbols": sorted(map(str, formula.symbols)),
-            "scales": formula.scales,
-            "rounded": formula.is_rounded,
-            "values": [[[str(value.real), str(value.imag)] for value in row] for row in table],
-            "written": formula.written if shown else "",
-            **shown,
+            **formula.shown(),
         }
 
-    def _refuse_const(self, text: str) -> None:
-        if has_const(parse_text(text, self._vocabulary)):
-            raise Unusable("This answer has no free constant. Write out what `const` stands for.")
-
     def _judge(self, seen: Observation, seed: int) -> Verdict:
-        got, shape = _table_in(seen), tuple(seen["shape"])
-        matches = (self._matches(seen, got, seed, k) for k in range(len(self._formulas)))
-        is_right = next(matches)
-        if is_right is None:
-            return Verdict("unchecked", TOO_FEW_POINTS)
-        if is_right:
-            return Verdict("correct", self.remark)
-        for mistake, is_made in zip(self.mistakes, matches, strict=True):
-            if is_made:
-                return mistake.verdict()
-        right = self._formulas[0]
-        if shape != right.shape:
-            why = f"This is {describe_shape(shape)}; it should be {describe_shape(right.shape)}."
-            return Verdict("wrong", why)
-        explanation = self._explain(seen, seed)
-        wanted = {name_of(symbol): str(symbol) for symbol in right.symbols}
-        used = {wanted.get(name_of(name), name) for name in seen["symbols"]}
-        why = f"{explanation.why} {about_symbols(used, set(wanted.values()))}".strip()
+        attempt = _formula_in(seen)
+        try:
+            tester = self._tester([attempt.tree, self.right.tree], seed)
+            if _matches(attempt, self.right, tester):
+                return Verdict("correct", self.remark)
+            if causes := self._known_causes(attempt, seed):
+                why = "\n• ".join([SEVERAL_MISTAKES, *causes]) if causes[1:] else causes[0]
+                return Verdict("wrong", why, known_mistake=True)
+            return self._unknown_mistake(attempt, tester)
+        except Unchecked as problem:
+            return Verdict("unchecked", problem.placed_in(attempt.written))
+
+    def _tester(self, trees: list[Node], seed: int) -> FormulaTester:
+        varied = keys_among(self.up_to_constant_in, self.symbols)
+        return FormulaTester(trees, givens_of(self.symbols, trees), varied, seed)
+
+    def _known_causes(self, attempt: TextFormula, seed: int) -> list[str]:
+        """With some of a problem's numbers, two mistakes give the same result."""
+        tester = self._tester([attempt.tree, *(formula.tree for formula in self._wrong)], seed)
+        causes = []
+        for mistake, formula in zip(self.mistakes, self._wrong, strict=True):
+            with suppress(Unchecked):
+                if _matches(attempt, formula, tester):
+                    causes.append(mistake.why)
+        return list(dict.fromkeys(causes))
+
+    def _unknown_mistake(self, attempt: TextFormula, tester: FormulaTester) -> Verdict:
+        if attempt.shape != self.right.shape:
+            got, wanted = map(describe_shape, (attempt.shape, self.right.shape))
+            return Verdict("wrong", f"This is {got}; it should be {wanted}.")
+        explanation = explain(attempt, self.right.tree, tester)
+        needed = {name_of(symbol): str(symbol) for symbol in self.right.symbols}
+        used = {needed.get(name_of(symbol), str(symbol)) for symbol in attempt.symbols}
+        why = f"{explanation.why} {about_symbols(used, set(needed.values()))}".strip()
         return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
-
-    def _matches(self, seen: Observation, got: Table, seed: int, index: int) -> bool | None:
-        """A few points settle it for constants, and for most formulas that differ."""
-        formula, scales = self._formulas[index], tuple(seen["scales"])
-        if formula.shape != tuple(seen["shape"]):
-            return False
-        points, rounded = _points(self, seed, scales), seen["rounded"] or formula.is_rounded
-        few = got[:FEW], _table(self, seed, scales, index, FEW)
-        if not formula.symbols and not seen["symbols"]:
-            return points.equal(*few, rounded)
-        if points.tell_apart(*few, rounded):
-            return False
-        return points.equal(got, _table(self, seed, scales, index), rounded)
-
-    def _explain(self, seen: Observation, seed: int) -> Explanation:
-        scales = tuple(seen["scales"])
-        points, want = _points(self, seed, scales), _table(self, seed, scales, 0)
-        vocabulary = vocabulary_of(map(sp.Symbol, seen["symbols"]))
-        attempt = Attempt(seen["written"], vocabulary, _table_in(seen), seen["rounded"])
-        return explain(attempt, self._formulas[0], want, points)
 
     def samples(self, seed: int, seen: Observation | None = None) -> list[float]:
         """A few values of what was seen, or of the answer, at points that other formulas share."""
-        points = _points(self, seed, ())
-        table = _table_in(seen)[:FEW] if seen else _table(self, seed, (), 0, FEW)
-        return [float(value.real) for row in points.comparable(table, table)[0] for value in row]
+        formula = _formula_in(seen) if seen else self.right
+        try:
+            givens = givens_of(self.symbols, [formula.tree])
+            varied = keys_among(self.up_to_constant_in, self.symbols)
+            values = FormulaTester([], givens, varied, seed).everyday_values(formula.tree)
+        except Unchecked:
+            return []
+        return values[:N_VALUES].ravel().tolist()
 
 
-def _table_in(seen: Observation) -> Table:
-    return [[_number(*parts) for parts in row] for row in seen["values"]]
+def _rewritten(answer: object, rewrite: Callable[[str], str]) -> object:
+    if isinstance(answer, list | tuple):
+        return [rewrite(entry) if isinstance(entry, str) else entry for entry in answer]
+    return rewrite(answer) if isinstance(answer, str) else answer
 
 
-@lru_cache(maxsize=4096)
-def _number(real: str, imaginary: str) -> Number:
-    """A constant entry is the same in every row."""
-    return mp.mpc(real, imaginary)
+def _formula_in(seen: Observation) -> TextFormula:
+    vocabulary = Vocabulary(symbols=frozenset(filter(None, seen["declared"])))
+    symbols = frozenset(map(sp.Symbol, seen["symbols"]))
+    return TextFormula(seen["written"], vocabulary, tuple(seen["shape"]), symbols)
 
 
-@lru_cache(maxsize=256)
-def _points(exercise: Formula, seed: int, scales: tuple[float, ...]) -> Points:
-    return Points.among(exercise._formulas, exercise.up_to_constant_in, seed, scales)
-
-
-@lru_cache(maxsize=1024)
-def _table(
-    exercise: Formula, seed: int, scales: tuple[float, ...], index: int, count: int = 0
-) -> Table:
-    """The values of the answer, whose `index` is 0, or of one of the mistakes."""
-    return _points(exercise, seed, scales).table(exercise._formulas[index], count)
+def _matches(attempt: ParsedFormula, reference: ParsedFormula, tester: FormulaTester) -> bool:
+    if attempt.shape != reference.shape:
+        return False
+    return tester.compare(reference.tree, attempt.tree).is_equal()

@@ -45,6 +45,9 @@ class Function(Checked):
     The answer returns a number, an array, or a tuple of them. `rebuilds` lists the library's
     functions that do the same job, which an answer may not call. `keeps` names the arguments that
     it may not change in place, and says what each is, as in `{"C0": "its prior"}`.
+
+    `extra_check` is for what the numbers cannot show. It is given the student's function, and
+    returns what is wrong with it, or "". That is told once the numbers are right.
     """
 
     answer: Callable[..., Any]
@@ -52,6 +55,7 @@ class Function(Checked):
     mistakes: Sequence[Mistake] = ()
     rebuilds: Sequence[Callable[..., Any]] = ()
     keeps: Mapping[str, str] = field(default_factory=dict)
+    extra_check: Callable[[Any], str] | None = None
 
     def _cases(self, seed: int) -> list[Case]:
         cases = list(self.inputs(np.random.default_rng(seed)))
@@ -114,7 +118,9 @@ class Function(Checked):
                 raise Unusable(message, status, problem.raised) from None
             if borrowed:
                 return {"borrowed": min(borrowed)}
-        return {"outputs": outputs}
+        with quietly():
+            objection = self.extra_check(answer) if self.extra_check else ""
+        return {"outputs": outputs, "objection": objection}
 
     def _never_returns(self, answer: Any, seed: int) -> bool:
         """Whether it is unwritten, and not just short of a `return` on one branch."""
@@ -133,7 +139,7 @@ class Function(Checked):
         agreed = [self._agree(*pair) for pair in zip(got, want, strict=True)]
         changes = self._changes(got)
         if all(agreed):
-            return Verdict("wrong", changes) if changes else Verdict("correct", self.remark)
+            return self._with_right_numbers(changes, str(seen["objection"]))
         if mistake := self._known_mistake(got, seed):
             return mistake.verdict()
         first = agreed.index(False)
@@ -147,6 +153,13 @@ class Function(Checked):
             changes,
         ]
         return Verdict("wrong", "\n".join(filter(None, lines)))
+
+    def _with_right_numbers(self, changes: str, objection: str) -> Verdict:
+        if changes:
+            return Verdict("wrong", changes)
+        if objection:
+            return Verdict("wrong", objection, known_mistake=True)
+        return Verdict("correct", self.remark)
 
     def _agree(self, got: Output, want: Output) -> bool:
         return _same(got, want)

@@ -10,11 +10,10 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.equivalence import FEW, Points
 from vi_helpers.checking.kinds.exam_formula import ExamFormula
 from vi_helpers.checking.kinds.exercise import Mistake
 from vi_helpers.checking.kinds.formula import Formula
-from vi_helpers.checking.parse.answers import Typesetter, read
+from vi_helpers.checking.kinds.reading import Typesetter
 from vi_helpers.checking.verdict import CourseError
 
 GAP = re.compile(r"<<(\()?(\w+)\)?>>")
@@ -40,37 +39,12 @@ class Part:
             "part",
             question=self.question,
             answer=self.answer,
-            mistakes=self._telling_mistakes(),
+            mistakes=self.mistakes,
             hints=self.hints,
             points=self.points,
             up_to_constant_in=self.up_to_constant_in,
             inequality=self.inequality,
         )
-
-    def _telling_mistakes(self) -> list[Mistake]:
-        """With some numbers a slip does no harm, or two slips give the same result."""
-        formulas = [read(self.answer), *(read(mistake.answer) for mistake in self.mistakes)]
-        points = Points.among(formulas, self.up_to_constant_in, seed=0)
-        tables = [points.table(formula, FEW) for formula in formulas]
-
-        def are_equal(i: int, j: int) -> bool:
-            is_alike = formulas[i].shape == formulas[j].shape
-            return is_alike and bool(points.equal(tables[i], tables[j]))
-
-        causes: dict[int, list[str]] = {}  # by the first formula with that value
-        for j, mistake in enumerate(self.mistakes, start=1):
-            first = next((i for i in range(j) if are_equal(i, j)), j)
-            causes.setdefault(first, []).append(mistake.why)
-        return [
-            Mistake(self.mistakes[j - 1].answer, _any_of(why)) for j, why in causes.items() if j
-        ]
-
-
-def _any_of(causes: list[str]) -> str:
-    causes = list(dict.fromkeys(causes))
-    if len(causes) == 1:
-        return causes[0]
-    return "\n• ".join(["More than one slip gives this result. It may be any of these:", *causes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +69,7 @@ class Problem:
     @cached_property
     def symbols(self) -> set[sp.Symbol]:
         """Those in any answer or known mistake."""
-        formulas = [part.answer for part in self.parts]
-        formulas += [mistake.answer for part in self.parts for mistake in part.mistakes]
-        return {symbol for formula in formulas for symbol in read(formula).symbols}
+        return {symbol for part in self.by_letter.values() for symbol in part.formula.symbols}
 
     @property
     def introduction(self) -> str:

@@ -1,1 +1,1 @@
-"""Finding the place of a slip: the part of an expression that one small change would put right."""
+"""Stage 5: the place of a slip, which is the part that one small change would put right."""

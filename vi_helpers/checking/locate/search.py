@@ -1,4 +1,4 @@
-"""Trying every single change in a few worlds, and confirming each hit in all of them."""
+"""Trying every single change in a few samples, and confirming each hit in all of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,13 +6,12 @@ from typing import get_args
 
 import numpy as np
 
-from vi_helpers.checking.compare import relations
-from vi_helpers.checking.compare.step_tester import FEW_WORLDS, Setting, Step
+from vi_helpers.checking.compare.step_tester import FEW_SAMPLES, Step, StepTester
+from vi_helpers.checking.evaluate import matrices, relations
 from vi_helpers.checking.evaluate.expressions import evaluate, value_in
-from vi_helpers.checking.evaluate.scope import Budget, Quantity, Run
+from vi_helpers.checking.evaluate.scope import Budget, Context, Quantity
 from vi_helpers.checking.locate.brackets import rebracketed
 from vi_helpers.checking.locate.edits import Kind, edits_of
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.tokens import tokens_of
 from vi_helpers.checking.parse.tree import Node, Unchecked
 
@@ -33,12 +32,12 @@ class Slip:
         return other.start <= self.start and self.end <= other.end
 
 
-def slips_in(step: Step, setting: Setting, text: str) -> list[Slip]:
+def slips_in(step: Step, tester: StepTester, text: str) -> list[Slip]:
     """The places in `step.after`, which was read from `text`, where one change makes it hold."""
     if step.relation not in ("=", "= + const", "∝") or len(list(step.after.walk())) > MOST_NODES:
         return []
     try:
-        search = _Search(step, replace(setting, budget=Budget(WORK)))
+        search = _Search(step, replace(tester, budget=Budget(WORK)))
         if search.holds(step.after):
             return []
         found = list(search.by_edits())
@@ -69,12 +68,12 @@ def _most_telling(found: list[Slip]) -> list[Slip]:
 
 
 class _Search:
-    def __init__(self, step: Step, setting: Setting) -> None:
-        self.step, self.setting = step, setting
-        self.worlds = setting.a_few_worlds()
-        wanted = evaluate(step.before, self.worlds, setting.budget)
-        written = evaluate(step.after, self.worlds, setting.budget)
-        self.level = written.run.level
+    def __init__(self, step: Step, tester: StepTester) -> None:
+        self.step, self.tester = step, tester
+        self.samples = tester.a_few_samples()
+        wanted = evaluate(step.before, self.samples, tester.budget)
+        written = evaluate(step.after, self.samples, tester.budget)
+        self.level = written.context.level
         self.wanted = self.contrasted(wanted.value)
         self.cache: dict[Node, Quantity] = {}
 
@@ -87,7 +86,7 @@ class _Search:
                 yield Slip(edit.kind, edit.site.start, edit.site.end, edit.site)
 
     def by_brackets(self, text: str) -> Iterator[Slip]:
-        wrong, vocabulary = self.step.after, self.setting.givens.vocabulary
+        wrong, vocabulary = self.step.after, self.tester.givens.vocabulary
         tokens = [x for x in tokens_of(text, vocabulary) if wrong.start <= x.start < wrong.end]
         tokens = [token for token in tokens if token.kind != "break"]
         for reading, start, end in rebracketed(tokens, vocabulary):
@@ -98,16 +97,16 @@ class _Search:
         entries = matrices.entries(value)
         if self.step.is_paired:
             contrast = relations.ratio if self.step.relation == "∝" else relations.change
-            entries = [contrast(entry, self.worlds.plan.count) for entry in entries]
+            entries = [contrast(entry, self.samples.plan.count) for entry in entries]
         return [entry.value for entry in entries]
 
     def near(self, tree: Node) -> list[int]:
-        """The alternatives in the tree that come near to what is wanted, in most worlds."""
+        """The alternatives in the tree that come near to what is wanted, in most samples."""
         try:
-            run = Run(self.worlds, self.setting.budget, self.level, self.cache)
-            got = self.contrasted(value_in(run, tree))
+            context = Context(self.samples, self.tester.budget, self.level, self.cache)
+            got = self.contrasted(value_in(context, tree))
         except Unchecked:
-            if self.setting.budget.left < 0:
+            if self.tester.budget.left < 0:
                 raise
             return []
         if len(got) != len(self.wanted):
@@ -115,7 +114,7 @@ class _Search:
         with np.errstate(all="ignore"):
             pairs = zip(got, self.wanted, strict=True)
             close = [np.isclose(a, b, rtol=NEAR, atol=NEAR**2) for a, b in pairs]
-        asked = (self.worlds.possible & ~self.worlds.far)[:FEW_WORLDS]
+        asked = (self.samples.possible & ~self.samples.far)[:FEW_SAMPLES]
         for wanted in self.wanted:
             asked = asked & np.isfinite(wanted).reshape(-1)
         agreeing = np.all(np.broadcast_arrays(asked, *close), axis=0)
@@ -123,8 +122,8 @@ class _Search:
 
     def holds(self, mended: Node) -> bool:
         try:
-            return self.setting.failure_of(replace(self.step, after=mended)) is None
+            return self.tester.failure_of(replace(self.step, after=mended)) is None
         except Unchecked:
-            if self.setting.budget.left < 0:
+            if self.tester.budget.left < 0:
                 raise
             return False

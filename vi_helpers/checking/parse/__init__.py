@@ -1,1 +1,5 @@
-"""Reading mathematics, in LaTeX or typed plainly, into trees. No text is ever run as Python."""
+"""Stage 1: reading mathematics, in LaTeX, typed plainly or in SymPy, into a tree.
+
+vocabulary.py lists every word and sign. Text passes through tokens.py and then grammar.py, and is
+never run as Python.
+"""

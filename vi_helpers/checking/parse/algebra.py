@@ -238,10 +238,13 @@ class Algebra(Cursor):
         power = self.exponent() if self.skip("^") else None  # cos²(x)
         if power and power.bare.kind != "number":
             raise Unchecked("Put this power after the function's bracket.", power.start, power.end)
-        if FUNCTIONS[token.text] == 2:
-            args = self.arguments(2) if self.at("(") else [self.argument(), self.argument()]
-        else:
+        count = FUNCTIONS[token.text]
+        if count == 1:
             args = [self.argument() if token.text == "sqrt" else self.operand()]
+        elif self.at("("):
+            args = self.arguments(count)
+        else:
+            args = [self.argument() for _ in range(count)]
         node = self.node("function", token.start, *args, name=token.text)
         return self.node("pow", token.start, node, power) if power else node
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 
 from vi_helpers.checking.parse.algebra import CLOSERS, Algebra
-from vi_helpers.checking.parse.tokens import Token, closing, tokens_of
+from vi_helpers.checking.parse.tokens import Token, closing, nesting, tokens_of
 from vi_helpers.checking.parse.tree import NOTHING, Node, Unchecked
 from vi_helpers.checking.parse.vocabulary import ARROWS, LAWS, RELATIONS, Vocabulary
 
@@ -29,12 +30,12 @@ def parse(tokens: list[Token], vocabulary: Vocabulary, any_call: bool = False) -
     return node
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=1024)
 def parse_text(text: str, vocabulary: Vocabulary) -> Node:
     """One expression, which may run over several lines."""
     tokens = [each for each in tokens_of(text, vocabulary) if each.kind != "break" or each.text]
-    for token in tokens:
-        if token.kind == "sign" and token.text in (*RELATIONS, *ARROWS):
+    for token, depth in zip(tokens, accumulate(map(nesting, tokens)), strict=True):
+        if token.kind == "sign" and token.text in (*RELATIONS, *ARROWS) and depth <= 0:
             why = "This is an equation or an inequality. Give only the formula on one side."
             raise Unchecked(why, token.start, token.end)
     return parse(tokens, vocabulary)
@@ -127,7 +128,7 @@ class Grammar(Algebra):
         at_a_point = len(args) == 1 and self.skip(";", "|")
         args += self.listed() if at_a_point else []
         self.expect(")")
-        if len(args) != LAWS[token.text] + at_a_point:
+        if len(args) != len(LAWS[token.text].parameters) + at_a_point:
             why = "Write a distribution as in `N(m, s^2)`, and its density as in `N(z; m, s^2)`."
             raise Unchecked(why, token.start, self.peek(-1).end)
         return self.node("density" if at_a_point else "law", token.start, *args, name=token.text)

@@ -83,7 +83,8 @@ class _Scanner:
     def scan(self) -> Iterator[Token]:
         position = 0
         while found := TOKEN.match(self.text, position):
-            if found.lastgroup == "letters":
+            is_word = found.lastgroup == "sign" and self.word.match(self.text, position)  # θ_ML
+            if found.lastgroup == "letters" or is_word:
                 tokens = self.letters(*found.span())
                 position = tokens[-1].end
             else:

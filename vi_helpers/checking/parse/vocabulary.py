@@ -1,5 +1,6 @@
 """The words and signs of the notation, and each one's other spellings."""
 
+import math
 import unicodedata
 from dataclasses import dataclass
 
@@ -10,15 +11,39 @@ _LETTERS = (
 GREEK = _LETTERS.split()
 ACCENTS = ("bar", "hat", "tilde")
 
-# With how many arguments each takes.
+Bounds = tuple[float, float]
+REAL: Bounds = (-math.inf, math.inf)
+POSITIVE: Bounds = (0, math.inf)
+UNIT: Bounds = (0, 1)
+
+
+@dataclass(frozen=True)
+class Law:
+    """Where a distribution's variable and parameters lie. A `discrete` one is on whole numbers."""
+
+    support: Bounds
+    parameters: tuple[Bounds, ...]
+    discrete: bool = False
+
+
+# With how many arguments each takes. evaluate/functions.py has their values.
 FUNCTIONS = {
-    **dict.fromkeys(["log", "exp", "sqrt", "abs", "sign", "erf", "tr", "det"], 1),
-    **dict.fromkeys(["sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "sigmoid"], 1),
-    **dict.fromkeys(["factorial", "loggamma", "digamma", "trigamma"], 1),
+    **dict.fromkeys(["log", "exp", "sqrt", "abs", "sign", "floor", "ceil", "tr", "det"], 1),
+    **dict.fromkeys(["sin", "cos", "tan", "csc", "sec", "cot", "asin", "acos", "atan"], 1),
+    **dict.fromkeys(["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "sigmoid"], 1),
+    **dict.fromkeys(["erf", "erfc", "factorial", "loggamma", "digamma", "trigamma"], 1),
     **dict.fromkeys(["polygamma", "binom", "max", "min"], 2),
+    "piecewise": 3,
 }
-# With how many parameters each has.
-LAWS = {"N": 2, "Gamma": 2, "InvGamma": 2, "Beta": 2, "Poisson": 1, "Bernoulli": 1}
+# evaluate/distributions.py has their densities.
+LAWS = {
+    "N": Law(REAL, (REAL, POSITIVE)),
+    "Gamma": Law(POSITIVE, (POSITIVE, POSITIVE)),
+    "InvGamma": Law(POSITIVE, (POSITIVE, POSITIVE)),
+    "Beta": Law(UNIT, (POSITIVE, POSITIVE)),
+    "Poisson": Law(POSITIVE, (POSITIVE,), discrete=True),
+    "Bernoulli": Law(UNIT, (UNIT,), discrete=True),
+}
 OPERATORS = ("Var", "cov", "KL", "sum", "prod", "int", "frac", "partial", "nabla", "diag")
 WORDS = {*FUNCTIONS, *OPERATORS, "InvGamma", "Beta", "Poisson", "Bernoulli", "const", "infty"}
 NAMES = {*GREEK, "ELBO"}
@@ -39,6 +64,9 @@ _SPELLINGS = {
     "abs": "Abs",
     "max": "Max",
     "min": "Min",
+    "ceil": "ceiling",
+    "asin": "arcsin",
+    "acos": "arccos",
     "atan": "arctan",
     "tr": "trace Tr",
     "binom": "binomial",

@@ -1,1 +1,1 @@
-"""Stage 2: what each name means, from the givens and from the rows that define one."""
+"""Stage 2: what each name is, from the givens or from what a SymPy symbol assumes."""

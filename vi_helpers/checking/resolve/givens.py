@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.checking.evaluate.distributions import LAWS
-from vi_helpers.checking.evaluate.quadrature import REAL, Bounds
 from vi_helpers.checking.parse.grammar import parse
 from vi_helpers.checking.parse.tokens import KEYWORDS, Token, nesting, tokens_of
 from vi_helpers.checking.parse.tree import NOTHING, Node, Unchecked, apply, factors
-from vi_helpers.checking.parse.vocabulary import ACCENTS, GREEK, RELATIONS, Vocabulary
+from vi_helpers.checking.parse.vocabulary import (
+    ACCENTS,
+    GREEK,
+    LAWS,
+    REAL,
+    RELATIONS,
+    Bounds,
+    Vocabulary,
+)
 
 MOST_GIVENS = 40
 MODEL = "p"  # the distribution that statements with ~ describe

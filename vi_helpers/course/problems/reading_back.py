@@ -3,10 +3,10 @@
 import re
 
 from vi_helpers.checking import Problem, Verdict
-from vi_helpers.checking.equivalence import name_of
 from vi_helpers.checking.explain.patterns import describe_shape
 from vi_helpers.checking.kinds.exercise import Observation
-from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.kinds.reading import read
+from vi_helpers.checking.parse.from_sympy import name_of
 
 READ = "◆ Read, and not judged until it is graded"
 LOOK = "Look at how it was read, and mend it if you meant something else."

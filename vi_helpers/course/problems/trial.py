@@ -10,7 +10,7 @@ from pathlib import Path
 import sympy as sp
 
 from vi_helpers.checking import CourseError, Problem
-from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.kinds.containers import flatten
 from vi_helpers.course.authoring.displays import displays_among, false_arithmetic, tally
 from vi_helpers.course.chapter import described
 from vi_helpers.course.problems.families import Family
@@ -45,8 +45,12 @@ def check_form(family: Family, problem: Problem, place: str) -> None:
     for letter, part in problem.by_letter.items():
         with _blaming(family, f"{place}, part ({letter})"):
             problem.solution(letter)
-            if any(sp.S(entry).has(sp.nan, sp.zoo) for entry in read(part.answer).entries):
+            if any(map(_has_no_value, flatten(part.answer)[0])):
                 raise CourseError("its answer has no value. Is something divided by zero?")
+
+
+def _has_no_value(entry: sp.Expr | str) -> bool:
+    return not isinstance(entry, str) and entry.has(sp.nan, sp.zoo)
 
 
 def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
@@ -56,7 +60,7 @@ def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
     doubts = {}
     for where, (letter, part) in zip(solutions, problem.by_letter.items(), strict=True):
         with _blaming(family, where):
-            _ = part.formula  # which reads its known mistakes
+            _ = part.formula.symbols  # which reads its answer and its known mistakes
             if false := next(false_arithmetic(solutions[where]), ""):
                 raise CourseError(f"its solution says `{false}`, which is false.")
             steps = tally(display for display in displays if display.place == where)

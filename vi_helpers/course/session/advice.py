@@ -9,9 +9,9 @@ from contextlib import suppress
 import sympy as sp
 
 from vi_helpers.checking import Choice, Derivation, Exercise, Formula
-from vi_helpers.checking.equivalence import name_of
 from vi_helpers.checking.kinds.exercise import Unusable
-from vi_helpers.checking.parse.answers import read
+from vi_helpers.checking.kinds.reading import read
+from vi_helpers.checking.parse.from_sympy import name_of
 
 CARET = (
     "In Python `^` is not a power: write `x**2`, not `x^2`. "

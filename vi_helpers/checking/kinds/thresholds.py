@@ -4,8 +4,8 @@ from typing import Any
 
 import sympy as sp
 
+from vi_helpers.checking.kinds.containers import nodes_of
 from vi_helpers.checking.kinds.exercise import Unusable
-from vi_helpers.checking.parse.answers import nodes_of
 from vi_helpers.checking.parse.from_sympy import as_text
 from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.checking.parse.rows import rows_of

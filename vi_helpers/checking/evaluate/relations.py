@@ -1,4 +1,4 @@
-"""Whether two values stand in a relation, in each world: yes, no, or too near to say."""
+"""Whether two values stand in a relation, in each sample: yes, no, or too near to say."""
 
 from typing import NamedTuple
 
@@ -23,10 +23,11 @@ def truth(a: Value, relation: str, b: Value) -> Truth:
         precise = is_noise | (error <= PRECISE * np.maximum(abs(a.value), abs(b.value)))
         computed = np.isfinite(gap + error)
         equal = computed & precise & (abs(gap) <= SAME * error)
-        above, below = computed & (gap > DIFFERENT * error), computed & (-gap > DIFFERENT * error)
+        apart = computed & (abs(gap) > DIFFERENT * error)
+    above, below = apart & (gap.real > 0), apart & (gap.real < 0)
     return {
-        "=": Truth(equal, above | below),
-        "≠": Truth(above | below, equal),
+        "=": Truth(equal, apart),
+        "≠": Truth(apart, equal),
         "≤": Truth(below | equal, above),
         "≥": Truth(above | equal, below),
         "<": Truth(below, above),
@@ -35,7 +36,7 @@ def truth(a: Value, relation: str, b: Value) -> Truth:
 
 
 def change(x: Value, count: int) -> Value:
-    """From each world to its pair, which loses any term that is free of the varied symbols."""
+    """From each sample to its pair, which loses any term that is free of the varied symbols."""
     with np.errstate(all="ignore"):
         return x.part(slice(count // 2, None)) - x.part(slice(count // 2))
 

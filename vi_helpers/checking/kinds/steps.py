@@ -5,16 +5,18 @@ from typing import Any
 
 import sympy as sp
 
-from vi_helpers.checking.compare.chain import follow
+from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.explain.report import verdict_on
+from vi_helpers.checking.kinds.containers import flatten, is_blank, nodes_of
 from vi_helpers.checking.kinds.exercise import BLANK, Unusable
-from vi_helpers.checking.parse import from_sympy
-from vi_helpers.checking.parse.answers import Expressions, flatten, is_blank, nodes_of
+from vi_helpers.checking.kinds.reading import SympyFormula
+from vi_helpers.checking.kinds.sympy_steps import check_formulas
+from vi_helpers.checking.parse.from_sympy import vocabulary_of
 from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.parse.vocabulary import RELATIONS, Vocabulary
+from vi_helpers.checking.resolve.assumptions import signs_of
 from vi_helpers.checking.resolve.givens import read_givens
-from vi_helpers.checking.sympy_steps import check_formulas
 from vi_helpers.checking.verdict import CourseError, Verdict
 
 IF_ASSUMED = "If it is something that you assume, put it in `given`."
@@ -73,7 +75,10 @@ def _as_line(line: Any, symbols: set[sp.Symbol], is_first: bool) -> str:
     entries, shape = flatten(line)
     formulas = [entry for entry in entries if not isinstance(entry, str)]
     symbols.update(node for node in nodes_of(formulas) if isinstance(node, sp.Symbol))
-    text = " ".join(line.split()) if isinstance(line, str) else Expressions(entries, shape).written
+    if isinstance(line, str):
+        text = " ".join(line.split())
+    else:
+        text = SympyFormula(tuple(entries), shape).written
     has_sign = any(sign in text for sign in (*RELATIONS, r"\le", r"\ge")) and isinstance(line, str)
     return text if is_first or has_sign else f"= {text}"
 
@@ -89,10 +94,9 @@ def keys_of(names: Iterable[sp.Symbol | str], vocabulary: Vocabulary) -> frozens
 
 def _check_text(text: str, names: list[Any], given: list[str], symbols: set[sp.Symbol]) -> Verdict:
     symbols |= {name for name in names if isinstance(name, sp.Symbol)}
-    domains = from_sympy.domains_of(symbols)
-    givens = read_givens([*given, *domains], from_sympy.vocabulary_of(symbols))
+    givens = read_givens([*given, *signs_of(symbols)], vocabulary_of(symbols))
     varied = keys_of(names, givens.vocabulary)
-    working = follow(text, givens, varied)
+    working = check_chain(text, givens, varied)
     if absent := working.absent(varied):
         return Verdict("wrong", f"No line contains `{min(absent)}`, so every line is a constant.")
     return verdict_on(working, IF_ASSUMED)

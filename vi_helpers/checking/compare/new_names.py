@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from vi_helpers.checking.compare.step_tester import Setting
+from vi_helpers.checking.compare.step_tester import StepTester
+from vi_helpers.checking.evaluate import matrices
 from vi_helpers.checking.evaluate.names import fits
 from vi_helpers.checking.evaluate.scope import Budget
-from vi_helpers.checking.parse import matrices
 from vi_helpers.checking.parse.grammar import parse
 from vi_helpers.checking.parse.rows import Row
 from vi_helpers.checking.parse.tokens import Token
@@ -86,9 +86,9 @@ class Names:
         whole = replace(left, marks=())
         if not self.givens.defines(whole) or any(mark.kind != "number" for mark in left.marks):
             return False
-        setting = Setting(self.givens, self.trees, Budget(WORK))
+        tester = StepTester(self.givens, self.trees, Budget(WORK))
         try:
-            return matrices.is_matrix(setting.evaluate(whole, setting.a_few_worlds()).value)
+            return matrices.is_matrix(tester.evaluate(whole, tester.a_few_samples()).value)
         except Unchecked:
             return False
 

@@ -1,0 +1,116 @@
+"""Whether an answer equals a reference formula. That is one step, from the reference to it.
+
+It is tested as a derivation's step is, with two differences. Only the samples in which the
+reference is real count, so `log(a b)` passes for `log a + log b`. And a part of either may be
+complex, so `log a - log b` passes for `log(a/b)`, although a and b may both be negative.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vi_helpers.checking.compare.step_tester import ENOUGH_SAMPLES, MANY_SAMPLES, Step
+from vi_helpers.checking.evaluate import matrices
+from vi_helpers.checking.evaluate.batches import batches_for
+from vi_helpers.checking.evaluate.expressions import evaluate
+from vi_helpers.checking.evaluate.relations import SAME, change, truth
+from vi_helpers.checking.evaluate.samples import Samples, SamplingPlan
+from vi_helpers.checking.evaluate.scope import Budget
+from vi_helpers.checking.evaluate.values import Value, real
+from vi_helpers.checking.parse.tree import Node, Unchecked
+from vi_helpers.checking.resolve.givens import Givens
+
+WORK = 1e8  # for an answer and all its references: a second or two
+LEAST_SHARE_CONFIRMED = 0.5  # of the everyday samples in which the reference can be computed
+TOO_FEW_POINTS = "I could not compute this at enough points. Work it out, and give the result."
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each array has a row for each entry, and a column for each sample."""
+
+    got: Value
+    want: Value
+    is_everyday: np.ndarray  # one row
+
+    @property
+    def expected(self) -> np.ndarray:
+        """The everyday samples in which the reference is real, and precise enough to be met."""
+        return self.is_everyday & truth(self.want, "=", self.want).yes.all(axis=0)
+
+    @property
+    def reference_has_value(self) -> bool:
+        return bool((~np.isnan(self.want.value)).all(axis=0).any())
+
+    def is_equal(self) -> bool:
+        """Raises `Unchecked` if too few samples can tell."""
+        equal = truth(self.got, "=", self.want)
+        if equal.no.any() or not self.reference_has_value:
+            return False
+        expected, confirmed = self.expected, equal.yes.all(axis=0)
+        if expected.any() and not _has_value(self.got):
+            return False
+        is_enough = (confirmed & expected).sum() >= LEAST_SHARE_CONFIRMED * expected.sum()
+        if not is_enough or confirmed.sum() < ENOUGH_SAMPLES:
+            raise Unchecked(TOO_FEW_POINTS)
+        return True
+
+
+class FormulaTester:
+    """Samples that suit all of the `trees`. A term without any `varied` symbol does not count."""
+
+    def __init__(
+        self, trees: Sequence[Node], givens: Givens, varied: frozenset[str], seed: int = 0
+    ) -> None:
+        self.givens, self.varied = givens, varied
+        plan = SamplingPlan(MANY_SAMPLES, varied, seed, is_for_formulas=True)
+        self._batches = batches_for(trees, givens, plan)
+        self._budget = Budget(WORK)
+        self._values: dict[tuple[Node, Samples], Value] = {}
+
+    def step(self, reference: Node, answer: Node) -> Step:
+        return Step(reference, "= + const" if self.varied else "=", answer)
+
+    def compare(self, reference: Node, answer: Node) -> Comparison:
+        """For two formulas with as many entries. Raises `Unchecked` if one cannot be evaluated."""
+        if set(self._batches[0].plan.sizes) - self._batches[0].whole:  # a sum up to a real number
+            raise Unchecked(TOO_FEW_POINTS)
+        got = [self._value(answer, samples) for samples in self._batches]
+        want = [real(self._value(reference, samples)) for samples in self._batches]
+        if not any(_has_value(real(x)) for x in got):  # an imaginary constant is not free
+            got = list(map(real, got))
+        return Comparison(self._joined(got), self._joined(want), self._everyday)
+
+    def everyday_values(self, tree: Node) -> np.ndarray:
+        """A row for each everyday sample in which it is real. Rounding noise is made zero."""
+        own = self.compare(tree, tree)
+        is_noise = abs(own.want.value) <= SAME * own.want.error
+        return np.where(is_noise, 0, own.want.value).T[own.expected]
+
+    @property
+    def _everyday(self) -> np.ndarray:
+        far = self._batches[0].far
+        far = far[: len(far) // 2] if self.varied else far
+        return np.tile(~far, len(self._batches))
+
+    def _value(self, tree: Node, samples: Samples) -> Value:
+        if (tree, samples) not in self._values:
+            self._values[tree, samples] = self._evaluated(tree, samples)
+        return self._values[tree, samples]
+
+    def _evaluated(self, tree: Node, samples: Samples) -> Value:
+        entries = matrices.entries(evaluate(tree, samples, self._budget).value)
+        filling = np.zeros((1, samples.plan.count))
+        values = np.vstack([entry.value + filling for entry in entries])
+        return Value(values, np.vstack([entry.error + filling for entry in entries]))
+
+    def _joined(self, batches: list[Value]) -> Value:
+        """All the batches side by side, with any free constant taken out."""
+        if self.varied:
+            batches = [change(x, x.value.shape[1]) for x in batches]
+        return Value(np.hstack([x.value for x in batches]), np.hstack([x.error for x in batches]))
+
+
+def _has_value(x: Value) -> bool:
+    return bool(np.isfinite(x.value).all(axis=0).any())

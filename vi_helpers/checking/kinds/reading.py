@@ -1,0 +1,191 @@
+"""Reading whatever was given as a formula, whether text, numbers or SymPy, into one tree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+
+from vi_helpers.checking.evaluate import matrices
+from vi_helpers.checking.evaluate.batches import batches_for
+from vi_helpers.checking.evaluate.expressions import Evaluation, evaluate
+from vi_helpers.checking.evaluate.samples import SamplingPlan
+from vi_helpers.checking.evaluate.scope import Budget
+from vi_helpers.checking.kinds.containers import flatten, nodes_of
+from vi_helpers.checking.kinds.exercise import Unusable
+from vi_helpers.checking.parse.from_sympy import as_text, can_print, vocabulary_of, with_fractions
+from vi_helpers.checking.parse.grammar import parse_text
+from vi_helpers.checking.parse.tree import Node, Unchecked
+from vi_helpers.checking.parse.typeset import typeset
+from vi_helpers.checking.parse.vocabulary import Vocabulary
+from vi_helpers.checking.resolve.assumptions import givens_of
+
+MOST_NODES_SHOWN = 400
+WORK = 2e7  # to find a formula's shape
+NOT_WORKED_OUT = ("average", "KL", "series", "integral", "gradient", "call", "law", "density")
+CANNOT_EVALUATE = "I cannot evaluate this in a formula. Work it out, and give the result."
+
+
+class Typesetter(LatexPrinter):
+    def _print_polygamma(self, expression: Any, exp: str | None = None) -> str:
+        """As ψ and ψ′, which is how the course writes them."""
+        order, argument = expression.args
+        name = {0: r"\psi", 1: r"\psi'"}.get(order, rf"\psi^{{({self._print(order)})}}")
+        typeset = rf"{name}\left({self._print(argument)}\right)"
+        return typeset if exp is None else f"{typeset}^{{{exp}}}"
+
+
+@dataclass(frozen=True)
+class TextFormula:
+    """A formula in the notation. In its `shape`, a row, a column and a flat vector are alike."""
+
+    written: str
+    vocabulary: Vocabulary
+    shape: tuple[int, ...]
+    symbols: frozenset[sp.Symbol]
+
+    @cached_property
+    def tree(self) -> Node:
+        return parse_text(self.written, self.vocabulary)
+
+    def shown(self) -> dict[str, str]:
+        """The formula as text and as LaTeX, or nothing if it is too long to be read."""
+        if len(list(self.tree.walk())) > MOST_NODES_SHOWN:
+            return {}
+        return {"text": " ".join(self.written.split()), "latex": typeset(self.tree)}
+
+
+@dataclass(frozen=True)
+class SympyFormula:
+    """The same for SymPy's `entries`, which are written as text only when that is needed."""
+
+    entries: tuple[Any, ...]
+    shape: tuple[int, ...]
+
+    @cached_property
+    def symbols(self) -> frozenset[sp.Symbol]:
+        return frozenset(symbol for entry in self.entries for symbol in entry.free_symbols)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(part for part in self._parts if part.is_Symbol)
+
+    @cached_property
+    def written(self) -> str:
+        """The notation has no arrays of three axes, so such an array is written flat."""
+        entries = self._nested if len(self.shape) <= 2 else list(self.entries)
+        with _placed_in(""):
+            return as_text(entries, self.vocabulary, sort=self._can_be_sorted)
+
+    @cached_property
+    def tree(self) -> Node:
+        with _placed_in(self.written):
+            return parse_text(self.written, self.vocabulary)
+
+    def shown(self) -> dict[str, str]:
+        is_long = len(self._parts) > MOST_NODES_SHOWN or len(self.shape) > 2
+        is_huge = any(x.is_Rational and max(abs(x.p), x.q) > 10**40 for x in self._parts)
+        if is_long or is_huge or any(map(_is_infinite, self.entries)) or not self._can_be_sorted:
+            return {}
+        whole = sp.Matrix(self._nested) if self.shape else self._nested
+        text = sp.sstr(self._nested, full_prec=False)
+        return {"text": text, "latex": Typesetter().doprint(whole)}
+
+    @cached_property
+    def _parts(self) -> list[Any]:
+        return nodes_of(list(self.entries))
+
+    @cached_property
+    def _nested(self) -> Any:
+        entries = list(map(with_fractions, self.entries))
+        return np.array(entries, dtype=object).reshape(self.shape).tolist()
+
+    @cached_property
+    def _can_be_sorted(self) -> bool:
+        """SymPy's printers work out each constant, which never ends for exp(exp(exp(30)))."""
+        functions = [part for part in self._parts if not (part.is_Add or part.is_Mul)]
+        constants = [x for part in functions for x in part.args if x.args and x.is_number]
+        return not any(map(_overflows, constants))
+
+
+ParsedFormula = TextFormula | SympyFormula
+
+
+def read(answer: object, vocabulary: Vocabulary = Vocabulary()) -> ParsedFormula:  # noqa: B008
+    """Raises `Unusable`, with advice, for anything that is not a formula."""
+    entries, shape = flatten(answer)
+    in_sympy = [entry for entry in entries if not isinstance(entry, str)]
+    _refuse_unknown_parts(in_sympy)
+    if len(in_sympy) == len(entries):
+        return SympyFormula(tuple(entries), _squeezed(shape))
+    texts = [x if isinstance(x, str) else SympyFormula((x,), ()).written for x in entries]
+    nested = np.array(texts, dtype=object).reshape(_squeezed(shape)).tolist()
+    return _read_text(_bracketed(nested), vocabulary)
+
+
+def _read_text(text: str, vocabulary: Vocabulary) -> TextFormula:
+    with _placed_in(text):
+        tree = parse_text(text, vocabulary)
+        _refuse_unless_worked_out(tree)
+        found = _evaluated_once(tree)
+    shape = _squeezed(matrices.shape_of(found.value))
+    return TextFormula(text, vocabulary, shape, frozenset(map(sp.Symbol, found.context.read)))
+
+
+@contextmanager
+def _placed_in(text: str) -> Iterator[None]:
+    try:
+        yield
+    except Unchecked as problem:
+        raise Unusable(problem.placed_in(text), "unchecked") from None
+
+
+def _refuse_unless_worked_out(tree: Node) -> None:
+    """Otherwise the question's own integral would pass for its answer."""
+    for node in tree.walk():
+        is_in_a_function = node.kind == "derivative" and node.marks[0].kind != "symbol"
+        if node.kind in NOT_WORKED_OUT or is_in_a_function:
+            raise Unchecked(CANNOT_EVALUATE, node.start, node.end)
+
+
+def _evaluated_once(tree: Node) -> Evaluation:
+    plan = SamplingPlan(count=1, is_for_formulas=True)
+    samples = batches_for([tree], givens_of([], [tree]), plan)[0]
+    return evaluate(tree, samples, Budget(WORK))
+
+
+@lru_cache(maxsize=1024)
+def _overflows(constant: sp.Expr) -> bool:
+    vocabulary = vocabulary_of(constant.atoms(sp.Symbol))
+    try:
+        tree = parse_text(as_text(constant, vocabulary, sort=False), vocabulary)
+        return bool(np.isinf(_evaluated_once(tree).value.value).any())
+    except Unchecked:
+        return True
+
+
+def _is_infinite(entry: sp.Expr) -> bool:
+    is_a_series = entry.has(sp.Sum, sp.Product)
+    return entry.has(sp.nan, sp.zoo) or (entry.has(sp.oo, -sp.oo) and not is_a_series)
+
+
+def _refuse_unknown_parts(entries: list[Any]) -> None:
+    for part in nodes_of(entries):
+        if not can_print(part):
+            raise Unusable(
+                f"This contains `{type(part).__name__}`, which the checker cannot evaluate. "
+                "Work it out, by hand or with `.doit()`, and give the result.",
+                "unchecked",
+            )
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size != 1)
+
+
+def _bracketed(texts: Any) -> str:
+    return texts if isinstance(texts, str) else f"[{', '.join(map(_bracketed, texts))}]"
