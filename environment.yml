@@ -15,7 +15,6 @@ dependencies:
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.9
   - mistune>=3
-  - mpmath>=1.3
   - nbclient>=0.10
   - nbconvert>=7.16
   - nbformat>=5.10

@@ -33,12 +33,14 @@ def chains_in(path):
             yield display, working, rng.choice(steps), rng
 
 
+@pytest.mark.slow
 @every_notebook
 def test_no_step_is_false_or_unchecked_without_a_note(path):
     faults = steps_in(path).faults + steps_in(path).doubts
     assert not faults, "\n\n".join(faults)
 
 
+@pytest.mark.slow
 def test_every_step_of_three_notebooks_is_checked_and_four_in_five_of_the_rest():
     in_full = [steps_in(path) for path in SOLUTIONS if path.name.startswith(CHECKED_IN_FULL)]
     others = [steps_in(path) for path in SOLUTIONS if not path.name.startswith(CHECKED_IN_FULL)]
@@ -55,6 +57,7 @@ def test_a_slip_in_the_middle_of_a_solution_is_reported_with_its_place(checkout,
     assert "the term `7 y_1 m_2` should not be there" in fault
 
 
+@pytest.mark.long
 @every_notebook
 def test_a_slip_that_changes_the_value_is_caught_at_its_line(path):
     for display, working, line, rng in chains_in(path):
@@ -68,6 +71,7 @@ def test_a_slip_that_changes_the_value_is_caught_at_its_line(path):
             assert (verdict.status, verdict.step) == ("wrong", line.number), f"{text}\n{verdict!r}"
 
 
+@pytest.mark.long
 @every_notebook
 def test_any_single_slip_is_never_blamed_on_another_line(path):
     """Not all of these change the value: a term may be zero, or be part of the constant."""
@@ -81,6 +85,7 @@ def test_any_single_slip_is_never_blamed_on_another_line(path):
             assert blamed in ([], [line.number]) or is_still_a_bound, repr(verdict_on(slipped))
 
 
+@pytest.mark.long
 @every_notebook
 def test_an_equal_rewriting_changes_no_mark(path):
     for display, working, line, rng in chains_in(path):

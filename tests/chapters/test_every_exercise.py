@@ -41,6 +41,7 @@ def test_dots_are_blank(exercise):
     assert verdict(exercise, ..., 0).status == "blank"
 
 
+@pytest.mark.slow
 @each(Formula | Function)
 def test_each_known_mistake_gets_its_own_explanation(exercise):
     assert len({mistake.why for mistake in exercise.mistakes}) >= 2
@@ -57,6 +58,7 @@ def test_each_known_mistake_gets_its_own_explanation(exercise):
                 assert judged.message.endswith(f"\n{UNSURE} {mistake.why}")
 
 
+@pytest.mark.slow
 @each(RandomFunction)
 def test_known_mistakes_are_far_beyond_chance(exercise):
     right = _outputs(exercise, exercise.answer, 0)

@@ -32,6 +32,7 @@ def test_there_are_500_problems_with_different_answers(name):
     assert len(seen) == wanted
 
 
+@pytest.mark.slow
 @every_family
 def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
     points = own_points(drawn(name, 0))
@@ -45,6 +46,7 @@ def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
         assert all(abs(each.p) < 100 and each.q < 100 for each in numbers)
 
 
+@pytest.mark.slow
 @every_family
 def test_the_answer_is_accepted_as_printed_and_each_known_mistake_is_told_from_it(name):
     for problem in draws(name, usually=3):
@@ -56,6 +58,7 @@ def test_the_answer_is_accepted_as_printed_and_each_known_mistake_is_told_from_i
             assert statuses - {"correct"} == {"known"}, part.question  # some slips do no harm
 
 
+@pytest.mark.slow
 @every_family
 def test_every_step_of_the_worked_solution_holds_and_leads_to_the_answer(name):
     for number, problem in enumerate(draws(name, usually=3)):
@@ -78,6 +81,7 @@ def test_all_its_maths_is_typeset_and_no_sign_is_doubled(name):
         assert not re.search(r"[-+] *[-+] *[\w\\]", text), text
 
 
+@pytest.mark.slow
 @every_family
 def test_on_paper_it_says_nothing_of_typing(name):
     for problem in draws(name, usually=100):

@@ -38,6 +38,7 @@ def is_answer(name, derived):
     return exercise.judge(exercise.observe(derived)).status == "correct"
 
 
+@pytest.mark.slow
 def test_exact_gradient():
     draw = m + s * Normal("noise", 0, 1)
     polynomial = x * z - (z - mu) ** 2 / (2 * sigma**2) - LOG_Q
@@ -75,6 +76,7 @@ def test_each_estimate_closes_in_on_the_gradient_of_a_gaussian_elbo(name):
     assert estimate == pytest.approx([-2, 0.75], abs=0.04)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_baseline_that_leaves_part_of_a_constant_is_refused(seed):
     """Dividing the others' total by S leaves the estimate unbiased, so only its spread shows."""

@@ -304,6 +304,7 @@ def verdict(key, answer, seed):
     return exercise.judge(json.loads(json.dumps(exercise.observe(answer, seed))), seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(("key", "answer", "words"), WRONG)
 def test_a_slip_gets_its_own_cause_or_none(key, answer, words, seed):

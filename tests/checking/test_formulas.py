@@ -144,6 +144,7 @@ REWRITES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", FORMULAS)
 def test_equal_forms_pass_and_perturbed_ones_fail(key):
     exercise, rng = FORMULAS[key], random.Random(key)

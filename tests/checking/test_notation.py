@@ -152,6 +152,7 @@ def arbitrary_text(rng):
     return rng.choice([characters, words, f"x = {words}", f"{words} = x", damaged, damaged])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", some(range(4)))
 def test_any_text_gets_a_verdict_that_can_be_shown(seed):
     rng = random.Random(seed)
@@ -219,6 +220,7 @@ def test_text_past_a_limit_is_refused(text, words):
         assert verdict.status == "unchecked" and words in verdict.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "given", "words"),
     [

@@ -31,6 +31,7 @@ def test_no_family_has_gone():
     assert frozen().keys() <= FAMILIES.keys()
 
 
+@pytest.mark.slow
 def test_a_sheet_that_was_handed_out_and_worked_still_earns_every_mark(tmp_path):
     marks = grade(FROZEN / "class", tmp_path, "--assignment", FROZEN / "week.toml")
     outcomes = [(row["status"], row["score"], row["max_score"]) for row in marks.values()]

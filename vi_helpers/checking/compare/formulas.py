@@ -6,7 +6,8 @@ complex, so `log a - log b` passes for `log(a/b)`, although a and b may both be 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from vi_helpers.checking.parse.tree import Node, Unchecked
 from vi_helpers.checking.resolve.givens import Givens
 
 WORK = 1e8  # for an answer and all its references: a second or two
+MOST_SAMPLES = 4096
 LEAST_SHARE_CONFIRMED = 0.5  # of the everyday samples in which the reference can be computed
 TOO_FEW_POINTS = "I could not compute this at enough points. Work it out, and give the result."
 
@@ -43,8 +45,8 @@ class Comparison:
     def reference_has_value(self) -> bool:
         return bool((~np.isnan(self.want.value)).all(axis=0).any())
 
-    def is_equal(self) -> bool:
-        """Raises `Unchecked` if too few samples can tell."""
+    def is_equal(self) -> bool | None:
+        """None if too few samples can tell."""
         equal = truth(self.got, "=", self.want)
         if equal.no.any() or not self.reference_has_value:
             return False
@@ -52,22 +54,29 @@ class Comparison:
         if expected.any() and not _has_value(self.got):
             return False
         is_enough = (confirmed & expected).sum() >= LEAST_SHARE_CONFIRMED * expected.sum()
-        if not is_enough or confirmed.sum() < ENOUGH_SAMPLES:
-            raise Unchecked(TOO_FEW_POINTS)
-        return True
+        return True if is_enough and confirmed.sum() >= ENOUGH_SAMPLES else None
 
 
+@dataclass(frozen=True, eq=False)
 class FormulaTester:
     """Samples that suit all of the `trees`. A term without any `varied` symbol does not count."""
 
-    def __init__(
-        self, trees: Sequence[Node], givens: Givens, varied: frozenset[str], seed: int = 0
-    ) -> None:
-        self.givens, self.varied = givens, varied
-        plan = SamplingPlan(MANY_SAMPLES, varied, seed, is_for_formulas=True)
-        self._batches = batches_for(trees, givens, plan)
-        self._budget = Budget(WORK)
-        self._values: dict[tuple[Node, Samples], Value] = {}
+    trees: Sequence[Node]
+    givens: Givens
+    varied: frozenset[str]
+    seed: int = 0
+    count: int = MANY_SAMPLES
+    _budget: Budget = field(default_factory=lambda: Budget(WORK), init=False)
+    _values: dict[tuple[Node, Samples], Value] = field(default_factory=dict, init=False)
+
+    def are_equal(self, reference: Node, answer: Node) -> bool:
+        """Raises `Unchecked` if it cannot tell. (x − a)⁶⁰⁰⁰ has a value in very few samples."""
+        is_equal = self.compare(reference, answer).is_equal()
+        if is_equal is None:
+            is_equal = replace(self, count=MOST_SAMPLES).compare(reference, answer).is_equal()
+        if is_equal is None:
+            raise Unchecked(TOO_FEW_POINTS)
+        return is_equal
 
     def step(self, reference: Node, answer: Node) -> Step:
         return Step(reference, "= + const" if self.varied else "=", answer)
@@ -87,6 +96,11 @@ class FormulaTester:
         own = self.compare(tree, tree)
         is_noise = abs(own.want.value) <= SAME * own.want.error
         return np.where(is_noise, 0, own.want.value).T[own.expected]
+
+    @cached_property
+    def _batches(self) -> list[Samples]:
+        plan = SamplingPlan(self.count, self.varied, self.seed, is_for_formulas=True)
+        return batches_for(self.trees, self.givens, plan)
 
     @property
     def _everyday(self) -> np.ndarray:

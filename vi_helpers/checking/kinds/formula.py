@@ -139,6 +139,4 @@ def _formula_in(seen: Observation) -> TextFormula:
 
 
 def _matches(attempt: ParsedFormula, reference: ParsedFormula, tester: FormulaTester) -> bool:
-    if attempt.shape != reference.shape:
-        return False
-    return tester.compare(reference.tree, attempt.tree).is_equal()
+    return attempt.shape == reference.shape and tester.are_equal(reference.tree, attempt.tree)

@@ -14,7 +14,7 @@ DRAWS_MIXED = (
 
 
 class LogDensity(Function):
-    """A function with a value for each row of its first argument, z. It may be off by a constant."""
+    """It has a value for each row of its first argument, z, and may be off by a constant."""
 
     def _cases(self, seed: int) -> list[Case]:
         """The last is the first again, with every row of z moved but the top one."""

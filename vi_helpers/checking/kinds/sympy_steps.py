@@ -56,9 +56,9 @@ def _slip(
     if after.shape != before.shape:
         shapes = describe_shape(after.shape), describe_shape(before.shape)
         explanation = Explanation("It is {}, after {}.".format(*shapes))
-    elif (comparison := tester.compare(before.tree, after.tree)).is_equal():
+    elif tester.are_equal(before.tree, after.tree):
         return None
-    elif not comparison.reference_has_value:
+    elif not tester.compare(before.tree, after.tree).reference_has_value:
         why = f"Line {number - 1} has no real value at any point tried, so nothing follows from it."
         return Verdict("wrong", why, number - 1)
     else:
