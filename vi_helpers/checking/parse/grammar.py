@@ -49,6 +49,8 @@ class Grammar(Algebra):
 
     def primary(self) -> Node:
         token = self.peek()
+        if token.kind not in ("name", "word"):
+            return super().primary()
         if self.at_average():
             return self.average()
         if self.at_law():

@@ -1,7 +1,6 @@
 """The words that people write around their working, which are no part of it."""
 
 import re
-from collections.abc import Sequence
 
 from vi_helpers.checking.parse.vocabulary import CONNECTIVES
 
@@ -23,12 +22,12 @@ SENTENCE = re.compile(rf"^{_NO_RESULT}[ \t]*([A-Z][a-z]+) ([A-Za-z]{{3,}}){_PROS
 REASON = re.compile(r"(?<= )\(([A-Za-z]{5,})[A-Za-z' ]*\)[ \t]*$", re.M)
 
 
-def without_remarks(text: str, known: Sequence[str]) -> str:
-    """With spaces in their stead, so that the rest keeps its place. `known` is longest first."""
-    names = re.compile("|".join(re.escape(word) for word in known if len(word) > 1), re.I)
+def without_remarks(text: str, known_words: re.Pattern[str]) -> str:
+    """With spaces in their stead, so that the rest keeps its place."""
 
     def blanked(found: re.Match[str]) -> str:
-        is_formula = any(len(names.sub("", word)) <= LOOSE_LETTERS for word in found.groups())
+        unknown = [known_words.sub("", word) for word in found.groups()]
+        is_formula = any(len(letters) <= LOOSE_LETTERS for letters in unknown)
         return found[0] if is_formula else " " * len(found[0])
 
     for remark in (LABEL, SENTENCE, OPENING, EQUATION_NUMBER, REASON):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from vi_helpers.checking.parse import vocabulary as known
@@ -68,10 +69,19 @@ def tokens_of(text: str, vocabulary: Vocabulary) -> list[Token]:
     if eaten := EATEN_BACKSLASH.search(text):
         why = 'Python has eaten a backslash. Put an `r` before the quotes, as in `r"\\frac12"`.'
         raise Unchecked(why, eaten.start(), eaten.start())
-    words = sorted(KEYWORDS | vocabulary.symbols | vocabulary.functions, key=len, reverse=True)
-    text = without_remarks(text, words)
-    scanner = _Scanner(text, vocabulary, re.compile("|".join([*map(re.escape, words), "[A-Za-z]"])))
+    longer_words, any_word = _word_patterns(vocabulary)
+    text = without_remarks(text, longer_words)
+    scanner = _Scanner(text, vocabulary, any_word)
     return _with_accents(_undecorated(list(scanner.scan())), text)
+
+
+@lru_cache(maxsize=256)
+def _word_patterns(vocabulary: Vocabulary) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For the known words of several letters, in either case, and for any word or letter."""
+    words = sorted(KEYWORDS | vocabulary.symbols | vocabulary.functions, key=len, reverse=True)
+    longer_words = "|".join(re.escape(word) for word in words if len(word) > 1)
+    any_word = "|".join([*map(re.escape, words), "[A-Za-z]"])
+    return re.compile(longer_words, re.I), re.compile(any_word)
 
 
 @dataclass
