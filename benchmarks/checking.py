@@ -15,6 +15,7 @@ from functools import partial
 
 import sympy as sp
 
+from benchmarks._checks import DERIVATIONS, FORMULAS, with_a_slip
 from benchmarks._measure import report, timed
 from tests.planting import slips_planted_in
 from vi_helpers import check, check_steps
@@ -24,44 +25,6 @@ from vi_helpers.checking.parse.grammar import parse_text
 from vi_helpers.course.catalogue import installed
 
 BARE = "import numpy, matplotlib.pyplot, sympy, ipywidgets"
-FORMULAS = {
-    key: exercise
-    for chapter in installed().chapters.values()
-    for key, exercise in chapter.exercises.items()
-    if isinstance(exercise, Formula)
-}
-
-# Each has ten lines: its givens, the symbols that const is free of, and its text.
-DERIVATIONS = {
-    "a Gaussian KL": (
-        ["q(z) = N(m, s^2)", "p(z) = N(mu, sigma^2)"],
-        [],
-        r"""KL(q || p) = \int q(z) \log\frac{q(z)}{p(z)} dz
-        = E_q[\log q(z) - \log p(z)]
-        = E_q[\log q(z)] - E_q[\log p(z)]
-        = E_q[-\frac12\log(2\pi s^2) - \frac{(z - m)^2}{2s^2}] - E_q[\log p(z)]
-        = -\frac12\log(2\pi s^2) - \frac12 - E_q[\log p(z)]
-        = -\log s - \frac12 + \log\sigma + \frac{E_q[(z - \mu)^2]}{2\sigma^2}
-        = \log\frac{\sigma}{s} - \frac12 + \frac{E_q[(z - m + m - \mu)^2]}{2\sigma^2}
-        = \log\frac{\sigma}{s} - \frac12 + \frac{E_q[(z - m)^2] + (m - \mu)^2}{2\sigma^2}
-        = \log\frac{\sigma}{s} - \frac12 + \frac{Var_q[z] + (m - \mu)^2}{2\sigma^2}
-        = \log\frac{\sigma}{s} - \frac12 + \frac{s^2 + (m - \mu)^2}{2\sigma^2}""",
-    ),
-    "a factor from data": (
-        ["i = 1..n", "xbar = sum_i x_i / n", "q(t) = Gamma(a, b)", "k > 0"],
-        ["mu"],
-        """E_q[sum_i log N(x_i; mu, 1/t) + log N(mu; m, 1/(k t))]
-        = E_q[-t/2 sum_i (x_i - mu)^2 - k t/2 (mu - m)^2] + const
-        = -E_q[t]/2 (sum_i (x_i - mu)^2 + k (mu - m)^2) + const
-        = -a/(2b) (sum_i (x_i - mu)^2 + k (mu - m)^2) + const
-        = -a/(2b) (sum_i (x_i^2 - 2 x_i mu + mu^2) + k (mu - m)^2) + const
-        = -a/(2b) (-2 mu sum_i x_i + n mu^2 + k (mu - m)^2) + const
-        = -a/(2b) (-2 mu n xbar + n mu^2 + k mu^2 - 2 k m mu) + const
-        = -a/(2b) ((n + k) mu^2 - 2 (n xbar + k m) mu) + const
-        = -a (n + k)/(2b) (mu - (n xbar + k m)/(n + k))^2 + const
-        = log N(mu; (n xbar + k m)/(n + k), b/(a (n + k))) + const""",
-    ),
-}
 
 
 def first_check(key: str, answer: object) -> float:
@@ -113,10 +76,8 @@ def main() -> None:
     report("slowest diagnosis, in seconds", max(seconds), at_most=2)
 
     for name, (given, varied, text) in DERIVATIONS.items():
-        above, _, last = text.rpartition("\n")
-        slipped = f"{above}\n{last.replace('+', '-', 1)}"
         right = derivation_time(text, varied, given, "correct")
-        wrong = derivation_time(slipped, varied, given, "wrong")
+        wrong = derivation_time(with_a_slip(text), varied, given, "wrong")
         report(f"{name}, in seconds", right, at_most=0.3)
         report(f"{name} with a slip, in seconds", wrong, at_most=0.3)
 

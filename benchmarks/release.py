@@ -1,4 +1,4 @@
-"""This checkout beside the latest release: each kind of fit, and the grading of problem sheets.
+"""This checkout beside the latest release: each kind of fit and of check, and grading problems.
 
 The release is unpacked from git. Each side runs in processes of its own, with the same Python and
 packages, and the two take turns. A time is the fastest of the rounds. The classes are those of the
@@ -46,6 +46,10 @@ def fitting(tree: Path) -> dict[str, float]:
     return json.loads(python(tree, "-m", "benchmarks._fits"))
 
 
+def checking(tree: Path) -> dict[str, float]:
+    return json.loads(python(tree, "-m", "benchmarks._checks"))
+
+
 def grading(file: Path, submissions: Path, tree: Path) -> dict[str, float]:
     def seconds(work: Path) -> float:
         with tempfile.TemporaryDirectory() as out:
@@ -65,6 +69,11 @@ def in_turns(work: Callable[[Path], dict[str, float]], release: Path) -> dict[st
 def compare_fits(release: Path) -> None:
     for name, (theirs, ours) in in_turns(fitting, release).items():
         report(f"{name}, {ours:.3g} s, over the release's", ours / theirs, at_most=1.3)
+
+
+def compare_checks(release: Path) -> None:
+    for name, (theirs, ours) in in_turns(checking, release).items():
+        report(f"checking {name}, {ours:.3g} s, over the release's", ours / theirs, at_most=1)
 
 
 def compare_sheets(release: Path) -> None:
@@ -93,6 +102,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         release = unpacked_release(Path(scratch))
         compare_fits(release)
+        compare_checks(release)
         compare_sheets(release)
 
 

@@ -27,7 +27,7 @@ def chains_in(path):
     chains = [each for each in displays_in(path) if each.is_a_chain]
     random.Random(path.name).shuffle(chains)
     for display in some(chains, 3):
-        working, rng = display.followed(), random.Random(display.text)
+        working, rng = display.checked(), random.Random(display.text)
         steps = [line for line in working.marked("holds") if line.number not in display.excused]
         if steps and not working.marked("wrong"):
             yield display, working, rng.choice(steps), rng
@@ -62,7 +62,7 @@ def test_a_slip_in_the_middle_of_a_solution_is_reported_with_its_place(checkout,
 def test_a_slip_that_changes_the_value_is_caught_at_its_line(path):
     for display, working, line, rng in chains_in(path):
         text = rng.choice(sure_slips(working, line, display.const))
-        slipped = replace(display, text=text).followed()
+        slipped = replace(display, text=text).checked()
         verdict = verdict_on(slipped)
         if verdict.status == "unchecked" and verdict.step < line.number:
             # It might follow from that earlier line, so it only loses its tick.
@@ -77,7 +77,7 @@ def test_any_single_slip_is_never_blamed_on_another_line(path):
     """Not all of these change the value: a term may be zero, or be part of the constant."""
     for display, _, line, rng in chains_in(path):
         if slips := list(slips_planted_in(display.text, line.node)):
-            slipped = replace(display, text=rng.choice(slips).text).followed()
+            slipped = replace(display, text=rng.choice(slips).text).checked()
             blamed = [each.number for each in slipped.marked("wrong")]
             is_still_a_bound = (
                 line.relation != "=" and slipped.lines[line.number - 1].mark == "holds"
@@ -90,6 +90,6 @@ def test_any_single_slip_is_never_blamed_on_another_line(path):
 def test_an_equal_rewriting_changes_no_mark(path):
     for display, working, line, rng in chains_in(path):
         text = rng.choice(equal_rewritings(display.text, line.node))
-        rewritten = replace(display, text=text).followed()
+        rewritten = replace(display, text=text).checked()
         marks = [[each.mark for each in found.lines] for found in (working, rewritten)]
         assert marks[0] == marks[1], f"{text}\n{verdict_on(rewritten)!r}"

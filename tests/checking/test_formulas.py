@@ -123,6 +123,8 @@ def monsters():
         "doubling": doubling,
         "huge array": np.zeros(10**6),
         "cyclic list": cyclic,
+        "nested constant": x + sp.sin(sp.exp(sp.exp(sp.Integer(30)))),
+        "factorials": "x" + "!" * 35,
     }
 
 

@@ -160,12 +160,12 @@ class _Typesetter:
         return latex
 
     def function(self, node: Node) -> str:
+        if node.name == "factorial":
+            return f"{self.base(node.args[0])}!"
         inside = self.listed(node.args)
         match node.name:
             case "sqrt":
                 return rf"\sqrt{{{inside}}}"
             case "abs":
                 return rf"\left|{inside}\right|"
-            case "factorial":
-                return f"{self.base(node.args[0])}!"
         return _operator(node.name) + _round(inside)

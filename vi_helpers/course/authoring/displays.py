@@ -46,10 +46,10 @@ class Display:
     def is_a_chain(self) -> bool:
         return self.n_relations > 0 and 0 not in self.excused
 
-    def followed(self) -> Working:
+    def checked(self) -> Working:
         """A display that has no const or ∝ is held to exact equality."""
         const = self.const if re.search("const|propto", self.text) else []
-        return _followed(self.text, tuple(self.given), tuple(const))
+        return _checked(self.text, tuple(self.given), tuple(const))
 
 
 @dataclass
@@ -104,7 +104,7 @@ def false_arithmetic(passage: str) -> Iterator[str]:
 
 
 def _false_arithmetic(text: str) -> Iterator[str]:
-    for before, line in pairwise(_followed(text, (), ()).lines):
+    for before, line in pairwise(_checked(text, (), ()).lines):
         if line.mark != "wrong":
             continue
         if _symbols(line) or _why_in_doubt(text, before, line):
@@ -114,13 +114,13 @@ def _false_arithmetic(text: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)  # the draws of a family share much of their working
-def _followed(text: str, given: tuple[str, ...], const: tuple[str, ...]) -> Working:
+def _checked(text: str, given: tuple[str, ...], const: tuple[str, ...]) -> Working:
     givens = read_givens(list(given))
     return check_chain(text, givens, keys_of(const, givens.vocabulary))
 
 
 def _count_steps(display: Display, count: Tally) -> None:
-    working = display.followed()
+    working = display.checked()
     for before, line in pairwise(working.lines):
         excuse = display.excused.get(line.number)
         if line.opens_row or excuse == "definition":
