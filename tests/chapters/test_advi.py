@@ -82,7 +82,7 @@ def test_autograd_itself_is_no_answer():
     assert not is_answer("reverse_mode", lambda f, point: grad(lambda x: f(*x))(np.array(point)))
 
 
-def test_adjoints():
+def test_the_answer_to_adjoints_is_derived_afresh():
     nudge_a, nudge_b = sp.symbols("nudge_a nudge_b")
     a = u * w + nudge_a
     y = a * (sp.log(a) + nudge_b) + w**2
@@ -188,7 +188,7 @@ def test_adam_in_place_and_in_another_order():
     assert is_answer("adam_step", adam_step)
 
 
-def test_slopes_in_u():
+def test_the_answer_to_slopes_in_u_is_derived_afresh():
     slopes = []
     for g, name in [(sp.exp(u), sigma), (1 / (1 + sp.exp(-u)), theta)]:
         [inverse] = sp.solve(g - name, u)

@@ -60,7 +60,7 @@ def check_shared_variance(problem):
     assert answer(problem, "e", **SIGMAS) == pytest.approx(covering**2, rel=1e-5)
 
 
-def test_shared_variance():
+def test_shared_variance_has_the_answers_that_numerics_give():
     for problem in draws("approximation.shared_variance"):
         check_shared_variance(problem)
 
@@ -102,6 +102,6 @@ def check_wrong_shape(problem):
     holds(lambda lam: kl(p, log_masses(q, lam)), "c", "d", problem.values["F_unknown"])
 
 
-def test_wrong_shape():
+def test_wrong_shape_has_the_answers_that_numerics_give():
     for problem in draws("approximation.wrong_shape"):
         check_wrong_shape(problem)

@@ -60,27 +60,27 @@ NORMAL_JOINT = (
 ONE_COUNT = x * z - sp.exp(z) + log_normal(z, mu, variance)
 
 
-def test_two_values():
+def test_the_answer_to_two_values_is_derived_afresh():
     r = ANSWERS["two_values"]
     p = sp.Symbol("p", positive=True)
     elbo = p * (cavi.f1 - sp.log(p)) + (1 - p) * (cavi.f0 - sp.log(1 - p))
     assert same(elbo.diff(p).subs(p, r), 0)
 
 
-def test_rule():
+def test_the_answer_to_rule_is_derived_afresh():
     f, log_q = 3 * z - z**2, log_normal(z, m, v)
     total = sp.simplify(sp.integrate(sp.exp(f), (z, -sp.oo, sp.oo)))
     values = {Z: total, KL: expect(log_q - f + sp.log(total), z, m, v)}
     assert same(ANSWERS["rule"].subs(values), expect(f - log_q, z, m, v) + C)
 
 
-def test_update_mu():
+def test_the_answer_to_update_mu_is_derived_afresh():
     log_q = NORMAL_JOINT.subs(variance, 1 / tau)  # linear in 1/σ² wherever it has μ
     wanted = [sp.solve(log_q.diff(mu), mu)[0], -1 / log_q.diff(mu, 2)]
     assert same([each.subs({n: 3, cavi.xbar: 3}) for each in ANSWERS["update_mu"]], wanted)
 
 
-def test_update_variance():
+def test_the_answer_to_update_variance_is_derived_afresh():
     a, b = (
         each.subs({n: 3, D: sum((datum - M) ** 2 for datum in DATA)})
         for each in ANSWERS["update_variance"]
@@ -89,12 +89,12 @@ def test_update_variance():
     assert same(slope, -(a + 1) / variance + b / variance**2)
 
 
-def test_expectations():
+def test_the_answer_to_expectations_is_derived_afresh():
     assert same(ANSWERS["expected_square"], expect((x - mu) ** 2, mu, M, V))
     assert same(ANSWERS["expected_rate"], expect(sp.exp(z), z, m, v))
 
 
-def test_local_factors():
+def test_the_answer_to_local_factors_is_derived_afresh():
     f = expect(ONE_COUNT, mu, M, V).subs(variance, 1 / tau)
     assert same(ANSWERS["log_local"].diff(z), f.diff(z))
     elbo = expect(f - log_normal(z, m, v), z, m, v)

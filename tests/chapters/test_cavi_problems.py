@@ -77,6 +77,6 @@ def check_two_factors(problem):
     assert_is_best(model, second, answer(problem, "d"), first, halfway)
 
 
-def test_two_factors():
+def test_two_factors_has_the_answers_that_numerics_give():
     for problem in draws("cavi.two_factors"):
         check_two_factors(problem)

@@ -37,7 +37,7 @@ def step_back():
     return normal_in(y, prior - (z - sp.sqrt(1 - beta) * y) ** 2 / (2 * beta))
 
 
-def test_moments():
+def test_the_answer_to_moments_is_derived_afresh():
     """Two equally likely points can have any mean and variance, and only those matter."""
     signs = (-1, 1)
     noised = [sp.sqrt(alpha) * (m + i * s) + sp.sqrt(1 - alpha) * j for i in signs for j in signs]
@@ -45,20 +45,20 @@ def test_moments():
     assert status("moments", [mean, sum((each - mean) ** 2 for each in noised) / 4]) == "correct"
 
 
-def test_posterior():
+def test_the_answer_to_posterior_is_derived_afresh():
     assert status("posterior", step_back()) == "correct"
     typed = "((sqrt(a) beta x + (1-a) z sqrt(1-beta))/(1 - a + a beta), 1/(1/(1-a) + 1/beta - 1))"
     assert status("posterior", typed) == "correct"
 
 
-def test_weight():
+def test_the_answer_to_weight_is_derived_afresh():
     mean = step_back()[0].subs({x: (z - sp.sqrt(1 - alpha) * eps) / sp.sqrt(alpha)})
     slope = mean.diff(eps).subs(a, alpha / (1 - beta))
     assert status("weight", slope**2 / (2 * beta)) == "correct"
     assert status("weight", "(beta/sqrt((1-alpha)(1-beta)))^2 / (2 beta)") == "correct"
 
 
-def test_best_guess():
+def test_the_answer_to_best_guess_is_derived_afresh():
     data = (z - sp.sqrt(1 - alpha) * eps) / sp.sqrt(alpha)
     mean, _ = normal_in(eps, -(eps**2) / 2 - (data - m) ** 2 / (2 * s**2))
     assert status("best_guess", mean) == "correct"

@@ -70,6 +70,6 @@ def check_every_part(problem):
         assert answer(problem, letter, **point) == pytest.approx(value, rel=1e-6, abs=1e-6), letter
 
 
-def test_two_steps():
+def test_two_steps_has_the_answers_that_numerics_give():
     for problem in draws("diffusion.two_steps"):
         check_every_part(problem)

@@ -54,7 +54,7 @@ def test_the_draws_have_every_model():
     assert {problem.values["kind"] for problem in draws("elbo.bound_and_gap")} == set(LOG_JOINTS)
 
 
-def test_bound_and_gap():
+def test_bound_and_gap_has_the_answers_that_numerics_give():
     for problem in draws("elbo.bound_and_gap"):
         log_joint = LOG_JOINTS[problem.values["kind"]](problem, GRID)
         log_evidence = np.log(np.exp(log_joint).sum() * DZ)

@@ -39,7 +39,7 @@ def is_answer(name, derived):
 
 
 @pytest.mark.slow
-def test_exact_gradient():
+def test_the_answer_to_exact_gradient_is_derived_afresh():
     draw = m + s * Normal("noise", 0, 1)
     polynomial = x * z - (z - mu) ** 2 / (2 * sigma**2) - LOG_Q
     elbo = E(sp.expand(polynomial.subs(z, draw))) - E(sp.exp(draw))
@@ -63,7 +63,7 @@ def test_shrinkage_by_listing_every_outcome_of_a_coin(n_draws):
     assert expected == pytest.approx(factor * (values[1] - values[0]))
 
 
-def test_chain_rule():
+def test_the_answer_to_chain_rule_is_derived_afresh():
     """To first order in z, any log p is d·z plus a constant."""
     assert is_answer("chain_rule", gradient((d * z - LOG_Q).subs(z, m + s * eps)))
 

@@ -73,6 +73,6 @@ def check_every_part(problem):
     assert answer(problem, "f", **point) == close((S - 1) * with_another / S)
 
 
-def test_two_estimators():
+def test_two_estimators_has_the_answers_that_numerics_give():
     for problem in draws("gradients.two_estimators"):
         check_every_part(problem)

@@ -9,7 +9,7 @@ from vi_helpers import inference
 X = 1.7
 
 
-def test_noisy_sum():
+def test_noisy_sum_has_the_answers_that_numerics_give():
     for problem in draws("mean_field.noisy_sum"):
         mu1, mu2, v1, v2, w1, w2, noise = floats(problem, "mu1 mu2 v1 v2 w1 w2 noise")
         mixing = np.array([[1, 0, 0], [0, 1, 0], [w1, w2, 1]])
@@ -46,7 +46,7 @@ def joint_of(problem):
     return inference.Gaussian(np.zeros(5), mixing @ noise @ mixing.T)
 
 
-def test_three_unknowns():
+def test_three_unknowns_has_the_answers_that_numerics_give():
     for problem in draws("mean_field.three_unknowns"):
         x1, x2 = np.array(problem.values["observed"], float)
         start, hub = np.array(problem.values["start"], float), problem.values["h"] - 1

@@ -17,12 +17,12 @@ def value(name, **at):
     return float(answer.subs({symbol: at[symbol.name] for symbol in answer.free_symbols}))
 
 
-def test_log_weight():
+def test_the_answer_to_log_weight_is_derived_afresh():
     by_quadrature = stats.beta(1.3, 2 + 4.5).expect(np.log)
     assert value("log_weight", alpha1=1.3, alpha2=2, alpha3=4.5) == pytest.approx(by_quadrature)
 
 
-def test_expected_square():
+def test_the_answer_to_expected_square_is_derived_afresh():
     def given(precision):
         nodes, weights = special.roots_hermitenorm(3)
         mu = 0.4 + nodes / np.sqrt(2.5 * precision)
@@ -34,7 +34,7 @@ def test_expected_square():
     assert ours == pytest.approx(wishart.expect(given))
 
 
-def test_concentration():
+def test_the_answer_to_concentration_is_derived_afresh():
     r = np.array([0.2, 0.9, 0.6])
     grid = np.linspace(0.05, 0.95, 7)
     log_q = stats.beta.logpdf(grid, 0.7, 0.7) + r.sum() * np.log(grid)
@@ -43,7 +43,7 @@ def test_concentration():
     assert np.ptp(log_q - stats.beta.logpdf(grid, *alphas)) < 1e-12
 
 
-def test_centre():
+def test_the_answer_to_centre_is_derived_afresh():
     mu, points, r = sp.Symbol("mu"), [1.0, 4.0, -2.5], [0.2, 0.9, 0.6]
     squares = sum(weight * (point - mu) ** 2 for point, weight in zip(points, r, strict=True))
     [mode] = sp.solve(sp.diff(0.3 * (mu - 7) ** 2 + squares, mu))
@@ -51,7 +51,7 @@ def test_centre():
     assert ours == pytest.approx(float(mode))
 
 
-def test_gap():
+def test_the_answer_to_gap_is_derived_afresh():
     modes = 20.0 * np.array(list(itertools.permutations(range(3))))
     draws = np.random.default_rng(0).normal(modes[0], size=(5, 3))
     each = [stats.multivariate_normal.logpdf(draws, mode) for mode in modes]

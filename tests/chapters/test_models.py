@@ -53,7 +53,7 @@ def test_the_estimates_maximise_the_likelihood(size):
 
 
 @pytest.mark.parametrize("size", [2, 3])
-def test_the_conjugate_posterior(size):
+def test_the_answer_to_conjugate_posterior_is_derived_afresh(size):
     xs, log_likelihood, sums = data(size)
     log_joint = log_likelihood + log_normal(mu, m0, v / kappa0)
     [mean], variance = sp.solve(log_joint.diff(mu), mu), -1 / log_joint.diff(mu, 2)

@@ -38,7 +38,7 @@ def test_the_draws_have_every_kind_of_observation():
     assert kinds == {"counts", "waits", "measurements"}
 
 
-def test_the_conjugate_prior():
+def test_conjugate_prior_has_the_answers_that_numerics_give():
     for problem in draws("models.two_priors"):
         a, new_t = floats(problem, "a new_t")
         prior = PRIORS[problem.values["Prior"]]
@@ -54,7 +54,7 @@ def test_the_conjugate_prior():
         assert answer(problem, "c", b=B) == pytest.approx([mean, mean_square - mean**2])
 
 
-def test_the_lognormal_prior():
+def test_lognormal_prior_has_the_answers_that_numerics_give():
     for problem in draws("models.two_priors"):
         mu, variance, now, proposal = floats(problem, "mu variance now proposal")
         z = np.array([now, proposal, -1.3, 0.4, 2.2])

@@ -31,13 +31,13 @@ def is_answer(name, derived):
     return exercise.judge(exercise.observe(derived)).status == "correct"
 
 
-def test_globe_metric():
+def test_the_answer_to_globe_metric_is_derived_afresh():
     point = R * sp.Matrix([sp.cos(lat) * sp.cos(lon), sp.cos(lat) * sp.sin(lon), sp.sin(lat)])
     jacobian = point.jacobian([lon, lat])
     assert is_answer("globe_metric", sp.trigsimp(jacobian.T * jacobian))
 
 
-def test_local_kl():
+def test_the_answer_to_local_kl_is_derived_afresh():
     log_ratio = log_normal(z, m, s) - log_normal(z, m + tiny * dm, s + tiny * ds)
     assert is_answer("local_kl", under_q(log_ratio.diff(tiny, 2).subs(tiny, 0) / 2))
 
@@ -56,18 +56,18 @@ def test_the_poisson_fisher_is_the_curvature_of_the_kl():
     assert kl == pytest.approx(fisher * 0.001**2 / 2, rel=1e-3)
 
 
-def test_natural_parameters():
+def test_the_answer_to_natural_parameters_is_derived_afresh():
     assert is_answer("natural_parameters", coefficients(log_normal(z, m, s)))
 
 
 @pytest.mark.parametrize(("first", "second"), [(0, -0.5), (1.5, -2), (-1, -0.2)])
-def test_log_normaliser(first, second):
+def test_the_answer_to_log_normaliser_is_derived_afresh(first, second):
     area, _ = integrate.quad(lambda z: np.exp(first * z + second * z**2), -np.inf, np.inf)
     answer = EXERCISE["log_normaliser"].answer.subs({eta1: first, eta2: second})
     assert float(answer) == pytest.approx(np.log(area / np.sqrt(2 * np.pi)), abs=1e-7)
 
 
-def test_unit_step():
+def test_the_answer_to_unit_step_is_derived_afresh():
     data = sp.symbols("x1:4", real=True)
     log_joint = log_normal(z, 0, scheme.sigma0) + sum(log_normal(x, z, scheme.sigma) for x in data)
     answer = sp.Matrix(EXERCISE["unit_step"].answer).subs({scheme.n: 3, scheme.xbar: sum(data) / 3})

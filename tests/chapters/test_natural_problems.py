@@ -143,6 +143,6 @@ def check_every_part(problem):
     assert answer(problem, "e", rho=RHO) == close(eta + RHO * natural(model, model.with_eta, eta))
 
 
-def test_two_steps():
+def test_two_steps_has_the_answers_that_numerics_give():
     for problem in draws("natural.two_steps"):
         check_every_part(problem)

@@ -22,7 +22,7 @@ from vi_helpers.inference.robbins_monro import Schedule, stochastic_ascent
 ANSWER = {exercise.name: getattr(exercise, "answer", None) for exercise in EXERCISES}
 
 
-def test_running_mean():
+def test_the_answer_to_running_mean_is_derived_afresh():
     *earlier, newest = draws = sp.symbols("x1:6")
     updated = ANSWER["running_mean"].subs({phi: sum(earlier) / 4, x: newest, t: 5})
     assert sp.expand(updated - sum(draws) / 5) == 0
@@ -37,12 +37,12 @@ def test_the_mean_square_and_its_floor():
 
 
 @pytest.mark.parametrize("steps", [1, 2, 7, 40])
-def test_stall(steps):
+def test_the_answer_to_stall_is_derived_afresh(steps):
     left = sp.prod(1 - sp.Rational(1, (step + 1) ** 2) for step in range(1, steps + 1))
     assert ANSWER["stall"].subs(T, steps) == left
 
 
-def test_both_sums():
+def test_only_the_right_choice_meets_both_conditions_on_the_steps():
     k, tenth = sp.Symbol("k", integer=True, positive=True), sp.Rational(1, 10)
     sizes = [k**-2, 1 / sp.sqrt(k), k ** (-7 * tenth), tenth**2, (9 * tenth) ** k]
 
@@ -53,7 +53,7 @@ def test_both_sums():
     assert meeting == [letter == ANSWER["both_sums"] for letter in "abcde"]
 
 
-def test_largest_step():
+def test_the_answer_to_largest_step_is_derived_afresh():
     assert sp.solve((phi - rho * a * phi) ** 2 - phi**2, rho) == [ANSWER["largest_step"]]
 
 

@@ -61,7 +61,7 @@ def check_the_sums(problem):
         assert later / earlier == pytest.approx(1)
 
 
-def test_noisy_steps():
+def test_noisy_steps_has_the_answers_that_numerics_give():
     for problem in draws("robbins_monro.noisy_steps"):
         check_the_steps(problem)
         check_the_sums(problem)

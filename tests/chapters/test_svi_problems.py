@@ -65,7 +65,7 @@ def model_of(problem):
     }[str(problem.values["g"])]
 
 
-def test_one_step():
+def test_one_step_has_the_answers_that_numerics_give():
     for problem in draws("svi.one_step"):
         compare(problem)
 

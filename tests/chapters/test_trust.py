@@ -18,7 +18,7 @@ def density(sd):
     return sp.exp(-((z / sd) ** 2) / 2) / (sd * sp.sqrt(2 * sp.pi))
 
 
-def test_standard_error():
+def test_the_answer_to_standard_error_is_derived_afresh():
     variance = sum(
         sp.binomial(5, k) * c**k * (1 - c) ** (5 - k) * (sp.Rational(k, 5) - c) ** 2
         for k in range(6)
@@ -39,7 +39,7 @@ def test_response_is_the_slope_of_the_means_and_the_exact_covariance():
     assert ANSWERS["response"] == list((-sp.hessian(TILTED, [y1, y2])).inv()[0, :])
 
 
-def test_curvature():
+def test_the_answer_to_curvature_is_derived_afresh():
     elbo = -(A * y1**2 + 2 * C * y1 * y2 + D * y2**2) / 2
     resolved = elbo.subs(y2, sp.solve(elbo.diff(y2), y2)[0])
     assert sp.expand(resolved.diff(y1, 2) + ANSWERS["curvature"]) == 0

@@ -104,7 +104,7 @@ def compare(problem):
         assert np.sign(np.diff(fit.log_q1(far) + power * log_ratios)) == sign
 
 
-def test_narrow_fit():
+def test_narrow_fit_has_the_answers_that_numerics_give():
     for problem in draws("trust.narrow_fit"):
         compare(problem)
 

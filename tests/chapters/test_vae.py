@@ -32,11 +32,11 @@ def verdict(name, answer):
     return EXERCISES[name].judge(EXERCISES[name].observe(answer))
 
 
-def test_derive_elbo():
+def test_the_elbo_as_sympy_derives_it_passes():
     assert verdict("derive_elbo", f"ELBO = {sp.latex(REBUILT - KL)}").status == "correct"
 
 
-def test_e_step():
+def test_the_answer_to_e_step_is_derived_afresh():
     weights, image = [2, -1, 3], [1, 4, 2]
     elbo = sum(REBUILT.subs({w: wj, x: xj}) for wj, xj in zip(weights, image, strict=True)) - KL
     [best_m], [best_s] = sp.solve(elbo.diff(m), m), sp.solve(elbo.diff(s), s**2)
@@ -45,7 +45,7 @@ def test_e_step():
         assert sp.cancel(ours.subs(sums) - best) == 0
 
 
-def test_m_step():
+def test_the_answer_to_m_step_is_derived_afresh():
     total = REBUILT.subs({x: 3, m: 1}) + REBUILT.subs({x: -1, m: -5})
     [best] = sp.solve(total.diff(w), w)
     assert sp.cancel(EXERCISES["m_step"].answer.subs({scheme.c: 4, scheme.u: 13}) - best) == 0
@@ -59,13 +59,13 @@ def test_em_is_the_librarys_with_one_dimension():
 
 
 @pytest.mark.parametrize("pixel", [0, 1])
-def test_pixel(pixel):
+def test_the_answer_to_pixel_is_derived_afresh(pixel):
     ours = EXERCISES["pixel"].answer.subs({scheme.x: pixel, scheme.eta: -0.8})
     assert float(ours) == pytest.approx(stats.bernoulli.logpmf(pixel, special.expit(-0.8)))
 
 
 @pytest.mark.parametrize(("beta", "collapses"), [(0.5, False), (3, False), (7, True)])
-def test_collapse(beta, collapses):
+def test_the_answer_to_collapse_is_derived_afresh(beta, collapses):
     """Two images with the mean square 5, and σ² = 0.81. All five numbers are optimised."""
     objective = sp.lambdify([x, w, m, s], (REBUILT - beta * KL).subs(sigma, 0.9))
 

@@ -97,7 +97,7 @@ def check_every_part(problem):
     assert answer(problem, "e", x=data[1], beta=BETA) == close(grid.best_q(weighted)[0])
 
 
-def test_em_and_encoder():
+def test_em_and_encoder_has_the_answers_that_numerics_give():
     for problem in draws("vae.em_and_encoder", usually=3):
         check_every_part(problem)
 
