@@ -1,11 +1,11 @@
 import doctest
 import importlib
+import json
 import pkgutil
 import re
 import subprocess
 import sys
 
-import nbformat
 import pytest
 
 import vi_helpers
@@ -22,45 +22,86 @@ def pages(checkout):
 
 def cells(checkout, kind):
     for path in sorted((checkout / "solutions").glob("*.ipynb")):
-        notebook = nbformat.read(path, as_version=4)
-        yield from ((path, cell.source) for cell in notebook.cells if cell.cell_type == kind)
+        for cell in json.loads(path.read_text("utf-8"))["cells"]:
+            if cell["cell_type"] == kind:
+                yield path, "".join(cell["source"])
+
+
+def examples_in(page):
+    return page.read_text("utf-8").replace("```", "")
 
 
 @pytest.mark.parametrize(
-    ("page", "at_least"), [("reference.md", 20), ("notation.md", 5), ("problems.md", 4)]
+    ("page", "at_least"),
+    [
+        ("students.md", 4),
+        ("notation.md", 5),
+        pytest.param("reference.md", 20, marks=pytest.mark.slow),
+    ],
 )
-def test_the_manuals_examples_run(checkout, page, at_least):
-    text = (checkout / "docs" / page).read_text("utf-8").replace("```", "")
+def test_a_pages_examples_give_what_it_shows(checkout, page, at_least):
+    text = examples_in(checkout / "docs" / page)
     examples = doctest.DocTestParser().get_doctest(text, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted > at_least and not failed
 
 
-def test_the_examples_of_fitting_run(checkout, tmp_path):
+@pytest.mark.long
+def test_the_examples_of_fitting_give_what_the_page_shows(checkout, tmp_path):
     """In a process of their own, since JAX's threads would make other tests' forks unsafe."""
-    text = (checkout / "docs" / "fitting.md").read_text("utf-8").replace("```", "")
+    text = examples_in(checkout / "docs" / "fitting.md")
     (tmp_path / "page.txt").write_text(text, "utf-8")
-    command = [
-        sys.executable,
-        "-X",
-        "utf8",
-        "-W",
-        "error::UserWarning",
-        "-m",
-        "doctest",
-        "page.txt",
-    ]
-    assert ">>>" in text and subprocess.run(command, cwd=tmp_path).returncode == 0
+    python = [sys.executable, "-X", "utf8", "-W", "error::UserWarning"]
+    result = subprocess.run([*python, "-m", "doctest", "page.txt"], cwd=tmp_path)
+    assert ">>>" in text and result.returncode == 0
 
 
-def test_every_link_leads_to_a_file(checkout):
+def prose(text):
+    """Markdown without its code and its maths, in which a bracket or a # means something else."""
+    return re.sub(r"```.*?```|`[^`\n]+`|\$\$.*?\$\$|\$[^$\n]+\$", "", text, flags=re.S)
+
+
+def local_links(text):
+    return re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(text))
+
+
+def anchors(page):
+    """The anchors that GitHub gives to a page's headings."""
+    text = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.+)", text, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_every_link_leads_to_a_file_and_to_its_heading(checkout):
     texts = [(path, path.read_text("utf-8")) for path in pages(checkout)]
-    links = [
-        path.parent / target
-        for path, text in [*texts, *cells(checkout, "markdown")]
-        for target in re.findall(r"\]\(((?!http)[\w./]+\.(?:md|ipynb|png|py))[#)]", text)
-    ]
-    assert len(links) > 50 and not [link for link in links if not link.exists()]
+    texts += cells(checkout, "markdown")
+    links = [(link, path) for path, text in texts for link in local_links(text)]
+    broken = [f"{path.name}: {link}" for link, path in links if not leads_somewhere(link, path)]
+    assert len(links) > 50 and not broken
+
+
+@pytest.mark.parametrize("link", ["gone.md", "students.md#gone", "#gone"])
+def test_a_link_to_a_missing_file_or_heading_is_noticed(checkout, link):
+    [found] = local_links(f"See [this]({link}).")
+    assert not leads_somewhere(found, checkout / "docs" / "students.md")
+
+
+def test_every_page_that_the_code_or_a_notebook_names_exists(checkout):
+    texts = [path.read_text("utf-8") for path in (checkout / "vi_helpers").rglob("*.py")]
+    texts += [source for _, source in cells(checkout, "markdown")]
+    named = set(re.findall(r"docs/[\w-]+\.md", "\n".join(texts)))
+    assert named and not [page for page in named if not (checkout / page).exists()]
+
+
+def test_the_readme_links_to_every_page(checkout):
+    linked = local_links((checkout / "README.md").read_text("utf-8"))
+    assert {f"docs/{page.name}" for page in (checkout / "docs").glob("*.md")} <= set(linked)
 
 
 def public_modules():
@@ -96,6 +137,7 @@ def undocumented(checkout, public):
     return [f"{module}.{name}" for module, name in listed if not is_shown(module, name)]
 
 
+@pytest.mark.slow
 def test_every_public_name_is_shown_by_a_notebook_or_the_manual(checkout):
     assert undocumented(checkout, public_modules()) == []
 
@@ -105,6 +147,7 @@ def test_a_word_of_the_prose_or_another_modules_name_does_not_count(checkout, na
     assert undocumented(checkout, {"vi_helpers.inference": [name]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chapter", installed().chapters.values(), ids=installed().chapters)
 def test_a_notebook_points_to_what_it_rebuilds_and_each_name_has_source_to_read(chapter):
     cells = installed().editions[chapter.notebook]

@@ -179,7 +179,7 @@ def test_papers_differ_have_no_answers_and_come_out_the_same_again(tmp_path, cap
 
 
 def test_the_teaching_guides_files_and_commands_work(checkout, tmp_path, monkeypatch):
-    guide = (checkout / "docs" / "teaching.md").read_text("utf-8")
+    guide = (checkout / "docs" / "assignments.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     for name, text in re.findall(r"`(\w+\.toml)`.*?```toml\n(.*?)```", guide, re.S):
         (tmp_path / name).write_text(text)

@@ -1,4 +1,4 @@
-"""The manual's recipes, followed to the letter in a copy of the checkout."""
+"""The manual's guides to writing exercises, followed as their reader would."""
 
 import os
 import re
@@ -9,16 +9,68 @@ import textwrap
 
 import nbformat
 import pytest
-from handing_in import FULL, IF_UNCONFINED, notebook, position, rows, write
+from handing_in import FULL, IF_UNCONFINED, grade, notebook, position, rows, write
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from vi_helpers.cli import main
 
 VI_COURSE = ["-c", "import sys; from vi_helpers.cli import main; sys.exit(main())"]
 BATTERY, WIDGETS = "tests/chapters/test_every_exercise.py", "tests/explore/test_widgets.py"
 
+# How each of the page's exercises is named, by its section.
+IN_A_NEW_CHAPTER = {
+    "A formula": "posterior_mean",
+    "A function": "log_likelihood",
+    "A written answer": "explain",
+}
+TO_ADD = {"A choice": "more_data", "A derivation": "spread"}
+
+SET_UP = """import numpy as np
+import sympy as sp
+
+from vi_helpers import check, explore, hint, plots, progress
+
+k, n = sp.symbols("k n", positive=True)"""
+
+SCHEME = """import numpy as np
+import sympy as sp
+
+from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+
+NOTEBOOK = "20_coins"
+
+k, n = sp.symbols("k n", positive=True)
+
+EXERCISES = [
+]"""
+
+STILL_PICTURE = """
+
+def posterior(heads):
+    scene = Posterior()
+    scene.show(heads)
+    return scene.figure
+"""
+
+WIDGET = """from vi_helpers.chapters.coins.plots import Posterior
+{imports}
+
+__all__ = ["posterior"]
+
+
+def posterior():
+    return {explorer}
+"""
+
+
+@pytest.fixture
+def guide(checkout):
+    return (checkout / "docs" / "own-chapter.md").read_text("utf-8")
+
 
 @pytest.fixture
 def copy(checkout, tmp_path):
-    for part in ("vi_helpers", "solutions", "notebooks", "tests", "docs"):
+    for part in ("vi_helpers", "solutions", "notebooks", "tests"):
         shutil.copytree(checkout / part, tmp_path / part)
     for name in ("pyproject.toml", "conftest.py"):
         shutil.copy(checkout / name, tmp_path)
@@ -34,12 +86,15 @@ def python(copy, *words):
 
 
 def blocks(page, heading):
-    """The blocks of code in one section, as cells."""
-    section = page.read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    """The blocks of code from a heading to the next one, as cells."""
     new_cell = {"python": new_code_cell, "markdown": new_markdown_cell}
-    return [
-        new_cell[kind](text) for kind, text in re.findall(r"```(\w+)\n(.*?)\n```", section, re.S)
-    ]
+    rest = page.split(f"# {heading}\n")[1]
+    found = []
+    for kind, text in re.findall(r"^```(\w+)\n(.*?)\n```|^#+ ", rest, re.S | re.M):
+        if not kind:
+            break
+        found.append(new_cell[kind](text))
+    return found
 
 
 def with_entries(scheme, *entries):
@@ -47,38 +102,82 @@ def with_entries(scheme, *entries):
     return f"{scheme.rstrip().removesuffix(']')}{added}]\n"
 
 
-def test_a_chapter_with_every_part_that_the_page_shows_passes_the_tests(copy):
-    page = copy / "docs" / "contributing.md"
-    scheme, *cells = blocks(page, "Add a chapter")
-    more = blocks(page, "Add a function, a choice or a derivation")
-    entries, answers = [more[0], more[1], more[4]], [more[2], more[3], more[5]]
-    plots, explore = blocks(page, "Add a figure or a widget")
-    cells[0].source += "\nimport numpy as np\nfrom vi_helpers import explore, plots"
-    names = ["log_likelihood", "more_data", "spread"]
-    for number, name, answer in zip([3, 4, 5], names, answers, strict=True):
+def exercises(guide, names, first_number=1):
+    """The entries for the mark scheme, and the cells for the notebook."""
+    entries, cells = [], []
+    for number, (heading, name) in enumerate(names.items(), start=first_number):
+        entry, answer, *_ = blocks(guide, heading)
+        entries.append(entry)
         cells += [new_markdown_cell(f"### Exercise {number}"), answer]
-        cells.append(new_code_cell(f'check("coins.{name}", {name})'))
-    cells += map(new_code_cell, ["plots.coins.posterior(7)", "explore.coins.posterior()"])
-    imports = "import numpy as np\nfrom vi_helpers.checking import Choice, Derivation, Function\n"
-    files = {
-        "vi_helpers/chapters/coins/exercises.py": imports + with_entries(scheme.source, *entries),
-        "vi_helpers/chapters/coins/plots.py": plots.source,
-        "vi_helpers/chapters/coins/explore.py": explore.source,
+        if answer.cell_type == "code":
+            cells.append(new_code_cell(f'check("my_chapter.{name}", {name})'))
+    return entries, cells
+
+
+def coins_chapter(guide, names, *last_cells):
+    """The files of a chapter of the course itself, with these of the guide's exercises."""
+    entries, cells = exercises(guide, names)
+    for cell in cells:
+        cell.source = cell.source.replace("my_chapter", "coins")
+    cells = [new_code_cell(SET_UP), *cells, *map(new_code_cell, last_cells)]
+    return {
+        "vi_helpers/chapters/coins/exercises.py": with_entries(SCHEME, *entries),
         "solutions/20_coins.ipynb": new_notebook(cells=cells),
     }
+
+
+@pytest.mark.slow
+def test_an_own_chapter_with_all_that_the_guide_shows_is_built_and_graded(
+    guide, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    new, build = re.findall(r"^ +vi-course (.*)", guide, re.M)
+    assert main(new.split()) == 0
+    scheme = tmp_path / "my_chapter" / "exercises.py"
+    path = tmp_path / "my_chapter" / "solutions" / "my_chapter.ipynb"
+    source, solution = scheme.read_text("utf-8"), nbformat.read(path, 4)
+    for heading in IN_A_NEW_CHAPTER:
+        entry, *cells = blocks(guide, heading)
+        assert textwrap.indent(entry.source, "    ") in source
+        assert {cell.source for cell in cells} <= {cell.source for cell in solution.cells}
+
+    entries, cells = exercises(guide, TO_ADD, first_number=4)
+    imports = "from vi_helpers.checking import Choice, Derivation\n"
+    scheme.write_text(imports + with_entries(source, *entries), "utf-8")
+    solution.cells += cells + blocks(guide, "Add a figure with sliders")
+    nbformat.write(solution, path)
+    (tmp_path / "my_chapter" / "problems.py").unlink()  # trying its draws takes half a minute
+    assert main(build.split()) == 0
+    assert "image/png" in nbformat.read(path, 4).cells[-1].outputs[0].data
+
+    [assignment] = re.findall(r"```toml\n(.*?)problems =", guide, re.S)
+    (tmp_path / "week4.toml").write_text(assignment)
+    assert main(["assign", "week4.toml", "--out", "handout"]) == 0
+    write(tmp_path, {"class/ada.ipynb": nbformat.read(path, 4)})
+    marks = grade(tmp_path / "class", tmp_path / "week4", "--assignment", "week4.toml")
+    assert (marks["ada"]["score"], marks["ada"]["max_score"]) == ("4", "6")
+
+
+@pytest.mark.long
+def test_a_course_chapter_with_all_that_the_guide_shows_passes_the_tests(guide, copy):
+    figures = ["plots.coins.posterior(7)", "explore.coins.posterior()"]
+    files = coins_chapter(guide, IN_A_NEW_CHAPTER | TO_ADD, *figures)
+    scene, widget, _ = blocks(guide, "Add a figure with sliders")
+    imports, explorer = widget.source.split("\n\n")
+    files["vi_helpers/chapters/coins/plots.py"] = scene.source + STILL_PICTURE
+    files["vi_helpers/chapters/coins/explore.py"] = WIDGET.format(
+        imports=imports, explorer=explorer
+    )
     write(copy, files)
     python(copy, *VI_COURSE, "build", "20")
     passed = python(copy, "-m", "pytest", "-v", "-k", "coins", BATTERY, WIDGETS)
     assert "coins.posterior] PASSED" in passed and "coins.more_data] PASSED" in passed
 
 
-def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
-    scheme, *cells = blocks(copy / "docs" / "contributing.md", "Add a chapter")
-    files = {
-        "vi_helpers/chapters/coins/exercises.py": scheme.source,
-        "solutions/20_coins.ipynb": new_notebook(cells=cells),
-    }
-    write(copy, files)
+@pytest.mark.long
+def test_a_new_chapter_is_one_folder_and_one_notebook(guide, copy):
+    names = {"A formula": "posterior_mean", "A written answer": "explain"}
+    write(copy, coins_chapter(guide, names, 'progress("coins")'))
     python(copy, *VI_COURSE, "build", "20")
     python(copy, *VI_COURSE, "build", "--check")
     python(copy, "-m", "pytest", "-k", "coins", BATTERY, *copy.glob("*/20_coins.ipynb"))
@@ -100,8 +199,17 @@ def test_a_new_chapter_is_one_folder_and_one_notebook(copy):
     assert "posterior's peak" in (copy / "marks/feedback/wrong.html").read_text("utf-8")
 
 
-def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(copy):
-    entry, *cells = blocks(copy / "docs" / "contributing.md", "Add an exercise")
+@pytest.mark.long
+def test_an_added_exercise_passes_the_tests_and_leaves_older_copies_their_marks(checkout, copy):
+    page = (checkout / "docs" / "contributing.md").read_text("utf-8")
+    [entry] = blocks(page, "An exercise in a released notebook")
+    cells = [
+        new_markdown_cell("### Exercise 19: the correlation"),
+        new_code_cell(
+            "correlation = ...\n### BEGIN SOLUTION\ncorrelation = -1 / 2\n### END SOLUTION"
+        ),
+        new_code_cell('check("mean_field.correlation", correlation)'),
+    ]
     scheme = copy / "vi_helpers/chapters/mean_field/exercises.py"
     scheme.write_text(with_entries(scheme.read_text("utf-8"), entry), "utf-8")
     path = copy / "solutions" / "03_gaussian_mean_field.ipynb"
