@@ -147,7 +147,6 @@ def test_a_word_of_the_prose_or_another_modules_name_does_not_count(checkout, na
     assert undocumented(checkout, {"vi_helpers.inference": [name]})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("chapter", installed().chapters.values(), ids=installed().chapters)
 def test_a_notebook_points_to_what_it_rebuilds_and_each_name_has_source_to_read(chapter):
     cells = installed().editions[chapter.notebook]

@@ -146,7 +146,7 @@ def test_an_own_chapter_with_all_that_the_guide_shows_is_built_and_graded(
     scheme.write_text(imports + with_entries(source, *entries), "utf-8")
     solution.cells += cells + blocks(guide, "Add a figure with sliders")
     nbformat.write(solution, path)
-    (tmp_path / "my_chapter" / "problems.py").unlink()  # trying its draws takes half a minute
+    (tmp_path / "my_chapter" / "problems.py").unlink()  # as the guide allows, and to save time
     assert main(build.split()) == 0
     assert "image/png" in nbformat.read(path, 4).cells[-1].outputs[0].data
 
