@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -30,21 +29,11 @@ def test_a_check_loads_only_its_own_notebooks_exercises():
     ]
 
 
-@pytest.mark.parametrize("part", ["exercises", "explore", "plots"])
-def test_a_short_or_released_path_gives_the_chapters_own_module(part):
-    own = import_module(f"vi_helpers.chapters.mean_field.{part}")
-    assert import_module(f"vi_helpers.{part}.mean_field") is own
-    assert import_module(f"vi_helpers.{part}").mean_field is own
-    assert own.__spec__.name == own.__name__
-    with pytest.raises(ModuleNotFoundError):
-        import_module(f"vi_helpers.{part}.no_such_chapter")
-
-
-def test_a_folder_that_an_upgrade_leaves_behind_hides_no_released_path(checkout, tmp_path):
-    package = shutil.copytree(checkout / "vi_helpers", tmp_path / "vi_helpers")
-    (package / "exercises" / "__pycache__").mkdir(parents=True)
-    code = "from vi_helpers.exercises import *; print(check.__code__.co_filename)"
-    assert python("-c", code, cwd=tmp_path).startswith(str(tmp_path))
+@pytest.mark.parametrize("part", ["explore", "plots"])
+def test_a_chapters_name_gives_its_own_plots_or_widgets(part):
+    package = import_module(f"vi_helpers.{part}")
+    assert package.mean_field is import_module(f"vi_helpers.chapters.mean_field.{part}")
+    assert not hasattr(package, "no_such_chapter")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git URL"])

@@ -8,7 +8,7 @@ from sympy.stats import E, Normal
 
 from vi_helpers.chapters.natural import exercises as scheme
 from vi_helpers.chapters.natural.exercises import R, dm, ds, eta1, eta2, g1, g2, lam, lat, m, s
-from vi_helpers.chapters.natural.globe import RADIUS, Globe, as_map, circle, length, on_sphere
+from vi_helpers.plots.globe import RADIUS, Globe, as_map, circle, length, on_sphere
 
 EXERCISE = {exercise.name: exercise for exercise in scheme.EXERCISES}
 z, lon, tiny = sp.symbols("z lon tiny", real=True)

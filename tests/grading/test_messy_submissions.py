@@ -172,7 +172,7 @@ GRADED = {
     ),
     "inputs memorised": (
         notebook(
-            sweep=f"{SWEEP}\nfrom vi_helpers.exercises.mean_field import targets\n"
+            sweep=f"{SWEEP}\nfrom vi_helpers.chapters.mean_field.exercises import targets\n"
             "known = {len(case[0]): sweep(*case) for case in targets(np.random.default_rng(0))}\n"
             "sweep = lambda means, mu, precision: known[len(means)]"
         ),

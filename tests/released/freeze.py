@@ -64,10 +64,8 @@ def describe(thing):
 
 def shown_code():
     """The code in the user docs and in the notebooks, with whatever their prose quotes as code."""
-    pages = [Path("README.md"), *Path("docs").glob("*.md")]
+    pages = [Path("README.md"), *Path("docs").rglob("*.md")]
     texts = [page.read_text("utf-8") for page in pages if page.name not in FOR_CONTRIBUTORS]
-    guide = Path("docs/contributing.md").read_text("utf-8")  # own-chapter.md leads to this part
-    texts.append(guide[guide.index("## Add a chapter") : guide.index("## Add an exercise")])
     for path in Path("solutions").glob("*.ipynb"):
         for cell in nbformat.read(path, 4).cells:
             texts.append(f"```{cell.source}```" if cell.cell_type == "code" else cell.source)

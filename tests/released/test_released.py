@@ -65,7 +65,8 @@ def with_todays_defaults(thing, parameters):
 
 
 def broken(path, then):
-    thing = pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
+    module, _, name = path.rpartition(".")
+    thing = getattr(pkgutil.resolve_name(module), name)
     now = freeze.describe(thing)
     faults = broken_parameters(with_todays_defaults(thing, then["parameters"]), now["parameters"])
     for name, parameters in then["members"].items():

@@ -2,4 +2,4 @@
 
 from vi_helpers._lazy import submodules
 
-__getattr__ = submodules(__name__)
+__getattr__ = submodules(__name__, in_chapters="plots")

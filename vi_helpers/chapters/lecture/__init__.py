@@ -1,1 +1,1 @@
-"""What presents a lecture in JupyterLab, and the figures that only a lecture has."""
+"""The figures that only a lecture has. explore/lecture.py presents it in JupyterLab."""

@@ -2,9 +2,9 @@
 
 import ipywidgets as widgets
 
-from vi_helpers.chapters.natural.globe import Globe
 from vi_helpers.chapters.natural.plots import COORDINATES, Race
 from vi_helpers.explore.explorer import Explorer, slider
+from vi_helpers.plots.globe import Globe
 
 __all__ = ["globe", "race"]
 

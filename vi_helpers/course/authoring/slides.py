@@ -1,6 +1,6 @@
 """`vi-course slides`: a lecture as one page, which presents and prints with no network.
 
-chapters/lecture/jupyterlab.js divides a running notebook into slides by the same rule as here.
+pages/templates/jupyterlab.js divides a running notebook into slides by the same rule as here.
 """
 
 import base64

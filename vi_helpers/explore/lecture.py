@@ -16,7 +16,7 @@ from vi_helpers.plots.style import Picture
 __all__ = ["live", "prepare"]
 
 ROOM = (1780, 900)  # the most pixels that a slide leaves a figure, on a screen of 1920 by 1080
-HERE, SHARED = files("vi_helpers.chapters.lecture"), files("vi_helpers.pages") / "templates"
+TEMPLATES = files("vi_helpers.pages") / "templates"
 STILL = Markup("""<figure class="vi-still">
 <img alt="The figure, at rest" width="{width}" src="data:image/png;base64,{png}">
 <figcaption>{caption} <small>{settings}</small></figcaption>
@@ -27,10 +27,10 @@ def prepare() -> None:
     """Give this notebook its Present button, and draw its figures finely enough for a projector."""
     if formatter := getattr(get_ipython(), "display_formatter", None):
         formatter.formatters["image/png"].for_type(Picture, _sharp)
-    css = _text(SHARED / "slides.css", HERE / "jupyterlab.css")
-    code = _text(SHARED / "presenter.js", HERE / "jupyterlab.js")
+    css = _text("slides.css", "jupyterlab.css")
+    code = _text("presenter.js", "jupyterlab.js")
     start = f"Lecture.adopt(document.currentScript, {json.dumps(css)});"
-    style = f'<style class="vi-lecture">{_text(HERE / "nbconvert.css")}</style>'
+    style = f'<style class="vi-lecture">{_text("nbconvert.css")}</style>'
     display(HTML(f"{style}<script>{{\n{code}\n{start}\n}}</script>"))
 
 
@@ -46,8 +46,8 @@ def live(widget: Explorer) -> None:
     display(widget, HTML(still))
 
 
-def _text(*paths: Any) -> str:
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+def _text(*names: str) -> str:
+    return "\n".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
 
 
 def _dpi(figure: Picture) -> int:
