@@ -10,7 +10,7 @@ from scipy import special, stats
 from vi_helpers.chapters.vae import digits
 from vi_helpers.inference import FitWarning, network
 from vi_helpers.models import vae, vae_grid
-from vi_helpers.models._vae_gradient import elbo_gradient
+from vi_helpers.models.vae._gradient import elbo_gradient
 from vi_helpers.models.vae_grid import AXIS
 
 X = np.array([[1.0, 0, 1, 1, 0], [0, 0, 1, 0, 1], [1, 1, 1, 0, 0]])

@@ -1,4 +1,7 @@
-"""Algorithms that know no model. docs/contributing.md gives an order in which to read them."""
+"""Algorithms that know no model. docs/contributing.md gives an order in which to read them.
+
+What the notebooks teach is here, one method to a file. The machinery behind `fit` is in _fit/.
+"""
 
 from vi_helpers._lazy import submodules
 from vi_helpers.inference.black_box import fit

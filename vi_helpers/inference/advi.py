@@ -21,20 +21,19 @@ import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam
+from vi_helpers.inference._fit.diagonal_step import slide
+from vi_helpers.inference._fit.gradient_check import check_model
+from vi_helpers.inference._fit.jumps import check_limits, check_smooth
+from vi_helpers.inference._fit.peaks import other_peak
+from vi_helpers.inference._fit.result import BlackBoxFit, take_fingerprint
+from vi_helpers.inference._fit.start import SD_AT_A_POINT, read_start
+from vi_helpers.inference._fit.target import Gradient, Target, read_target
 from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
 from vi_helpers.inference.black_box import check_size
-from vi_helpers.inference.black_box_fit import BlackBoxFit
-from vi_helpers.inference.by_gradient_diagonal import slide
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
-from vi_helpers.inference.fingerprint import take_fingerprint
 from vi_helpers.inference.gaussian import Gaussian, log_normal
-from vi_helpers.inference.gradient_check import check_model
-from vi_helpers.inference.jumps import check_limits, check_smooth
-from vi_helpers.inference.peaks import other_peak
 from vi_helpers.inference.reporting import warn
-from vi_helpers.inference.starts import SD_AT_A_POINT, read_start
-from vi_helpers.inference.target import Gradient, Target, read_target
 
 __all__ = ["fit"]
 

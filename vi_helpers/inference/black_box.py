@@ -1,7 +1,8 @@
 """A Gaussian fitted to any log density, with nothing to tune.
 
-It finds a start on the right scale (scales.py), and runs until q settles (ascent.py). Then it looks
-for a jump that a gradient would hide (jumps.py), and for a better mode (modes.py).
+It finds a start on the right scale, and steps until q settles. Then it looks for a jump that a
+gradient would hide, and for a better mode. One step is in safeguarded.py, or in by_gradient.py if
+the model's gradient is known. The rest is in _fit/.
 Ranganath, Gerrish and Blei, Black box variational inference (2014).
 """
 
@@ -11,20 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.inference import scales
+from vi_helpers.inference._fit import scales
+from vi_helpers.inference._fit.ascent import ascend
+from vi_helpers.inference._fit.gradient_check import check_model
+from vi_helpers.inference._fit.jumps import Jump, check_limits, check_smooth
+from vi_helpers.inference._fit.modes import best_mode, better_start
+from vi_helpers.inference._fit.result import BlackBoxFit, take_fingerprint
+from vi_helpers.inference._fit.start import read_start
+from vi_helpers.inference._fit.stopping import Run
+from vi_helpers.inference._fit.target import Gradient, Target, read_target
 from vi_helpers.inference.arrays import NotFinite, Seed, whole
-from vi_helpers.inference.ascent import ascend
-from vi_helpers.inference.black_box_fit import BlackBoxFit
 from vi_helpers.inference.constraints import Constraint
-from vi_helpers.inference.fingerprint import take_fingerprint
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.gradient_check import check_model
-from vi_helpers.inference.jumps import Jump, check_limits, check_smooth
-from vi_helpers.inference.modes import best_mode, better_start
 from vi_helpers.inference.reporting import warn
-from vi_helpers.inference.settling import Run
-from vi_helpers.inference.starts import read_start
-from vi_helpers.inference.target import Gradient, Target, read_target
 
 MOST_STEPS = 10_000
 SLOW_WITHOUT_A_GRADIENT = 100  # unknowns

@@ -12,10 +12,10 @@ from itertools import islice
 import numpy as np
 import scipy
 
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.robbins_monro import Schedule
 from vi_helpers.inference.safeguarded import Clock, State, move, step
-from vi_helpers.inference.target import Target
 
 SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
 ELBO_DRAWS = 4  # the step has no use for log p, so these serve only to report the ELBO

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vi_helpers.inference._fit.target import Gradient
 from vi_helpers.inference.arrays import Array, Seed, whole
 from vi_helpers.inference.chains import Chains, from_chains
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.inference.surface import Surface, read_surface
-from vi_helpers.inference.target import Gradient
 
 LONGEST_TIME = 4.0  # on N(0, I), the puck crosses to the far side in a time of π
 FIRST_SIZE = 0.3  # of a step

@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vi_helpers.inference._fit.peaks import missed_peak
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
 from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
 from vi_helpers.inference.labels import column_order, row_labels, taken
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
-from vi_helpers.inference.peaks import missed_peak
 from vi_helpers.inference.reporting import warn, with_progress
 
 

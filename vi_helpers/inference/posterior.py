@@ -2,6 +2,7 @@
 
 import html
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -9,8 +10,8 @@ import numpy as np
 import scipy
 
 from vi_helpers.inference.arrays import Array, Seed, frozen
-from vi_helpers.inference.exporting import to_arviz
 from vi_helpers.inference.gaussian import Gaussian
+from vi_helpers.inference.parameters import gathered
 from vi_helpers.inference.reporting import abridged
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class Posterior(Result, ABC):
 
     def to_arviz(self, rng: Seed = 0) -> Any:
         """For ArviZ, which is an extra: a sampler's chains, or else 4 × 1,000 independent draws."""
-        return to_arviz(self._as_chains(rng), self.names, self._sample_stats())
+        return _to_arviz(self._as_chains(rng), self.names, self._sample_stats())
 
     def _as_chains(self, rng: Seed) -> Array:
         return self.sample(4000, rng).reshape(4, 1000, -1)
@@ -115,3 +116,23 @@ class GaussianFit(Posterior):
 
     def _marginal(self, index: int) -> Marginal:
         return scipy.stats.norm(self.q.mean[index], self.q.sd[index])
+
+
+def _to_arviz(chains: Array, names: Sequence[str], sample_stats: Mapping[str, Any]) -> Any:
+    """From shape (chains, draws, parameters). The entries a[0], a[1], ... become one array."""
+    try:
+        import arviz  # an extra, and slow to import
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("to_arviz needs ArviZ. Run: %pip install arviz") from error
+
+    if taken := {"chain", "draw"} & set(names):
+        raise ValueError(f"ArviZ keeps the name {min(taken)!r} for itself. Rename that parameter.")
+    posterior = {
+        name: chains[:, :, columns].reshape(*chains.shape[:2], *shape).copy()
+        for name, (columns, shape) in gathered(names).items()
+    }
+    groups: dict[str, Any] = {"posterior": posterior}
+    if sample_stats:
+        groups["sample_stats"] = sample_stats
+    # ArviZ 1 needs Python 3.12, and takes the groups in a new way.
+    return arviz.from_dict(**groups) if arviz.__version__ < "1" else arviz.from_dict(groups)

@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from vi_helpers.inference._fit.ascent import ascend
+from vi_helpers.inference._fit.gradient_check import check_model
+from vi_helpers.inference._fit.jumps import find_jump
+from vi_helpers.inference._fit.result import CHANGED, BlackBoxFit
+from vi_helpers.inference._fit.start import q_of
+from vi_helpers.inference._fit.target import Gradient, Target, read_target
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.ascent import ascend
 from vi_helpers.inference.black_box import check_size, fit_target
-from vi_helpers.inference.black_box_fit import BlackBoxFit
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.diagonal import in_own_units, times_scale
-from vi_helpers.inference.fingerprint import CHANGED
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.gradient_check import check_model
-from vi_helpers.inference.jumps import find_jump
-from vi_helpers.inference.starts import q_of
-from vi_helpers.inference.target import Gradient, Target, read_target
 
 LARGEST_FULL_METRIC = 500  # unknowns; beyond them, the first fit is a diagonal one
 MOST_STEPS = 1000  # of that fit, which need not settle: the chains have their own diagnostics

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.models.vae import Autoencoder, images_for
+from vi_helpers.models.vae.model import Autoencoder, images_for
 
 __all__ = ["compare"]
 

@@ -6,8 +6,9 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.posterior import Posterior
 from vi_helpers.models import normal
+from vi_helpers.models.poisson_lognormal._factors import log_poisson
 from vi_helpers.models.poisson_lognormal._results import GridPosterior, MeanFieldPosterior
-from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors, log_poisson
+from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors
 from vi_helpers.plots.frame import Arrowheads
 from vi_helpers.plots.style import APPROXIMATION, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from vi_helpers import datasets
 from vi_helpers.inference import fit
+from vi_helpers.inference._fit.target import Gradient, read_target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.hamiltonian import DIVERGENCE, energy, leapfrog
 from vi_helpers.inference.monte_carlo import LogDensity
 from vi_helpers.inference.surface import Surface
-from vi_helpers.inference.target import Gradient, read_target
 from vi_helpers.models import eight_schools
 from vi_helpers.models.eight_schools import SCALE
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from vi_helpers import datasets
 from vi_helpers.inference import Gaussian, fit, hamiltonian
+from vi_helpers.inference._fit.target import Target, read_target
 from vi_helpers.inference.arrays import Array, Seed, whole
 from vi_helpers.inference.chains import effective_draws, r_hat, split
 from vi_helpers.inference.posterior import Posterior
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.inference.surface import Surface
-from vi_helpers.inference.target import Target, read_target
 from vi_helpers.models import radon
 from vi_helpers.models.radon.model import Model
 

@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.labels import columns_by_name
-from vi_helpers.models import mixture
-from vi_helpers.models.mixture_inputs import read_points, read_prior, scattered_start
+from vi_helpers.models.mixture._inputs import read_points, read_prior, scattered_start
+from vi_helpers.models.mixture.cavi import MixtureFit
+from vi_helpers.models.mixture.exact import Enumeration
+from vi_helpers.models.mixture.updates import Components, sweeps
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATION, GREY, INK, RED, TRUTH, Picture, legend, panels
 
@@ -33,7 +35,7 @@ def _draw_points(ax: Axes, points: ArrayLike) -> None:
     ax.set(xlabel=names[0], ylabel=names[1])
 
 
-def _in_the_order_of(fit: mixture.MixtureFit, points: ArrayLike) -> ArrayLike:
+def _in_the_order_of(fit: MixtureFit, points: ArrayLike) -> ArrayLike:
     """The points with their columns as the fit had them, if they have the same names."""
     _, names = read_points(points)
     if set(names) != set(fit.columns):
@@ -41,7 +43,7 @@ def _in_the_order_of(fit: mixture.MixtureFit, points: ArrayLike) -> ArrayLike:
     return columns_by_name("points", points, fit.columns)
 
 
-def _outlines(components: mixture.Components, sizes: Array) -> Array:
+def _outlines(components: Components, sizes: Array) -> Array:
     """The contours of the components that hold at least half a point, as one broken line."""
     used = [each for each, size in zip(components, sizes, strict=True) if size >= 0.5]
     return np.hstack([rings(Gaussian(each.mean, each.scatter / each.nu)) for each in used])
@@ -88,7 +90,7 @@ def wisharts(nus: Sequence[float]) -> Picture:
 
 
 def clusters(
-    points: ArrayLike, fits: Mapping[str, mixture.MixtureFit], truth: Sequence[Gaussian] = ()
+    points: ArrayLike, fits: Mapping[str, MixtureFit], truth: Sequence[Gaussian] = ()
 ) -> Picture:
     """A panel for each labelled fit, over the points and any clusters known to have made them."""
     figure, axes = panels(len(fits))
@@ -103,7 +105,7 @@ def clusters(
     return figure
 
 
-def weight(exact: mixture.Enumeration, fit: mixture.MixtureFit) -> Picture:
+def weight(exact: Enumeration, fit: MixtureFit) -> Picture:
     """The posterior of the first weight. Given the assignments, and under q, it is a beta."""
     figure, [ax] = panels(height=3.3)
     grid = np.linspace(0.002, 0.998, 250)
@@ -145,9 +147,9 @@ class Competition:
         legend(self.figure)
         self.moving = [self.outlines, *self.bars, self.elbo]
 
-    def _history(self, alpha0: float, seed: int) -> list[tuple[mixture.Components, Array, float]]:
+    def _history(self, alpha0: float, seed: int) -> list[tuple[Components, Array, float]]:
         start = scattered_start(self.points, COMPONENTS, seed)
-        states = mixture.sweeps(self.points, start, read_prior(self.points, alpha0=alpha0))
+        states = sweeps(self.points, start, read_prior(self.points, alpha0=alpha0))
         return [(parts, r.sum(axis=0), elbo) for _, parts, r, elbo in islice(states, SWEEPS)]
 
     def show(self, sweep: int, alpha0: float, seed: int) -> str:

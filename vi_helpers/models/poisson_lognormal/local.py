@@ -9,7 +9,6 @@ import numpy as np
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models.poisson_lognormal import _quadrature
 from vi_helpers.models.poisson_lognormal._factors import Factors, Numbers, raw_moments
-from vi_helpers.models.poisson_lognormal._factors import log_poisson as log_poisson
 
 
 def free_factors(x: Numbers, mean: Numbers, tau: Numbers, nodes: int | None = 20) -> Factors:

@@ -1,4 +1,4 @@
-"""The steps of by_gradient.py for a diagonal q, at a cost that is linear in the dimension.
+"""The step of by_gradient.py for a diagonal q, at a cost that is linear in the dimension.
 
 Each sd moves by its own entry of E[heᵀ]. But E[h] is a poor guide for the mean, since this q knows
 nothing of correlations. It overshoots across a ridge, and crawls along one, slowly enough to pass
@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.by_gradient import ELBO_DRAWS, SCHEDULE, mean_of
 from vi_helpers.inference.gaussian import LOG_2PI, Gaussian
 from vi_helpers.inference.safeguarded import Clock, State
-from vi_helpers.inference.target import Target
 
 FEW_PAIRS = 4
 SEARCH_EVERY = 20  # steps, so that the blocks which judge whether q has settled hold two searches

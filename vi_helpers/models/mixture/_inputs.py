@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference import labels
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse
 from vi_helpers.inference.normal_wishart import NormalWishart
-from vi_helpers.models._mixture_columns import Basis, every_column, independent_columns
+from vi_helpers.models.mixture._columns import Basis, every_column, independent_columns
 
 
 @dataclass(frozen=True)

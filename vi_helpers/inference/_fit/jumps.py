@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vi_helpers.inference import scales
+from vi_helpers.inference._fit import scales
+from vi_helpers.inference._fit.gradient_check import precision
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.diagonal import in_own_units, times_scale
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.gradient_check import precision
-from vi_helpers.inference.target import Target
 
 N_LINES = 4  # in random directions
 PIECES = 8  # of a line, and then of each piece that is in doubt

@@ -1,31 +1,16 @@
-"""A Bayesian mixture of Gaussians with full covariances.
+"""The fit of a mixture: the sweeps of updates.py, with restarts once they have settled."""
 
-    π ~ Dirichlet(α₀, ..., α₀)      (μₖ, Λₖ) ~ NormalWishart(m₀, κ₀, ν₀, C₀)
-    zᵢ ~ Categorical(π)             xᵢ | zᵢ = k ~ N(μₖ, Λₖ⁻¹)
-
-The approximation is q(π) Πₖ q(μₖ, Λₖ) Πᵢ q(zᵢ), and rᵢₖ = q(zᵢ = k) is a responsibility.
-See Bishop, Pattern Recognition and Machine Learning (2006), section 10.2.
-"""
-
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference import dirichlet
 from vi_helpers.inference.arrays import Array, Seed, positive, whole
-from vi_helpers.inference.normal_wishart import NormalWishart
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.models._mixture_columns import Basis
-from vi_helpers.models._mixture_moves import better_start
-from vi_helpers.models._mixture_widths import hardened, is_too_wide, narrowed
-from vi_helpers.models.mixture_inputs import (
+from vi_helpers.models.mixture._columns import Basis
+from vi_helpers.models.mixture._inputs import (
     Prior,
     in_column_order,
     read_model,
@@ -33,50 +18,12 @@ from vi_helpers.models.mixture_inputs import (
     read_start,
     scattered_start,
 )
+from vi_helpers.models.mixture._moves import better_start
+from vi_helpers.models.mixture._widths import hardened, is_too_wide, narrowed
+from vi_helpers.models.mixture.updates import Components, sweeps
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["cavi", "exact"]
-
-MOST_ASSIGNMENTS = 2**16
-Components = tuple[NormalWishart, ...]
-
-
-def global_step(points: Array, responsibilities: Array, prior: Prior) -> tuple[Array, Components]:
-    """The best q(π) and q(μₖ, Λₖ): the prior's updates, had component k seen point i rᵢₖ times."""
-    alpha = prior.concentration + responsibilities.sum(axis=0)
-    return alpha, tuple(prior.component.update(points, column) for column in responsibilities.T)
-
-
-def local_step(points: Array, alpha: Array, components: Components) -> tuple[Array, Array]:
-    """The best rᵢₖ ∝ exp(E[log πₖ] + E[log N(xᵢ; μₖ, Λₖ⁻¹)]), and each row's log normaliser."""
-    scores = np.array([component.expected_log_density(points) for component in components]).T
-    scores += dirichlet.expected_log(alpha)
-    return normalise(scores)
-
-
-def normalise(scores: Array) -> tuple[Array, Array]:
-    """exp(scores) with each row scaled to sum to 1, and the log of each row's sum before that."""
-    top = scores.max(axis=1, keepdims=True)
-    odds = np.exp(scores - top)
-    total = odds.sum(axis=1, keepdims=True)
-    return odds / total, (top + np.log(total)).ravel()
-
-
-def sweeps(
-    points: Array, r: Array, prior: Prior
-) -> Iterator[tuple[Array, Components, Array, float]]:
-    """Coordinate ascent from responsibilities r, for ever: (α, components, r, ELBO) each sweep.
-
-    Just after a local step, point i's terms in the ELBO add up to its log normaliser.
-    """
-    while True:
-        alpha, components = global_step(points, r, prior)
-        r, log_normalisers = local_step(points, alpha, components)
-        penalty = dirichlet.kl(alpha, prior.concentration)
-        penalty += sum(component.kl(prior.component) for component in components)
-        yield alpha, components, r, float(log_normalisers.sum() - penalty)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -171,35 +118,38 @@ def cavi(
     n_components, tolerance = whole("n_components", n_components), positive("tolerance", tolerance)
     basis, priors = read_model(x, in_column_order(points, prior))
     x = x[:, basis.kept]
-    r = (
-        scattered_start(x, n_components, rng)
-        if start is None
-        else read_start(start, points, n_components)
-    )
-    prune = start is None if prune is None else prune
-    ascent, upcoming = sweeps(x, r, priors), priors
+    if start is None:
+        r = scattered_start(x, n_components, rng)
+    else:
+        r = read_start(start, points, n_components)
+    if prune is None:
+        prune = start is None
+
+    states = sweeps(x, r, priors)
+    next_priors = priors
     elbo: list[float] = []
     for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
-        if upcoming is not priors:  # bounds under two priors cannot be compared
-            priors, elbo = upcoming, []
-        alpha, components, r, bound = next(ascent)
-        elbo.append(bound)
+        if next_priors is not priors:
+            priors = next_priors
+            elbo = []  # bounds under two priors cannot be compared
+        state = next(states)
+        elbo.append(state.elbo)
         if len(elbo) < 2 or elbo[-1] - elbo[-2] >= tolerance:
             continue
-        restart = _restart(x, r, priors, prune, tolerance)
+        restart = _restart(x, state.r, priors, prune, tolerance)
         if restart is None:
-            fault = _why_too_wide(x, r, priors)
+            fault = _why_too_wide(x, state.r, priors)
             break
-        better, upcoming = restart
-        ascent = sweeps(x, better, upcoming)
+        r, next_priors = restart
+        states = sweeps(x, r, next_priors)
     else:
         fault = f"The ELBO had not settled after {max_sweeps} sweeps. Raise max_sweeps."
     if fault:
         warn(fault)
     return MixtureFit(
-        alpha=alpha,
-        components=components,
-        responsibilities=r,
+        alpha=state.alpha,
+        components=state.components,
+        responsibilities=state.r,
         elbo=np.array(elbo),
         columns=columns,
         prior=priors,
@@ -215,56 +165,13 @@ def _restart(
     narrower = narrowed(prior, points, r)
     if narrower is not prior:
         return hardened(r), narrower
-    return better_start(sweeps, points, r, prior, tolerance) if prune else None
+    return better_start(points, r, prior, tolerance) if prune else None
 
 
 def _why_too_wide(points: Array, r: Array, prior: Prior) -> str:
     """Why narrowing the default prior was not enough, or "" if it was."""
-    is_all_ours = prior.is_narrowed and len(prior.adjustable) == 2
-    if not (is_all_ours and is_too_wide(prior, points, r)):
+    is_default = prior.is_narrowed and len(prior.adjustable) == 2
+    if not (is_default and is_too_wide(prior, points, r)):
         return ""
     why = "The fit failed: its clusters differ too much in width for one prior to suit them all."
     return f"{why} Look for wild values, or raise n_components."
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Enumeration(Result):
-    """log p(x), and for each assignment z: p(z | x), and the `alpha` of p(π | z), a Dirichlet."""
-
-    log_evidence: float
-    probabilities: Array
-    alpha: Array
-
-
-def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
-    """The posterior of a handful of points, by summing over all Kⁿ ways to assign them.
-
-    The prior's keywords are those of `cavi`, and the default is the prior that `cavi` ends with.
-    """
-    x, _ = read_points(points)
-    labels = range(whole("n_components", n_components))
-    if len(x) * np.log2(len(labels)) > np.log2(MOST_ASSIGNMENTS):
-        why = f"That is more than {MOST_ASSIGNMENTS:,}. Pass fewer points, or use cavi."
-        raise ValueError(f"points can be assigned in {len(labels)}^{len(x)} ways. {why}")
-    fit = cavi(points, n_components, **prior)
-    x, priors = x[:, fit._basis.kept], fit.prior
-
-    @cache
-    def log_evidence(members: tuple[bool, ...]) -> float:
-        return priors.component.log_evidence(x[list(members)])
-
-    z = np.array(list(itertools.product(labels, repeat=len(x))))
-    alpha0 = np.full(len(labels), priors.concentration)
-    alpha = alpha0 + np.transpose([np.sum(z == k, axis=1) for k in labels])
-    log_joint = dirichlet.log_normaliser(alpha) - dirichlet.log_normaliser(alpha0)
-    log_joint += [
-        sum(log_evidence(tuple(row == k)) for k in set(row))
-        for row in with_progress(z, "Assignments")
-    ]
-    total = float(scipy.special.logsumexp(log_joint))
-    return Enumeration(
-        log_evidence=total,
-        probabilities=np.exp(log_joint - total),
-        alpha=alpha,
-        converged=fit.converged,
-    )

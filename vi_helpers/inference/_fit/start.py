@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from vi_helpers.inference._fit.result import BlackBoxFit
+from vi_helpers.inference._fit.target import NamedTarget, Target
 from vi_helpers.inference.arrays import Array, finite_array
-from vi_helpers.inference.black_box_fit import BlackBoxFit
 from vi_helpers.inference.diagonal import Diagonal
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.labels import is_numbering, row_labels
 from vi_helpers.inference.reporting import abridged
-from vi_helpers.inference.target import NamedTarget, Target
 
 SD_AT_A_POINT = 0.1  # narrow, so that q keeps to the mode that the user chose
 

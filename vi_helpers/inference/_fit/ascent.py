@@ -1,7 +1,7 @@
 """One run of the black-box fit: steps that suit the model and the family, until q settles.
 
 safeguarded.py takes one step, or by_gradient.py if the model's gradient is known. This module
-repeats it, until settling.py says that it may stop.
+repeats it, until stopping.py says that it may stop.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,14 +10,14 @@ from itertools import count
 
 import numpy as np
 
+from vi_helpers.inference._fit.diagonal_step import DiagonalState, diagonal_step, flat_ridge
+from vi_helpers.inference._fit.stopping import Run, run
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.by_gradient import MANY, gradient_step, orthogonal_noise
-from vi_helpers.inference.by_gradient_diagonal import DiagonalState, diagonal_step, flat_ridge
 from vi_helpers.inference.diagonal import Diagonal
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.mean_field import factorised
 from vi_helpers.inference.safeguarded import Clock, State, retreat, score_step
-from vi_helpers.inference.settling import Run, run
-from vi_helpers.inference.target import Target
 
 MOST_STEPS_AT_FULL_SIZE = 1000  # after these, ρ shrinks even if q is still travelling
 MOST_FAILURES = 200  # steps that meet a value which is not finite

@@ -14,8 +14,8 @@ import scipy
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.normal_wishart import NormalWishart
-from vi_helpers.models._mixture_columns import is_collinear
-from vi_helpers.models.mixture_inputs import Prior, least_scatter
+from vi_helpers.models.mixture._columns import is_collinear
+from vi_helpers.models.mixture._inputs import Prior, least_scatter
 
 WELL_MEASURED = 10  # degrees of freedom
 UNLIKELY = 0.05  # the chance of points so close together, below which a fitted width is rejected
@@ -98,10 +98,15 @@ def _widths(prior: NormalWishart, clusters: list[Array]) -> Iterator[Width]:
 
         df = n - len(varying)
         if len(varying) > 1 and df > 0 and not is_collinear(scatter):
-            for j, squares, fitted in zip(varying, _held(scatter), _held(covariance), strict=True):
+            for j, squares, fitted in zip(
+                varying,
+                _conditional_variances(scatter),
+                _conditional_variances(covariance),
+                strict=True,
+            ):
                 yield Width(j, df, squares / df, fitted)
 
 
-def _held(covariance: Array) -> Array:
+def _conditional_variances(covariance: Array) -> Array:
     """The variance of each column, given all the others."""
     return 1 / np.diag(np.linalg.inv(covariance))

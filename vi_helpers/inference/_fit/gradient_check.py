@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vi_helpers.inference._fit.target import AUTOGRAD_ADVICE, NamedTarget, Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.target import AUTOGRAD_ADVICE, NamedTarget, Target
 
 STEPS = 10.0 ** -np.arange(1, 8)  # of the differences, in q's sds
 N_POINTS = 2

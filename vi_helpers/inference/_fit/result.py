@@ -2,24 +2,53 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array, Seed
 from vi_helpers.inference.constraints import Positive, Real
 from vi_helpers.inference.diagonal import marginal_of
 from vi_helpers.inference.draws import Sampled
-from vi_helpers.inference.fingerprint import CHANGED, Fingerprint
+from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.pareto import GOOD, pareto_k_of_a_fit, pareto_threshold
 from vi_helpers.inference.posterior import GaussianFit, Marginal
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.inference.target import Target
 
 PARETO_DRAWS = 100_000  # with 20,000, k condemns a good fit to a small regression one time in five
 FEWEST_PARETO_DRAWS = 4000
 CHUNK = 500
 SUMMARY_DRAWS = 40_000  # where no formula gives a mean, they fix it to 0.005 sd
+CHANGED = (
+    "The log density has changed since this fit, so its data have probably been replaced. Fit "
+    "again."
+)
+
+
+class Fingerprint(NamedTuple):
+    """The log density at a few points, by which to notice that it has changed since the fit.
+
+    A loop over data sets changes it, since a function looks up a name only when it is called.
+    """
+
+    z: Array
+    values: Array
+
+    def matches(self, target: Target) -> bool:
+        now = target.unchecked_log_density(self.z)
+        return np.allclose(now, self.values, rtol=1e-12, atol=1e-3, equal_nan=True)
+
+
+def take_fingerprint(target: Target, q: Gaussian) -> Fingerprint | None:
+    """A log density that is random has none, and nor does one that fails at q's draws."""
+    z = q.sample(8)
+    try:
+        fingerprint = Fingerprint(z, target.unchecked_log_density(z))
+        return fingerprint if fingerprint.matches(target) else None
+    except ValueError:
+        return None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

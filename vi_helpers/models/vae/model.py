@@ -1,11 +1,6 @@
-"""A variational autoencoder for images whose pixels are 0 or 1.
+"""The autoencoder's two networks, their ELBO, and their training.
 
-The model is z ~ N(0, I), with pixel j on with the chance sigmoid(ηⱼ). The decoder, whose weights
-are θ, gives those logits η from z. The encoder, whose weights are φ, gives the m and log s of
-q(z) = N(m, diag s²) from x. Both climb one ELBO.
-
-Kingma and Welling, Auto-encoding variational Bayes (2014). Burda, Grosse and Salakhutdinov,
-Importance weighted autoencoders (2016).
+Kingma and Welling, Auto-encoding variational Bayes (2014).
 """
 
 from dataclasses import dataclass
@@ -17,11 +12,8 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam, network
 from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse, whole
-from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.network import Layers
-from vi_helpers.models._vae_gradient import elbo_gradient
-
-__all__ = ["elbo", "fit", "importance_weighted", "log_likelihood", "log_ratios"]
+from vi_helpers.models.vae._gradient import elbo_gradient
 
 BATCH = 100  # images in each step
 FIRST_STEP = 0.02  # Adam's step size, which then falls in a straight line to zero
@@ -93,31 +85,6 @@ def fit(
         gradient, (encoder, decoder), step_sizes, rng=generator, label=f"VAE, β = {beta:g}"
     )
     return Autoencoder(*trained)
-
-
-def log_ratios(model: Autoencoder, x: ArrayLike, n_draws: int, *, rng: Seed = 0) -> Array:
-    """log p(x, z) − log q(z) at draws from each image's q, with the shape (draws, images)."""
-    images, generator = images_for(model, x), default_rng(rng)
-    m, s = model.encode(images)
-
-    def at_one_draw() -> Array:
-        z = m + s * generator.normal(size=m.shape)
-        prior_over_q = np.sum(log_normal(z, 0, 1) - log_normal(z, m, s), axis=1)
-        return log_likelihood(images, model.logits(z)) + prior_over_q
-
-    return np.array([at_one_draw() for _ in range(whole("n_draws", n_draws))])
-
-
-def importance_weighted(log_ratios: ArrayLike, n_draws: int) -> Array:
-    """Each image's bound with K = `n_draws`: the mean of log((r₁ + … + r_K)/K).
-
-    The rows of `log_ratios` are taken in groups of K, and any that are left over are not used.
-    """
-    log_r, K = finite_array("log_ratios", log_ratios, 2), whole("n_draws", n_draws)
-    if (n_groups := len(log_r) // K) == 0:
-        raise ValueError(f"n_draws = {K}, but log_ratios has only {len(log_r)} rows. Draw more.")
-    groups = log_r[: n_groups * K].reshape(n_groups, K, -1)
-    return np.mean(scipy.special.logsumexp(groups, axis=1) - np.log(K), axis=0)
 
 
 def binary(x: ArrayLike) -> Array:

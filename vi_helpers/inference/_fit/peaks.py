@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vi_helpers.inference import scales
+from vi_helpers.inference._fit import scales
+from vi_helpers.inference._fit.target import Target, read_target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.diagonal import Diagonal
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.monte_carlo import LogDensity
-from vi_helpers.inference.target import Target, read_target
 
 FAR = 4  # of q's sds
 REACH = 100  # of q's sds. On a plateau, q is as wide as the prior, so that is far enough

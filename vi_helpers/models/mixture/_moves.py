@@ -5,7 +5,7 @@ straddle two clusters, and no sweep cuts it in two. So we make such a move by ha
 times, and see whether the ELBO is higher.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
@@ -16,11 +16,9 @@ from numpy.typing import NDArray
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.normal_wishart import NormalWishart
-from vi_helpers.models._mixture_widths import hardened, narrowed
-from vi_helpers.models.mixture_inputs import Prior
-
-Ascent = Iterator[tuple[Array, Sequence[NormalWishart], Array, float]]
-Sweeps = Callable[[Array, Array, Prior], Ascent]  # `mixture.sweeps`
+from vi_helpers.models.mixture._inputs import Prior
+from vi_helpers.models.mixture._widths import hardened, narrowed
+from vi_helpers.models.mixture.updates import State, sweeps
 
 IN_USE = 0.5  # points that a component must hold
 TRIAL_SWEEPS = 50
@@ -28,7 +26,7 @@ ADJUSTING_SWEEPS = 3  # for a settled fit to get used to a narrower prior
 
 
 def better_start(
-    sweeps: Sweeps, points: Array, r: Array, prior: Prior, tolerance: float
+    points: Array, r: Array, prior: Prior, tolerance: float
 ) -> tuple[Array, Prior] | None:
     """Responsibilities with a higher ELBO than r, and the prior under which they have it."""
     _, components, r, elbo = next(sweeps(points, r, prior))
@@ -37,10 +35,13 @@ def better_start(
             return better, prior
     for start in _each_split(points, r):
         # A prior that expects wide clusters joins two narrow ones, however clear the gap.
-        fair = narrowed(prior, points, start)
-        to_beat = elbo if fair is prior else _adjusted(sweeps(points, hardened(r), fair))
-        if (better := _overtake(sweeps(points, start, fair), to_beat + tolerance)) is not None:
-            return better, fair
+        narrower = narrowed(prior, points, start)
+        if narrower is prior:
+            to_beat = elbo
+        else:
+            to_beat = _elbo_after_adjusting(sweeps(points, hardened(r), narrower))
+        if (better := _overtake(sweeps(points, start, narrower), to_beat + tolerance)) is not None:
+            return better, narrower
     return None
 
 
@@ -85,11 +86,11 @@ class Cut(NamedTuple):
 
 
 def _cuts(points: Array, members: NDArray[np.intp]) -> Iterator[Cut]:
-    """In each view of a cluster, the best cut, if two normals of one width fit better than one."""
+    """In each projection of a cluster, the best cut, if two normals of one width fit better than one."""
     n = len(members)
     below = np.arange(1, n) / n  # the share of the points below each cut
     cost_of_labels = scipy.special.entr(below) + scipy.special.entr(1 - below)
-    for values in _views(points[members]):
+    for values in _projections(points[members]):
         ordered = np.sort(values)
         between = (np.cumsum(ordered)[:-1] / n) ** 2 / (below * (1 - below))
         within = np.maximum(1 - between / values.var(), 1e-16)  # as a share of the variance
@@ -98,7 +99,7 @@ def _cuts(points: Array, members: NDArray[np.intp]) -> Iterator[Cut]:
             yield Cut(gains.max(), members[values > ordered[gains.argmax()]])
 
 
-def _views(members: Array) -> list[Array]:
+def _projections(members: Array) -> list[Array]:
     """The points, centred, along each column that varies and along each principal axis."""
     varying = members[:, np.ptp(members, axis=0) > 0]
     standard = (varying - varying.mean(axis=0)) / varying.std(axis=0)
@@ -106,25 +107,25 @@ def _views(members: Array) -> list[Array]:
     return [*standard.T, *(standard @ axes[:, spreads > 1e-12]).T]
 
 
-def _adjusted(ascent: Ascent) -> float:
+def _elbo_after_adjusting(states: Iterator[State]) -> float:
     """The ELBO after a few sweeps. A fit that rounding defeats has none."""
     with _unless_singular():
-        *_, (_, _, _, elbo) = islice(ascent, ADJUSTING_SWEEPS)
-        return elbo
+        *_, last = islice(states, ADJUSTING_SWEEPS)
+        return last.elbo
     return -np.inf
 
 
-def _overtake(ascent: Ascent, to_beat: float) -> Array | None:
+def _overtake(states: Iterator[State], to_beat: float) -> Array | None:
     """The first responsibilities whose ELBO is above `to_beat`, unless it rises too slowly."""
     before = -np.inf
     with _unless_singular():
         for sweeps_left in reversed(range(TRIAL_SWEEPS)):
-            _, _, r, elbo = next(ascent)
-            if elbo > to_beat:
-                return r
-            if elbo + sweeps_left * (elbo - before) < to_beat:
+            state = next(states)
+            if state.elbo > to_beat:
+                return state.r
+            if state.elbo + sweeps_left * (state.elbo - before) < to_beat:
                 break
-            before = elbo
+            before = state.elbo
     return None
 
 

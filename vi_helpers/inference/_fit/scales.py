@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.constraints import Positive, Real
 from vi_helpers.inference.diagonal import Diagonal, times_scale
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.target import Target
 
 POWERS = np.logspace(-12, 18, 31, dtype=np.float64)
 UNITS = POWERS[::2]

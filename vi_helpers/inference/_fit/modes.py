@@ -9,14 +9,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vi_helpers.inference import scales
+from vi_helpers.inference._fit import scales
+from vi_helpers.inference._fit.peaks import is_beyond, other_peak
+from vi_helpers.inference._fit.stopping import Run
+from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array, NotFinite
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
 from vi_helpers.inference.gaussian import Gaussian
-from vi_helpers.inference.peaks import is_beyond, other_peak
 from vi_helpers.inference.safeguarded import antithetic_noise, natural_direction
-from vi_helpers.inference.settling import Run
-from vi_helpers.inference.target import Target
 
 DEPTH = 2.0  # a dip in log p that counts as a valley
 NEAR = 0.2  # the probes are this many of q's sds from its mean
