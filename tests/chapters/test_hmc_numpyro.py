@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from vi_helpers import datasets
-from vi_helpers.inference.chains import effective_draws, split
+from vi_helpers.inference.effective_size import effective_draws, split
 from vi_helpers.models import radon
 
 SAVE = """

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from vi_helpers.inference.draws import effective_sample_size, from_chain
+from vi_helpers.inference.draws import from_chain
+from vi_helpers.inference.effective_size import effective_sample_size
 from vi_helpers.inference.reporting import FitWarning
 
 

@@ -8,7 +8,7 @@ from seeds import some
 
 from vi_helpers import datasets, inference
 from vi_helpers.inference import FitWarning, Gaussian, fit, hmc, positive, real
-from vi_helpers.inference.chains import effective_draws, split
+from vi_helpers.inference.effective_size import effective_draws, split
 from vi_helpers.inference.hamiltonian import leapfrog
 from vi_helpers.models import eight_schools
 

@@ -6,7 +6,7 @@ What the notebooks teach is here, one method to a file. The machinery behind `fi
 from vi_helpers._lazy import submodules
 from vi_helpers.inference.black_box import fit
 from vi_helpers.inference.constraints import interval, positive, real, simplex
-from vi_helpers.inference.draws import effective_sample_size
+from vi_helpers.inference.effective_size import effective_sample_size
 from vi_helpers.inference.gaussian import Gaussian, kl
 from vi_helpers.inference.gradients import reparameterised_gradient, score, score_gradient
 from vi_helpers.inference.hamiltonian import hmc

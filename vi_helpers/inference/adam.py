@@ -56,7 +56,8 @@ def iterates(
 
     generator = np.random.default_rng(rng)
     phi, unflatten = flatten(start)
-    state, parameters = State(phi), start
+    state = State(phi)
+    parameters = start
     for rho in with_progress(finite_array("step_sizes", step_sizes, 1), label):
         slope, _ = flatten(gradient(parameters, generator))
         if not np.all(np.isfinite(slope)):

@@ -21,14 +21,14 @@ import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam
-from vi_helpers.inference._fit.diagonal_step import slide
+from vi_helpers.inference._fit.diagonal_step import shift_for_slope
 from vi_helpers.inference._fit.gradient_check import check_model
 from vi_helpers.inference._fit.jumps import check_limits, check_smooth
 from vi_helpers.inference._fit.peaks import other_peak
 from vi_helpers.inference._fit.result import BlackBoxFit, take_fingerprint
 from vi_helpers.inference._fit.start import SD_AT_A_POINT, read_start
 from vi_helpers.inference._fit.target import Gradient, Target, read_target
-from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole_number
 from vi_helpers.inference.black_box import check_size
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
@@ -157,7 +157,8 @@ def fit(
     of about size 1. The fit warns if the steps end short of the best q.
     """
     target = read_target(log_density, dim, gradient, parameters, names)
-    step_sizes, n_draws = finite_array("step_sizes", step_sizes, 1), whole("n_draws", n_draws)
+    step_sizes = finite_array("step_sizes", step_sizes, 1)
+    n_draws = whole_number("n_draws", n_draws)
     _check_choices(target, family, estimator, step_sizes)
     check_size(target, family, depth=2)
     first = read_start(start, target)
@@ -165,7 +166,9 @@ def fit(
         first = Diagonal(first.mean, np.full(target.dim, SD_AT_A_POINT**2))
     check_model(target, first)
 
-    make_q, elbo_gradient, elbo = FAMILIES[family], ESTIMATORS[estimator], []
+    make_q = FAMILIES[family]
+    elbo_gradient = ESTIMATORS[estimator]
+    elbo = []
 
     def noisy_gradient(phi: Phi, rng: np.random.Generator) -> Phi:
         q = make_q(*phi)
@@ -208,8 +211,8 @@ def fault_of(target: Target, q: Gaussian, rng: np.random.Generator) -> str:
 def is_level(target: Target, q: Gaussian, rng: np.random.Generator) -> bool:
     """A rough test that q is near the top, from the ELBO's slopes in q's own units.
 
-    No mean or variance may be pulled by half its size, and the gain that the slopes promise must
-    be small for so many unknowns.
+    No slope in a mean or a variance may be above ½, and the gain that the slopes promise must be
+    small for so many unknowns.
     """
     e = rng.standard_normal((CHECKING_PAIRS, q.dim))
     noise = np.concatenate([e, -e])
@@ -219,7 +222,7 @@ def is_level(target: Target, q: Gaussian, rng: np.random.Generator) -> bool:
     if max(np.abs(slope).max(), np.abs(stretch).max()) > 0.5:
         return False
     # A mean-field q knows nothing of a ridge, along which a slight slope can lead far.
-    shift = slide(target, q, slope, rng) if isinstance(q, Diagonal) else slope
+    shift = shift_for_slope(target, q, slope, rng) if isinstance(q, Diagonal) else slope
     gain = slope @ shift / 2 + np.sum(stretch**2) / 4  # in nats
     return bool(gain < 0.05 + 0.02 * q.dim)
 

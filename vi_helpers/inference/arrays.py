@@ -1,5 +1,6 @@
-"""Names for the library's arrays, and the checks that its public functions make on them."""
+"""Names for the library's arrays, the checks that it makes on them, and a way to read long ones."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 Seed = int | np.random.Generator
 
+CHUNK = 16_384  # rows read at once
 MISSING = "is missing. Fill it in, or leave it out"
 
 
@@ -64,6 +66,10 @@ def refuse(name: str, array: NDArray[Any], bad: NDArray[np.bool_], why: str) -> 
         raise ValueError(f"{name}{_brackets(index)} = {array.item(*index)!r} {why}.")
 
 
+def refuse_huge(name: str, array: Array) -> None:
+    refuse(name, array, np.abs(array) > 1e100, "is too large to square. Change its units")
+
+
 def _first_index(where: NDArray[np.bool_]) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(where.argmax(), where.shape)))
 
@@ -72,16 +78,21 @@ def _brackets(index: tuple[int, ...]) -> str:
     return str(list(index)) if index else ""
 
 
-def positive(name: str, value: float) -> float:
+def positive_number(name: str, value: float) -> float:
     if not (isinstance(value, Real) and 0 < value < np.inf):
         raise ValueError(f"{name} = {value!r}. Pass a finite number above zero.")
     return float(value)
 
 
-def whole(name: str, value: int, least: int = 1) -> int:
+def whole_number(name: str, value: int, least: int = 1) -> int:
     if not (isinstance(value, Integral) and value >= least):
         raise ValueError(f"{name} = {value!r}. Pass a whole number, at least {least}.")
     return int(value)
+
+
+def chunks(n: int, size: int = CHUNK) -> Iterator[slice]:
+    """Slices that cover n rows in order, so that memory does not grow with the data."""
+    return (slice(start, min(start + size, n)) for start in range(0, n, size))
 
 
 def frozen(values: ArrayLike) -> Array:

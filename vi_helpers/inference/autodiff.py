@@ -66,7 +66,8 @@ def as_node(number: Node | float) -> Node:
 
 def parents_first(output: Node) -> list[Node]:
     """The output and all that it depends on, each once, and each after all of its parents."""
-    order, seen = [], set()
+    order = []
+    seen = set()
 
     def visit(node: Node) -> None:
         if node not in seen:

@@ -19,9 +19,9 @@ from vi_helpers.inference._fit.jumps import Jump, check_limits, check_smooth
 from vi_helpers.inference._fit.modes import best_mode, better_start
 from vi_helpers.inference._fit.result import BlackBoxFit, take_fingerprint
 from vi_helpers.inference._fit.start import read_start
-from vi_helpers.inference._fit.stopping import Run
+from vi_helpers.inference._fit.stopping import Candidate
 from vi_helpers.inference._fit.target import Gradient, Target, read_target
-from vi_helpers.inference.arrays import NotFinite, Seed, whole
+from vi_helpers.inference.arrays import NotFinite, Seed, whole_number
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.reporting import warn
@@ -61,11 +61,13 @@ def fit(
     target = read_target(log_density, dim, gradient, parameters, names)
     if family not in ("full", "diagonal"):
         raise ValueError(f'family = {family!r}. Choose "full" or "diagonal".')
-    max_steps = whole("max_steps", max_steps)
+    max_steps = whole_number("max_steps", max_steps)
     check_size(target, family, depth=2)
     result, fault = fit_target(target, start, family, max_steps, np.random.default_rng(rng))
-    for message in filter(None, [fault, result.caution]):
-        warn(message)
+    if fault:
+        warn(fault)
+    if result.caution:
+        warn(result.caution)
     return result
 
 
@@ -75,59 +77,60 @@ def fit_target(
     """The fit, and why it did not converge, or ""."""
     q = read_start(start, target)
     check_model(target, q)
-    if scales.is_wild(target, q) or (start is None and not scales.has_ordinary_units(target)):
+    is_far_off = scales.is_far_off(target, q)
+    if is_far_off or (start is None and not scales.has_ordinary_units(target)):
         q = scales.search(target, q)
     try:
-        run, caution, seed = best_run(target, q, family, max_steps, rng)
+        candidate, caution, seed = best_candidate(target, q, family, max_steps, rng)
     except Jump:
         if target.dim > SLOW_WITHOUT_A_GRADIENT:
             raise
         target = replace(target, slope=None)  # the score function sees a jump
-        run, caution, seed = best_run(target, q, family, max_steps, rng)
+        candidate, caution, seed = best_candidate(target, q, family, max_steps, rng)
     result = BlackBoxFit(
         names=target.names,
-        q=run.q,
-        elbo=np.array(run.elbo),
-        converged=not run.fault,
+        q=candidate.q,
+        elbo=np.array(candidate.elbo),
+        converged=not candidate.fault,
         caution=caution,
         _target=target,
-        _fingerprint=take_fingerprint(target, run.q),
+        _fingerprint=take_fingerprint(target, candidate.q),
         _seed=seed,
     )
-    return result, run.fault
+    return result, candidate.fault
 
 
-def best_run(
+def best_candidate(
     target: Target, start: Gaussian, family: str, max_steps: int, rng: np.random.Generator
-) -> tuple[Run, str, int]:
-    """The run that found the best mode, any caution about others, and a seed for later checks."""
+) -> tuple[Candidate, str, int]:
+    """The candidate at the best mode, any caution about others, and a seed for later checks."""
 
-    def is_hopeless(so_far: Run) -> bool:
+    def is_hopeless(so_far: Candidate) -> bool:
         if better_start(target, so_far) is not None:
             return True
         check_smooth(target, so_far.q)  # a jump may be what keeps q from settling
         return False
 
-    def checked(run: Run) -> Run:
-        if not run.fault:
-            check_model(target, run.q)  # far from the posterior, a large term can hide a slip
-            check_smooth(target, run.q)
-        return run
+    def checked(candidate: Candidate) -> Candidate:
+        if not candidate.fault:
+            check_model(target, candidate.q)  # far from the posterior, a large term can hide a slip
+            check_smooth(target, candidate.q)
+        return candidate
 
-    def ascend_from(q: Gaussian) -> Run:
+    def ascend_from(q: Gaussian) -> Candidate:
         return checked(ascend(target, q, family, max_steps, rng))
 
     try:
         first = checked(ascend(target, start, family, max_steps, rng, is_hopeless))
-    except NotFinite:  # the long steps of a long journey may overshoot
+    except NotFinite:  # far from the posterior, the steps are long and may overshoot
         first = ascend_from(scales.search(target, start))
     seed = int(rng.integers(2**63))
-    run, caution = best_mode(target, first, ascend_from, np.random.default_rng(seed))
-    if run.fault:
-        check_smooth(target, run.q)
+    candidate, caution = best_mode(target, first, ascend_from, np.random.default_rng(seed))
+    if candidate.fault:
+        check_smooth(target, candidate.q)
     elif target.has_gradient:  # its steps have seen few values of log p
-        check_limits(target, run.q)
-    return run, caution, seed
+        check_limits(target, candidate.q)
+    return candidate, caution, seed
 
 
 def check_size(target: Target, family: str, depth: int) -> None:

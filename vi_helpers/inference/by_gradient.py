@@ -19,7 +19,7 @@ from vi_helpers.inference.safeguarded import Clock, State, move, step
 
 SCHEDULE = Schedule(first=0.5, hold=30, delay=10)
 ELBO_DRAWS = 4  # the step has no use for log p, so these serve only to report the ELBO
-MANY = 100  # unknowns, from which the algebra of a step costs more than most models do
+MANY_UNKNOWNS = 100  # from which the algebra of a step costs more than most models do
 POWER_ITERATIONS = 10
 TURNS = 20  # runs of noise from one set of directions
 HUGE = 1e150  # whose square does not yet overflow
@@ -30,16 +30,16 @@ def gradient_step(
 ) -> tuple[float, State]:
     """An estimate of q's ELBO, and the next q."""
     # Each probed direction moves dim/n_pairs times as far as ρ says. At 2/ρ, it would oscillate.
-    n_pairs = max(16, target.dim // 2) * clock.effort
+    n_pairs = max(16, target.dim // 2) * clock.draws_multiplier
     e = np.array(list(islice(source, n_pairs)))
     offsets = e @ state.scale.T
     z = state.mean + np.concatenate([offsets, -offsets])
     log_ratios = target.log_density(z[:ELBO_DRAWS]) - state.log_q(e[:ELBO_DRAWS])
     shift, stretch = gradient_direction(target.gradient(z), e, state.scale)
     rho = SCHEDULE(clock.t)
-    if target.dim >= MANY:
-        return mean_of(log_ratios), quick_step(state, shift, stretch, rho)
-    return mean_of(log_ratios), step(state, shift, stretch, rho, diagonal=False)
+    if target.dim >= MANY_UNKNOWNS:
+        return elbo_estimate(log_ratios), quick_step(state, shift, stretch, rho)
+    return elbo_estimate(log_ratios), step(state, shift, stretch, rho, diagonal=False)
 
 
 def gradient_direction(slopes: Array, e: Array, scale: Array) -> tuple[Array, Array]:
@@ -59,13 +59,13 @@ def quick_step(state: State, shift: Array, stretch: Array, rho: float) -> State:
 
     Three terms of the series for exp(X) are within 3% of it, since no eigenvalue of X exceeds ½.
     """
-    safe_rho = rho / max(1.0, rho * largest_rate(stretch))
+    safe_rho = rho / max(1.0, rho * spectral_radius(stretch))
     x = (safe_rho / 2 * stretch).astype(np.float32)  # its noise is far above this rounding
     growth = np.eye(len(x)) + (x + x @ x.T / 2)
     return move(state, safe_rho * shift, state.scale @ growth, capped=safe_rho < rho)
 
 
-def largest_rate(stretch: Array) -> float:
+def spectral_radius(stretch: Array) -> float:
     """About the largest size of an eigenvalue, by the power method."""
     vector = stretch[np.abs(stretch).max(axis=1).argmax()]
     for _ in range(POWER_ITERATIONS):
@@ -79,9 +79,11 @@ def orthogonal_noise(dim: int, rng: np.random.Generator) -> Iterator[Array]:
     Independent ones would probe some directions twice over, and miss others. The lengths are
     spread evenly too.
     """
-    n_runs, turns = max(1, 100 // dim), TURNS if dim >= MANY else 1
+    n_runs = max(1, 100 // dim)
+    turns = TURNS if dim >= MANY_UNKNOWNS else 1
     while True:
-        directions = np.linalg.qr(rng.standard_normal((n_runs, dim, dim))).Q.mT.reshape(-1, dim)
+        rotations = np.linalg.qr(rng.standard_normal((n_runs, dim, dim))).Q
+        directions = rotations.mT.reshape(-1, dim)
         for turn in range(turns):
             if turn > 0:  # to shuffle and flip the axes is much cheaper than to draw new ones
                 directions = directions[:, rng.permutation(dim)] * rng.choice([-1, 1], dim)
@@ -91,8 +93,9 @@ def orthogonal_noise(dim: int, rng: np.random.Generator) -> Iterator[Array]:
 def random_lengths(n: int, dim: int, rng: np.random.Generator) -> Array:
     """The lengths of n standard normal vectors, spread evenly, and each with a random sign."""
     shares = (rng.permutation(n) + rng.uniform(size=n)) / n
-    return np.sqrt(scipy.special.chdtri(dim, shares)) * rng.choice([-1, 1], n)  # quantiles of χ²
+    squares = scipy.special.chdtri(dim, shares)  # quantiles of χ²
+    return np.sqrt(squares) * rng.choice([-1, 1], n)
 
 
-def mean_of(log_ratios: Array) -> float:
+def elbo_estimate(log_ratios: Array) -> float:
     return float(log_ratios.clip(-1e300, 1e300).mean())

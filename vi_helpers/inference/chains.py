@@ -11,29 +11,18 @@ import scipy
 from numpy.typing import NDArray
 
 from vi_helpers.inference.arrays import Array, Seed
-from vi_helpers.inference.draws import Draws, autocovariance
+from vi_helpers.inference.draws import Draws
+from vi_helpers.inference.effective_size import effective_draws, split, variances
 from vi_helpers.inference.reporting import warn
 
 LARGEST_R_HAT = 1.01
 ENOUGH = 400  # effective draws, below which R-hat itself is unreliable
 
 
-def split(chains: Array) -> Array:
-    """Each half as a chain of its own, so that a drifting chain disagrees with itself."""
-    half = chains.shape[1] // 2
-    return np.vstack([chains[:, :half], chains[:, -half:]])
-
-
 def normal_scores(chains: Array) -> Array:
     """Each draw replaced by the normal quantile of its rank, which tames any heavy tail."""
     ranks = scipy.stats.rankdata(chains).reshape(chains.shape)
     return scipy.special.ndtri((ranks - 3 / 8) / (chains.size + 1 / 4))
-
-
-def variances(chains: Array) -> tuple[float, float]:
-    """The variance within a chain, and that of all the chains together."""
-    within = chains.var(axis=1, ddof=1).mean()
-    return within, chains.var(axis=1).mean() + chains.mean(axis=1).var(ddof=1)
 
 
 def r_hat(chains: Array) -> float:
@@ -45,22 +34,12 @@ def r_hat(chains: Array) -> float:
     if np.ptp(halves, axis=1).max() == 0:
         return np.inf
     distances = np.abs(halves - np.median(halves))
-    pairs = [variances(normal_scores(each)) for each in (halves, distances)]
-    return float(max(np.sqrt(overall / within) for within, overall in pairs if within > 0))
-
-
-def effective_draws(halves: Array) -> float:
-    """S / (1 + 2 Σₖ correlation at lag k). It exceeds S if the draws tend to alternate."""
-    if np.ptp(halves, axis=1).max() == 0:
-        return 1.0
-    within, overall = variances(halves)
-    covariance = np.mean([autocovariance(half) for half in halves], axis=0)
-    correlation = np.append(1, 1 - (within - covariance[1:]) / overall)
-    # Sums of neighbouring lags are positive and falling. Where they cease to be, it is noise.
-    pairs = correlation[:-2:2] + correlation[1:-1:2]
-    end = np.argmax(pairs <= 0) if pairs.min() <= 0 else len(pairs) - 1
-    total = 2 * np.minimum.accumulate(pairs[:end]).sum() - 1 + max(correlation[2 * end], 0)
-    return float(halves.size / max(total, 1 / np.log10(halves.size)))
+    ratios = []
+    for values in (halves, distances):
+        within, overall = variances(normal_scores(values))
+        if within > 0:
+            ratios.append(np.sqrt(overall / within))
+    return float(max(ratios))
 
 
 def tail_effective_draws(chains: Array) -> float:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from vi_helpers.inference.arrays import Array, finite_array, whole
+from vi_helpers.inference.arrays import Array, finite_array, whole_number
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,13 @@ class Interval(Constraint):
         return np.log(x - self.low) - np.log(self.high - x)
 
     def log_jacobian(self, u: Array) -> Array:
-        log_v, log_rest = scipy.special.log_expit(u), scipy.special.log_expit(-u)
+        log_v = scipy.special.log_expit(u)
+        log_rest = scipy.special.log_expit(-u)
         return np.sum(np.log(self.high - self.low) + log_v + log_rest, axis=1)
 
     def chain_rule(self, u: Array, slope: Array) -> Array:
-        v, rest = scipy.special.expit(u), scipy.special.expit(-u)
+        v = scipy.special.expit(u)
+        rest = scipy.special.expit(-u)
         return slope * (self.high - self.low) * v * rest + rest - v
 
 
@@ -162,7 +164,8 @@ def positive(*shape: int) -> Constraint:
 
 def interval(low: float, high: float, *shape: int) -> Constraint:
     """A number between `low` and `high`, or an array of them with this shape."""
-    low, high = float(finite_array("low", low, 0)), float(finite_array("high", high, 0))
+    low = float(finite_array("low", low, 0))
+    high = float(finite_array("high", high, 0))
     if not low < high:
         raise ValueError(f"low = {low:g} is not below high = {high:g}. Pass the lower one first.")
     return Interval(_checked(shape), low, high)
@@ -170,8 +173,8 @@ def interval(low: float, high: float, *shape: int) -> Constraint:
 
 def simplex(size: int) -> Constraint:
     """A vector of `size` positive numbers that sum to 1."""
-    return Simplex((whole("size", size, least=2),))
+    return Simplex((whole_number("size", size, least=2),))
 
 
 def _checked(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(whole("each length of the shape", length) for length in shape)
+    return tuple(whole_number("each length of the shape", length) for length in shape)

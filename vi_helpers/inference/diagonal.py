@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, frozen, refuse, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, frozen, refuse, whole_number
 from vi_helpers.inference.gaussian import Gaussian, log_normal
 from vi_helpers.inference.reporting import brief
 
@@ -38,7 +38,7 @@ class Diagonal(Gaussian):
         return log_normal(self._points(z), self.mean, self.sd).sum(axis=-1)
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
-        noise = np.random.default_rng(rng).standard_normal((whole("n", n), self.dim))
+        noise = np.random.default_rng(rng).standard_normal((whole_number("n", n), self.dim))
         return self.mean + noise * self.sd
 
     def __repr__(self) -> str:

@@ -12,7 +12,8 @@ __all__ = ["expected_log", "kl"]
 
 def expected_log(alpha: Array) -> Array:
     """E[log θₖ] = ψ(αₖ) − ψ(Σⱼ αⱼ), in the shape of `alpha`."""
-    alpha, digamma = floats("alpha", alpha), scipy.special.digamma
+    alpha = floats("alpha", alpha)
+    digamma = scipy.special.digamma
     return digamma(alpha) - digamma(np.sum(alpha, axis=-1, keepdims=True))
 
 

@@ -1,7 +1,4 @@
-"""A posterior held as the draws of a Markov chain, and how many independent ones they are worth.
-
-Geyer, Practical Markov Chain Monte Carlo, Statistical Science 7 (1992), section 3.3.
-"""
+"""A posterior held as the draws of a Markov chain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,42 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy
-from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
+from vi_helpers.inference.effective_size import effective_sample_size
 from vi_helpers.inference.posterior import SAMPLED, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
 
-FEWEST_DRAWS = 4  # two in each half of a chain
 ENOUGH = 100  # effective draws: they fix a mean to a tenth of its posterior sd
-
-
-def autocovariance(chain: Array) -> Array:
-    """cov(z_t, z_t+k) at every lag k, by the fast Fourier transform."""
-    power = np.abs(np.fft.rfft(chain - chain.mean(), 2 * len(chain))) ** 2
-    return np.fft.irfft(power)[: len(chain)] / len(chain)
-
-
-def effective_sample_size(chain: ArrayLike) -> float:
-    """How many independent draws would fix a mean as well as this chain, of shape (draws,), does.
-
-    That is S / (1 + 2 Σₖ correlation at lag k), and here at most S. The chain's halves are
-    compared, so one that is still drifting counts for little.
-    """
-    chain = finite_array("chain", chain, 1)
-    if len(chain) < FEWEST_DRAWS:
-        raise ValueError(f"chain has {len(chain)} draws. Pass at least {FEWEST_DRAWS}.")
-    halves = chain[len(chain) % 2 :].reshape(2, -1)
-    if np.ptp(halves) == 0:
-        return 1.0
-    within = np.mean([autocovariance(half) for half in halves], axis=0)
-    between = halves.mean(axis=1).var(ddof=1)
-    correlation = (within + between) / (within[0] + between)
-    # Sums of neighbouring lags are positive and falling. Where they cease to be, it is noise.
-    pairs = correlation[:-1:2] + correlation[1::2]
-    falling = np.minimum.accumulate(pairs).clip(min=0)
-    draws_for_one = 2 * falling.sum() - 1
-    return float(len(chain) / max(draws_for_one, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +55,7 @@ class Draws(Posterior):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         """Rows of `draws`, picked with replacement."""
-        return np.random.default_rng(rng).choice(self.draws, whole("n", n))
+        return np.random.default_rng(rng).choice(self.draws, whole_number("n", n))
 
     def _as_chains(self, rng: Seed) -> Array:
         return self.draws[None]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import autograd.numpy as np
 
 from vi_helpers.inference import adam
-from vi_helpers.inference.arrays import Array, Seed, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, positive_number, whole_number
 from vi_helpers.inference.gaussian import LOG_2PI
 from vi_helpers.inference.reporting import warn
 
@@ -42,7 +42,8 @@ def log_base(eps: Array) -> Array:
 
 def forward(flow: Flow, eps: Array) -> tuple[Array, Array]:
     """The draws z that the noise ε becomes, (draws, 2), and log q at each, (draws,)."""
-    u, log_q = _columns("eps", eps), log_base(eps)
+    u = _columns("eps", eps)
+    log_q = log_base(eps)
     for i, layer in enumerate(flow):
         keep, move = i % 2, 1 - i % 2
         m, log_s, _ = network(layer, u[keep])
@@ -53,7 +54,8 @@ def forward(flow: Flow, eps: Array) -> tuple[Array, Array]:
 
 def log_density(flow: Flow, z: Array) -> Array:
     """log q at any points z, by undoing the layers from the last to the first."""
-    u, log_det = _columns("z", z), np.zeros(len(z))
+    u = _columns("z", z)
+    log_det = np.zeros(len(z))
     for i in reversed(range(len(flow))):
         keep, move = i % 2, 1 - i % 2
         m, log_s, _ = network(flow[i], u[keep])
@@ -73,7 +75,8 @@ def elbo_gradient(flow: Flow, gradient: OfPoints, eps: Array) -> Flow:
     This is reverse mode written out, which is several times quicker than autograd for such small
     networks. `d_name` is the derivative in `name` of each draw's term of the ELBO.
     """
-    u, tape = _columns("eps", eps), []
+    u = _columns("eps", eps)
+    tape = []
     for i, layer in enumerate(flow):
         keep, move = i % 2, 1 - i % 2
         m, log_s, units = network(layer, u[keep])
@@ -121,9 +124,11 @@ def fit(
     narrow or wide.
     """
     generator = np.random.default_rng(rng)
-    start = initial(whole("n_layers", n_layers), whole("n_units", n_units), generator)
-    step_sizes = np.linspace(positive("rho", rho), 0, whole("n_steps", n_steps), endpoint=False)
-    size = (whole("n_draws", n_draws), 2)
+    start = initial(whole_number("n_layers", n_layers), whole_number("n_units", n_units), generator)
+    step_sizes = np.linspace(
+        positive_number("rho", rho), 0, whole_number("n_steps", n_steps), endpoint=False
+    )
+    size = (whole_number("n_draws", n_draws), 2)
 
     def uphill(flow: Flow, generator: np.random.Generator) -> Flow:
         slope = elbo_gradient(flow, gradient, generator.normal(size=size))
@@ -142,10 +147,13 @@ def is_level(flow: Flow, gradient: OfPoints) -> bool:
     """Whether the ELBO would gain little if q were shifted or stretched along either axis."""
     z, _ = forward(flow, np.random.default_rng(0).normal(size=(CHECKING_DRAWS, 2)))
     slopes = gradient(z)
-    in_shift, in_stretch = z.std(axis=0) * slopes, (z - z.mean(axis=0)) * slopes + 1
+    in_shift = z.std(axis=0) * slopes
+    in_stretch = (z - z.mean(axis=0)) * slopes + 1
     terms = np.stack([in_shift, in_stretch], axis=1)  # of shape (draws, 2, 2), in q's own units
     is_small = np.abs(terms.mean(axis=0)) < 0.5 + 3 * terms.std(axis=0) / np.sqrt(len(z))
-    return bool(is_small[:, 1].all() if len(flow) == 1 else is_small.all())  # one layer moves one
+    if len(flow) == 1:  # one layer moves only the second coordinate
+        return bool(is_small[:, 1].all())
+    return bool(is_small.all())
 
 
 def noise_grid(n_points: int = 121) -> tuple[Array, Array]:

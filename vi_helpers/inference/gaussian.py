@@ -7,7 +7,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, floats, frozen, refuse, whole
+from vi_helpers.inference.arrays import (
+    Array,
+    Seed,
+    finite_array,
+    floats,
+    frozen,
+    refuse,
+    whole_number,
+)
 from vi_helpers.inference.labels import (
     Labels,
     column_labels,
@@ -94,7 +102,7 @@ class Gaussian:
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         """Draws, of shape (n, dim)."""
-        noise = np.random.default_rng(rng).standard_normal((whole("n", n), self.dim))
+        noise = np.random.default_rng(rng).standard_normal((whole_number("n", n), self.dim))
         return self.mean + noise @ self.cholesky.T
 
     def condition(self, observed: Mapping[int, float]) -> "Gaussian":
@@ -143,7 +151,8 @@ def read_mean_and_matrix(
         f"{name}.index": row_labels(cov),
         f"{name}.columns": column_labels(cov),
     }
-    mean, cov = finite_array("mean", mean, 1), finite_array(name, cov, 2)
+    mean = finite_array("mean", mean, 1)
+    cov = finite_array(name, cov, 2)
     if cov.shape != (len(mean), len(mean)):
         raise ValueError(f"{name} has shape {cov.shape}. Give it a row and a column for each mean.")
     order = orders(axes)

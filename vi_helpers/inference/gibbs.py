@@ -8,7 +8,7 @@ images (1984).
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, whole_number
 from vi_helpers.inference.gaussian import Gaussian, read_points
 from vi_helpers.inference.mean_field import update_mean
 
@@ -28,7 +28,8 @@ def chain(target: Gaussian, start: ArrayLike, n_sweeps: int, *, rng: Seed = 0) -
     z = finite_array("start", read_points("start", start, target), 1)
     if len(z) != target.dim:
         raise ValueError(f"start has {len(z)} values. Give one for each of {target.dim}.")
-    states = np.empty((whole("n_sweeps", n_sweeps), target.dim))
+    states = np.empty((whole_number("n_sweeps", n_sweeps), target.dim))
     for t, noise in enumerate(np.random.default_rng(rng).standard_normal(states.shape)):
-        z = states[t] = sweep(z, target, noise)
+        z = sweep(z, target, noise)
+        states[t] = z
     return states

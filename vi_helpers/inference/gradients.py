@@ -12,12 +12,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, whole_number
 from vi_helpers.inference.gaussian import LOG_2PI
 from vi_helpers.inference.monte_carlo import evaluate
 
 
-def halves(phi: ArrayLike) -> tuple[Array, Array]:
+def split_phi(phi: ArrayLike) -> tuple[Array, Array]:
     """The first parameter of every factor, and the second."""
     phi = finite_array("phi", phi, 1)
     if len(phi) % 2:
@@ -28,7 +28,7 @@ def halves(phi: ArrayLike) -> tuple[Array, Array]:
 def score(z: ArrayLike, phi: ArrayLike) -> Array:
     """∇_φ log q(z | φ), from shape (draws, dim) to shape (draws, 2·dim)."""
     z = finite_array("z", z, 2)
-    m, log_s = halves(phi)
+    m, log_s = split_phi(phi)
     if z.shape[1] != len(m):
         raise ValueError(f"z has shape {z.shape}. Give it a column for each mean in phi.")
     return _score((z - m) / np.exp(log_s), np.exp(log_s))
@@ -62,9 +62,9 @@ def score_gradient(
 
     `log_density` is the log joint, from shape (draws, dim) to shape (draws,).
     """
-    m, log_s = halves(phi)
+    m, log_s = split_phi(phi)
     s = np.exp(log_s)
-    n_draws = whole("n_draws", n_draws, least=2 if baseline else 1)
+    n_draws = whole_number("n_draws", n_draws, least=2 if baseline else 1)
     noise = np.random.default_rng(rng).standard_normal((n_draws, len(m)))
     log_p = evaluate(log_density, m + s * noise)
     log_q = -np.sum(log_s + (noise**2 + LOG_2PI) / 2, axis=1)
@@ -78,8 +78,8 @@ def reparameterised_gradient(
 
     `slope` is the gradient of the log joint in z, from shape (draws, dim) to the same shape.
     """
-    m, log_s = halves(phi)
-    noise = np.random.default_rng(rng).standard_normal((whole("n_draws", n_draws), len(m)))
+    m, log_s = split_phi(phi)
+    noise = np.random.default_rng(rng).standard_normal((whole_number("n_draws", n_draws), len(m)))
     offset = np.exp(log_s) * noise  # z − m, which is also the derivative of z in log s
     slopes = evaluate(slope, m + offset, name="slope", shape=noise.shape)
     in_m = slopes.mean(axis=0)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vi_helpers.inference._fit.target import Gradient
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.inference.chains import Chains, from_chains
 from vi_helpers.inference.constraints import Constraint
 from vi_helpers.inference.reporting import with_progress
@@ -108,8 +108,10 @@ def hmc(
     worth fewer than 400 independent ones, in the bulk or in the tails. A higher `acceptance` takes
     smaller steps.
     """
-    n_draws, warmup = whole("n_draws", n_draws, least=20), whole("warmup", warmup, least=0)
-    n_chains, rng = whole("n_chains", n_chains), np.random.default_rng(rng)
+    n_draws = whole_number("n_draws", n_draws, least=20)
+    warmup = whole_number("warmup", warmup, least=0)
+    n_chains = whole_number("n_chains", n_chains)
+    rng = np.random.default_rng(rng)
     if not (isinstance(acceptance, float) and 0 < acceptance < 1):
         raise ValueError(f"acceptance = {acceptance!r}. Pass a number between 0 and 1.")
     surface = read_surface(log_density, dim, gradient, parameters, names, start, rng)

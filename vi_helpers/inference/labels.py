@@ -133,7 +133,8 @@ def columns_by_name(name: str, table: Any, names: Sequence[str] | None) -> Any:
 
 def column_order(name: str, given: Sequence[str], names: Sequence[str]) -> Order:
     """Where each of a fit's `names` is among the `given` names of the columns of `name`."""
-    given, names = list(given), list(names)
+    given = list(given)
+    names = list(names)
     is_unnamed = [str(j) for j in range(len(names))] in (given, names)
     if given == names or (is_unnamed and not all(map(str.isdigit, given + names))):
         return None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, refuse_masked, whole
+from vi_helpers.inference.arrays import Array, finite_array, refuse_masked, whole_number
 from vi_helpers.inference.gaussian import Gaussian, kl, read_points
 from vi_helpers.inference.labels import row_labels
 from vi_helpers.inference.posterior import GaussianFit
@@ -58,7 +58,7 @@ def coordinate_ascent(
     rounding = 4 * np.spacing(np.abs(target.mean))
     settled = 1e-10 * factorised(path[0], target).sd + rounding
     near = 0.01 * target.sd + rounding
-    for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
+    for _ in with_progress(range(whole_number("max_sweeps", max_sweeps)), "Sweeps"):
         path.append(sweep(path[-1], target))
         # Along a narrow ridge the steps are tiny long before the end, so look at what is left too.
         is_still = np.all(np.abs(path[-1] - path[-2]) <= settled)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vi_helpers.inference._fit.peaks import missed_peak
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
-from vi_helpers.inference.draws import FEWEST_DRAWS, Draws, from_chain
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive_number, whole_number
+from vi_helpers.inference.draws import Draws, from_chain
+from vi_helpers.inference.effective_size import FEWEST_DRAWS
 from vi_helpers.inference.labels import column_order, row_labels, taken
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.reporting import warn, with_progress
@@ -60,9 +61,13 @@ def random_walk(
     labels = None if names is None else row_labels(start)
     names = _read_names(names, z.size)
     if labels is not None:
-        z = taken(z, column_order("start", list(map(str, labels)), list(map(str, names))), 1)
-    proposal_sd, rng = positive("proposal_sd", proposal_sd), np.random.default_rng(rng)
-    n_steps = whole("warmup", warmup, least=0) + whole("n_draws", n_draws, least=FEWEST_DRAWS)
+        order = column_order("start", list(map(str, labels)), list(map(str, names)))
+        z = taken(z, order, axis=1)
+    proposal_sd = positive_number("proposal_sd", proposal_sd)
+    rng = np.random.default_rng(rng)
+    n_steps = whole_number("warmup", warmup, least=0) + whole_number(
+        "n_draws", n_draws, least=FEWEST_DRAWS
+    )
     checked = partial(evaluate, log_density, allow_zero=True)
     if checked(z)[0] == -np.inf:
         raise ValueError(f"start = {z[0].tolist()} has zero density. Start somewhere possible.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, NotFinite, Seed, whole
+from vi_helpers.inference.arrays import Array, NotFinite, Seed, whole_number
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.reporting import brief
 
@@ -67,5 +67,5 @@ def monte_carlo_elbo(
     `log_density` is the log joint, from shape (draws, dim) to shape (draws,). The ELBO bounds
     log p(x) only if that keeps all its constants.
     """
-    terms = log_ratios(log_density, q, whole("n_draws", n_draws, least=2), rng)
+    terms = log_ratios(log_density, q, whole_number("n_draws", n_draws, least=2), rng)
     return Estimate(float(terms.mean()), float(terms.std(ddof=1) / np.sqrt(n_draws)))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, NotFinite, floats, refuse
-from vi_helpers.inference.gradients import halves
+from vi_helpers.inference.gradients import split_phi
 from vi_helpers.inference.labels import aligned
 from vi_helpers.inference.reporting import brief
 
@@ -53,7 +53,7 @@ def fisher(phi: ArrayLike, *, coordinates: str = "log_sd") -> Array:
     """
     if coordinates not in _FISHER:
         raise ValueError(f"coordinates = {coordinates!r}. Choose from {', '.join(_FISHER)}.")
-    first, second = halves(phi)
+    first, second = split_phi(phi)
     if coordinates != "log_sd":
         sign, side = (-1, "below") if coordinates == "natural" else (1, "above")
         bad = np.concatenate([np.zeros(len(first), dtype=bool), sign * second <= 0])

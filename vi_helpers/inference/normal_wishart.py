@@ -6,15 +6,11 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from vi_helpers.inference.arrays import Array, floats, frozen
+from vi_helpers.inference.arrays import Array, chunks, floats, frozen
 from vi_helpers.inference.gaussian import LOG_2PI, read_mean_and_matrix
 from vi_helpers.inference.labels import Labels, aligned, column_labels, matching, row_labels, taken
 
-BLOCK = 4000  # rows worked on at once: few enough to stay in the processor's cache
-
-
-def _blocks(rows: Array) -> list[Array]:
-    return [rows[first : first + BLOCK] for first in range(0, len(rows), BLOCK)]
+CHUNK = 4000  # rows worked on at once: few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +74,10 @@ class NormalWishart:
     def expected_distance(self, points: Array) -> Array:
         """E[(x − μ)ᵀΛ(x − μ)] = ν (x − m)ᵀC⁻¹(x − m) + d/κ, from shape (n, d) to (n,)."""
         points = self._points(points)
-        whitened = (self._whitener @ (block - self.mean).T for block in _blocks(points))
-        squares = np.concatenate([np.einsum("ji,ji->i", each, each) for each in whitened])
+        squares = np.empty(len(points))
+        for rows in chunks(len(points), CHUNK):
+            whitened = self._whitener @ (points[rows] - self.mean).T
+            squares[rows] = np.einsum("ji,ji->i", whitened, whitened)
         return self.nu * squares + self.dim / self.kappa
 
     def expected_log_density(self, points: Array) -> Array:
@@ -89,13 +87,14 @@ class NormalWishart:
     def update(self, points: Array, weights: Array) -> "NormalWishart":
         """The posterior from this prior, if point i is seen weights[i] times. All may be zero."""
         points, weights = aligned({"points": points, "weights": weights})
-        points, weights = self._points(points), floats("weights", weights)
+        points = self._points(points)
+        weights = floats("weights", weights)
         size = weights.sum()
         mean = (self.kappa * self.mean + weights @ points) / (self.kappa + size)
         scatter = self.scatter + self.kappa * np.outer(self.mean - mean, self.mean - mean)
-        for block, its_weights in zip(_blocks(points), _blocks(weights), strict=True):
-            offsets = block - mean
-            scatter += (its_weights * offsets.T) @ offsets
+        for rows in chunks(len(points), CHUNK):
+            offsets = points[rows] - mean
+            scatter += (weights[rows] * offsets.T) @ offsets
         return NormalWishart(mean, self.kappa + size, self.nu + size, scatter, _labels=self._labels)
 
     def log_evidence(self, points: Array) -> float:

@@ -9,7 +9,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, positive, refuse_masked, whole
+from vi_helpers.inference.arrays import (
+    Array,
+    finite_array,
+    positive_number,
+    refuse_masked,
+    whole_number,
+)
 
 GOOD = 0.5
 UNRELIABLE = 0.7
@@ -26,7 +32,7 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
     """
     ordered = np.sort(_checked(log_ratios))
     n_draws = len(ordered)
-    n_tail = math.ceil(min(n_draws / 5, 3 * math.sqrt(n_draws / positive("r_eff", r_eff))))
+    n_tail = math.ceil(min(n_draws / 5, 3 * math.sqrt(n_draws / positive_number("r_eff", r_eff))))
     if n_tail < SHORTEST_TAIL:
         raise ValueError(f"log_ratios has {n_draws} values: too few to have a tail. Use thousands.")
     tail = ordered[-n_tail:]
@@ -44,7 +50,7 @@ def pareto_k(log_ratios: ArrayLike, *, r_eff: float = 1.0) -> float:
 
 def pareto_threshold(n_draws: int) -> float:
     """The highest Pareto k at which so many draws can be trusted: min(1 − 1/log₁₀ S, 0.7)."""
-    return min(1 - 1 / math.log10(whole("n_draws", n_draws, least=2)), UNRELIABLE)
+    return min(1 - 1 / math.log10(whole_number("n_draws", n_draws, least=2)), UNRELIABLE)
 
 
 def pareto_k_of_a_fit(log_ratios: Array) -> float:
@@ -60,7 +66,8 @@ def pareto_k_of_a_fit(log_ratios: Array) -> float:
     weights = np.exp(log_ratios - log_ratios.max())
     if weights.mean() ** 2 / np.mean(weights**2) < 0.99:
         return k
-    cutoff, *tail = np.sort(log_ratios)[-3 * math.isqrt(len(log_ratios)) :]
+    n_largest = 3 * math.isqrt(len(log_ratios))
+    cutoff, *tail = np.sort(log_ratios)[-n_largest:]
     return float(np.mean(tail) - cutoff)
 
 

@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, floats, positive, whole
+from vi_helpers.inference.arrays import (
+    Array,
+    Seed,
+    finite_array,
+    floats,
+    positive_number,
+    whole_number,
+)
 from vi_helpers.inference.convergence import FEWEST_STEPS, distance_to_root, slope_of
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import brief, warn, with_progress
@@ -36,11 +43,11 @@ class Schedule:
     hold: int = 0
 
     def __post_init__(self) -> None:
-        positive("first", self.first)
-        positive("delay", self.delay)
-        whole("hold", self.hold, least=0)
+        positive_number("first", self.first)
+        positive_number("delay", self.delay)
+        whole_number("hold", self.hold, least=0)
         if self.power != 0:
-            positive("power", self.power)
+            positive_number("power", self.power)
 
     def __call__(self, t: int) -> float:
         """The size of step t, counted from 1."""
@@ -56,12 +63,12 @@ def blend(old: Any, new: Any, rho: float) -> Any:
 def tail_average(iterates: ArrayLike, fraction: float = 0.5) -> Array:
     """The mean of the last `fraction` of the iterates, which run along the first axis."""
     iterates = floats("iterates", iterates)
-    n_kept = max(1, round(positive("fraction", fraction) * len(iterates)))
+    n_kept = max(1, round(positive_number("fraction", fraction) * len(iterates)))
     return iterates[-n_kept:].mean(axis=0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Ascent(Result):
+class AscentResult(Result):
     """`path` holds φ at the start and after each finite step; `message` says how it ended."""
 
     path: Array
@@ -84,7 +91,7 @@ def stochastic_ascent(
     n_steps: int = 1000,
     tolerance: float = 0.2,
     rng: Seed = 0,
-) -> Ascent:
+) -> AscentResult:
     """Seek the φ where the mean direction is zero, by steps φ ← φ + ρₜ · direction(φ, rng).
 
     It stops at the first value that is not finite. It has converged if, over the last half of
@@ -93,12 +100,13 @@ def stochastic_ascent(
     """
     path = [finite_array("start", start, 1)]
     moves = []
-    tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
+    tolerance = positive_number("tolerance", tolerance)
+    rng = np.random.default_rng(rng)
     with np.errstate(all="ignore"):
         try:
-            for t in with_progress(range(1, whole("n_steps", n_steps) + 1), "Steps"):
+            for t in with_progress(range(1, whole_number("n_steps", n_steps) + 1), "Steps"):
                 moves.append(_ask(direction, path[-1], rng))
-                rho = positive(f"schedule({t})", schedule(t))
+                rho = positive_number(f"schedule({t})", schedule(t))
                 phi = path[-1] + rho * moves[-1]
                 if not np.isfinite(phi).all():
                     raise FloatingPointError(f"φ went from {brief(path[-1])} to {brief(phi)}.")
@@ -110,7 +118,7 @@ def stochastic_ascent(
     if fault:
         warn(fault)
     message = fault or f"Converged in {n_steps} steps."
-    return Ascent(path=np.array(path), message=message, converged=not fault)
+    return AscentResult(path=np.array(path), message=message, converged=not fault)
 
 
 def _ask(direction: Direction, phi: Array, rng: Seed) -> Array:

@@ -38,7 +38,7 @@ class State:
     retreated: bool = False  # whether it met a value that was not finite
 
     @property
-    def spread(self) -> Array:
+    def cov(self) -> Array:
         """q's covariance."""
         return self.scale @ self.scale.T
 
@@ -56,7 +56,7 @@ class Clock(NamedTuple):
     attempt: int
 
     @property
-    def effort(self) -> int:
+    def draws_multiplier(self) -> int:
         """A fit that needs many steps is a noisy one, so it multiplies its draws by this."""
         return min(1 + self.attempt // 80, 16)
 
@@ -108,12 +108,13 @@ def step(state: State, shift: Array, stretch: Array, rho: float, *, diagonal: bo
     """Move ρ along the natural gradient, but no further than it can be trusted.
 
     It describes the ELBO only near q. So no variance changes by more than a factor of e, and the
-    mean stays within a radius, which doubles for as long as the mean is pulled the same way.
+    mean stays within a radius, which doubles for as long as the mean moves the same way.
     """
     rates, axes = np.linalg.eigh(stretch)
     safe_rho = rho / max(1.0, rho * np.abs(rates).max())
     if diagonal:
-        rates, axes = np.diag(stretch), np.eye(len(shift))
+        rates = np.diag(stretch)
+        axes = np.eye(len(shift))
     stretched_axes = axes * np.exp(safe_rho * rates / 2)
     scale = state.scale @ stretched_axes @ axes.T
     return move(state, safe_rho * shift, scale, capped=safe_rho < rho)

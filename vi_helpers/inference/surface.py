@@ -84,7 +84,8 @@ def read_surface(
         if any(each is not None for each in (dim, gradient, parameters, names, start)):
             raise ValueError("A fit already gives the model and the start. Pass hmc the fit alone.")
         return _surface_of(log_density, rng)
-    if isinstance(start, BlackBoxFit) and names is parameters is None and dim == start.q.dim:
+    is_unnamed = names is None and parameters is None
+    if isinstance(start, BlackBoxFit) and is_unnamed and dim == start.q.dim:
         names = start.names
     target = read_target(log_density, dim, gradient, parameters, names)
     if isinstance(start, BlackBoxFit):

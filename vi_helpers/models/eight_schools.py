@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole_number
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import row_orders, taken
 from vi_helpers.models._fixed_priors import refuse_beyond_prior
@@ -48,18 +48,22 @@ def exact_draws(x: ArrayLike, s: ArrayLike, n: int, *, rng: Seed = 0) -> Array:
 
     Given σ everything else is Gaussian. So draw u from a fine grid, then μ, and then the zⱼ.
     """
-    (x, s), rng = _checked(x, s), np.random.default_rng(rng)
+    x, s = _checked(x, s)
+    rng = np.random.default_rng(rng)
     lowest = min(0, np.log(s.min())) - 12
-    u = np.arange(lowest, np.log(SCALE + np.abs(x).max() + s.max()) + 8, 0.005)[:, None]
+    highest = np.log(SCALE + np.abs(x).max() + s.max()) + 8
+    u = np.arange(lowest, highest, 0.005)[:, None]
     variances = s**2 + np.exp(2 * u)  # of xⱼ, given μ and σ
     sd = (SCALE**-2 + np.sum(1 / variances, axis=1, keepdims=True)) ** -0.5  # of μ, given σ
     mean = sd**2 * np.sum(x / variances, axis=1, keepdims=True)
     log_likelihood = log_normal(x, mean, np.sqrt(variances)).sum(axis=1)
     log_p = log_likelihood + (_log_prior(mean, u) + np.log(sd))[:, 0]
     p = np.exp(log_p - log_p.max())
-    rows = rng.choice(len(u), whole("n", n), p=p / p.sum())
-    mu, trust = rng.normal(mean[rows], sd[rows]), np.exp(2 * u[rows]) / variances[rows]
-    return np.hstack([mu, u[rows], rng.normal(mu + trust * (x - mu), s * np.sqrt(trust))])
+    rows = rng.choice(len(u), whole_number("n", n), p=p / p.sum())
+    mu = rng.normal(mean[rows], sd[rows])
+    weight = np.exp(2 * u[rows]) / variances[rows]  # on a school's own measurement, as against μ
+    z = rng.normal(mu + weight * (x - mu), s * np.sqrt(weight))
+    return np.hstack([mu, u[rows], z])
 
 
 def _log_prior(mu: Array, u: Array) -> Array:
@@ -71,7 +75,8 @@ def _log_prior(mu: Array, u: Array) -> Array:
 def _checked(x: ArrayLike, s: ArrayLike) -> tuple[Array, Array]:
     """Both as arrays, in the order of x."""
     order = row_orders({"x": x, "s": s})
-    x, s = finite_array("x", x, 1), finite_array("s", s, 1)
+    x = finite_array("x", x, 1)
+    s = finite_array("s", s, 1)
     refuse("s", s, s <= 0, "is not above zero. Pass standard errors")
     if len(x) != len(s):
         raise ValueError(f"s has {len(s)} entries and x has {len(x)}. Give one for each.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vi_helpers.inference.arrays import positive
+from vi_helpers.inference.arrays import positive_number
 from vi_helpers.inference.gaussian import Gaussian
 
 __all__ = ["joint", "posterior"]
@@ -11,7 +11,7 @@ __all__ = ["joint", "posterior"]
 def joint(*, noise_var: float = 1.0) -> Gaussian:
     """p(y₁, y₂, x): a linear map of the independent (y₁, y₂, n)."""
     mixing = np.array([[1, 0, 0], [0, 1, 0], [1, 1, 1]])
-    sources = np.diag([1, 1, positive("noise_var", noise_var)])
+    sources = np.diag([1, 1, positive_number("noise_var", noise_var)])
     return Gaussian(np.zeros(3), mixing @ sources @ mixing.T)
 
 

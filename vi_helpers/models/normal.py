@@ -12,7 +12,14 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse, whole
+from vi_helpers.inference.arrays import (
+    Array,
+    Seed,
+    finite_array,
+    positive_number,
+    refuse_huge,
+    whole_number,
+)
 from vi_helpers.inference.gaussian import LOG_2PI
 from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
@@ -30,7 +37,8 @@ class NormalInverseGamma(NamedTuple):
 
     def updated(self, x: Array) -> "NormalInverseGamma":
         """Bayes' rule."""
-        n, mean = len(x), float(x.mean())
+        n = len(x)
+        mean = float(x.mean())
         kappa = self.kappa + n
         squares = np.sum((x - mean) ** 2) + self.kappa * n / kappa * (mean - self.m) ** 2
         m = (self.kappa * self.m + n * mean) / kappa
@@ -68,7 +76,7 @@ class ExactPosterior(Posterior):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
-        sigma = np.sqrt(self.b / rng.gamma(self.a, size=whole("n", n)))
+        sigma = np.sqrt(self.b / rng.gamma(self.a, size=whole_number("n", n)))
         return np.column_stack([rng.normal(self.m, sigma / np.sqrt(self.kappa)), sigma])
 
     def _marginal(self, index: int) -> Marginal:
@@ -92,7 +100,7 @@ class FactorisedPosterior(Posterior):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
-        sigma = np.sqrt(self.b / rng.gamma(self.a, size=whole("n", n)))
+        sigma = np.sqrt(self.b / rng.gamma(self.a, size=whole_number("n", n)))
         return np.column_stack([rng.normal(self.M, np.sqrt(self.V), n), sigma])
 
     def _marginal(self, index: int) -> Marginal:
@@ -130,13 +138,17 @@ def sweep(tau: float, x: Array, prior: NormalInverseGamma) -> Factors:
     n = len(x)
     M = (prior.kappa * prior.m + float(x.sum())) / (prior.kappa + n)
     V = 1 / ((prior.kappa + n) * tau)
-    return Factors(M, V, prior.a + (n + 1) / 2, prior.b + expected_squares(M, V, x, prior) / 2)
+    a = prior.a + (n + 1) / 2
+    b = prior.b + expected_squares(M, V, x, prior) / 2
+    return Factors(M, V, a, b)
 
 
 def elbo(q: Factors, x: Array, prior: NormalInverseGamma) -> float:
     """E_q[log p(x, μ, σ²)] plus the entropies of both factors, with every constant."""
-    n, digamma = len(x), scipy.special.digamma(q.a)
-    tau, log_variance = q.a / q.b, np.log(q.b) - digamma  # E_q[1/σ²] and E_q[log σ²]
+    n = len(x)
+    digamma = scipy.special.digamma(q.a)
+    tau = q.a / q.b  # E_q[1/σ²]
+    log_variance = np.log(q.b) - digamma  # E_q[log σ²]
     log_joint = (
         -(prior.a + (n + 3) / 2) * log_variance
         - tau * (prior.b + expected_squares(q.M, q.V, x, prior) / 2)
@@ -159,11 +171,15 @@ def cavi(
 ) -> FactorisedPosterior:
     """The best q(μ) q(σ²), by coordinate ascent from the prior's E[1/σ²]. Priors as in `exact`."""
     x, prior = _checked(x, m0, kappa0, a0, b0)
-    tau, path = prior.a / prior.b, []
-    for _ in range(whole("max_sweeps", max_sweeps)):
-        path.append(q := sweep(tau, x, prior))
-        tau, before = q.a / q.b, tau
-        if converged := abs(tau - before) <= 1e-12 * tau:
+    tau = prior.a / prior.b
+    path = []
+    for _ in range(whole_number("max_sweeps", max_sweeps)):
+        q = sweep(tau, x, prior)
+        path.append(q)
+        before = tau
+        tau = q.a / q.b
+        converged = abs(tau - before) <= 1e-12 * tau
+        if converged:
             break
     else:
         warn(f"The factors were still changing after {max_sweeps} sweeps. Raise max_sweeps.")
@@ -179,17 +195,18 @@ def cavi(
 def _checked(
     x: ArrayLike, m0: float | None, kappa0: float, a0: float, b0: float | None
 ) -> tuple[Array, NormalInverseGamma]:
-    x, a0 = _squarable("x", x, 1), positive("a0", a0)
+    x = _squarable("x", x, 1)
+    a0 = positive_number("a0", a0)
     if a0 + len(x) / 2 <= 1:
         raise ValueError("x has one value, which shows no spread. Add more, or set a0 above 0.5.")
     m0 = float(x.mean() if m0 is None else _squarable("m0", m0, 0))
-    b0 = a0 * _variance(x) if b0 is None else positive("b0", b0)
-    return x, NormalInverseGamma(m0, positive("kappa0", kappa0), a0, b0)
+    b0 = a0 * _variance(x) if b0 is None else positive_number("b0", b0)
+    return x, NormalInverseGamma(m0, positive_number("kappa0", kappa0), a0, b0)
 
 
 def _squarable(name: str, values: ArrayLike, ndim: int) -> Array:
     array = finite_array(name, values, ndim)
-    refuse(name, array, np.abs(array) > 1e100, "is too large to square. Change its units")
+    refuse_huge(name, array)
     return array
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, floats, positive, refuse
+from vi_helpers.inference.arrays import Array, finite_array, floats, positive_number, refuse
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import row_orders, taken
 
@@ -26,7 +26,7 @@ def log_density(z: Array, temperature: ArrayLike, x: ArrayLike, *, prior_sd: flo
     temperature, x = read_flights(temperature, x)
     eta = log_odds(z, temperature)
     terms = np.log(scipy.special.binom(RINGS, x)) + x * eta - RINGS * np.logaddexp(0, eta)
-    return terms.sum(axis=1) + log_normal(z, 0, positive("prior_sd", prior_sd)).sum(axis=1)
+    return terms.sum(axis=1) + log_normal(z, 0, positive_number("prior_sd", prior_sd)).sum(axis=1)
 
 
 def probability(z: Array, temperature: Array | float) -> Array:
@@ -42,7 +42,8 @@ def risk(z: Array, temperature: float) -> float:
 def read_flights(temperature: ArrayLike, x: ArrayLike) -> tuple[Array, Array]:
     """Both as arrays, in the order of the temperatures."""
     order = row_orders({"temperature": temperature, "x": x})
-    temperature, x = finite_array("temperature", temperature, 1), finite_array("x", x, 1)
+    temperature = finite_array("temperature", temperature, 1)
+    x = finite_array("x", x, 1)
     refuse("x", x, ~np.isin(x, range(RINGS + 1)), "is not a number of rings. Pass 0 to 6")
     if len(x) != len(temperature):
         raise ValueError(f"x has {len(x)} flights. Give one for each of {len(temperature)}.")

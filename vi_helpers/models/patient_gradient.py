@@ -39,26 +39,37 @@ class Chart(NamedTuple):
 
 CHARTS = {
     "log_sd": Chart(
-        lambda m, s: (m, np.log(s)), lambda m, log_s: (m, np.exp(log_s)), lambda m, s: np.eye(2)
+        to_phi=lambda m, s: (m, np.log(s)),
+        from_phi=lambda m, log_s: (m, np.exp(log_s)),
+        jacobian=lambda m, s: np.eye(2),
     ),
-    "sd": Chart(lambda m, s: (m, s), lambda m, s: (m, s), lambda m, s: np.diag([1, 1 / s])),
+    "sd": Chart(
+        to_phi=lambda m, s: (m, s),
+        from_phi=lambda m, s: (m, s),
+        jacobian=lambda m, s: np.diag([1, 1 / s]),
+    ),
     "var": Chart(
-        lambda m, s: (m, s**2), lambda m, v: (m, np.sqrt(v)), lambda m, s: np.diag([1, 0.5 / s**2])
+        to_phi=lambda m, s: (m, s**2),
+        from_phi=lambda m, v: (m, np.sqrt(v)),
+        jacobian=lambda m, s: np.diag([1, 0.5 / s**2]),
     ),
     "natural": Chart(
-        lambda m, s: (m / s**2, -0.5 / s**2),
-        lambda eta1, eta2: (-eta1 / (2 * eta2), np.sqrt(-0.5 / eta2)),
-        lambda m, s: s**2 * np.array([[1, 2 * m], [0, 1]]),
+        to_phi=lambda m, s: (m / s**2, -0.5 / s**2),
+        from_phi=lambda eta1, eta2: (-eta1 / (2 * eta2), np.sqrt(-0.5 / eta2)),
+        jacobian=lambda m, s: s**2 * np.array([[1, 2 * m], [0, 1]]),
     ),
 }
 
 
-def climb(start: ArrayLike, coordinates: str, *, natural: bool, rho: float, n_steps: int) -> Array:
+def gradient_ascent(
+    start: ArrayLike, coordinates: str, *, natural: bool, rho: float, n_steps: int
+) -> Array:
     """(m, s) along steps of size ρ up the exact gradient, or its natural version, in a chart.
 
     The path is cut short by a step to a negative variance, or to an absurd q.
     """
-    chart, path = CHARTS[coordinates], [np.asarray(start, dtype=float)]
+    chart = CHARTS[coordinates]
+    path = [np.asarray(start, dtype=float)]
     for _ in range(n_steps):
         m, s = path[-1]
         phi = np.array(chart.to_phi(m, s))
@@ -66,8 +77,8 @@ def climb(start: ArrayLike, coordinates: str, *, natural: bool, rho: float, n_st
         if natural:
             direction = natural_gradient(direction, phi, coordinates=coordinates)
         with np.errstate(all="ignore"):
-            m, s = reached = np.array(chart.from_phi(*(phi + rho * direction)))
+            m, s = np.array(chart.from_phi(*(phi + rho * direction)))
         if not (abs(m) < 100 and 1e-3 < s < 10):
             break
-        path.append(reached)
+        path.append(np.array([m, s]))
     return np.array(path)

@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, whole_number
 from vi_helpers.inference.gaussian import LOG_2PI
 
 __all__ = ["Factors", "Theta", "closed_form", "e_step", "em", "log_likelihood", "m_step"]
@@ -36,7 +36,9 @@ class Factors:
 
 def e_step(theta: Theta, x: ArrayLike) -> Factors:
     """Each row's posterior: S = (I + WᵀW/σ²)⁻¹, and mᵢ = S Wᵀxᵢ/σ²."""
-    x, W, variance = _rows_for(theta, x), theta.W, theta.variance
+    x = _rows_for(theta, x)
+    W = theta.W
+    variance = theta.variance
     cov = scipy.linalg.inv(np.eye(W.shape[1]) + W.T @ W / variance)
     return Factors(x @ W @ cov / variance, cov)
 
@@ -53,7 +55,7 @@ def em(x: ArrayLike, dim: int, n_steps: int, *, rng: Seed = 0) -> list[Theta]:
     x = _checked(x, dim)
     W = x.std() * np.random.default_rng(rng).normal(size=(x.shape[1], dim))
     path = [Theta(W, x.var())]
-    for _ in range(whole("n_steps", n_steps)):
+    for _ in range(whole_number("n_steps", n_steps)):
         path.append(m_step(e_step(path[-1], x), x))
     return path
 
@@ -104,7 +106,8 @@ def _rows_for(theta: Theta, x: ArrayLike) -> Array:
 
 
 def _checked(x: ArrayLike, dim: int) -> Array:
-    x, dim = finite_array("x", x, 2), whole("dim", dim)
+    x = finite_array("x", x, 2)
+    dim = whole_number("dim", dim)
     if np.abs(x.mean(axis=0)).max() > 1e-3 * x.std():
         raise ValueError("x is not centred. Subtract each column's mean: x - x.mean(axis=0).")
     if (rank := np.linalg.matrix_rank(x)) <= dim:

@@ -31,7 +31,8 @@ class Bent:
 
     @property
     def rotation(self) -> Array:
-        cos, sin = np.cos(np.radians(self.degrees)), np.sin(np.radians(self.degrees))
+        cos = np.cos(np.radians(self.degrees))
+        sin = np.sin(np.radians(self.degrees))
         return np.array([[cos, -sin], [sin, cos]])
 
     def mean_and_sd(self, y1: Array) -> tuple[Array, Array]:

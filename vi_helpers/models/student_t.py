@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, positive_number, whole_number
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import aligned_to_broadcast
 from vi_helpers.models._fixed_priors import refuse_beyond_prior
@@ -33,13 +33,15 @@ def log_prior(u: Array | float) -> Array:
 def log_density(z: Array, x: ArrayLike, *, nu: float = NU) -> Array:
     """log p(x, μ, log σ), from shape (draws, 2) to shape (draws,)."""
     mu, u = z[:, :1], z[:, 1:]
-    terms = log_likelihood(_checked(x), mu, np.exp(u), positive("nu", nu))
+    terms = log_likelihood(_checked(x), mu, np.exp(u), positive_number("nu", nu))
     return terms.sum(axis=1) + (log_normal(mu, 0, SD_OF_MU) + log_prior(u))[:, 0]
 
 
 def replicate(z: Array, n: int, *, nu: float = NU, rng: Seed = 0) -> Array:
     """A new data set of n measurements for each row of z, of shape (draws, n)."""
-    noise = np.random.default_rng(rng).standard_t(positive("nu", nu), (len(z), whole("n", n)))
+    noise = np.random.default_rng(rng).standard_t(
+        positive_number("nu", nu), (len(z), whole_number("n", n))
+    )
     return z[:, :1] + np.exp(z[:, 1:]) * noise
 
 
@@ -50,6 +52,7 @@ def _checked(x: ArrayLike) -> Array:
     spread = np.sort(np.abs(x - centre))[middle]
     refuse_beyond_prior("The spread of x", spread, 5 * MEAN_OF_SIGMA)
     # The prior pulls μ towards zero, by about this many posterior sds.
-    pull = abs(centre) * spread / math.sqrt(len(x)) / SD_OF_MU**2
-    refuse_beyond_prior("The centre of x", centre, (3 if pull > 0.1 else 10) * SD_OF_MU)
+    bias = abs(centre) * spread / math.sqrt(len(x)) / SD_OF_MU**2
+    prior_sds_allowed = 3 if bias > 0.1 else 10
+    refuse_beyond_prior("The centre of x", centre, prior_sds_allowed * SD_OF_MU)
     return x

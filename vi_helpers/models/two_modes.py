@@ -18,7 +18,8 @@ def log_posterior(z: Array, d: float) -> Array:
 
 def divergences(m: Array | float, s: float, d: float = 2.0) -> tuple[Array, Array]:
     """KL(q ‖ p) and KL(p ‖ q), for q = N(m, s²). Each has the shape of m."""
-    log_q, log_p = log_normal(GRID, floats("m", m)[..., None], s), log_posterior(GRID, d)
+    log_q = log_normal(GRID, floats("m", m)[..., None], s)
+    log_p = log_posterior(GRID, d)
     return kl_on_grid(log_q, log_p, GRID), kl_on_grid(log_p, log_q, GRID)
 
 

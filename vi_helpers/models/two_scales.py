@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, floats, positive
+from vi_helpers.inference.arrays import Array, floats, positive_number
 from vi_helpers.inference.gaussian import Gaussian
 
 __all__ = ["approximation", "best_sd", "penalty", "posterior"]
@@ -11,12 +11,14 @@ __all__ = ["approximation", "best_sd", "penalty", "posterior"]
 
 def posterior(sd1: float, sd2: float) -> Gaussian:
     """p = N(x₁; 0, sd1²) N(x₂; 0, sd2²)."""
-    return Gaussian([0, 0], np.diag([positive("sd1", sd1) ** 2, positive("sd2", sd2) ** 2]))
+    return Gaussian(
+        [0, 0], np.diag([positive_number("sd1", sd1) ** 2, positive_number("sd2", sd2) ** 2])
+    )
 
 
 def approximation(sd: float) -> Gaussian:
     """q = N(x₁; 0, sd²) N(x₂; 0, sd²)."""
-    return Gaussian([0, 0], positive("sd", sd) ** 2 * np.eye(2))
+    return Gaussian([0, 0], positive_number("sd", sd) ** 2 * np.eye(2))
 
 
 def penalty(sd: ArrayLike, true_sd: float) -> Array:

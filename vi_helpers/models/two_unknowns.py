@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.inference.monte_carlo import LogDensity, evaluate
 from vi_helpers.inference.on_grid import Tabulated
 from vi_helpers.inference.posterior import EXACT, GaussianFit, Marginal, Posterior
@@ -26,7 +26,7 @@ class Plane(Posterior):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
-        cells = rng.choice(self.mass.size, whole("n", n), p=self.mass.ravel())
+        cells = rng.choice(self.mass.size, whole_number("n", n), p=self.mass.ravel())
         spacing = self.grid[:, 1] - self.grid[:, 0]
         index = np.column_stack(np.unravel_index(cells, self.mass.shape))
         return self.grid[:, 0] + spacing * (index + rng.uniform(-0.5, 0.5, (n, 2)))
@@ -49,6 +49,7 @@ def exact(log_density: LogDensity, *, around: GaussianFit) -> Plane:
     log_p = np.array([evaluate(log_density, row, allow_zero=True) for row in rows])
     mass = np.exp(log_p - log_p.max())
     mass /= mass.sum()
-    if not (converged := bool(mass[1:-1, 1:-1].sum() > 1 - 1e-5)):
+    converged = bool(mass[1:-1, 1:-1].sum() > 1 - 1e-5)
+    if not converged:
         warn("The posterior reaches the grid's edge, 10 sds from q's mean. Use inference.hmc.")
     return Plane(names=around.names, grid=grid, mass=mass, converged=converged)

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, chunks
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.models.vae.model import Autoencoder, images_for
@@ -19,7 +19,7 @@ from vi_helpers.models.vae.model import Autoencoder, images_for
 __all__ = ["compare"]
 
 AXIS = np.linspace(-6, 6, 201)  # the grid's values of z₁, and of z₂
-BLOCK = 32  # images whose grids are held in memory at once
+CHUNK = 32  # images whose grids are held in memory at once
 TOLERANCE = 0.01  # nats of error in an image's log p(x), above which we warn
 
 
@@ -35,8 +35,8 @@ class Grid:
 
     def log_masses(self, images: Array) -> Iterator[Array]:
         """For each image, the log of p(x, z) times a cell's area. z₁ runs down, and z₂ across."""
-        for first in range(0, len(images), BLOCK):
-            block = images[first : first + BLOCK] @ self.logits.T + self.terms_without_x
+        for rows in chunks(len(images), CHUNK):
+            block = images[rows] @ self.logits.T + self.terms_without_x
             yield from block.reshape(-1, len(self.axis), len(self.axis))
 
 
@@ -99,7 +99,8 @@ def kl_and_gradient(phi: Array, log_posterior: Array) -> tuple[float, Array]:
     φ is (m₁, m₂, log s₁, log s₂). The gradient is the score-function formula, E_q[h f], with
     f = log q − log posterior and the KL as its baseline.
     """
-    m, s = phi[:2, None], np.exp(phi[2:, None])
+    m = phi[:2, None]
+    s = np.exp(phi[2:, None])
     eps = (AXIS - m) / s  # a row for each of q's two factors
     log_q = -(eps**2) / 2
     log_q -= np.logaddexp.reduce(log_q, axis=1, keepdims=True)
@@ -138,13 +139,16 @@ def compare(model: Autoencoder, x: ArrayLike) -> Comparison:
     images = _checked(model, x)
     m, s = model.encode(images)
     encoder_q = np.hstack([m, np.log(s)])
-    grid, rows = Grid(model), []
-    starts = with_progress(encoder_q, "The best q of each image")
-    for phi, log_mass in zip(starts, grid.log_masses(images), strict=True):
-        total, error = log_total(log_mass)
-        encoder_kl, _ = kl_and_gradient(phi, log_mass - total)
-        rows.append((total, error, encoder_kl, *closest_q(log_mass - total, phi)))
-    totals, errors, encoder_kls, best_kls, best_q = map(np.array, zip(*rows, strict=True))
+    grid = Grid(model)
+    totals, errors, encoder_kls, best_kls = np.empty((4, len(images)))
+    best_q = np.empty_like(encoder_q)
+    log_masses = grid.log_masses(images)
+    for i in with_progress(range(len(images)), "The best q of each image"):
+        log_mass = next(log_masses)
+        totals[i], errors[i] = log_total(log_mass)
+        log_posterior = log_mass - totals[i]
+        encoder_kls[i], _ = kl_and_gradient(encoder_q[i], log_posterior)
+        best_kls[i], best_q[i] = closest_q(log_posterior, encoder_q[i])
     _warn_if_large(errors)
     return Comparison(grid, images, totals, encoder_q, best_q, encoder_kls, best_kls)
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, refuse, whole
+from vi_helpers.inference.arrays import Array, finite_array, refuse, whole_number
 from vi_helpers.inference.labels import is_numbering, row_labels
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, Picture, legend, panels
 
@@ -38,7 +38,7 @@ def counts(
     if len(predictions) > len(APPROXIMATIONS):
         most = len(APPROXIMATIONS)
         raise ValueError(f"predictions has {len(predictions)} entries. Plot {most} at a time.")
-    top = max(np.quantile(observed, 0.99), 4) if up_to is None else whole("up_to", up_to)
+    top = max(np.quantile(observed, 0.99), 4) if up_to is None else whole_number("up_to", up_to)
     width = int(top // MOST_BARS) + 1
     edges = np.arange(0, top + width + 1, width)
     centres = edges[:-1] + (width - 1) / 2

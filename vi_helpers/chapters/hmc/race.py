@@ -12,8 +12,9 @@ import numpy as np
 from vi_helpers import datasets
 from vi_helpers.inference import Gaussian, fit, hamiltonian
 from vi_helpers.inference._fit.target import Target, read_target
-from vi_helpers.inference.arrays import Array, Seed, whole
-from vi_helpers.inference.chains import effective_draws, r_hat, split
+from vi_helpers.inference.arrays import Array, Seed, whole_number
+from vi_helpers.inference.chains import r_hat
+from vi_helpers.inference.effective_size import effective_draws, split
 from vi_helpers.inference.posterior import Posterior
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.inference.surface import Surface
@@ -56,7 +57,7 @@ class Meter:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TimedChains:
     """`chains` has shape (chains, draws, parameters). `work` is the total spent by each draw."""
 
     chains: Array
@@ -108,7 +109,7 @@ def hmc(surface: Surface, rng: np.random.Generator) -> Iterator[Array]:
 
 def spend(
     budget: int, meter: Meter, sampler: Sampler, q: Gaussian, rng: np.random.Generator
-) -> Run:
+) -> TimedChains:
     """Sample in q's units until the meter passes the budget. The draw that does so is lost."""
     surface = Surface(meter.target, q)
     draws, work = [], []
@@ -118,7 +119,7 @@ def spend(
                 break
             draws.append(surface.values(position))
             work.append(meter.count)
-    return Run(np.stack(draws, axis=1), np.array(work))
+    return TimedChains(np.stack(draws, axis=1), np.array(work))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +132,7 @@ class Race:
     fitted: Posterior
     fitted_means: Array
     fit_work: int
-    runs: dict[str, Run]
+    runs: dict[str, TimedChains]
 
     def error(self, means: Array) -> Any:
         """The root mean square error of the means, each in units of its posterior sd."""
@@ -161,7 +162,7 @@ class Race:
 
 def on_radon(budget: int = 30_000, *, rng: Seed = 0) -> Race:
     """Run each method for `budget` evaluations. A sampler that uses q first pays for the fit."""
-    budget, rng = whole("budget", budget, least=20_000), np.random.default_rng(rng)
+    budget, rng = whole_number("budget", budget, least=20_000), np.random.default_rng(rng)
     homes = datasets.load("radon")
     model, exact = radon.model(homes), radon.exact(homes)
 

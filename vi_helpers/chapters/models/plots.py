@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array
-from vi_helpers.inference.draws import effective_sample_size
+from vi_helpers.inference.effective_size import effective_sample_size
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.metropolis import walk
 from vi_helpers.models import one_patient

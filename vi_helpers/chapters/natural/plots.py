@@ -57,7 +57,9 @@ def paths() -> Picture:
     for ax, natural in zip(axes, (False, True), strict=True):
         landscape(ax)
         for (name, label), style in zip(COORDINATES.items(), APPROXIMATIONS, strict=True):
-            m, s = patient_gradient.climb(START, name, natural=natural, rho=0.01, n_steps=800).T
+            m, s = patient_gradient.gradient_ascent(
+                START, name, natural=natural, rho=0.01, n_steps=800
+            ).T
             ax.plot(m, np.log(s), label=f"steps in {label}", **style)
         ax.plot(START[0], np.log(START[1]), "o", color=INK, label="start")
         ax.set_title("Natural gradient" if natural else "Ordinary gradient")
@@ -83,7 +85,9 @@ class Race:
     def show(self, rho: float, coordinates: str) -> str:
         ends, best = [], one_patient.elbo(*one_patient.best_q())
         for line, natural in zip(self.paths, (False, True), strict=True):
-            path = patient_gradient.climb(START, coordinates, natural=natural, rho=rho, n_steps=20)
+            path = patient_gradient.gradient_ascent(
+                START, coordinates, natural=natural, rho=rho, n_steps=20
+            )
             line.set_data(path[:, 0], np.log(path[:, 1]))
             m, s = path[-1]
             if len(path) <= 20:

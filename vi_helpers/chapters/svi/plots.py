@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from vi_helpers.chapters.svi import switches
-from vi_helpers.inference.arrays import Array, positive
+from vi_helpers.inference.arrays import Array, positive_number
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.models.poisson_lognormal import exact
 from vi_helpers.plots.frame import Arrowheads
@@ -91,7 +91,7 @@ def race(
     That is a number of `passes` over the data, or else of `seconds`, which vary with the machine.
     """
     if passes is not None and seconds is None:
-        budget, unit = positive("passes", passes), "work done, in passes over the data"
+        budget, unit = positive_number("passes", passes), "work done, in passes over the data"
     elif seconds is not None and passes is None:
         budget, unit = seconds, "seconds, roughly"
     else:

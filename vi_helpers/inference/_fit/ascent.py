@@ -11,9 +11,9 @@ from itertools import count
 import numpy as np
 
 from vi_helpers.inference._fit.diagonal_step import DiagonalState, diagonal_step, flat_ridge
-from vi_helpers.inference._fit.stopping import Run, run
+from vi_helpers.inference._fit.stopping import Candidate, run_until_settled
 from vi_helpers.inference._fit.target import Target
-from vi_helpers.inference.by_gradient import MANY, gradient_step, orthogonal_noise
+from vi_helpers.inference.by_gradient import MANY_UNKNOWNS, gradient_step, orthogonal_noise
 from vi_helpers.inference.diagonal import Diagonal
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.mean_field import factorised
@@ -24,7 +24,8 @@ MOST_FAILURES = 200  # steps that meet a value which is not finite
 MOST_LATE_RETREATS = 5
 LATE = 30  # on the schedule's clock
 
-Step = Callable[[State, Clock], tuple[float, State]]  # to an estimate of the ELBO, and the next q
+StepFunction = Callable[[State, Clock], tuple[float, State]]
+"""From q to an estimate of its ELBO, and the next q."""
 
 
 def ascend(
@@ -33,23 +34,25 @@ def ascend(
     family: str,
     max_steps: int,
     rng: np.random.Generator,
-    is_hopeless: Callable[[Run], bool] | None = None,
-) -> Run:
+    is_hopeless: Callable[[Candidate], bool] | None = None,
+) -> Candidate:
     """Step from `start` until q settles, or until a long run is found to be hopeless."""
 
-    def run_from(q: Gaussian, take_step: Step, shortest_block: int = 10) -> Run:
+    def run_from(q: Gaussian, take_step: StepFunction, shortest_block: int = 10) -> Candidate:
         iterates = steps(take_step, q, target.has_gradient)
-        return run(q, iterates, max_steps, shortest_block, is_hopeless)
+        return run_until_settled(q, iterates, max_steps, shortest_block, is_hopeless)
 
     if family == "diagonal" and target.has_gradient:
         start = Diagonal(start.mean, start.sd**2)
-        q, elbo, fault = run_from(start, partial(diagonal_step, target, rng))
-        return Run(q, elbo, fault or flat_ridge(target, q, rng))
+        candidate = run_from(start, partial(diagonal_step, target, rng))
+        if candidate.fault:
+            return candidate
+        return candidate._replace(fault=flat_ridge(target, candidate.q, rng))
     start = Gaussian(start.mean, start.cov)
     if target.has_gradient:
         take_step = partial(gradient_step, target, orthogonal_noise(target.dim, rng))
         # Blocks cannot agree by luck in a hundred unknowns at once, so they may then be shorter.
-        return run_from(start, take_step, shortest_block=5 if target.dim >= MANY else 10)
+        return run_from(start, take_step, shortest_block=5 if target.dim >= MANY_UNKNOWNS else 10)
     full = run_from(start, partial(score_step, target.log_density, rng, diagonal=False))
     if family == "full":
         return full
@@ -61,7 +64,9 @@ def ascend(
     return run_from(start, partial(score_step, target.log_density, rng, diagonal=True))
 
 
-def steps(take_step: Step, start: Gaussian, is_precise: bool) -> Iterator[tuple[State, float]]:
+def steps(
+    take_step: StepFunction, start: Gaussian, is_precise: bool
+) -> Iterator[tuple[State, float]]:
     """Robbins-Monro without end: each q in turn, with an estimate of its ELBO.
 
     If the steps are precise, two in the same direction show a drift and not noise (Kesten, 1958).
@@ -79,8 +84,10 @@ def steps(take_step: Step, start: Gaussian, is_precise: bool) -> Iterator[tuple[
             failures += 1
             if first_error:
                 state = retreat(state, last_good)
-                late_retreats += t > LATE
-            first_error = first_error or error
+                if t > LATE:
+                    late_retreats += 1
+            else:
+                first_error = error
             if failures == MOST_FAILURES or late_retreats == MOST_LATE_RETREATS:
                 raise first_error from None
             continue

@@ -13,7 +13,7 @@ import scipy
 
 from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
-from vi_helpers.inference.by_gradient import ELBO_DRAWS, SCHEDULE, mean_of
+from vi_helpers.inference.by_gradient import ELBO_DRAWS, SCHEDULE, elbo_estimate
 from vi_helpers.inference.gaussian import LOG_2PI, Gaussian
 from vi_helpers.inference.safeguarded import Clock, State
 
@@ -33,7 +33,7 @@ class DiagonalState(State):
     on_a_ridge: bool = False  # whether a search has just gone far, so that another should follow
 
     @property
-    def spread(self) -> Array:
+    def cov(self) -> Array:
         return self.scale**2
 
     def draws(self, noise: Array) -> Array:
@@ -47,28 +47,30 @@ def diagonal_step(
     target: Target, rng: np.random.Generator, state: State, clock: Clock
 ) -> tuple[float, State]:
     """An estimate of q's ELBO, and the next q."""
-    e = rng.standard_normal((16 * clock.effort, target.dim))
+    e = rng.standard_normal((16 * clock.draws_multiplier, target.dim))
     noise = np.concatenate([e, -e])
     z = state.draws(noise)
     slopes = target.gradient(z) * state.scale
     few = slice(None, None, len(e) // FEW_PAIRS)
-    nearby = Nearby(target, state.scale, z[few], slopes[few].mean(axis=0), slopes.mean(axis=0))
+    elbo = LocalElbo(
+        target, state.scale, z[few], rough_slope=slopes[few].mean(axis=0), slope=slopes.mean(axis=0)
+    )
     log_ratios = target.log_density(z[:ELBO_DRAWS]) - state.log_q(noise[:ELBO_DRAWS])
 
     rho = SCHEDULE(clock.t)
     rates = rho * np.mean((slopes + noise) * noise, axis=0)
     is_due = clock.attempt > 0 and clock.attempt % SEARCH_EVERY == 0
     searching = is_due or (isinstance(state, DiagonalState) and state.on_a_ridge)
-    # One wild draw makes both a huge rate and a huge slope, so the one warns of the other.
+    # One extreme draw makes both a huge rate and a huge slope, so the one warns of the other.
     reach = state.radius / rho / np.abs(rates).clip(min=1)
-    shift = rho * (nearby.search(reach) if searching else nearby.uphill(reach))
+    shift = rho * (elbo.search(reach) if searching else elbo.uphill(reach))
     goes_far = searching and np.abs(shift).max() > 0.2
     if goes_far and gain(target, z[::2], state.scale * shift) < -SLIGHT:  # its few draws misled it
-        shift = rho * nearby.uphill(reach)
+        shift = rho * elbo.uphill(reach)
 
     at_the_radius = np.abs(shift).max() > 0.99 * state.radius
     keeps_going = at_the_radius and shift @ state.shift > 0
-    return mean_of(log_ratios), DiagonalState(
+    return elbo_estimate(log_ratios), DiagonalState(
         mean=state.mean + state.scale * shift,
         scale=state.scale * np.exp(rates.clip(-1, 1) / 2),
         shift=shift,
@@ -86,11 +88,11 @@ def gain(target: Target, z: Array, move: Array) -> float:
 def flat_ridge(target: Target, q: Gaussian, rng: np.random.Generator) -> str:
     """Why a settled q may be short of the top of a ridge, or "".
 
-    Give q a slight push. It slides by the push over the curvature, and so far along a flat ridge.
+    Tilt the ELBO slightly. q moves by the tilt over the curvature, and so far along a flat ridge.
     """
-    push = 1e-3 * rng.standard_normal(q.dim)
-    shift = slide(target, q, push, rng)
-    if abs(push @ shift) >= FLAT * (shift @ shift):
+    tilt = 1e-3 * rng.standard_normal(q.dim)
+    shift = shift_for_slope(target, q, tilt, rng)
+    if abs(tilt @ shift) >= FLAT * (shift @ shift):
         return ""
     name = target.name_of(int(np.abs(shift).argmax()))
     return (
@@ -100,51 +102,53 @@ def flat_ridge(target: Target, q: Gaussian, rng: np.random.Generator) -> str:
     )
 
 
-def slide(target: Target, q: Gaussian, push: Array, rng: np.random.Generator) -> Array:
+def shift_for_slope(target: Target, q: Gaussian, tilt: Array, rng: np.random.Generator) -> Array:
     """How far q's mean would go if the ELBO had this slope. Both are in q's own units."""
     e = rng.standard_normal((FEW_PAIRS, q.dim))
     z = q.mean + q.sd * np.concatenate([e, -e])
     try:
-        rough = q.sd * target.gradient(z).mean(axis=0)
-        return Nearby(target, q.sd, z, rough, push).search(reach=0.1 / FLAT)
+        rough_slope = q.sd * target.gradient(z).mean(axis=0)
+        return LocalElbo(target, q.sd, z, rough_slope, tilt).search(reach=0.1 / FLAT)
     except ValueError:  # it met a wall, so it would go no further than on a round hill
-        return push
+        return tilt
 
 
 @dataclass(frozen=True)
-class Nearby:
+class LocalElbo:
     """The ELBO as a function of the shift δ, estimated cheaply from a few draws `z`.
 
-    It is tilted so that its slope at zero is `slope`, which all the draws gave, and not `rough`.
-    Each method returns a δ that is within `reach` of zero in every entry.
+    It is tilted so that its slope at zero is `slope`, which all the draws gave, and not the
+    `rough_slope` of these few. Each method returns a δ that is within `reach` of zero in every
+    entry.
     """
 
     target: Target
     scale: Array
     z: Array
-    rough: Array
+    rough_slope: Array
     slope: Array
 
     def slope_at(self, shift: Array) -> Array:
         slopes = self.target.gradient(self.z + self.scale * shift)
-        return self.scale * slopes.mean(axis=0) + self.slope - self.rough
+        return self.scale * slopes.mean(axis=0) + self.slope - self.rough_slope
 
     def uphill(self, reach: float) -> Array:
         """The natural gradient, cut back to where the slope along it would be zero."""
         shift = self.slope.clip(-reach, reach)
         for _ in range(MOST_CUTS):
-            before, after = self.slope @ shift, self.slope_at(shift) @ shift
+            before = self.slope @ shift
+            after = self.slope_at(shift) @ shift
             if after >= -OVERSHOOT * before:
                 break
             shift = shift / 2  # against a wall such as −exp z, a straight line would cut it to nil
         return shift if after >= 0 else shift * before / (before - after)
 
     def search(self, reach: float) -> Array:
-        level = self.target.log_density(self.z)
+        log_p_here = self.target.log_density(self.z)
 
         def loss(shift: Array) -> tuple[float, Array]:
-            gains = self.target.log_density(self.z + self.scale * shift) - level
-            return -gains.mean() - (self.slope - self.rough) @ shift, -self.slope_at(shift)
+            gains = self.target.log_density(self.z + self.scale * shift) - log_p_here
+            return -gains.mean() - (self.slope - self.rough_slope) @ shift, -self.slope_at(shift)
 
         return scipy.optimize.minimize(
             loss,

@@ -79,7 +79,8 @@ def _check_slope(target: Target, z: Array, gradient: Array, direction: Array) ->
     while len(columns) > 1:
         halves = columns[: len(columns) // 2], columns[len(columns) // 2 :]
         columns = max(halves, key=lambda half: along(half).misfit)
-    [column], slopes = columns, along(columns)
+    [column] = columns
+    slopes = along(columns)
     if slopes.misfit > 1:
         raise ValueError(_refusal(target, z, column, slopes, direction[column]))
 
@@ -91,7 +92,7 @@ def _slopes(target: Target, z: Array, gradient: Array, direction: Array) -> Slop
     with np.errstate(all="ignore"):
         differences = (ahead - behind) / (2 * STEPS)
         sizes = np.abs(ahead) + np.abs(behind) + np.abs(gradient * z)[direction != 0].sum()
-        rounding = precision(target, z) * sizes / STEPS  # of log p, and of z itself
+        rounding = machine_epsilon(target, z) * sizes / STEPS  # of log p, and of z itself
         errors = np.nan_to_num(np.abs(np.diff(differences)) + rounding[1:], nan=np.inf)
     slope = float(gradient @ direction)
     tolerance = 1e-3 * float(np.linalg.norm(gradient * direction)) + 1e-9
@@ -102,7 +103,7 @@ def _slopes(target: Target, z: Array, gradient: Array, direction: Array) -> Slop
     return Slopes(slope, differences[best + 1], 10 * errors[best] + tolerance)
 
 
-def precision(target: Target, z: Array) -> float:
+def machine_epsilon(target: Target, z: Array) -> float:
     """The rounding in the user's own arithmetic, which for JAX is single precision by default."""
     with np.errstate(all="ignore"):
         value = np.asarray(target.call(target.function, target.parameters.by_name(z[None])))
@@ -115,9 +116,11 @@ def _refusal(target: Target, z: Array, column: int, slopes: Slopes, unit: float)
         wrong = f"one of the entries of {name}"
     else:
         # Undo the chain rule, which is linear, so that both slopes are on the user's own scale.
-        u, entry = z[None, columns], column - columns.start
+        u = z[None, columns]
+        entry = column - columns.start
         at_0, at_1 = (constraint.chain_rule(u, np.full_like(u, each))[0, entry] for each in (0, 1))
-        given, true = (np.array(slopes[:2]) / unit - at_0) / (at_1 - at_0)
+        given = (slopes.by_gradient / unit - at_0) / (at_1 - at_0)
+        true = (slopes.by_differences / unit - at_0) / (at_1 - at_0)
         wrong = f"{target.name_of(column)}: it gives {given:.6g}, and differences give {true:.6g}"
     advice = "Mend it, or log_density." if callable(target.slope) else AUTOGRAD_ADVICE
     return f"gradient is wrong for {wrong}, at {target.place(z)}. {advice}"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vi_helpers.inference._fit import scales
-from vi_helpers.inference._fit.gradient_check import precision
+from vi_helpers.inference._fit.gradient_check import machine_epsilon
 from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.diagonal import in_own_units, times_scale
@@ -67,12 +67,12 @@ def find_jump(target: Target, q: Gaussian) -> str:
         if pieces.gaps.size == 0:
             return ""
         finer = cut(target, pieces.starts, pieces.ends)
-        pieces = finer[remains(pieces.gaps, finer).repeat(PIECES)].worst()
+        pieces = finer[is_unexplained(pieces.gaps, finer).repeat(PIECES)].worst()
     return target.place(pieces.starts[0]) if pieces.gaps.any() else ""
 
 
 @np.errstate(all="ignore")
-def remains(gaps: Array, finer: Pieces) -> NDArray[np.bool_]:
+def is_unexplained(gaps: Array, finer: Pieces) -> NDArray[np.bool_]:
     """Whether each gap is still there once its piece has been cut finer.
 
     One that came from curvature has shrunk. One from a kink is at most about half of its bend.
@@ -80,7 +80,9 @@ def remains(gaps: Array, finer: Pieces) -> NDArray[np.bool_]:
     gaps_now = np.abs(finer.gaps.reshape(-1, PIECES).sum(axis=1))
     bends = finer.bends.reshape(-1, PIECES)
     kinks = np.abs(bends.sum(axis=1) - PIECES * np.median(bends, axis=1))
-    return (gaps_now > np.minimum(np.abs(gaps) / 2, LARGE_GAP)) & (gaps_now > 0.7 * kinks)
+    is_more_than_curvature = gaps_now > np.minimum(np.abs(gaps) / 2, LARGE_GAP)
+    is_more_than_a_kink = gaps_now > 0.7 * kinks
+    return is_more_than_curvature & is_more_than_a_kink
 
 
 def directions(target: Target, q: Gaussian) -> Array:
@@ -104,24 +106,27 @@ def cut(target: Target, starts: Array, ends: Array) -> Pieces:
     rows = z.reshape(-1, target.dim)
     moves = np.repeat((ends - starts) / PIECES, PIECES + 1, axis=0)
     with np.errstate(all="ignore"):
-        values = scales.heights(target, rows)
+        values = scales.log_p_or_minus_inf(target, rows)
         rises, rounding = predicted_rises(target, rows, moves, values)
         values, rises, rounding = (each.reshape(len(z), -1) for each in (values, rises, rounding))
         end_correction = np.diff(np.gradient(rises, axis=1, edge_order=2)) / 12  # Euler-Maclaurin
         gaps = np.diff(values) - (rises[:, 1:] + rises[:, :-1]) / 2 + end_correction
         gaps = np.where(np.abs(gaps) > 10 * (rounding[:, 1:] + rounding[:, :-1]), gaps, 0)
         bends = np.diff(rises)
-    starts, ends = z[:, :-1].reshape(-1, target.dim), z[:, 1:].reshape(-1, target.dim)
+    starts = z[:, :-1].reshape(-1, target.dim)
+    ends = z[:, 1:].reshape(-1, target.dim)
     return Pieces(starts, ends, gaps.ravel(), bends.ravel())
 
 
 def predicted_rises(target: Target, z: Array, moves: Array, values: Array) -> tuple[Array, Array]:
     """What the slope at each row says that its move adds to log p, and the rounding in that."""
-    eps = precision(target, z[0])
+    eps = machine_epsilon(target, z[0])
     if target.has_gradient:
         slopes = target.unchecked_gradient(z)
-        return np.sum(slopes * moves, axis=1), eps * (np.abs(values) + np.abs(slopes * z).sum(1))
-    rises = (scales.heights(target, z + NUDGE * moves) - values) / NUDGE
+        rises = np.sum(slopes * moves, axis=1)
+        sizes = np.abs(values) + np.abs(slopes * z).sum(axis=1)
+        return rises, eps * sizes
+    rises = (scales.log_p_or_minus_inf(target, z + NUDGE * moves) - values) / NUDGE
     sizes = np.abs(values) + np.abs(rises) * np.abs(z / moves).max(axis=1)
     return rises, eps * sizes / NUDGE
 
@@ -129,7 +134,7 @@ def predicted_rises(target: Target, z: Array, moves: Array, values: Array) -> tu
 def check_limits(target: Target, q: Gaussian) -> None:
     """Raise a ValueError if the density is zero somewhere that q goes. No Gaussian fits that."""
     moves = EDGE * times_scale(q, single_axes(target, q))
-    z = np.vstack([q.mean + moves, q.mean - moves, scales.draws(q, 32)])
-    outside = z[scales.heights(target, z) == -np.inf]
+    z = np.vstack([q.mean + moves, q.mean - moves, scales.fixed_draws(q, 32)])
+    outside = z[scales.log_p_or_minus_inf(target, z) == -np.inf]
     if outside.size:
         target.log_density(outside)  # which says where, and what to do

@@ -11,7 +11,7 @@ import numpy as np
 
 from vi_helpers.inference._fit import scales
 from vi_helpers.inference._fit.peaks import is_beyond, other_peak
-from vi_helpers.inference._fit.stopping import Run
+from vi_helpers.inference._fit.stopping import Candidate
 from vi_helpers.inference._fit.target import Target
 from vi_helpers.inference.arrays import Array, NotFinite
 from vi_helpers.inference.diagonal import Diagonal, in_own_units, times_scale
@@ -26,37 +26,44 @@ FAR_BETTER = 3.0  # in the ELBO: the other mode then has 20 times the mass
 
 
 def best_mode(
-    target: Target, run: Run, ascend_from: Callable[[Gaussian], Run], rng: np.random.Generator
-) -> tuple[Run, str]:
-    """This run or a better one, and a caution if the posterior has modes of a similar mass."""
+    target: Target,
+    best: Candidate,
+    ascend_from: Callable[[Gaussian], Candidate],
+    rng: np.random.Generator,
+) -> tuple[Candidate, str]:
+    """This candidate or a better one, and a caution if there are modes of a similar mass."""
     caution = ""
-    if not run.fault and (peak := peak_beside_a_valley(target, run.q, rng)) is not None:
-        run, caution = ascend_from(narrowed(run.q, peak)), several_modes(target, peak)
+    peak = None if best.fault else peak_beside_a_valley(target, best.q, rng)
+    if peak is not None:
+        best = ascend_from(narrowed(best.q, peak))
+        caution = several_modes(target, peak)
     for _ in range(MOST_RESTARTS):
-        start = better_start(target, run) if run.fault else other_peak(target, run.q)
+        start = better_start(target, best) if best.fault else other_peak(target, best.q)
         if start is None:
             break
         try:
             rival = ascend_from(start)
         except NotFinite:
-            if run.fault:
+            if best.fault:
                 raise
             break  # that peak is at the edge of what the model can compute
-        if rival.level < run.level + (0 if run.fault else FAR_BETTER):
-            is_another = not (run.fault or rival.fault) and is_beyond(rival.q.mean, run.q)
-            if is_another and rival.level > run.level - FAR_BETTER:
+        margin = 0 if best.fault else FAR_BETTER
+        if rival.final_elbo < best.final_elbo + margin:
+            is_another = not (best.fault or rival.fault) and is_beyond(rival.q.mean, best.q)
+            if is_another and rival.final_elbo > best.final_elbo - FAR_BETTER:
                 caution = several_modes(target, rival.q.mean)
             break
-        run, caution = rival, ""
-    return run, caution
+        best = rival
+        caution = ""
+    return best, caution
 
 
-def better_start(target: Target, run: Run) -> Gaussian | None:
+def better_start(target: Target, candidate: Candidate) -> Gaussian | None:
     """A rough q that is already far better than where this run has got to, if one is found."""
-    if scales.has_no_top(target):
+    if scales.seems_improper(target):
         return None
-    start = scales.search(target, other_peak(target, run.q) or run.q)
-    return start if scales.rough_elbo(target, start) > run.level + FAR_BETTER else None
+    start = scales.search(target, other_peak(target, candidate.q) or candidate.q)
+    return start if scales.rough_elbo(target, start) > candidate.final_elbo + FAR_BETTER else None
 
 
 def several_modes(target: Target, peak: Array) -> str:
@@ -68,7 +75,7 @@ def several_modes(target: Target, peak: Array) -> str:
 
 def peak_beside_a_valley(target: Target, q: Gaussian, rng: np.random.Generator) -> Array | None:
     """The highest point of a line through q's mean that crosses a valley, if one is found."""
-    for direction in suspects(target, q, rng):
+    for direction in least_gaussian_directions(target, q, rng):
         z = q.mean + times_scale(q, np.outer(LINE, direction))
         log_p = np.nan_to_num(target.unchecked_log_density(z), nan=-1e300, neginf=-1e300)
         peak_before = np.maximum.accumulate(log_p)
@@ -78,7 +85,7 @@ def peak_beside_a_valley(target: Target, q: Gaussian, rng: np.random.Generator) 
     return None
 
 
-def suspects(target: Target, q: Gaussian, rng: np.random.Generator) -> Array:
+def least_gaussian_directions(target: Target, q: Gaussian, rng: np.random.Generator) -> Array:
     """Two unit vectors in q's own units, or none if the probes meet a value that is not finite."""
     if target.has_gradient:
         noise = rng.standard_normal((32, q.dim))

@@ -22,7 +22,7 @@ MOST_WITH_SEVERAL_VIEWS = 10  # unknowns
 
 class Peak(NamedTuple):
     z: Array
-    height: float  # log p
+    log_p: float
     column: int  # the one that was moved to reach it
     has_dipped: bool  # whether log p fell on the way there
 
@@ -31,10 +31,11 @@ def other_peak(target: Target, q: Gaussian) -> Diagonal | None:
     """A rough q at a peak that is apart from q's own and not much lower, if one is found."""
     singles = scales.single_columns(target)
     lines = [(z, column) for z in viewpoints(q, singles) for column in singles]
-    rows = [rungs(q, z, column) for z, column in lines]
+    rows = [trial_points(q, z, column) for z, column in lines]
     if not rows:
         return None
-    values = np.split(scales.heights(target, np.vstack(rows)), np.cumsum([*map(len, rows)])[:-1])
+    ends = np.cumsum([len(line) for line in rows])
+    values = np.split(scales.log_p_or_minus_inf(target, np.vstack(rows)), ends[:-1])
     peaks = [
         peak
         for (_, column), line, log_p in zip(lines, rows, values, strict=True)
@@ -42,15 +43,17 @@ def other_peak(target: Target, q: Gaussian) -> Diagonal | None:
     ]
     if not peaks:
         return None
-    highest = max(peaks, key=lambda peak: peak.height)
-    found = scales.climb(target, highest.z, q.sd, blur=0, local=highest.column)
+    highest = max(peaks, key=lambda peak: peak.log_p)
+    found = scales.coordinate_search(target, highest.z, q.sd, jitter=0, local=highest.column)
     if not (is_beyond(found.mean, q) or is_beyond(q.mean, found)):
         return None
     # Compare like with like, and by the ELBO: a funnel's neck is high, but has no mass.
-    here = Diagonal(q.mean, q.sd**2 if isinstance(q, Diagonal) else 1 / np.diag(q.precision))
+    variances = q.sd**2 if isinstance(q, Diagonal) else 1 / np.diag(q.precision)
+    here = Diagonal(q.mean, variances)
     there = Diagonal(found.mean, np.where(is_single(q, singles), found.sd, here.sd) ** 2)
     gain = scales.rough_elbo(target, there) - scales.rough_elbo(target, here)
-    return there if gain > (-MUCH if highest.has_dipped else 0) else None
+    least_gain = -MUCH if highest.has_dipped else 0
+    return there if gain > least_gain else None
 
 
 def missed_peak(log_density: LogDensity, draws: Array) -> str:
@@ -59,7 +62,8 @@ def missed_peak(log_density: LogDensity, draws: Array) -> str:
     peak = other_peak(target, Diagonal(draws.mean(axis=0), draws.var(axis=0)))
     if peak is None:
         return ""
-    there, *seen = scales.heights(target, np.vstack([peak.mean, draws[:: len(draws) // 100]]))
+    some_draws = draws[:: len(draws) // 100]
+    there, *seen = scales.log_p_or_minus_inf(target, np.vstack([peak.mean, some_draws]))
     return target.place(peak.mean) if there > max(seen) + MUCH + target.dim else ""
 
 
@@ -75,9 +79,10 @@ def is_single(q: Gaussian, singles: list[int]) -> NDArray[np.bool_]:
     return np.isin(np.arange(q.dim), singles)
 
 
-def rungs(q: Gaussian, z: Array, column: int) -> Array:
-    """z itself, and then z with this column on each rung of the ladder that is within reach."""
-    within_reach = scales.LADDER[np.abs(scales.LADDER - z[column]) < REACH * q.sd[column]]
+def trial_points(q: Gaussian, z: Array, column: int) -> Array:
+    """z itself, and then z with this column at each of the trial values that is within reach."""
+    distances = np.abs(scales.TRIAL_VALUES - z[column])
+    within_reach = scales.TRIAL_VALUES[distances < REACH * q.sd[column]]
     rows = np.tile(z, (1 + len(within_reach), 1))
     rows[1:, column] = within_reach
     return rows
@@ -89,7 +94,8 @@ def peaks_on_line(q: Gaussian, column: int, rows: Array, log_p: Array) -> Iterat
     A rise within q counts only after a dip: q's mean need not be at the top of its own peak.
     """
     points = rows[:, column]
-    above, below = np.flatnonzero(points >= points[0]), np.flatnonzero(points < points[0])
+    above = np.flatnonzero(points >= points[0])
+    below = np.flatnonzero(points < points[0])
     for outwards in (above, np.append(0, below[::-1])):
         path = log_p[outwards]
         has_risen = path > np.minimum.accumulate(path) + RISE

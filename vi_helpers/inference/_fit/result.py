@@ -70,7 +70,9 @@ class BlackBoxFit(GaussianFit):
 
     @property
     def _pareto_draws(self) -> int:
-        return min(max(100 * PARETO_DRAWS // self.q.dim, FEWEST_PARETO_DRAWS), PARETO_DRAWS)
+        """Beyond 100 unknowns, fewer draws keep the cost the same."""
+        affordable = 100 * PARETO_DRAWS // self.q.dim
+        return int(np.clip(affordable, FEWEST_PARETO_DRAWS, PARETO_DRAWS))
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         return self._target.parameters.constrain(self.q.sample(n, rng))
@@ -95,7 +97,8 @@ class BlackBoxFit(GaussianFit):
             warn(f"Pareto k could not be computed, and is taken as infinite. {error}", depth=2)
             return np.inf
         k = pareto_k_of_a_fit(np.concatenate(log_ratios))
-        if k > (threshold := pareto_threshold(self._pareto_draws)):
+        threshold = pareto_threshold(self._pareto_draws)
+        if k > threshold:
             warn(
                 f"Pareto k = {k:.2f} is above {threshold:.2g}: the posterior has mass where q "
                 "seldom goes. Reparameterise, or pass this fit to MCMC: inference.hmc(fitted)",

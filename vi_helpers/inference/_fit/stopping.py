@@ -24,39 +24,42 @@ _REMEDY = (
 )
 
 
-class Run(NamedTuple):
-    """The last average q, the ELBO at each step, and why that q is not the answer, or ""."""
+class Candidate(NamedTuple):
+    """What one run of steps found. A fit may make several, and keep the best.
+
+    It holds the last average q, the ELBO at each step, and why that q is not the answer, or "".
+    """
 
     q: Gaussian
     elbo: list[float]
     fault: str
 
     @property
-    def level(self) -> float:
+    def final_elbo(self) -> float:
         """The ELBO at the end, as the median of the last quarter of its estimates."""
         return float(np.median(self.elbo[3 * len(self.elbo) // 4 :]))
 
 
-def run(
+def run_until_settled(
     start: Gaussian,
     iterates: Iterator[tuple[State, float]],
     max_steps: int,
     shortest_block: int,
-    is_hopeless: Callable[[Run], bool] | None,
-) -> Run:
+    is_hopeless: Callable[[Candidate], bool] | None,
+) -> Candidate:
     """Step until q settles. A long run is asked once whether a new start would do better."""
     elbos = []
-    outcomes = islice(until_settled(start, iterates, shortest_block), max_steps)
+    outcomes = islice(running_average(start, iterates, shortest_block), max_steps)
     with np.errstate(all="ignore"):  # a runaway q may overflow, and is then reported
         for outcome in with_progress(outcomes, "Steps"):
             q, elbo, fault = outcome
             elbos.append(elbo)
-            if len(elbos) == PATIENCE and is_hopeless and is_hopeless(Run(q, elbos, fault)):
+            if len(elbos) == PATIENCE and is_hopeless and is_hopeless(Candidate(q, elbos, fault)):
                 break
-    return Run(q, elbos, fault or false_calm(q, elbos))
+    return Candidate(q, elbos, fault or why_stalled(q, elbos))
 
 
-def false_calm(q: Gaussian, elbos: Sequence[float]) -> str:
+def why_stalled(q: Gaussian, elbos: Sequence[float]) -> str:
     """Why a q that has stopped moving is not the answer, or ""."""
     if np.any(q.sd < 5 * np.spacing(np.abs(q.mean))):
         return f"An sd of q is lost in the rounding of its mean. {_REMEDY}."
@@ -69,7 +72,7 @@ def false_calm(q: Gaussian, elbos: Sequence[float]) -> str:
     return ""
 
 
-def until_settled(
+def running_average(
     q: Gaussian, iterates: Iterator[tuple[State, float]], shortest_block: int
 ) -> Iterator[tuple[Gaussian, float, str]]:
     """For each step: the average q, the ELBO, and why that q is not the answer, until it is.
@@ -79,18 +82,20 @@ def until_settled(
     on the constant in log p, and look small whenever q is far from the posterior.
     """
     blocks: deque[Gaussian] = deque(maxlen=BLOCKS)
-    mean, spread = q.mean, _spread(q)  # running averages over the block in hand
+    # These are running averages over the block in hand.
+    mean = q.mean
+    cov = _cov(q)
     in_block = 0
     for t, (state, elbo) in enumerate(iterates, start=1):
         if state.retreated:  # to be narrowed again and again is not to have settled
             blocks.clear()
         in_block += 1
         mean = blend(mean, state.mean, 1 / in_block)
-        spread = blend(spread, state.spread, 1 / in_block)
+        cov = blend(cov, state.cov, 1 / in_block)
         if in_block >= max(shortest_block, t / 7):
             in_block = 0
             try:
-                blocks.append(_gaussian(mean, spread))
+                blocks.append(_gaussian(mean, cov))
                 q = _average(blocks)
             except ValueError:
                 yield q, elbo, f"By step {t}, q had stretched without limit. {_REMEDY}."
@@ -112,14 +117,14 @@ def agree(block: Gaussian, q: Gaussian) -> bool:
 
 def _average(blocks: Sequence[Gaussian]) -> Gaussian:
     mean = np.mean([block.mean for block in blocks], axis=0)
-    spread = np.mean([_spread(block) for block in blocks], axis=0)
-    return _gaussian(mean, spread)
+    cov = np.mean([_cov(block) for block in blocks], axis=0)
+    return _gaussian(mean, cov)
 
 
-def _spread(q: Gaussian) -> Array:
+def _cov(q: Gaussian) -> Array:
     """The covariance matrix, or only the variances if there is nothing else in it."""
     return q.variances if isinstance(q, Diagonal) else q.cov
 
 
-def _gaussian(mean: Array, spread: Array) -> Gaussian:
-    return Diagonal(mean, spread) if spread.ndim == 1 else Gaussian(mean, spread)
+def _gaussian(mean: Array, cov: Array) -> Gaussian:
+    return Diagonal(mean, cov) if cov.ndim == 1 else Gaussian(mean, cov)

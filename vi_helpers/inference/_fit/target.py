@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array, NotFinite, whole
+from vi_helpers.inference.arrays import Array, NotFinite, chunks, whole_number
 from vi_helpers.inference.constraints import Constraint, real
 from vi_helpers.inference.monte_carlo import evaluate
 from vi_helpers.inference.parameters import Parameters, read_parameters
@@ -49,8 +49,8 @@ class Target:
 
     def _chunks(self, z: Array) -> list[Array]:
         """A model with no gradient may draw a minibatch in each call, so it gets z whole."""
-        rows = max(1, CHUNK // self.dim) if self.has_gradient else len(z)
-        return [z[first : first + rows] for first in range(0, len(z), rows)]
+        size = max(1, CHUNK // self.dim) if self.has_gradient else len(z)
+        return [z[rows] for rows in chunks(len(z), size)]
 
     def _log_density(self, z: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -164,7 +164,7 @@ def read_target(
     if parameters is None:
         if dim is None or isinstance(dim, Mapping):
             raise ValueError(f"dim = {dim!r}. Pass the number of unknowns, or else `parameters=`.")
-        dim = whole("dim", dim)
+        dim = whole_number("dim", dim)
         layout = Parameters((("z", real(dim)),))
         return Target(log_density, gradient, layout, read_names(names, dim))
     layout = read_parameters(parameters)

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from vi_helpers.inference.arrays import Array, frozen, whole
+from vi_helpers.inference.arrays import Array, frozen, whole_number
 
 Step = int | NDArray[np.int64]
 """A value of t: one for all the rows of z, or one for each."""
@@ -48,6 +48,6 @@ class Chain:
 
 def schedule(T: int) -> Chain:
     """T steps that grow steadily. Whatever T is, they end at the same level of noise."""
-    t = np.arange(whole("T", T) + 1)
+    t = np.arange(whole_number("T", T) + 1)
     alpha = np.exp(-DECAY * (t / T) ** 2)
     return Chain(frozen([0, *(1 - alpha[1:] / alpha[:-1])]))

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, frozen, refuse, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, frozen, refuse, whole_number
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.models.diffusion.chain import Chain, Step
 from vi_helpers.models.diffusion.model import Model
@@ -20,7 +20,8 @@ class Mixture:
             raise ValueError(f"weights add up to {self.weights.sum()}. Divide them by their sum.")
         self.means = frozen(finite_array("means", means, 2))
         self.covariances = frozen(covariances)
-        K, self.dim = len(self.weights), self.means.shape[1]
+        K = len(self.weights)
+        self.dim = self.means.shape[1]
         if len(self.means) != K or self.covariances.shape != (K, self.dim, self.dim):
             shapes = f"means has shape {self.means.shape}, and covariances {self.covariances.shape}"
             raise ValueError(f"{shapes}. With {K} weights, pass ({K}, d) and ({K}, d, d).")
@@ -38,7 +39,7 @@ class Mixture:
     def sample(self, n: int, rng: Seed = 0) -> Array:
         """n draws, of shape (n, d)."""
         generator = np.random.default_rng(rng)
-        k = generator.choice(len(self.weights), size=whole("n", n), p=self.weights)
+        k = generator.choice(len(self.weights), size=whole_number("n", n), p=self.weights)
         roots = np.linalg.cholesky(self.covariances)
         eps = generator.normal(size=(n, self.dim))
         return self.means[k] + np.einsum("nij,nj->ni", roots[k], eps)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam, network
-from vi_helpers.inference.arrays import Array, Seed, finite_array, whole
+from vi_helpers.inference.arrays import Array, Seed, finite_array, whole_number
 from vi_helpers.inference.reporting import brief
 from vi_helpers.models.diffusion.chain import Chain, Step
 from vi_helpers.models.diffusion.exact import Mixture
@@ -45,7 +45,8 @@ def loss(predict: Predictor, chain: Chain, x: Array, t: Step, eps: Array) -> flo
 def guess(layers: network.Layers, chain: Chain, z: Array, t: Step) -> Array:
     """ε̂(z, t): the best guess for standard normal data, with a correction that fades as x does."""
     alpha = np.broadcast_to(chain.alpha[t, None], (len(z), 1))
-    signal, noise = np.sqrt(alpha), np.sqrt(1 - alpha)
+    signal = np.sqrt(alpha)
+    noise = np.sqrt(1 - alpha)
     correction = network.forward(layers, np.hstack([z, noise]))
     return noise * (z + signal * correction)
 
@@ -70,7 +71,7 @@ def train(data: Mixture | ArrayLike, chain: Chain, *, n_steps: int = 1000, rng: 
     _check_scale(first)
     dim = first.shape[1]
     start = network.initial([dim + 1, *HIDDEN, dim], generator, last_scale=0)
-    step_sizes = np.linspace(FIRST_STEP_SIZE, 0, whole("n_steps", n_steps), endpoint=False)
+    step_sizes = np.linspace(FIRST_STEP_SIZE, 0, whole_number("n_steps", n_steps), endpoint=False)
     layers = adam.ascend(gradient, start, step_sizes, rng=generator, label="Training")
     return Model(chain, partial(guess, layers, chain), dim)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.models.diffusion.chain import Chain, Step
 
 Predictor = Callable[[Array, Step], Array]
@@ -48,5 +48,5 @@ def denoise(model: Model, noise: Array) -> Array:
 
 def sample(model: Model, n: int, rng: Seed = 0) -> Array:
     """n draws of x from the model, of shape (n, d)."""
-    shape = (model.chain.T + 1, whole("n", n), model.dim)
+    shape = (model.chain.T + 1, whole_number("n", n), model.dim)
     return denoise(model, np.random.default_rng(rng).normal(size=shape))[0]

@@ -21,7 +21,8 @@ def log_density(model: Model, x: ArrayLike) -> Array:
 
     p(zₜ₋₁) = ∫ p(zₜ₋₁ | zₜ) p(zₜ) dzₜ, so the density is pushed through a grid, step by step.
     """
-    points, beta = _on_a_line(model, x), model.chain.beta
+    points = _on_a_line(model, x)
+    beta = model.chain.beta
     cell = min(WIDEST_CELL, np.sqrt(beta[1:].min()))  # no wider than the narrowest step's sd
     grid = np.arange(-REACH, REACH, cell)[:, None]
 
@@ -40,7 +41,8 @@ def log_density(model: Model, x: ArrayLike) -> Array:
 
 def elbo(model: Model, x: ArrayLike) -> Array:
     """The ELBO at each of these numbers, with each average over ε found by quadrature."""
-    points, chain = _on_a_line(model, x), model.chain
+    points = _on_a_line(model, x)
+    chain = model.chain
     eps, probabilities = scipy.special.roots_hermitenorm(N_NODES)
     probabilities /= probabilities.sum()
     bound = constant(chain, points)

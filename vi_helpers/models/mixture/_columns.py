@@ -33,7 +33,8 @@ def independent_columns(points: Array) -> Basis:
     if not varying:
         raise ValueError("points do not vary, so they give the prior no scale. Pass scatter0.")
     kept: list[int] = []
-    intercept, slopes = points[0].copy(), np.zeros((dim, dim))
+    intercept = points[0].copy()
+    slopes = np.zeros((dim, dim))
     # With few points, some columns always follow from the others.
     may_follow = n > dim + 1 and is_collinear(np.atleast_2d(np.cov(points.T[varying])))
     for j in varying:

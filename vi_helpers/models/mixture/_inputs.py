@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import labels
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse
+from vi_helpers.inference.arrays import (
+    Array,
+    Seed,
+    finite_array,
+    positive_number,
+    refuse,
+    refuse_huge,
+)
 from vi_helpers.inference.normal_wishart import NormalWishart
 from vi_helpers.models.mixture._columns import Basis, every_column, independent_columns
 
@@ -31,7 +38,7 @@ def read_points(points: ArrayLike) -> tuple[Array, tuple[str, ...]]:
     # A list's rows may differ in length, which is for `finite_array` to report.
     rows = points[:1] if isinstance(points, list | tuple) else points
     table = finite_array("points", points, 1 if np.ndim(rows) == 1 else 2)
-    refuse("points", table, np.abs(table) > 1e100, "is too large to square. Change its unit")
+    refuse_huge("points", table)
     table = table.reshape(len(table), -1)
     names = getattr(points, "columns", [f"x{j + 1}" for j in range(table.shape[1])])
     # Stored column by column, NumPy's inner loops run over the n points rather than the d columns.
@@ -54,7 +61,8 @@ def _refuse_categories(points: Any) -> None:
 
 def in_column_order(points: Any, prior: dict[str, Any]) -> dict[str, Any]:
     """The prior's keywords, with a labelled `m0` or `scatter0` in the order of the columns."""
-    m0, scatter0 = prior.get("m0"), prior.get("scatter0")
+    m0 = prior.get("m0")
+    scatter0 = prior.get("scatter0")
     axes = {"points.columns": labels.column_labels(points)}
     if m0 is not None:
         axes["m0"] = labels.row_labels(m0)
@@ -87,15 +95,15 @@ def read_prior(
 ) -> Prior:
     """The prior that `mixture.cavi` describes, before any narrowing."""
     dim = points.shape[1]
-    nu = positive("nu0", dim if nu0 is None else nu0)
+    nu = positive_number("nu0", dim if nu0 is None else nu0)
     if nu <= dim - 1:
         raise ValueError(f"nu0 = {nu0!r}. With {dim} columns, pass more than {dim - 1}.")
     scatter = np.diag(points.var(axis=0)) if scatter0 is None else _read_scatter(scatter0, points)
-    kappa = 0.1 if kappa0 is None else positive("kappa0", kappa0)
+    kappa = 0.1 if kappa0 is None else positive_number("kappa0", kappa0)
     component = NormalWishart(_read_mean(m0, points), kappa, nu, scatter)
     given = {"kappa0": kappa0, "scatter0": scatter0}
     adjustable = tuple(name for name, value in given.items() if value is None)
-    return Prior(positive("alpha0", alpha0), component, adjustable)
+    return Prior(positive_number("alpha0", alpha0), component, adjustable)
 
 
 def _read_mean(m0: ArrayLike | None, points: Array) -> Array:
@@ -107,7 +115,8 @@ def _read_mean(m0: ArrayLike | None, points: Array) -> Array:
 
 
 def _read_scatter(scatter0: ArrayLike, points: Array) -> Array:
-    scatter, dim = finite_array("scatter0", scatter0, 2), points.shape[1]
+    scatter = finite_array("scatter0", scatter0, 2)
+    dim = points.shape[1]
     if scatter.shape != (dim, dim):
         raise ValueError(f"scatter0 has shape {scatter.shape}. Pass a {dim} by {dim} matrix.")
     lopsided = ~np.isclose(scatter, scatter.T, atol=0)
@@ -129,7 +138,8 @@ def least_scatter(points: Array) -> Array:
 def read_start(start: ArrayLike, points: Any, n_components: int) -> Array:
     """Responsibilities that the user chose, with a row for each of the user's `points` in turn."""
     points, start = labels.aligned({"points": points, "start": start})
-    table, n = finite_array("start", start, 2), len(points)
+    table = finite_array("start", start, 2)
+    n = len(points)
     if table.shape != (n, n_components):
         why = f"Pass a row for each point and a column for each component: {(n, n_components)}."
         raise ValueError(f"start has shape {table.shape}. {why}")
@@ -145,13 +155,16 @@ def scattered_start(points: Array, n_components: int, rng: Seed) -> Array:
     Each centre is a point, drawn with odds of its squared distance from the centres so far:
     the seeding of k-means++ (Arthur and Vassilvitskii, 2007).
     """
-    rng, sd = np.random.default_rng(rng), points.std(axis=0)
+    rng = np.random.default_rng(rng)
+    sd = points.std(axis=0)
     standard = points / np.where(sd > 0, sd, 1)
-    nearest, owners = np.full(len(points), np.inf), np.zeros(len(points), dtype=int)
+    nearest = np.full(len(points), np.inf)
+    owners = np.zeros(len(points), dtype=int)
     for k in range(n_components):
         if not nearest.any():  # every distinct point is a centre; the other components stay empty
             break
-        centre = standard[rng.choice(len(points), p=nearest / nearest.sum() if k else None)]
+        chances = None if k == 0 else nearest / nearest.sum()
+        centre = standard[rng.choice(len(points), p=chances)]
         distance = np.sum((standard - centre) ** 2, axis=1)
         owners[distance < nearest] = k
         nearest = np.minimum(nearest, distance)

@@ -66,9 +66,11 @@ def _each_split(points: Array, r: Array) -> Iterator[Array]:
 
     It is cut in two, and then its parts are cut again: a row of four gains little from one cut.
     """
-    labels, sizes = r.argmax(axis=1), r.sum(axis=0)
+    labels = r.argmax(axis=1)
+    sizes = r.sum(axis=0)
     for k in np.unique(labels):
-        split, parts = labels.copy(), [k]
+        split = labels.copy()
+        parts = [k]
         for free in np.flatnonzero(sizes < IN_USE):
             cuts = [cut for part in parts for cut in _cuts(points, np.flatnonzero(split == part))]
             if not cuts:
@@ -86,7 +88,7 @@ class Cut(NamedTuple):
 
 
 def _cuts(points: Array, members: NDArray[np.intp]) -> Iterator[Cut]:
-    """In each projection of a cluster, the best cut, if two normals of one width fit better than one."""
+    """The best cut of each projection, if two normals of one width fit it better than one."""
     n = len(members)
     below = np.arange(1, n) / n  # the share of the points below each cut
     cost_of_labels = scipy.special.entr(below) + scipy.special.entr(1 - below)

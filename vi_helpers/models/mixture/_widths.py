@@ -55,7 +55,8 @@ def narrowed(prior: Prior, points: Array, r: Array) -> Prior:
     """
     if not prior.adjustable or not (prior.is_narrowed or is_too_wide(prior, points, r)):
         return prior
-    old, clusters = prior.component, _clusters(points, r)
+    old = prior.component
+    clusters = _clusters(points, r)
     variances = np.diag(old.scatter) / old.nu
     for width in _widths(old, clusters):
         if width.is_inflated or width.is_well_measured:
@@ -88,23 +89,21 @@ def _widths(prior: NormalWishart, clusters: list[Array]) -> Iterator[Width]:
     The second shows up a thin cluster that lies at a slant.
     """
     for members in clusters:
-        n, varying = len(members), np.flatnonzero(np.ptp(members, axis=0)).tolist()
+        n = len(members)
+        varying = np.flatnonzero(np.ptp(members, axis=0)).tolist()
         offsets = (members - members.mean(axis=0))[:, varying]
         scatter = offsets.T @ offsets
         posterior = prior.update(members, np.ones(n))
         covariance = posterior.scatter[np.ix_(varying, varying)] / posterior.nu
-        for j, squares, fitted in zip(varying, np.diag(scatter), np.diag(covariance), strict=True):
-            yield Width(j, n - 1, squares / (n - 1), fitted)
+        for i, column in enumerate(varying):
+            yield Width(column, n - 1, scatter[i, i] / (n - 1), covariance[i, i])
 
         df = n - len(varying)
         if len(varying) > 1 and df > 0 and not is_collinear(scatter):
-            for j, squares, fitted in zip(
-                varying,
-                _conditional_variances(scatter),
-                _conditional_variances(covariance),
-                strict=True,
-            ):
-                yield Width(j, df, squares / df, fitted)
+            own = _conditional_variances(scatter) / df
+            fitted = _conditional_variances(covariance)
+            for i, column in enumerate(varying):
+                yield Width(column, df, own[i], fitted[i])
 
 
 def _conditional_variances(covariance: Array) -> Array:

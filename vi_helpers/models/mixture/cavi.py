@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, positive_number, whole_number
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.models.mixture._columns import Basis
@@ -115,7 +115,8 @@ def cavi(
     With pandas objects, `start`, `m0` and `scatter0` are matched to the points by their labels.
     """
     x, columns = read_points(points)
-    n_components, tolerance = whole("n_components", n_components), positive("tolerance", tolerance)
+    n_components = whole_number("n_components", n_components)
+    tolerance = positive_number("tolerance", tolerance)
     basis, priors = read_model(x, in_column_order(points, prior))
     x = x[:, basis.kept]
     if start is None:
@@ -128,7 +129,7 @@ def cavi(
     states = sweeps(x, r, priors)
     next_priors = priors
     elbo: list[float] = []
-    for _ in with_progress(range(whole("max_sweeps", max_sweeps)), "Sweeps"):
+    for _ in with_progress(range(whole_number("max_sweeps", max_sweeps)), "Sweeps"):
         if next_priors is not priors:
             priors = next_priors
             elbo = []  # bounds under two priors cannot be compared

@@ -10,7 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import dirichlet
-from vi_helpers.inference.arrays import Array, whole
+from vi_helpers.inference.arrays import Array, whole_number
 from vi_helpers.inference.posterior import Result
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.models.mixture._inputs import read_points
@@ -34,7 +34,7 @@ def exact(points: ArrayLike, n_components: int, **prior: Any) -> Enumeration:
     The prior's keywords are those of `cavi`, and the default is the prior that `cavi` ends with.
     """
     x, _ = read_points(points)
-    labels = range(whole("n_components", n_components))
+    labels = range(whole_number("n_components", n_components))
     if len(x) * np.log2(len(labels)) > np.log2(MOST_ASSIGNMENTS):
         why = f"That is more than {MOST_ASSIGNMENTS:,}. Pass fewer points, or use cavi."
         raise ValueError(f"points can be assigned in {len(labels)}^{len(x)} ways. {why}")

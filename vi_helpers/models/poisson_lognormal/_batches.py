@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
-from vi_helpers.models.poisson_lognormal._chunks import chunks, total
+from vi_helpers.inference.arrays import Array, chunks
 from vi_helpers.models.poisson_lognormal._covariates import Batch, Sample
 from vi_helpers.models.poisson_lognormal._factors import Factors
 from vi_helpers.models.poisson_lognormal._inputs import Distinct
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
+from vi_helpers.models.poisson_lognormal._sums import total
 from vi_helpers.models.poisson_lognormal.local import free_factors
 from vi_helpers.models.poisson_lognormal.updates import Sums
 

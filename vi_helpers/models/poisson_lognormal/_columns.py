@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vi_helpers.inference.arrays import MISSING, refuse_masked
+from vi_helpers.inference.arrays import MISSING, chunks, refuse_masked
 from vi_helpers.inference.labels import Order, taken
-from vi_helpers.models.poisson_lognormal._chunks import chunks
 from vi_helpers.models.poisson_lognormal._inputs import check_finite, numbers
 
 MOST_LEVELS = 1000  # a fit's time grows with the square of its number of coefficients

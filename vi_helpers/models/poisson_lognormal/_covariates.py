@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, chunks
 from vi_helpers.inference.labels import Order, row_orders, taken
-from vi_helpers.models.poisson_lognormal._chunks import chunks
 from vi_helpers.models.poisson_lognormal._columns import (
     Column,
     Covariate,
@@ -214,7 +213,8 @@ def _moments(table: Table, stride: int) -> tuple[Array, Array]:
         n += block.shape[1]
         total += block.sum(axis=1)
         products += block @ block.T
-    return origin + total / n, products / n - np.outer(total / n, total / n)
+    mean = total / n
+    return origin + mean, products / n - np.outer(mean, mean)
 
 
 def _redundancy(names: tuple[str, ...], cov: Array) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from vi_helpers.models.poisson_lognormal._chunks import chunks
+from vi_helpers.inference.arrays import chunks
 from vi_helpers.models.poisson_lognormal._covariates import Data
 from vi_helpers.models.poisson_lognormal.prior import Prior
 
@@ -11,7 +11,11 @@ ROWS = 1000  # enough to give σ² its order of size
 
 
 def read_prior(data: Data, m0: float | None, s0: float, a0: float, b0: float | None) -> Prior:
-    return Prior(_m0(data) if m0 is None else m0, s0, a0, _b0(data) if b0 is None else b0)
+    if m0 is None:
+        m0 = _m0(data)
+    if b0 is None:
+        b0 = _b0(data)
+    return Prior(m0, s0, a0, b0)
 
 
 def _m0(data: Data) -> float:

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vi_helpers.inference.arrays import Array, finite_array, refuse_masked
+from vi_helpers.inference.arrays import CHUNK, Array, chunks, finite_array, refuse_masked
 from vi_helpers.inference.reporting import warn
-from vi_helpers.models.poisson_lognormal._chunks import CHUNK, chunks
 
 NAMES = ("mu", "sigma")
 LARGEST_COUNT = 2.0**53  # beyond it a float skips whole numbers
@@ -26,7 +25,8 @@ def numbers(name: str, values: ArrayLike, ndim: int = 1) -> NDArray[Any]:
 
 def check_finite(name: str, column: NDArray[Any]) -> None:
     for rows in chunks(len(column)):
-        if not (finite := np.isfinite(column[rows])).all():
+        finite = np.isfinite(column[rows])
+        if not finite.all():
             i = rows.start + finite.argmin()
             raise ValueError(
                 f"{name}[{i}] = {column.item(i)!r} is not finite. Fill it in, or leave it out."

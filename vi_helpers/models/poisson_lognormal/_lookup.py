@@ -7,8 +7,7 @@ of some thousands, and one step of Taylor's series from the nearest entry.
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
-from vi_helpers.models.poisson_lognormal._chunks import chunks
+from vi_helpers.inference.arrays import Array, chunks
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
 from vi_helpers.models.poisson_lognormal.log_posterior import RowTerms, row_terms
 

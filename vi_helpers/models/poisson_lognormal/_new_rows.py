@@ -44,7 +44,8 @@ def _in_the_fits_order(covariates: Any, fitted: tuple[Covariate, ...]) -> list[A
     if named is None:
         table = _as_table(covariates, has_levels=any(covariate.levels for covariate in fitted))
         named = list(zip(unnamed(table.shape[1]), table.T, strict=True))
-    given, columns = [name for name, _ in named], [column for _, column in named]
+    given = [name for name, _ in named]
+    columns = [column for _, column in named]
     names = [covariate.name for covariate in fitted]
     if set(given) != set(names) and (given == unnamed(len(given)) or names == unnamed(len(names))):
         return columns

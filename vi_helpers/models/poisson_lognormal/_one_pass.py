@@ -14,12 +14,12 @@ from functools import partial
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import CHUNK, Array
 from vi_helpers.inference.reporting import with_progress
-from vi_helpers.models.poisson_lognormal._chunks import CHUNK, total
 from vi_helpers.models.poisson_lognormal._covariates import Batch, Sample, draw
 from vi_helpers.models.poisson_lognormal._lookup import Lookup
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
+from vi_helpers.models.poisson_lognormal._sums import total
 from vi_helpers.models.poisson_lognormal.log_posterior import RowTerms, log_likelihood, row_terms
 from vi_helpers.models.poisson_lognormal.newton import TOLERANCE, Expansion, Peak, newton
 from vi_helpers.models.poisson_lognormal.prior import Prior
@@ -50,7 +50,8 @@ def find_peak(
 
 def expand(theta: Array, sample: Sample, prior: Prior, probe: Sample | None = None) -> Expansion:
     """One pass. Given a `probe`, rows that are alike share their local factor."""
-    w, tau = theta[:-1], np.exp(theta[-1])
+    w = theta[:-1]
+    tau = np.exp(theta[-1])
     terms_of: Callable[[Array, Array], RowTerms] = partial(row_terms, tau=tau, nodes=nodes_for(tau))
     if probe is not None:
         typical = list(batches(probe))

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import scipy
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.inference.draws import Draws
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.on_grid import Tabulated
@@ -25,7 +25,7 @@ class Regression(Posterior):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Chain(Draws, Regression):
+class RegressionDraws(Draws, Regression):
     """The draws of `mcmc`."""
 
 
@@ -60,7 +60,7 @@ class GridPosterior(Posterior):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
-        cells = rng.choice(self.mass.size, whole("n", n), p=self.mass.ravel())
+        cells = rng.choice(self.mass.size, whole_number("n", n), p=self.mass.ravel())
         i, j = np.unravel_index(cells, self.mass.shape)
         across, up = rng.uniform(-0.5, 0.5, (2, n))
         mu = self.mu[i, j] + across * (self.mu[i, 1] - self.mu[i, 0])
@@ -92,7 +92,7 @@ class MeanFieldPosterior(Regression):
 
     def sample(self, n: int, rng: Seed = 0) -> Array:
         rng = np.random.default_rng(rng)
-        w = self.mean + rng.standard_normal((whole("n", n), len(self.mean))) @ self.root.T
+        w = self.mean + rng.standard_normal((whole_number("n", n), len(self.mean))) @ self.root.T
         return np.column_stack([w, np.sqrt(self.b / rng.gamma(self.a, size=n))])
 
     def _marginal(self, index: int) -> Marginal:

@@ -18,10 +18,10 @@ from vi_helpers.models.poisson_lognormal.prior import Prior
 NUDGE = 0.01  # to each row's mean and to log τ, for a slope by differences
 FEWEST_KEPT, MOST_KEPT = 1000, 20_000  # rows
 
-Rows = tuple[Batch, Array]  # and how many times each row occurs
+WeightedBatch = tuple[Batch, Array]  # rows, and how many times each occurs
 
 
-def mean_less_peak(peak: Peak, parts: Iterable[Rows], prior: Prior) -> Array:
+def mean_less_peak(peak: Peak, parts: Iterable[WeightedBatch], prior: Prior) -> Array:
     """In θ = (w, log τ)."""
     slope = np.sum([_slope_of_trace(peak, *part) for part in parts], axis=0)
     slope[-1] += peak.cov[-1, -1] * prior.b0 * np.exp(peak.theta[-1])  # the prior's bend is b₀τ
@@ -30,29 +30,33 @@ def mean_less_peak(peak: Peak, parts: Iterable[Rows], prior: Prior) -> Array:
 
 def thinned(
     batches: Iterable[Batch], n: int, cov: Array, rng: np.random.Generator
-) -> Iterator[Rows]:
+) -> Iterator[WeightedBatch]:
     """Some of the n rows, each standing for several. They give a small correction well enough.
 
     A row is likelier to be kept if its mean is uncertain or its count is large.
     """
     share = np.clip(n / 8, FEWEST_KEPT, MOST_KEPT) / n
     for x, d, offset in batches:
-        doubt = np.einsum("ij,ij->i", d @ cov[:-1, :-1], d)
-        odds = doubt / doubt.mean() + x**2 / (np.mean(x**2) or 1)
+        variance_of_mean = np.einsum("ij,ij->i", d @ cov[:-1, :-1], d)
+        odds = variance_of_mean / variance_of_mean.mean() + x**2 / (np.mean(x**2) or 1)
         chance = np.minimum(share * (1 + odds) / 2, 1) if share < 1 else np.ones(len(x))
         kept = np.flatnonzero(rng.random(len(x)) < chance)
         if len(kept):
-            yield Batch(x[kept], d[kept], np.broadcast_to(offset, x.shape)[kept]), 1 / chance[kept]
+            offsets = np.broadcast_to(offset, x.shape)
+            yield Batch(x[kept], d[kept], offsets[kept]), 1 / chance[kept]
 
 
 def _slope_of_trace(peak: Peak, batch: Batch, times: Array) -> Array:
     """These rows' share of ∇ tr(Σ H)."""
     x, d, offset = batch
-    mean, tau, cov = d @ peak.theta[:-1] + offset, np.exp(peak.theta[-1]), peak.cov
+    mean = d @ peak.theta[:-1] + offset
+    tau = np.exp(peak.theta[-1])
+    cov = peak.cov
     variance_of_mean = np.sum(d @ cov[:-1, :-1] * d, axis=1)
     covariance = d @ cov[:-1, -1]
     # Three points at once: the peak, a higher mean, and a higher τ.
-    means, taus = mean + NUDGE * np.c_[[0, 1, 0]], tau * np.exp(NUDGE * np.c_[[0, 0, 1]])
+    means = mean + NUDGE * np.array([[0], [1], [0]])
+    taus = tau * np.exp(NUDGE * np.array([[0], [0], [1]]))
     terms = row_terms(x, means, taus, nodes_for(tau))
     in_mean = variance_of_mean * terms.bend_mean
     mixed = 2 * covariance * terms.bend_mixed

@@ -35,8 +35,11 @@ def local_step(x: Array, M: float, tau: float) -> tuple[Array, Array]:
 
 def global_step(eta: Array, m: Array, v: Array, n: int, rho: float) -> Array:
     """η after a natural step of size ρ, from the means and variances of a batch's factors."""
-    m, v = floats("m", m), floats("v", v)
-    M, V, B = eta[0] / eta[1], 1 / eta[1], np.size(m)
+    m = floats("m", m)
+    v = floats("v", v)
+    M = eta[0] / eta[1]
+    V = 1 / eta[1]
+    B = np.size(m)
     q = Globals(np.array([M]), np.array([[V]]), a=shape(n), b=eta[2])
     sum_sq = np.sum((m - M) ** 2 + v)
     batch = Sums(B, np.array([np.sum(m)]), sum_sq, sum_dd=np.array([[B]]), sum_bounds=np.nan)

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, whole
+from vi_helpers.inference.arrays import Array, whole_number
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.models.poisson_lognormal._batches import LocalStep, sum_over_distinct
 from vi_helpers.models.poisson_lognormal._covariates import read_data
@@ -101,9 +101,10 @@ def cavi(
     """
     if local not in tuple(LOCAL_FACTORS):
         raise ValueError(f'local = {local!r}. Choose "free" or "gaussian".')
-    sweeps = range(whole("max_sweeps", max_sweeps))
+    sweeps = range(whole_number("max_sweeps", max_sweeps))
     rows = read_data(counts)
-    data, prior = distinct(rows.counts), read_prior(rows, m0, s0, a0, b0)
+    data = distinct(rows.counts)
+    prior = read_prior(rows, m0, s0, a0, b0)
 
     start = centred_on(np.array([data.rough_mu]), 1.0, data.n, np.array([[data.n]]), prior)
     local_step = partial(sum_over_distinct, data, LOCAL_FACTORS[local])

@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array
+from vi_helpers.inference.arrays import Array, chunks
 from vi_helpers.inference.reporting import warn, with_progress
-from vi_helpers.models.poisson_lognormal._chunks import chunks
 from vi_helpers.models.poisson_lognormal._covariates import read_data
 from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._grid import Grid, LogJoint, span_of_log_tau, span_of_mu
@@ -56,7 +55,8 @@ def exact(
     probability. The time grows with the number of distinct counts, and hardly with the rows.
     """
     rows = read_data(counts)
-    data, prior = distinct(rows.counts), read_prior(rows, m0, s0, a0, b0)
+    data = distinct(rows.counts)
+    prior = read_prior(rows, m0, s0, a0, b0)
     density = partial(log_joint, data, prior)
     low, high = span_of_log_tau(density, data, prior)
     for points in (25, 49, 97, 193):

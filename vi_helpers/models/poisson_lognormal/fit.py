@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed
+from vi_helpers.inference.arrays import Array, Seed, chunks
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.reporting import warn
 from vi_helpers.models.poisson_lognormal import _one_pass, updates
-from vi_helpers.models.poisson_lognormal._chunks import chunks, total
 from vi_helpers.models.poisson_lognormal._covariates import Batch, Data, Sample, read_data
 from vi_helpers.models.poisson_lognormal._default_prior import read_prior
 from vi_helpers.models.poisson_lognormal._inputs import Distinct, distinct
 from vi_helpers.models.poisson_lognormal._quadrature import nodes_for
 from vi_helpers.models.poisson_lognormal._results import CalibratedFit
-from vi_helpers.models.poisson_lognormal._skew import Rows, mean_less_peak, thinned
+from vi_helpers.models.poisson_lognormal._skew import WeightedBatch, mean_less_peak, thinned
+from vi_helpers.models.poisson_lognormal._sums import total
 from vi_helpers.models.poisson_lognormal.log_posterior import log_likelihood_of_distinct, row_terms
 from vi_helpers.models.poisson_lognormal.moment_estimates import from_moments
 from vi_helpers.models.poisson_lognormal.newton import Expansion, Peak, newton
@@ -43,7 +43,8 @@ def find_peak(counts: Distinct, prior: Prior) -> Peak:
     """Newton's method on θ = (μ, log τ). With covariates, _one_pass.py does the same job."""
 
     def expand(theta: Array) -> Expansion:
-        mu, tau = theta[0], np.exp(theta[1])
+        mu = theta[0]
+        tau = np.exp(theta[1])
         parts = []
         for rows in chunks(len(counts.x)):
             terms = row_terms(counts.x[rows], mu, tau, nodes_for(tau))
@@ -85,22 +86,25 @@ def fit(
     column gets a coefficient for each level in use but the first, named as in "town[York]".
     """
     data = read_data(counts, covariates, offset, survey=SURVEY)
-    prior, rng = read_prior(data, m0, s0, a0, b0), np.random.default_rng(rng)
-    parts: Iterable[Rows]
+    prior = read_prior(data, m0, s0, a0, b0)
+    rng = np.random.default_rng(rng)
+    parts: Iterable[WeightedBatch]
     with np.errstate(all="ignore"):  # a trial step may overflow, and is then halved
         if covariates is None and offset is None:
-            x, times = tally = distinct(data.counts)
+            tally = distinct(data.counts)
             peak = find_peak(tally, prior)
             sd_of_mean = peak.cov[0, 0] ** 0.5
-            parts = [(Batch(x, np.ones((len(x), 1)), 0.0), times)]
+            parts = [(Batch(tally.x, np.ones((len(tally.x), 1)), 0.0), tally.times)]
         else:
             peak, typical_rows = _one_pass.find_peak(Sample(data), prior, rng)
             sd_of_mean = _one_pass.largest_sd(typical_rows, peak.cov[:-1, :-1])
             parts = thinned(_one_pass.batches(Sample(data)), data.n, peak.cov, rng)
-    strain, reason = _nearest_limit(data, peak.cov[-1, -1] ** 0.5 / 2, sd_of_mean)
-    if caution := _caution(data, peak.converged, reason if strain > 1 else ""):
+    sd_of_log_sigma = peak.cov[-1, -1] ** 0.5 / 2
+    share_of_limit, reason = _nearest_limit(data, sd_of_log_sigma, sd_of_mean)
+    caution = _caution(data, peak.converged, reason if share_of_limit > 1 else "")
+    if caution:
         warn(caution)
-    elif strain > SKEWED:
+    elif share_of_limit > SKEWED:
         peak = peak._replace(theta=peak.theta + mean_less_peak(peak, parts, prior))
     return CalibratedFit(
         names=data.names,
@@ -127,7 +131,9 @@ def _elbo(here: Expansion, prior: Prior) -> float:
 
     q(w) has the same variance in every direction, so only the diagonal of Σ ddᵀ matters.
     """
-    w, sigma, rows = here.theta[:-1], np.exp(-here.theta[-1] / 2), here.likelihood
+    w = here.theta[:-1]
+    sigma = np.exp(-here.theta[-1] / 2)
+    rows = here.likelihood
     sum_dd = np.eye(len(w)) * rows.sum_d2 / len(w)
     q = updates.centred_on(w, sigma, rows.n, sum_dd, prior)
     return updates.global_term(q, prior) + updates.local_terms(q, rows.n, sum_dd, rows.value)

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, finite_array, refuse, refuse_masked
+from vi_helpers.inference.arrays import Array, chunks, finite_array, refuse, refuse_masked
 from vi_helpers.inference.labels import aligned_to_broadcast
-from vi_helpers.models.poisson_lognormal._chunks import chunks
 from vi_helpers.models.poisson_lognormal._inputs import check_counts
 from vi_helpers.models.poisson_lognormal.local import free_factors
 
@@ -32,7 +31,9 @@ def log_pmf(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> Array:
 
 
 def _check(k: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> None:
-    k, mu, sigma = _any_shape("k", k), _any_shape("mu", mu), _any_shape("sigma", sigma)
+    k = _any_shape("k", k)
+    mu = _any_shape("mu", mu)
+    sigma = _any_shape("sigma", sigma)
     check_counts("k", k.ravel())
     refuse("sigma", sigma, sigma <= 0, "is not above zero. Pass a standard deviation")
 

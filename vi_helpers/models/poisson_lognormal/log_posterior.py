@@ -83,8 +83,12 @@ class PriorTerms(NamedTuple):
 
 def log_prior(theta: Array, prior: Prior) -> PriorTerms:
     """At one θ, or at each row of a matrix of them. τ = 1/σ² is Gamma(a₀, b₀)."""
-    w, tau = theta[..., :-1], np.exp(theta[..., -1:])
-    m0, s0, a0, b0 = prior.mean(w.shape[-1]), prior.s0, prior.a0, prior.b0
+    w = theta[..., :-1]
+    tau = np.exp(theta[..., -1:])
+    m0 = prior.mean(w.shape[-1])
+    s0 = prior.s0
+    a0 = prior.a0
+    b0 = prior.b0
     of_w = log_normal(w, m0, s0)
     of_log_tau = a0 * np.log(b0 * tau) - b0 * tau - scipy.special.gammaln(a0)
     return PriorTerms(

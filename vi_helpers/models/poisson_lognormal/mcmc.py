@@ -11,18 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import metropolis
-from vi_helpers.inference.arrays import Array, Seed, whole
-from vi_helpers.inference.draws import (
-    ENOUGH,
-    FEWEST_DRAWS,
-    Draws,
-    effective_sample_size,
-    from_chain,
-)
+from vi_helpers.inference.arrays import Array, Seed, whole_number
+from vi_helpers.inference.draws import ENOUGH, Draws, from_chain
+from vi_helpers.inference.effective_size import FEWEST_DRAWS, effective_sample_size
 from vi_helpers.inference.reporting import with_progress
 from vi_helpers.models.poisson_lognormal._covariates import Batch, Data, read_data
 from vi_helpers.models.poisson_lognormal._default_prior import read_prior
-from vi_helpers.models.poisson_lognormal._results import Chain
+from vi_helpers.models.poisson_lognormal._results import RegressionDraws
 from vi_helpers.models.poisson_lognormal.prior import Prior
 
 FIRST_DRAWS, MOST_DRAWS = 5000, 160_000
@@ -78,12 +73,15 @@ def move_together(
     columns = np.column_stack([d, (z - d @ w - offsets) * tau**0.5])
 
     def log_density(weights: Array) -> float:
-        w, sigma, z = weights[:-1], weights[-1], columns @ weights + offsets
+        w = weights[:-1]
+        sigma = weights[-1]
+        z = columns @ weights + offsets
         of_w = -np.sum((w - prior.mean(len(w))) ** 2) / (2 * prior.s0**2)
         of_sigma = -(2 * prior.a0 + 1) * np.log(sigma) - prior.b0 / sigma**2
         return x @ z - np.exp(z).sum() + of_w + of_sigma
 
-    here, rates = np.append(w, tau**-0.5), (x + x.mean()) / 2  # the rates only size the step
+    here = np.append(w, tau**-0.5)
+    rates = (x + x.mean()) / 2  # they only size the step
     precision = (columns.T * rates) @ columns + np.eye(len(here))
     noise = np.linalg.solve(np.linalg.cholesky(precision).T, rng.standard_normal(len(here)))
     proposal = here + 2.4 / np.sqrt(len(here)) * noise
@@ -97,8 +95,11 @@ def move_together(
 
 def sweeps(data: Data, prior: Prior, rng: np.random.Generator, together: bool) -> Iterator[Sweep]:
     """The chain, for ever. With `together`, each sweep ends with `move_together`."""
-    x, d, offsets = rows = data.batch(slice(None))
-    z, tau, to_user_units = np.log(x + 0.5), 1.0, data.to_user_units
+    rows = data.batch(slice(None))
+    x, d, offsets = rows
+    z = np.log(x + 0.5)
+    tau = 1.0
+    to_user_units = data.to_user_units
     while True:
         w = draw_weights(z - offsets, d, tau, prior, rng)
         mean = np.dot(d, w) + offsets
@@ -130,32 +131,35 @@ def mcmc(
     `covariates`, `offset` and the priors are as in `fit`.
     """
     data = read_data(counts, covariates, offset)
-    prior, rng = read_prior(data, m0, s0, a0, b0), np.random.default_rng(rng)
-    warmup = whole("warmup", warmup, least=0)
-    wanted = FIRST_DRAWS if n_draws is None else whole("n_draws", n_draws, least=FEWEST_DRAWS)
+    prior = read_prior(data, m0, s0, a0, b0)
+    rng = np.random.default_rng(rng)
+    warmup = whole_number("warmup", warmup, least=0)
+    wanted = (
+        FIRST_DRAWS if n_draws is None else whole_number("n_draws", n_draws, least=FEWEST_DRAWS)
+    )
 
     chain = sweeps(data, prior, rng, together=False)
-    run = _take(chain, warmup + min(wanted, FIRST_DRAWS))[warmup:]
-    if len(run) == FIRST_DRAWS and _needs_more(run):
+    kept = _take(chain, warmup + min(wanted, FIRST_DRAWS))[warmup:]
+    if len(kept) == FIRST_DRAWS and _needs_more(kept):
         chain = sweeps(data, prior, rng, together=True)
-        run = _take(chain, warmup + FIRST_DRAWS)[warmup:]
-    run += _take(chain, wanted - len(run))
-    while n_draws is None and len(run) < MOST_DRAWS and _needs_more(run):
-        run += _take(chain, len(run))
+        kept = _take(chain, warmup + FIRST_DRAWS)[warmup:]
+    kept += _take(chain, wanted - len(kept))
+    while n_draws is None and len(kept) < MOST_DRAWS and _needs_more(kept):
+        kept += _take(chain, len(kept))
 
-    states, moved = zip(*run, strict=True)
+    states, moved = zip(*kept, strict=True)
     remedy = "Raise n_draws and warmup" + (", or use `exact`." if data.dim == 1 else ".")
     draws = from_chain(np.array(states), data.names, np.mean(moved), remedy)
     if not data.counts.any():  # σ then has a tail too long for any chain, and there was a warning
         draws = replace(draws, converged=False)
-    return Chain(**vars(draws), _covariates=data.covariates)
+    return RegressionDraws(**vars(draws), _covariates=data.covariates)
 
 
 def _take(chain: Iterator[Sweep], n: int) -> list[Sweep]:
     return [next(chain) for _ in with_progress(range(n), "MCMC")]
 
 
-def _needs_more(run: list[Sweep]) -> bool:
+def _needs_more(kept: list[Sweep]) -> bool:
     """It asks for twice enough, or it would tend to stop when the estimate is high by luck."""
-    columns = np.transpose([sweep.state for sweep in run])
+    columns = np.transpose([sweep.state for sweep in kept])
     return min(map(effective_sample_size, columns)) < 2 * ENOUGH

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array, finite_array, positive
+from vi_helpers.inference.arrays import Array, finite_array, positive_number
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Prior:
     def __post_init__(self) -> None:
         finite_array("m0", self.m0, 0)
         for name in ("s0", "a0", "b0"):
-            positive(name, getattr(self, name))
+            positive_number(name, getattr(self, name))
 
     def mean(self, dim: int) -> Array:
         """The prior mean of the intercept and `dim` − 1 coefficients."""

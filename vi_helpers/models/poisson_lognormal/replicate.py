@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, whole
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.inference.posterior import Posterior
 from vi_helpers.models.poisson_lognormal._new_rows import read_new_rows
 
@@ -27,9 +27,10 @@ def replicate(
     rows. Named columns may be in any order, and a category may have any of the levels that the fit
     saw. The counts are in the order of the rows of `covariates`.
     """
-    rng, n = np.random.default_rng(rng), whole("n", n)
+    rng = np.random.default_rng(rng)
+    n = whole_number("n", n)
     columns, offset = read_new_rows(posterior, n, covariates, offset)
-    draws = posterior.sample(whole("n_draws", n_draws), rng)
+    draws = posterior.sample(whole_number("n_draws", n_draws), rng)
     intercept, slopes, sigma = draws[:, :1], draws[:, 1:-1], draws[:, -1:]
     z = rng.normal(intercept + slopes @ columns.T + offset, sigma)
     return rng.poisson(np.exp(np.minimum(z, LARGEST_LOG_RATE))).astype(float)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Seed, positive, whole
+from vi_helpers.inference.arrays import Seed, positive_number, whole_number
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.models.poisson_lognormal._batches import sum_over_rows
@@ -82,14 +82,15 @@ def svi(
     within `tolerance`, if given, on the standardised scale. Without `n_steps` it takes 4,000, and
     doubles them until then. It gives up if that looks set to take over 250,000.
     """
-    most_steps = 2 * MOST_STEPS if n_steps is None else whole("n_steps", n_steps)
+    most_steps = 2 * MOST_STEPS if n_steps is None else whole_number("n_steps", n_steps)
     steps = _steps(most_steps, max_seconds)
-    tolerance = None if tolerance is None else positive("tolerance", tolerance)
-    B = None if batch_size is None else whole("batch_size", batch_size)
+    tolerance = None if tolerance is None else positive_number("tolerance", tolerance)
+    B = None if batch_size is None else whole_number("batch_size", batch_size)
     # Standardising the covariates from all the rows could take longer than a short run itself.
     survey = None if B is None else max(20_000, B * most_steps // 4)
     data = read_data(counts, covariates, survey=survey)
-    prior, rng = read_prior(data, m0, s0, a0, b0), np.random.default_rng(rng)
+    prior = read_prior(data, m0, s0, a0, b0)
+    rng = np.random.default_rng(rng)
 
     q = _first_guess(data, prior, rng)
     if B is None or data.n <= B:
@@ -118,7 +119,8 @@ def _step_until_near(
     rng: np.random.Generator,
 ) -> tuple[Globals, Trace, str]:
     """The averaged q, the way there, and why q may not be near enough to the optimum, or ""."""
-    trace, more = Trace(data.n, prior), n_steps or FIRST_STEPS
+    trace = Trace(data.n, prior)
+    more = n_steps or FIRST_STEPS
     while True:
         goal = len(trace.path) + more
         q = run_svi(q, data, B, islice(rhos, more), prior, rng, trace)
@@ -149,7 +151,7 @@ def _steps(n_steps: int, max_seconds: float | None) -> Iterable[int]:
     """1, 2, ..., n_steps, for as long as there is time."""
     if max_seconds is None:
         return range(1, n_steps + 1)
-    deadline = time.perf_counter() + positive("max_seconds", max_seconds)
+    deadline = time.perf_counter() + positive_number("max_seconds", max_seconds)
     return takewhile(lambda _: time.perf_counter() < deadline, range(1, n_steps + 1))
 
 
@@ -163,5 +165,6 @@ def _step_sizes(schedule: Callable[[int], float], steps: Iterable[int]) -> Itera
 
 def _probe_size(trace: Trace, B: int) -> int:
     """Rows for the convergence test, so that it costs about a fifth as much as the steps did."""
-    rows_read, n_parameters = len(trace.path) * B, len(trace.path[0])
+    rows_read = len(trace.path) * B
+    n_parameters = len(trace.path[0])
     return int(np.clip(rows_read // (10 * n_parameters), 2000, 200_000))

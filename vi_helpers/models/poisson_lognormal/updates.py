@@ -90,7 +90,10 @@ def batch_elbo(q: Globals, batch: Sums, n: float, prior: Prior) -> float:
 
 def global_term(q: Globals, prior: Prior) -> float:
     """G: minus the KL of q(μ) from its prior, and minus that of q(σ²)."""
-    s0, a0, b0, dim = prior.s0, prior.a0, prior.b0, len(q.M)
+    s0 = prior.s0
+    a0 = prior.a0
+    b0 = prior.b0
+    dim = len(q.M)
     expected_square = np.sum((q.M - prior.mean(dim)) ** 2) + np.trace(q.V)
     log_det = np.linalg.slogdet(q.V / s0**2).logabsdet
     kl_mu = (expected_square / s0**2 - dim - log_det) / 2

@@ -44,7 +44,8 @@ def read_homes(homes: Any) -> Homes:
 
 def _check_units(floor: Array, log_radon: Array) -> None:
     """The least-squares line, and the spread around it, must be possible under the prior."""
-    [b], *_ = np.linalg.lstsq((floor - floor.mean())[:, None], log_radon - log_radon.mean())
+    centred_floor = (floor - floor.mean())[:, None]
+    [b] = np.linalg.lstsq(centred_floor, log_radon - log_radon.mean())[0]
     levels = log_radon - b * floor
     refuse_beyond_prior("The slope of log_radon on floor", b, 3 * PRIOR_SD)
     refuse_beyond_prior("The mean of log_radon at floor 0", levels.mean(), 3 * PRIOR_SD)

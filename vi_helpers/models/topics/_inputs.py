@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from vi_helpers.inference import labels
-from vi_helpers.inference.arrays import finite_array, positive
+from vi_helpers.inference.arrays import chunks, finite_array, positive_number
 from vi_helpers.models.topics._sparse import Counts
 
 CHUNK = 512  # documents
@@ -60,7 +60,8 @@ def read_words(words: Iterable[Any], n_words: int, columns: Names) -> list[Any]:
         return sorted(words, key=words.__getitem__)  # each word's column, as scikit-learn gives it
     if columns is None:
         return listed
-    names, index = [str(word) for word in listed], labels.row_labels(words)
+    names = [str(word) for word in listed]
+    index = labels.row_labels(words)
     if set(names) != set(columns):  # they stand for the columns' names, as a translation would
         if index is None:
             return listed
@@ -71,14 +72,14 @@ def read_words(words: Iterable[Any], n_words: int, columns: Names) -> list[Any]:
 
 def in_chunks(counts: Counts) -> Iterator[Counts]:
     """The documents in order, as floats, a few at a time."""
-    for start in range(0, counts.shape[0], CHUNK):
-        yield counts[start : start + CHUNK].astype(float, copy=False)
+    for rows in chunks(counts.shape[0], CHUNK):
+        yield counts[rows].astype(float, copy=False)
 
 
 def read_step_size(schedule: Callable[[int], float], t: int) -> float:
     if not callable(schedule):
         raise ValueError(f"schedule = {schedule!r}. Pass a Schedule, or a function of the step t.")
-    rho = positive(f"schedule({t})", schedule(t))
+    rho = positive_number(f"schedule({t})", schedule(t))
     if rho > 1:
         raise ValueError(f"schedule({t}) = {rho} could make λ negative. Keep the steps at most 1.")
     return rho

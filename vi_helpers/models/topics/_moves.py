@@ -28,13 +28,15 @@ def better_start(
     lam: Array, counts: Counts, alpha: float, eta: float, rng: np.random.Generator
 ) -> Array:
     """A start near topics that were fitted to a sample, with every move that raised their ELBO."""
-    n, n_topics = counts.shape[0], len(lam)
+    n = counts.shape[0]
+    n_topics = len(lam)
     if n_topics < 3:  # a move needs three
         return lam
     sample = counts[rng.choice(n, min(n, DOCUMENTS_A_TOPIC * n_topics), replace=False)]
-    sample, scale = sample.astype(float), n / sample.shape[0]
+    sample = sample.astype(float)
+    scale = n / sample.shape[0]
 
-    def climb(topic_words: Array, n_steps: int) -> tuple[float, LocalFit]:
+    def batch_updates(topic_words: Array, n_steps: int) -> tuple[float, LocalFit]:
         """The ELBO and the local factors after some batch updates."""
         for _ in range(n_steps):
             lam = eta + topic_words
@@ -42,11 +44,11 @@ def better_start(
             topic_words = local.expected_counts
         return local.elbo - dirichlet.kl(lam, eta).sum(), local
 
-    _, local = climb((lam - eta) / scale, FIRST_STEPS)
+    _, local = batch_updates((lam - eta) / scale, FIRST_STEPS)
     for _ in with_progress(range(n_topics), "Moves"):
         moves = islice(_moves(sample, local, eta, rng), TRIALS)
-        to_beat, local = climb(local.expected_counts, TRIAL_STEPS)
-        trials = (climb(move, TRIAL_STEPS) for move in moves)
+        to_beat, local = batch_updates(local.expected_counts, TRIAL_STEPS)
+        trials = (batch_updates(move, TRIAL_STEPS) for move in moves)
         better = next((fit for elbo, fit in trials if elbo > to_beat), None)
         if better is None:
             break

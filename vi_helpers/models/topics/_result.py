@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vi_helpers.inference.arrays import Array, whole
+from vi_helpers.inference.arrays import Array, whole_number
 from vi_helpers.inference.posterior import Result
 from vi_helpers.models.topics._inputs import Names, in_chunks, read_counts, read_words
 from vi_helpers.models.topics._sparse import Counts, LocalFit, local_steps
@@ -40,7 +40,7 @@ class TopicFit(Result):
         for its index, or a dictionary from each word to its column's number.
         """
         words = read_words(words, self.lam.shape[1], self.columns)
-        return [[words[v] for v in np.argsort(-row)[: whole("n", n)]] for row in self.lam]
+        return [[words[v] for v in np.argsort(-row)[: whole_number("n", n)]] for row in self.lam]
 
     def proportions(self, doc_word_counts: Any) -> Array:
         """E[θ] for each of these documents, given `topics`. Its shape is (documents, topics)."""

@@ -93,6 +93,7 @@ def _padded(counts: Counts) -> tuple[Array, Any]:
     """A row for each document of its nonzero counts, and of their words, filled out with zeros."""
     lengths = np.diff(counts.indptr)
     filled = np.arange(lengths.max()) < lengths[:, None]
-    x, words = np.zeros(filled.shape), np.zeros(filled.shape, dtype=int)
+    x = np.zeros(filled.shape)
+    words = np.zeros(filled.shape, dtype=int)
     x[filled], words[filled] = counts.data, counts.indices
     return x, words

@@ -26,10 +26,10 @@ def _far_apart(counts: Counts, how_many: int) -> list[int]:
     """Documents chosen in turn, each the least like any before it, by the overlap Σ √(p·p′)."""
     lengths = counts.sum(axis=1)
     roots = (counts / np.maximum(lengths, 1)[:, None]).sqrt().tocsr()
-    likeness = np.where(lengths > 0, 0, np.inf)  # an empty document is never chosen
+    similarity = np.where(lengths > 0, 0, np.inf)  # an empty document is never chosen
     chosen = []
     for _ in range(how_many):
-        chosen.append(int(likeness.argmin()))
+        chosen.append(int(similarity.argmin()))
         newest = roots[[chosen[-1]]].toarray()[0]
-        likeness = np.maximum(likeness, roots @ newest)
+        similarity = np.maximum(similarity, roots @ newest)
     return chosen

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vi_helpers.inference import dirichlet
-from vi_helpers.inference.arrays import Array, Seed, positive, whole
+from vi_helpers.inference.arrays import Array, Seed, positive_number, whole_number
 from vi_helpers.inference.reporting import warn, with_progress
 from vi_helpers.inference.robbins_monro import Schedule
 from vi_helpers.models import lda
@@ -23,7 +23,7 @@ from vi_helpers.models.topics._start import share_out
 MOST_PASSES = 256
 
 
-class Step(NamedTuple):
+class StepResult(NamedTuple):
     """The new λ, the batch's γ, and the batch's estimate of the ELBO before λ moved."""
 
     lam: Array
@@ -39,11 +39,12 @@ def step(
     alpha: float,
     eta: float,
     start: Array | None = None,
-) -> Step:
+) -> StepResult:
     """Local steps, from γ = `start` or equal proportions, then a global step. `scale` is n/B."""
     local = local_steps(batch, dirichlet.expected_log(lam), alpha, start)
     elbo = scale * local.elbo - dirichlet.kl(lam, eta).sum()
-    return Step(lda.svi_step(lam, local.expected_counts, eta, scale, rho), local.gamma, elbo)
+    new_lam = lda.svi_step(lam, local.expected_counts, eta, scale, rho)
+    return StepResult(new_lam, local.gamma, elbo)
 
 
 def svi(
@@ -77,23 +78,30 @@ def svi(
     columns = column_names(doc_word_counts)
     if held_out is not None:
         held_out = read_counts("held_out", held_out, n_words, columns)
-    alpha, eta = positive("alpha", alpha), positive("eta", eta)
-    tolerance, rng = positive("tolerance", tolerance), np.random.default_rng(rng)
-    n_batches = 1 if batch_size is None else ceil(n / whole("batch_size", batch_size))
+    alpha = positive_number("alpha", alpha)
+    eta = positive_number("eta", eta)
+    tolerance = positive_number("tolerance", tolerance)
+    rng = np.random.default_rng(rng)
+    n_batches = 1 if batch_size is None else ceil(n / whole_number("batch_size", batch_size))
     schedule = _default_schedule(n_batches) if schedule is None else schedule
-    n_steps = n_batches * (2 if passes is None else whole("passes", passes))
+    n_steps = n_batches * (2 if passes is None else whole_number("passes", passes))
     most_steps = n_batches * MOST_PASSES if passes is None else n_steps
 
-    lam = eta + share_out(counts, whole("n_topics", n_topics), rng)  # topics that start apart
+    lam = eta + share_out(
+        counts, whole_number("n_topics", n_topics), rng
+    )  # topics that start apart
     if passes is None:
         lam = better_start(lam, counts, alpha, eta, rng)
     batches = _batches(counts, n_batches, rng)
     rhos, elbos, seen, scores = [], [], [], []
-    n_read, gamma, elbo = 0, None, -np.inf
+    n_read = 0
+    gamma = None
+    elbo = -np.inf
     for t in with_progress(range(1, most_steps + 1), "Steps"):
         if t == n_steps // 2 + 1:
             halfway = lam
-        rhos.append(rho := read_step_size(schedule, t))
+        rho = read_step_size(schedule, t)
+        rhos.append(rho)
         batch = next(batches)
         new = step(lam, batch, n_batches, rho, alpha, eta)
         if n_batches == 1 and new.elbo < elbo:
@@ -104,14 +112,16 @@ def svi(
         elbos.append(elbo)
 
         n_read += batch.shape[0]
-        is_power_of_two, ends_a_pass = t.bit_count() == 1, t % n_batches == 0
+        is_power_of_two = t.bit_count() == 1
+        ends_a_pass = t % n_batches == 0
         if held_out is not None and (is_power_of_two or ends_a_pass):
             seen.append(n_read)
             scores.append(score_per_word(held_out, lam, alpha))
 
         if t == n_steps:
             drift = _share_moved(lam, halfway, counts) / sum(rhos[t // 2 :])
-            if converged := bool(drift < tolerance):
+            converged = bool(drift < tolerance)
+            if converged:
                 break
             n_steps *= 2
 

@@ -21,7 +21,8 @@ def forward(layers: Layers, inputs: Array) -> list[Array]:
 
 def backward(layers: Layers, values: list[Array], d_outputs: Array) -> tuple[Layers, Array]:
     """The chain rule, from the last layer to the first. It gives `d_layers` and `d_inputs`."""
-    d_layers, d_value = [], d_outputs
+    d_layers = []
+    d_value = d_outputs
     for i in reversed(range(len(layers))):
         d_layers.append((values[i].T @ d_value, d_value.sum(axis=0)))
         d_value = d_value @ layers[i][0].T

@@ -11,7 +11,14 @@ from numpy.random import Generator, default_rng
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import adam, network
-from vi_helpers.inference.arrays import Array, Seed, finite_array, positive, refuse, whole
+from vi_helpers.inference.arrays import (
+    Array,
+    Seed,
+    finite_array,
+    positive_number,
+    refuse,
+    whole_number,
+)
 from vi_helpers.inference.network import Layers
 from vi_helpers.models.vae._gradient import elbo_gradient
 
@@ -69,8 +76,12 @@ def fit(
     rng: Seed = 0,
 ) -> Autoencoder:
     """Train both networks by Adam on the rows of x. Each has one layer of `hidden` units."""
-    images, beta, generator = binary(x), positive("beta", beta), default_rng(rng)
-    n_pixels, dim, hidden = images.shape[1], whole("dim", dim), whole("hidden", hidden)
+    images = binary(x)
+    beta = positive_number("beta", beta)
+    generator = default_rng(rng)
+    n_pixels = images.shape[1]
+    dim = whole_number("dim", dim)
+    hidden = whole_number("hidden", hidden)
 
     def gradient(networks: tuple[Layers, Layers], rng: Generator) -> tuple[Layers, Layers]:
         """What `autograd.grad` gives for the mean of `elbo` over a random batch."""
@@ -80,7 +91,7 @@ def fit(
 
     encoder = network.initial([n_pixels, hidden, 2 * dim], generator, last_scale=0.1)
     decoder = network.initial([dim, hidden, n_pixels], generator, last_scale=0.1)
-    step_sizes = np.linspace(FIRST_STEP, 0, whole("n_steps", n_steps), endpoint=False)
+    step_sizes = np.linspace(FIRST_STEP, 0, whole_number("n_steps", n_steps), endpoint=False)
     trained = adam.ascend(
         gradient, (encoder, decoder), step_sizes, rng=generator, label=f"VAE, β = {beta:g}"
     )
@@ -96,7 +107,8 @@ def binary(x: ArrayLike) -> Array:
 
 def images_for(model: Autoencoder, x: ArrayLike) -> Array:
     """x as images of the size that `model` was trained on, or a ValueError."""
-    images, n_pixels = binary(x), len(model.encoder[0][0])
+    images = binary(x)
+    n_pixels = len(model.encoder[0][0])
     if images.shape[1] != n_pixels:
         raise ValueError(f"x has {images.shape[1]} pixels a row, and the model has {n_pixels}.")
     return images
