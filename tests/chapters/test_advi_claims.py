@@ -92,11 +92,11 @@ def test_only_the_path_estimator_lands_and_only_if_q_can_be_the_posterior():
     )
 
 
-def test_every_fit_converges():
+def test_all_five_fits_of_radon_converge():
     assert holds(lambda seed: all(fit.converged for fit in fits(seed).values()))
 
 
-def test_the_natural_gradient_needs_about_a_hundred_steps():
+def test_the_natural_gradient_needs_between_50_and_200_steps():
     assert holds(lambda seed: 50 < len(fits(seed)["centred"].elbo) < 200)
 
 

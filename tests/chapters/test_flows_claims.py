@@ -77,7 +77,7 @@ def test_the_flow_fits_the_nearer_peak_alone():
     assert holds(lambda seed: abs(kl(PEAKS, 4, seed) + np.log(0.3)) < 0.01)
 
 
-def test_its_ratios_vary_less_than_those_of_the_bananas_flow():
+def test_the_ratios_at_the_nearer_peak_vary_less_than_those_of_the_bananas_flow():
     assert holds(
         lambda seed: log_ratios(PEAKS, seed, 4000).std() < log_ratios(BANANA, seed, 4000).std() / 2
     )

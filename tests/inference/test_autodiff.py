@@ -42,7 +42,7 @@ def test_an_input_that_is_not_used_has_no_slope():
     assert gradient(lambda x: 7, [3]) == [0]
 
 
-def test_powers_at_zero_and_of_negative_numbers():
+def test_powers_have_slopes_at_zero_and_at_negative_numbers():
     assert gradient(lambda x: sum(x**k for k in range(4)), [0]) == [1]
     assert gradient(operator.truediv, [1, -2]) == [-0.5, -0.25]
 

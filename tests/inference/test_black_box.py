@@ -60,7 +60,7 @@ def eight_schools(centred):
 
 
 @pytest.mark.parametrize("name", _posteriordb.NAMES)
-def test_matches_posteriordb_for_every_seed(reference, name):
+def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
     for seed in range(20):
         result = fit(model.log_density, model.dim, rng=seed)
@@ -80,7 +80,7 @@ def test_matches_posteriordb_for_every_seed(reference, name):
         pytest.param(CORRELATED, -1e6, id="offset"),
     ],
 )
-def test_needs_no_tuning(target, offset):
+def test_a_gaussian_of_any_scale_or_position_is_found_without_tuning(target, offset):
     def log_density(z):
         return offset - np.sum(np.linalg.solve(target.cholesky, (z - target.mean).T) ** 2, 0) / 2
 
@@ -93,7 +93,7 @@ def test_sixty_correlated_unknowns_settle_within_a_thousand_steps():
     assert_close(fit(target.log_density, 60, max_steps=1000), target.mean, target.sd)
 
 
-def test_does_not_stop_short_of_the_speed_of_light():
+def test_it_reaches_a_narrow_posterior_far_from_the_origin():
     speeds = np.array([299850, 299740, 299960])
     for seed in range(20):
         result = fit(lambda z: -np.sum((speeds - z) ** 2, axis=1) / 2, 1, rng=seed)
@@ -126,7 +126,7 @@ def test_a_diagonal_q_finds_the_mean_and_the_conditional_sds(correlation):
         assert result.q.sd == pytest.approx(target.sd * np.sqrt(1 - correlation**2), rel=0.1)
 
 
-def test_one_count_of_a_hundred():
+def test_one_count_of_a_hundred_gets_the_best_gaussian():
     def log_density(z):
         return 100 * z[:, 0] - np.exp(z[:, 0]) - z[:, 0] ** 2 / 2
 
@@ -147,7 +147,7 @@ def test_recovers_from_overflow_with_years_as_a_covariate():
         assert_close(fit(log_density, 2, rng=seed), *best)
 
 
-def test_challenger_beside_the_published_fit_and_quadrature(reference):
+def test_challenger_has_the_published_deviance_and_gets_the_best_gaussian(reference):
     flights = datasets.load("challenger")
     published = json.loads((reference / "published_values.json").read_text())
     mle = published["challenger_logistic_mle"]

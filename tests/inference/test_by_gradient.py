@@ -73,7 +73,7 @@ def test_orthogonal_noise_is_standard_normal(dim):
 
 
 @pytest.mark.parametrize("name", _posteriordb.NAMES)
-def test_matches_posteriordb_for_every_seed(reference, name):
+def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
     for seed in range(20):
         result = fit(model.log_density, model.dim, gradient=model.gradient, rng=seed)
@@ -95,7 +95,7 @@ def test_matches_posteriordb_for_every_seed(reference, name):
         pytest.param(CORRELATED, -1e6, id="offset"),
     ],
 )
-def test_needs_no_tuning(target, offset, family):
+def test_a_gaussian_of_any_scale_or_position_is_found_without_tuning(target, offset, family):
     for seed in range(3):
         assert_best(fit_to(target, offset, family=family, rng=seed), target, family)
 
@@ -222,7 +222,7 @@ def test_two_hundred_unknowns_agree_with_hmc():
     assert list(table["sd"]) == pytest.approx(sd, rel=0.15)
 
 
-def test_a_slow_drift_is_followed_to_its_end():
+def test_two_starts_agree_despite_a_slow_drift():
     """For a random walk seen through noise, the sd of its steps and its path move together."""
     rng = np.random.default_rng(0)
     y = rng.normal(0, 0.3, 100).cumsum() + rng.normal(size=100)

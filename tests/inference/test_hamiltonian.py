@@ -60,7 +60,7 @@ def test_leapfrog_retraces_its_path():
 @pytest.mark.parametrize("gradient", [None, slope_of_skewed])
 @pytest.mark.parametrize("acceptance", [0.7, 0.95])
 @pytest.mark.filterwarnings("ignore:.*(diverged|disagree)")  # as long steps may
-def test_the_draws_are_exact_at_any_acceptance_that_the_step_is_tuned_to(gradient, acceptance):
+def test_the_step_is_tuned_to_the_acceptance_and_the_draws_follow_the_target(gradient, acceptance):
     chains = hmc(skewed, 3, gradient=gradient, acceptance=acceptance, n_draws=2000)
     assert chains.acceptance == pytest.approx(acceptance, abs=0.05)
     assert np.all(np.abs(chains.draws.mean(axis=0) - SKEWED.mean()) < 4 * chains.standard_error)

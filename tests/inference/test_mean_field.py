@@ -43,7 +43,7 @@ def test_a_factor_on_a_grid_turns_gaussian_in_one_update():
     assert update_on_grid(table, block, grid) == pytest.approx(expected, abs=1e-9)
 
 
-def test_the_noisy_sums_evidence():
+def test_the_noisy_sums_evidence_is_a_normal_density():
     assert noisy_sum.log_evidence(1.5, noise_var=0.25) == pytest.approx(
         stats.norm(0, 1.5).logpdf(1.5)
     )

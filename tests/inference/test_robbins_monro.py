@@ -73,7 +73,7 @@ def test_it_stops_at_the_first_non_finite_value():
 
 @pytest.mark.parametrize("natural", [False, True])
 @pytest.mark.parametrize("seed", range(15))
-def test_the_bare_recipe_owns_up_on_one_count_of_100(natural, seed):
+def test_steps_without_safeguards_warn_on_one_count_of_100(natural, seed):
     def direction(phi, rng):
         gradient = score_gradient(count_of_100, phi, rng=rng)
         return natural_gradient(gradient, phi) if natural else gradient
@@ -84,7 +84,7 @@ def test_the_bare_recipe_owns_up_on_one_count_of_100(natural, seed):
     assert len(run.path) == 101 or f"step {len(run.path)}:" in run.message
 
 
-def test_the_bare_recipe_is_called_converged_only_near_the_optimum():
+def test_steps_without_safeguards_are_called_converged_only_near_the_optimum():
     """With a count of 2 some runs converge, and some freeze far away with a tiny sd."""
 
     def loss(phi):

@@ -52,7 +52,7 @@ def test_no_variance_changes_by_more_than_a_factor_of_e():
     assert np.log(ratios) == pytest.approx([-1, 0.5])
 
 
-def test_the_radius_doubles_while_the_pull_keeps_its_direction_and_then_halves():
+def test_the_radius_doubles_while_the_shift_keeps_its_direction_and_then_halves():
     state, lengths = STATE, []
     for sign in [1, 1, 1, 1, -1, 1, -1, 1, -1]:
         after = step(state, np.array([sign * 1e9, 0]), np.zeros((2, 2)), 0.5, diagonal=False)

@@ -78,7 +78,7 @@ def decay(per_hour, unit=1, first=0, rate=positive):
 
 @ROUTES
 @pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=4))
-def test_a_mean_and_an_sd_in_any_units_and_origin(unit, origin, route):
+def test_a_mean_and_an_sd_are_found_in_extreme_units_and_origins(unit, origin, route):
     model, truth = measurements(unit, origin)
     assert_near(fit(**model, **route), truth)
 
@@ -93,7 +93,7 @@ def test_a_mean_and_an_sd_in_any_units_and_origin(unit, origin, route):
     ),
     ids=str,
 )
-def test_a_decay_in_any_units(frame, rate, route):
+def test_a_decay_is_found_in_extreme_units(frame, rate, route):
     model, truth = decay(*frame, rate)
     assert_near(fit(**model, **route), truth)
 
@@ -116,13 +116,13 @@ def test_a_plateau_is_left_even_from_a_start_on_it_and_among_many_unknowns():
     ("model", "truth"),
     some([decay(3600), measurements(1, 1.7e9), measurements(1e-9, 0), decay(1e-9, 1e9)]),
 )
-def test_hmc_in_any_units_and_origin(model, truth):
+def test_hmc_is_right_in_extreme_units_and_origins(model, truth):
     assert_near(hmc(**model, warmup=100), truth)
 
 
 @pytest.mark.parametrize("gradient", [None, "auto"])
 @pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=3))
-def test_a_regression_in_which_each_unknown_has_its_own_units(unit, origin, gradient):
+def test_a_regression_is_right_when_each_unknown_has_its_own_units(unit, origin, gradient):
     """The noise is known and the prior is flat, so the posterior is that of least squares."""
     x, y = HOURS / unit, origin + unit * (2 * HOURS + NOISE)
 

@@ -54,7 +54,7 @@ def test_clusters_are_not_joined_only_because_the_prior_is_wide():
     [[(0, 0), (7, 0), (0, 7), (7, 7), (20, 3)], [(0, 0), (7, 0), (14, 0), (21, 0), (0, 300)]],
     ids=["square", "row"],
 )
-def test_every_start_finds_every_cluster(centres, seed):
+def test_a_random_start_finds_every_cluster(centres, seed):
     points = np.random.default_rng(seed).normal(np.repeat(centres, 50, axis=0))
     assert sizes(mixture.cavi(points, 5, rng=seed)) == pytest.approx([50] * 5, abs=1)
 

@@ -78,7 +78,7 @@ def test_clusters_that_a_wide_prior_would_join_are_found(centres, wild):
 
 @pytest.mark.parametrize("n_components", [3, 6])
 @pytest.mark.parametrize("typo", [360, 36_000, 1e20])
-def test_one_mistyped_eruption(typo, n_components):
+def test_one_mistyped_eruption_leaves_the_clusters_their_widths(typo, n_components):
     points, rest = FAITHFUL.copy(), FAITHFUL[1:].to_numpy()
     points.loc[0, "eruptions"] = typo
     is_short = rest[:, 0] < 3

@@ -15,7 +15,7 @@ def closed_form_elbo(m, s):
     return log_likelihood + log_prior + stats.norm(m, s).entropy()
 
 
-def test_the_joint_and_the_evidence():
+def test_the_joint_is_scipys_and_the_evidence_is_its_integral():
     z = np.linspace(-3, 3, 7)
     assert one_patient.log_joint(z[:, None]) == pytest.approx(log_joint(z))
     evidence, _ = integrate.quad(lambda z: np.exp(log_joint(z)), -12, 6)

@@ -80,7 +80,7 @@ def test_the_exact_draws_have_the_exact_summary(exact):
     assert draws.std(axis=0) == pytest.approx(exact["sd"].to_numpy(), rel=0.03)
 
 
-def test_a_fit_holds_for_every_seed(exact):
+def test_a_fit_has_the_exact_means_and_is_too_narrow_only_for_tau(exact):
     for seed in some(range(20), 3):
         table = inference.fit(
             MODEL.log_joint, parameters=MODEL.parameters, gradient=MODEL.gradient, rng=seed

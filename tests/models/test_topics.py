@@ -132,7 +132,7 @@ def test_the_elbo_of_batch_updates_never_falls(seed):
 
 @unfinished
 @pytest.mark.parametrize("seed", range(3))
-def test_nor_does_it_fall_with_shorter_steps_on_one_batch(seed):
+def test_the_elbo_never_falls_with_shorter_steps_on_one_batch(seed):
     fit = topics.svi(planted(seed, n=100)[0], 8, passes=40, alpha=0.01, schedule=lambda t: 0.7)
     assert np.diff(fit.elbo).min() > -1e-8
 

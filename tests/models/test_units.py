@@ -23,7 +23,7 @@ def assert_same(table, expected):
 
 @every_change
 @pytest.mark.parametrize("fit", [normal.exact, normal.cavi])
-def test_measurements(fit, unit, origin):
+def test_a_normal_fit_follows_the_units(fit, unit, origin):
     x = DOSE[:12]
     moved = fit(unit * (x + origin))
     table = moved.summary() / unit
@@ -34,7 +34,7 @@ def test_measurements(fit, unit, origin):
 
 @every_change
 @pytest.mark.parametrize("points", [FAITHFUL, [*FAITHFUL, [360, 79]]], ids=["plain", "wild"])
-def test_clusters(points, unit, origin):
+def test_a_mixture_follows_the_units(points, unit, origin):
     units = np.array([unit, 1 / unit])
     plain, moved = mixture.cavi(points, 3), mixture.cavi(units * np.add(points, origin), 3)
     assert moved.converged
@@ -46,7 +46,7 @@ def test_clusters(points, unit, origin):
 
 
 @every_change
-def test_every_assignment_to_clusters(unit, origin):
+def test_a_mixtures_exact_posterior_follows_the_units(unit, origin):
     x = np.array([0, 1, 2.5, 3, 600, 601, 602, 604])
     plain, moved = mixture.exact(x, 2), mixture.exact(unit * (x + origin), 2)
     assert moved.probabilities == pytest.approx(plain.probabilities, abs=1e-5)
@@ -64,7 +64,7 @@ def test_every_assignment_to_clusters(unit, origin):
     ],
     ids=["fit", "mcmc", "sweeps", "svi"],
 )
-def test_a_covariate_of_counts(fit, options, unit, origin):
+def test_a_fit_of_counts_follows_the_units_of_a_covariate(fit, options, unit, origin):
     plain = fit(COUNTS, covariates=DOSE, **options)
     moved = fit(COUNTS, covariates=unit * (DOSE + origin), **options)
     table = moved.summary().mul([1, unit, 1], axis=0)
@@ -78,7 +78,7 @@ def test_a_covariate_of_counts(fit, options, unit, origin):
 @pytest.mark.parametrize(
     ("fit", "options"), [(counts_model.fit, {}), (counts_model.mcmc, {"n_draws": 600})]
 )
-def test_the_unit_of_an_exposure(fit, options, shift):
+def test_the_unit_of_an_exposure_only_shifts_mu(fit, options, shift):
     plain = fit(COUNTS, offset=LOG_EXPOSURE, **options)
     moved = fit(COUNTS, offset=LOG_EXPOSURE + shift, **options)
     table = moved.summary()
@@ -94,14 +94,14 @@ def test_large_counts_that_vary_little_are_like_measurements_of_their_logs(name)
     assert sigma.mean() == pytest.approx(np.log(counts).std(), rel=0.01)
 
 
-def test_so_are_large_counts_that_a_covariate_nearly_explains():
+def test_large_counts_that_a_covariate_nearly_explains_get_their_small_sigma():
     counts = np.round(1e9 * np.exp(LOG_EXPOSURE + 0.001 * DOSE))
     sigma = counts_model.fit(counts, covariates=LOG_EXPOSURE).marginal("sigma")
     assert sigma.mean() == pytest.approx(0.001 * DOSE.std(), rel=0.01)
 
 
 @every_change
-def test_principal_components(unit, origin):
+def test_principal_components_follow_the_units(unit, origin):
     def fits(x):
         centred = x - x.mean(axis=0)
         return ppca.closed_form(centred, 1), ppca.em(centred, 1, 20)[-1]
@@ -124,7 +124,7 @@ def test_one_huge_column_leaves_the_others_their_noise(place):
 @pytest.mark.parametrize(
     ("unit", "shift", "floor_unit"), [(1e-9, 0, 1), (1e-9, 1, 1e9), (1, np.log(1e9), 1)]
 )
-def test_radon(unit, shift, floor_unit):
+def test_radons_exact_posterior_follows_the_units(unit, shift, floor_unit):
     homes = HOMES.assign(log_radon=unit * HOMES.log_radon + shift, floor=floor_unit * HOMES.floor)
     plain, moved = radon.exact(HOMES), radon.exact(homes)
     assert moved.converged
@@ -140,7 +140,7 @@ def test_radon(unit, shift, floor_unit):
         assert ours.std() / times == pytest.approx(truth.std(), rel=0.01)
 
 
-def test_schools_on_a_tiny_scale():
+def test_the_schools_spread_follows_the_units_on_a_tiny_scale():
     x, s = datasets.load("eight_schools")[["effect", "se"]].to_numpy().T
     small, tiny = (
         eight_schools.exact_draws(u * x, u * s, 4000)[:, 1] - np.log(u) for u in (1e-3, 1e-9)
@@ -164,6 +164,6 @@ def test_an_example_refuses_data_that_its_fixed_prior_would_overrule(use, unit, 
 
 
 @pytest.mark.parametrize("floor", [1e-9 * HOMES.floor, 1e9 + HOMES.floor], ids=["unit", "origin"])
-def test_so_does_radon_for_its_floors(floor):
+def test_radon_refuses_floors_that_its_fixed_prior_would_overrule(floor):
     with pytest.raises(ValueError, match="this model's prior allows"):
         radon.exact(HOMES.assign(floor=floor))

@@ -8,7 +8,7 @@ from vi_helpers.models.poisson_lognormal.exact import exact
 from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
 
 
-def test_rand():
+def test_on_rand_the_means_and_sds_are_the_recorded_ones():
     posterior = exact(datasets.load("randhie")["mdvis"])
     assert posterior.converged
     table = posterior.summary()[["mean", "sd"]].to_numpy()

@@ -61,7 +61,7 @@ def test_the_means_are_right_even_where_the_posterior_is_skewed(mu, sigma, n):
         assert of_mean < 0.03 and of_sd < 0.05
 
 
-def test_so_they_are_with_many_covariates_for_the_rows():
+def test_the_mean_of_sigma_is_right_with_many_covariates_for_the_rows():
     rng = np.random.default_rng(0)
     d = rng.normal(size=(900, 9))
     counts = np.exp(rng.normal(18 + d[:, 0])).round()  # so huge that this is a linear regression
@@ -165,7 +165,7 @@ def test_with_all_zeros_the_prior_decides():
     assert np.isfinite(fitted.summary()).all(axis=None)
 
 
-def test_years_as_a_covariate():
+def test_eight_yearly_counts_warn_but_give_the_slope_a_year():
     with pytest.warns(FitWarning, match=f"{TOO_FEW}.*`mcmc`"):
         fitted = fit([2, 3, 6, 7, 8, 9, 12, 15], covariates={"year": range(2015, 2023)})
     slope = fitted.marginal("year")

@@ -93,7 +93,7 @@ def test_maximum_likelihood_matches_other_software(reference):
         assert fit["loglik"] is None or log_likelihood == pytest.approx(fit["loglik"], abs=0.005)
 
 
-def test_counts_that_trouble_other_software():
+def test_sparse_and_huge_counts_give_the_known_maximum_likelihood():
     assert most_likely([0, 0, 0, 1, 2, 5, 14]) == pytest.approx(
         [0.0168, 1.6725, -15.3651], abs=1e-4
     )

@@ -74,7 +74,7 @@ def test_shared_factors_match_each_rows_own_inside_the_table_and_out(tau):
 
 
 @pytest.mark.parametrize("order", ["as drawn", "by count", "by covariate"])
-def test_one_pass_reaches_the_peak_in_any_row_order(many, order):
+def test_at_most_two_passes_reach_the_peak_in_any_row_order(many, order):
     counts, d = many
     key = {"as drawn": np.arange(len(d)), "by count": counts, "by covariate": d[:, 0]}[order]
     rows = np.argsort(key)
@@ -100,7 +100,7 @@ def test_a_covariate_too_rare_for_the_pilot_is_still_fitted(many):
     assert fitted.converged and distance_from_peak(fitted, counts, rare) < 0.05
 
 
-def test_many_rows_that_are_mostly_zeros_take_more_passes(many):
+def test_many_rows_that_are_mostly_zeros_still_reach_the_peak(many):
     d, rng = many[1][:200_000], np.random.default_rng(1)
     counts = rng.poisson(np.exp(rng.normal(-5 + d @ [0.3, -0.2], 1.2)))
     fitted = fit(counts, covariates=d)

@@ -15,7 +15,7 @@ RAND = datasets.load("randhie")
 VISITS = RAND["mdvis"]
 
 
-def test_on_rand_18_of_20_seeds_come_within_three_tenths_of_an_sd():
+def test_on_rand_nine_seeds_in_ten_come_within_three_tenths_of_an_sd():
     truth = exact(VISITS).summary()
     fits = [svi(VISITS, rng=seed) for seed in some(range(20), 2)]
     errors = [np.max(np.abs(fit.summary()["mean"] - truth["mean"]) / truth["sd"]) for fit in fits]
@@ -63,7 +63,7 @@ def test_with_covariates_it_finds_the_maximum_likelihood_in_the_users_units():
     assert batched.sample(20_000).std(axis=0) == pytest.approx(full.summary()["sd"], rel=0.05)
 
 
-def test_years_as_a_covariate():
+def test_years_as_a_covariate_give_the_slope_a_year():
     fit = svi([2, 3, 6, 7, 8, 9, 12, 15], covariates={"year": range(2015, 2023)})
     assert fit.converged and 0.24 < fit.marginal("year").mean() < 0.25
 
@@ -110,7 +110,7 @@ def test_by_default_it_checks_every_row():
         svi(np.ones(len(dose), dtype=np.uint8), covariates=dose, max_seconds=1e-9)
 
 
-def test_a_looser_tolerance_is_met_sooner_and_a_seed_repeats():
+def test_a_loose_tolerance_is_met_in_200_steps_and_a_seed_repeats():
     first, again = (svi(VISITS, n_steps=200, tolerance=0.05, rng=3) for _ in range(2))
     assert first.converged and np.array_equal(first.path, again.path)
 

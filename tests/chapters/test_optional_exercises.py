@@ -45,7 +45,7 @@ def busy(z):
     return 100 * z[:, 0] - np.exp(z[:, 0]) - (z[:, 0] - 0.4) ** 2 / (2 * 1.2**2)
 
 
-def test_the_capped_recipe_fits_both_patients_and_needs_its_cap():
+def test_natural_ascent_fits_both_patients_and_needs_its_cap_on_the_kl():
     grid = np.linspace(3, 6, 1000)
     weights = special.softmax(busy(grid[:, None]))
     mean = weights @ grid
