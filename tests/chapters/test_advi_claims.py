@@ -13,6 +13,8 @@ from vi_helpers.inference import advi, kl
 from vi_helpers.inference.mean_field import factorised
 from vi_helpers.models import radon
 
+pytestmark = pytest.mark.long
+
 HOMES = datasets.load("radon")
 MODEL = radon.model(HOMES)
 

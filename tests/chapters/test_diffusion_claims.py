@@ -3,12 +3,15 @@
 from functools import cache
 
 import numpy as np
+import pytest
 from scipy import signal
 from seeds import holds
 
 from vi_helpers.chapters.diffusion.geyser import CHAIN, geyser, lengths
 from vi_helpers.chapters.diffusion.plots import LINE, mean_square_errors
 from vi_helpers.models import diffusion
+
+pytestmark = pytest.mark.long
 
 VALLEY = -0.45
 

@@ -10,6 +10,8 @@ from vi_helpers.chapters.flows import measures
 from vi_helpers.inference import flows
 from vi_helpers.models import shapes
 
+pytestmark = pytest.mark.long
+
 BANANA, FUNNEL = shapes.BANANA.turned(45), shapes.FUNNEL.turned(45)
 PEAKS = shapes.TWO_PEAKS
 both_shapes = pytest.mark.parametrize("target", [BANANA, FUNNEL], ids=lambda target: target.name)

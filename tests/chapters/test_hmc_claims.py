@@ -4,12 +4,15 @@ import warnings
 from functools import cache
 
 import numpy as np
+import pytest
 from seeds import holds
 
 from vi_helpers import datasets, inference
 from vi_helpers.chapters.hmc import funnel, race
 from vi_helpers.inference.chains import r_hat
 from vi_helpers.models import eight_schools
+
+pytestmark = pytest.mark.long
 
 ERROR, SD, EFFECTIVE = "error in the means", "sd of τ ÷ exact", "effective draws of τ"
 HMC = ["HMC alone", "HMC with q"]

@@ -14,6 +14,8 @@ from vi_helpers import datasets
 from vi_helpers.inference.effective_size import effective_draws, split
 from vi_helpers.models import radon
 
+pytestmark = pytest.mark.long
+
 SAVE = """
 import numpy
 numpy.savez("draws.npz", **mcmc.get_samples(group_by_chain=True))

@@ -3,12 +3,15 @@
 from functools import cache
 
 import numpy as np
+import pytest
 from scipy.spatial import KDTree
 from seeds import holds
 
 from vi_helpers import datasets
 from vi_helpers.chapters.vae import digits
 from vi_helpers.models import ppca, vae, vae_grid
+
+pytestmark = pytest.mark.long
 
 CENTRED = digits.training() - digits.training().mean(axis=0)
 LABELS = datasets.load("digits")["digit"].to_numpy()[: digits.N_TRAINING]

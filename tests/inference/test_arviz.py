@@ -11,6 +11,8 @@ from vi_helpers import datasets, inference
 from vi_helpers.inference.chains import from_chains
 from vi_helpers.models import normal, poisson_lognormal, radon, two_unknowns
 
+pytestmark = pytest.mark.slow
+
 COUNTS = np.random.default_rng(0).poisson(np.random.default_rng(1).lognormal(1, 0.8, 400))
 TARGET = inference.Gaussian([1, -2], [[1, 0.3], [0.3, 0.5]])
 SPEEDS = datasets.load("michelson")["speed"]

@@ -59,6 +59,7 @@ def eight_schools(centred):
     return log_density
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", _posteriordb.NAMES)
 def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
@@ -116,6 +117,7 @@ def test_the_elbo_keeps_every_constant():
     assert result.elbo[-1] == pytest.approx(-20.771232, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("correlation", [0.0, 0.8, -0.99999])
 def test_a_diagonal_q_finds_the_mean_and_the_conditional_sds(correlation):
     target = Gaussian([30, 4], [[1, 2 * correlation], [2 * correlation, 4]])
@@ -162,6 +164,7 @@ def test_challenger_has_the_published_deviance_and_gets_the_best_gaussian(refere
         assert_close(fit(log_density, 2, rng=seed), *best, within=0.1)
 
 
+@pytest.mark.long
 def test_ranks_the_centred_eight_schools_worse():
     for seed in range(3):
         centred, non_centred = (fit(eight_schools(form), 10, rng=seed) for form in (True, False))
@@ -173,6 +176,7 @@ def test_ranks_the_centred_eight_schools_worse():
         assert "do not trust" in repr(centred)
 
 
+@pytest.mark.long
 def test_mean_field_eight_schools_matches_viabel(reference):
     """Its q is a Student t with 40 degrees of freedom, which is nearly a normal."""
     published = json.loads((reference / "published_values.json").read_text())
@@ -229,6 +233,7 @@ def test_a_boundary_far_from_the_posterior_is_harmless():
     assert_close(result, 20, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["full", "diagonal"])
 @pytest.mark.parametrize(
     "log_density",

@@ -72,6 +72,7 @@ def test_orthogonal_noise_is_standard_normal(dim):
     assert products == pytest.approx(np.diag(np.diag(products)), abs=1e-9)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", _posteriordb.NAMES)
 def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
@@ -96,7 +97,7 @@ def test_matches_posteriordb_for_twenty_seeds(reference, name):
     ],
 )
 def test_a_gaussian_of_any_scale_or_position_is_found_without_tuning(target, offset, family):
-    for seed in range(3):
+    for seed in some(range(3)):
         assert_best(fit_to(target, offset, family=family, rng=seed), target, family)
 
 
@@ -106,16 +107,18 @@ def test_a_full_q_finds_every_correlation_of_150_unknowns():
     assert kl(fit_to(target, max_steps=300).q, target) < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("correlation", [0.8, 0.99, 0.999, -0.99999, 1 - 1e-7])
-@pytest.mark.parametrize("distance", [0.3, 3, 300])
+@pytest.mark.parametrize("distance", some([300, 3, 0.3]))
 def test_a_diagonal_q_goes_all_the_way_along_a_ridge(correlation, distance):
     mean = distance * np.array([1, 2 * np.sign(correlation)])
     target = Gaussian(mean, [[1, 2 * correlation], [2 * correlation, 4]])
-    for seed in range(3):
+    for seed in some(range(3)):
         assert_best(fit_to(target, family="diagonal", rng=seed), target, "diagonal")
 
 
-@pytest.mark.parametrize("gap", [1e-9, 1e-11, 0])
+@pytest.mark.slow
+@pytest.mark.parametrize("gap", some([1e-9, 1e-11, 0]))
 @pytest.mark.parametrize("offset", [0, -1e6])
 def test_a_ridge_too_flat_to_climb_gives_a_warning(gap, offset):
     """At a gap of 0, only the difference of the two unknowns has a posterior."""
@@ -123,7 +126,7 @@ def test_a_ridge_too_flat_to_climb_gives_a_warning(gap, offset):
     def log_density(z):
         return offset - (z[:, 0] - z[:, 1]) ** 2 / 2 - gap * (z[:, 0] + z[:, 1] - 1e4) ** 2
 
-    for seed in range(3):
+    for seed in some(range(3)):
         with pytest.warns(FitWarning, match="all but flat along a ridge|still changing"):
             result = fit(
                 log_density, 2, gradient="auto", family="diagonal", max_steps=150, rng=seed
@@ -131,6 +134,7 @@ def test_a_ridge_too_flat_to_climb_gives_a_warning(gap, offset):
         assert not result.converged
 
 
+@pytest.mark.long
 def test_a_diagonal_q_goes_all_the_way_along_a_ridge_of_a_likelihood():
     """With a covariate far from zero, the intercept and the slope are all but collinear."""
     rng = np.random.default_rng(0)
@@ -165,6 +169,7 @@ def test_a_diagonal_q_finds_one_ridge_among_many_noisy_unknowns():
     assert q.sd[2:] == pytest.approx(8**-0.5, rel=0.05)
 
 
+@pytest.mark.long
 def test_a_diagonal_q_does_not_overshoot_where_only_a_sum_is_well_known():
     target = Gaussian(np.arange(30), np.linalg.inv(np.eye(30) + 10))
     assert_best(fit_to(target, family="diagonal"), target, "diagonal")
@@ -192,14 +197,17 @@ def test_recovers_from_overflow_with_years_as_a_covariate(family):
     assert result.converged and np.max(np.abs(result.q.mean - without.mean) / without.sd) < 0.1
 
 
+@pytest.mark.slow
 @FAMILIES
 @pytest.mark.parametrize(
     "log_density",
-    [
-        pytest.param(lambda z: -(z[:, 0] ** 2), id="a parameter left out"),
-        pytest.param(lambda z: z[:, 0] - z[:, 1] ** 2, id="no maximum"),
-        pytest.param(lambda z: z[:, 0] ** 2 + z[:, 1] ** 2, id="the sign flipped"),
-    ],
+    some(
+        [
+            pytest.param(lambda z: -(z[:, 0] ** 2), id="a parameter left out"),
+            pytest.param(lambda z: z[:, 0] - z[:, 1] ** 2, id="no maximum"),
+            pytest.param(lambda z: z[:, 0] ** 2 + z[:, 1] ** 2, id="the sign flipped"),
+        ]
+    ),
 )
 def test_an_improper_posterior_is_not_called_converged(log_density, family):
     with pytest.warns(FitWarning, match="proper prior"):
@@ -212,6 +220,7 @@ def test_a_boundary_that_the_gradient_does_not_show_is_reported():
         fit(lambda z: stats.expon.logpdf(z[:, 0]), 1, gradient=lambda z: -np.ones_like(z))
 
 
+@pytest.mark.long
 def test_two_hundred_unknowns_agree_with_hmc():
     model = _logistic.simulate(200)
     result = fit(model.log_joint, parameters=model.parameters, gradient=model.gradient)
@@ -222,6 +231,7 @@ def test_two_hundred_unknowns_agree_with_hmc():
     assert list(table["sd"]) == pytest.approx(sd, rel=0.15)
 
 
+@pytest.mark.long
 def test_two_starts_agree_despite_a_slow_drift():
     """For a random walk seen through noise, the sd of its steps and its path move together."""
     rng = np.random.default_rng(0)
@@ -248,6 +258,7 @@ def test_two_starts_agree_despite_a_slow_drift():
     assert one.q.mean[0] == pytest.approx(other.q.mean[0], abs=0.1 * sd)
 
 
+@pytest.mark.long
 def test_a_large_diagonal_fit_builds_no_matrix():
     dim = 5000
     tracemalloc.start()

@@ -90,6 +90,7 @@ def test_a_simplex_gives_a_dirichlet_and_its_evidence(gradient, family):
     assert result.elbo[-20:].mean() == pytest.approx(log_evidence, abs=0.05)
 
 
+@pytest.mark.long
 def test_hmc_samples_flat_densities_where_only_the_jacobians_matter():
     def log_joint(x, p, w):
         return -x

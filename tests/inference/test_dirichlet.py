@@ -31,6 +31,7 @@ def test_tiny_concentrations_stay_finite():
     assert np.isfinite([*dirichlet.expected_log(alpha), dirichlet.kl(alpha, 1e-3)]).all()
 
 
+@pytest.mark.slow
 def test_the_module_is_there_without_an_import_of_its_own():
     script = "from vi_helpers import inference; inference.dirichlet.expected_log([1, 2])"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,6 +4,7 @@ import pytest
 from vi_helpers.inference import FitWarning, fit, hmc
 
 
+@pytest.mark.slow
 def test_a_fit_whose_data_were_replaced_is_not_judged_by_the_new_ones():
     def log_density(z):
         return -((z[:, 0] - x) ** 2)

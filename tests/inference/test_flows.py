@@ -69,18 +69,21 @@ def test_a_new_flow_is_the_noise_and_has_the_kl_of_a_standard_normal():
     assert flows.exact_kl(flow, p.log_density) == pytest.approx(kl(Gaussian([0, 0], np.eye(2)), p))
 
 
+@pytest.mark.slow
 def test_two_layers_learn_a_correlated_gaussian():
     p = Gaussian([1, -1], [[1.5, 0.6], [0.6, 0.5]])
     flow = flows.fit(lambda z: (p.mean - z) @ p.precision, 2)
     assert flows.exact_kl(flow, p.log_density) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mean", "sd"), [(0, 1e-9), (1e9, 1)])
 def test_a_posterior_beyond_the_flows_reach_gives_a_warning(mean, sd):
     with pytest.warns(FitWarning, match="not level"):
         flows.fit(lambda z: (mean - z) / sd**2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The ELBO is not level")
 def test_a_seed_gives_one_flow():
     first, again, other = (flows.fit(BANANA.gradient, 2, n_steps=5, rng=seed) for seed in (1, 1, 2))

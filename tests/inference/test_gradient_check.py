@@ -121,6 +121,7 @@ assert abs(mu.mean() - x.mean()) < 0.1 * error and abs(mu.std() / error - 1) < 0
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("double", [True, False])
 def test_a_gradient_from_jax_passes_in_either_precision(double):
     """JAX runs in a process of its own, since its threads would make other tests' forks unsafe."""

@@ -57,8 +57,9 @@ def test_leapfrog_retraces_its_path():
     assert back == pytest.approx(start) and np.abs(end - start).max() > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gradient", [None, slope_of_skewed])
-@pytest.mark.parametrize("acceptance", [0.7, 0.95])
+@pytest.mark.parametrize("acceptance", some([0.95, 0.7]))
 @pytest.mark.filterwarnings("ignore:.*(diverged|disagree)")  # as long steps may
 def test_the_step_is_tuned_to_the_acceptance_and_the_draws_follow_the_target(gradient, acceptance):
     chains = hmc(skewed, 3, gradient=gradient, acceptance=acceptance, n_draws=2000)
@@ -67,6 +68,7 @@ def test_the_step_is_tuned_to_the_acceptance_and_the_draws_follow_the_target(gra
     assert stats.kstest(chains.draws[::10].ravel(), SKEWED.cdf).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_the_fits_metric_lets_one_step_size_suit_every_scale():
     target = Gaussian([5e3, 0], [[1e6, 0.999], [0.999, 1e-6]])
     chains = hmc(target.log_density, 2, gradient=lambda z: (target.mean - z) @ target.precision)
@@ -74,6 +76,7 @@ def test_the_fits_metric_lets_one_step_size_suit_every_scale():
     assert np.cov(chains.draws.T) == pytest.approx(target.cov, rel=0.12)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(2))
 def test_the_non_centred_schools_match_their_reference(reference, seed):
     path = reference / "posteriordb" / "eight_schools-eight_schools_noncentered.json"
@@ -88,6 +91,7 @@ def test_the_non_centred_schools_match_their_reference(reference, seed):
     assert np.all(np.abs(draws.mean(axis=(0, 1)) - published["mean"]) < 4 * error)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", some(range(2)))
 def test_the_centred_schools_give_a_warning(seed):
     with pytest.warns(FitWarning, match="non-centred") as caught:
@@ -96,6 +100,7 @@ def test_the_centred_schools_give_a_warning(seed):
     assert caught[0].filename == __file__
 
 
+@pytest.mark.slow
 def test_a_limit_that_is_not_declared_shows_as_divergences():
     near = fit(lambda z: -((z[:, 0] - 1) ** 2), 1)
     with pytest.warns(FitWarning, match="paths diverged.*a limit that is not declared"):
@@ -103,6 +108,7 @@ def test_a_limit_that_is_not_declared_shows_as_divergences():
     assert chains.divergences > 0 and chains.draws.min() > 0
 
 
+@pytest.mark.long
 def test_the_line_in_the_warning_of_a_bad_pareto_k_gives_the_right_posterior():
     target = Gaussian([1, 2], [[1, 0.95], [0.95, 1]])
     fitted = fit(target.log_density, 2, names=["a", "b"], family="diagonal")

@@ -58,7 +58,8 @@ def best_normal(name):
     return m, np.exp(log_s)
 
 
-@pytest.mark.parametrize("family", ["full", "diagonal"])
+@pytest.mark.slow
+@pytest.mark.parametrize("family", some(["full", "diagonal"]))
 @pytest.mark.parametrize("gradient", [None, "auto"])
 @pytest.mark.parametrize("name", DENSITIES)
 def test_the_fit_is_the_best_normal(name, gradient, family):
@@ -76,8 +77,9 @@ def test_a_jump_is_found_in_any_units(unit, origin):
     assert abs((q.mean[0] - origin) / unit - mean) < 0.1 * sd
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gradient", [None, "auto"])
-@pytest.mark.parametrize("name", ["a jump", "a change point"])
+@pytest.mark.parametrize("name", some(["a jump", "a change point"]))
 def test_hmc_draws_across_a_jump(name, gradient):
     mean, sd = exact(name)
     chains = hmc(of_rows(name), 1, gradient=gradient)
@@ -100,6 +102,7 @@ def test_a_jump_among_too_many_unknowns_to_do_without_the_gradient_is_refused(fa
         fit(log_density, 150, gradient=lambda z: -z, family=family)
 
 
+@pytest.mark.long
 def test_many_kinks_are_not_taken_for_a_jump():
     result = fit(lambda z: -np.abs(z - 3).sum(axis=1), 150, gradient=lambda z: np.sign(3 - z))
     assert result.q.mean == pytest.approx(3, abs=0.1)
@@ -109,8 +112,9 @@ def truncated(limit, outside=-np.inf):
     return lambda z: anp.where(z[:, 0] > limit, -(z[:, 0] ** 2) / 2, outside)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gradient", [None, lambda z: -z], ids=["none", "gradient"])
-@pytest.mark.parametrize("limit", [0, -1, -2])
+@pytest.mark.parametrize("limit", some([-2, -1, 0]))
 def test_a_truncation_that_matters_is_refused(limit, gradient):
     for seed in some(range(10), usually=2):
         with pytest.raises(ValueError, match="-inf at z = .*limits"):
@@ -123,11 +127,13 @@ def test_a_truncation_far_in_the_tail_does_not_narrow_q(gradient):
     assert result.converged and result.q.sd == pytest.approx([truth.std()], rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_truncation_by_a_huge_penalty_is_not_called_converged():
     with pytest.warns(FitWarning, match="off a cliff"):
         assert not fit(truncated(-1, outside=-1e10), 1).converged
 
 
+@pytest.mark.long
 def test_hmc_finds_a_change_point_in_a_date_with_unknown_levels():
     seconds = 1.7e9 + 86_400 * DAYS
 

@@ -85,6 +85,7 @@ def test_other_columns_are_refused(columns, names, message):
         columns_by_name("t", pd.DataFrame(columns=list(columns)), names)
 
 
+@pytest.mark.slow
 def test_arrays_are_fitted_without_pandas():
     code = """
 import sys, numpy as np

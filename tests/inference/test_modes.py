@@ -17,9 +17,10 @@ def two_modes(peak):
     return log_density
 
 
+@pytest.mark.slow
 @FAMILIES
 @ROUTES
-@pytest.mark.parametrize("peak", [[6], [0, 6], [4, 0, -4], [3]], ids=str)
+@pytest.mark.parametrize("peak", some([[0, 6], [6], [4, 0, -4], [3]]), ids=str)
 @pytest.mark.filterwarnings("ignore:The posterior seems to have several modes")
 def test_q_does_not_stay_in_the_empty_middle(peak, gradient, family):
     peak = np.array(peak)

@@ -41,6 +41,7 @@ def test_a_function_that_changes_its_arguments_does_no_harm():
     assert fit(careless, parameters=PARAMETERS).q.mean == pytest.approx([*range(6), 0], abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(
     "start",

@@ -1,4 +1,5 @@
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from vi_helpers.inference.reporting import with_progress
@@ -23,6 +24,7 @@ class Watching(NotebookClient):
         return super().process_message(msg, cell, cell_index)
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_the_bar_while_it_runs_and_keeps_nothing_of_it():
     client = Watching(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(FITS)]))
     notebook = client.execute()

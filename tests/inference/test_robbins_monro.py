@@ -31,6 +31,7 @@ def test_steps_of_one_over_t_give_the_running_mean():
     assert blend(draws[:9].mean(), draws[9], 1 / 10) == pytest.approx(draws[:10].mean())
 
 
+@pytest.mark.slow
 def test_averaging_beats_the_last_iterate():
     runs = [stochastic_ascent(towards_three, [0], rng=seed) for seed in range(20)]
     assert all(run.converged for run in runs)
@@ -84,6 +85,7 @@ def test_steps_without_safeguards_warn_on_one_count_of_100(natural, seed):
     assert len(run.path) == 101 or f"step {len(run.path)}:" in run.message
 
 
+@pytest.mark.long
 def test_steps_without_safeguards_are_called_converged_only_near_the_optimum():
     """With a count of 2 some runs converge, and some freeze far away with a tiny sd."""
 

@@ -21,6 +21,7 @@ def test_log_q_is_the_density_of_the_draws():
     assert STATE.log_q(noise) == pytest.approx(q.logpdf(STATE.draws(noise)))
 
 
+@pytest.mark.slow
 def test_the_direction_averages_to_the_inverse_fisher_matrix_times_the_gradient():
     h, q = 1e-3, moved(np.zeros(5))
     nudges = h * np.eye(5)

@@ -76,6 +76,7 @@ def decay(per_hour, unit=1, first=0, rate=positive):
     return {"log_density": log_density, "parameters": parameters}, truth
 
 
+@pytest.mark.slow
 @ROUTES
 @pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=4))
 def test_a_mean_and_an_sd_are_found_in_extreme_units_and_origins(unit, origin, route):
@@ -83,14 +84,12 @@ def test_a_mean_and_an_sd_are_found_in_extreme_units_and_origins(unit, origin, r
     assert_near(fit(**model, **route), truth)
 
 
+@pytest.mark.slow
 @ROUTES
 @pytest.mark.parametrize("rate", [positive, real])
 @pytest.mark.parametrize(
     "frame",
-    some(
-        [(3600, 1, 0), (1e9, 1e-9, 0.5), (1, 1, 0), (3600, 1, 0.5), (1e-9, 1, 0), (1, 1e9, 0.5)],
-        usually=2,
-    ),
+    some([(3600, 1, 0), (1e9, 1e-9, 0.5), (1, 1, 0), (3600, 1, 0.5), (1e-9, 1, 0), (1, 1e9, 0.5)]),
     ids=str,
 )
 def test_a_decay_is_found_in_extreme_units(frame, rate, route):
@@ -98,6 +97,7 @@ def test_a_decay_is_found_in_extreme_units(frame, rate, route):
     assert_near(fit(**model, **route), truth)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rate", [positive, real])
 @pytest.mark.parametrize("first", [0, 0.5])
 def test_a_diagonal_q_does_not_run_off_along_a_decay_in_hours(first, rate):
@@ -112,6 +112,7 @@ def test_a_plateau_is_left_even_from_a_start_on_it_and_among_many_unknowns():
     assert_near(fit(**model, gradient="auto", start={"k": 1}), truth)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("model", "truth"),
     some([decay(3600), measurements(1, 1.7e9), measurements(1e-9, 0), decay(1e-9, 1e9)]),
@@ -138,6 +139,7 @@ def test_a_regression_is_right_when_each_unknown_has_its_own_units(unit, origin,
     assert_near(fit(log_density, 2, gradient=gradient), truth, within=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", some([3600, 1e9, 1e-9], usually=2))
 def test_a_hierarchy_is_not_lost_in_its_funnel(unit):
     y = 3 * NOISE[:8]
@@ -170,6 +172,7 @@ def test_an_sd_that_floats_cannot_hold_is_not_called_converged():
         assert not fit(lambda z: -(((z[:, 0] - 1e9) / 1e-9) ** 2), 1, max_steps=300).converged
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("model", [decay(3600)[0], measurements(1, 1.7e9)[0]])
 def test_advi_says_when_the_units_defeat_it(model):
     with pytest.warns(FitWarning, match="inference.fit"):

@@ -157,6 +157,7 @@ def test_the_training_loss_estimates_a_bound_that_is_under_the_likelihood():
     assert np.mean(estimates) + 4 * stats.sem(estimates) < likelihood
 
 
+@pytest.mark.slow
 def test_in_two_dimensions_the_loss_estimates_the_definition():
     model, rng, differences = diffusion.ideal(PLANE, CHAIN), np.random.default_rng(0), []
     for _ in range(30):
@@ -178,6 +179,7 @@ def test_autograd_sees_all_of_the_loss():
     assert grad(loss)(theta) == pytest.approx(slopes, rel=1e-5, abs=1e-7)
 
 
+@pytest.mark.slow
 def test_training_on_a_table_raises_the_bound_of_new_data():
     table, new = LINE.sample(500, rng=1), LINE.sample(200, rng=2)[:, 0]
     untrained = diffusion.ideal(diffusion.Mixture([1], [[0]], [[[1]]]), CHAIN)

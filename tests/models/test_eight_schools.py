@@ -32,6 +32,7 @@ def test_exact_draws_match_posteriordb(reference):
     assert np.allclose(ours.std(axis=0), published["sd"], rtol=0.05)
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:Pareto k")
 @pytest.mark.parametrize("seed", range(3))
 def test_pareto_k_ranks_the_centred_form_worse(seed):

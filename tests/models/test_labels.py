@@ -25,7 +25,10 @@ from vi_helpers.models import eight_schools, mixture, o_rings, poisson_lognormal
 from vi_helpers.plots import predictive
 
 # The fits are cut short, since it is their inputs that are tested.
-pytestmark = pytest.mark.filterwarnings("ignore::vi_helpers.inference.FitWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::vi_helpers.inference.FitWarning"),
+]
 
 N = 12
 RNG = np.random.default_rng(0)

@@ -52,6 +52,7 @@ def assert_same_or_refused(result, wanted):
         np.testing.assert_allclose(got, wanted)
 
 
+@pytest.mark.slow
 @given(seeds, seeds, seeds, seeds)
 def test_a_mixtures_inputs_are_paired_by_label(a, b, c, d):
     points, start = shuffled(POINTS, a), shuffled(START, b)
@@ -72,6 +73,7 @@ def test_a_mixtures_numbered_inputs_are_paired_or_refused(seed, which):
     assert_same_or_refused(lambda: clusters(*inputs), wanted)
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_the_responsibilities_and_means_are_in_the_order_of_the_points(seed):
     points = shuffled(POINTS, seed)
@@ -81,6 +83,7 @@ def test_the_responsibilities_and_means_are_in_the_order_of_the_points(seed):
     np.testing.assert_allclose(pd.DataFrame(fit.means, columns=fit.columns)[COLUMNS], plain.means)
 
 
+@pytest.mark.long
 @given(seeds, st.sampled_from([COUNTS, numbered(COUNTS)]))
 def test_a_topic_models_documents_are_read_by_name(seed, counts):
     train, other = shuffled(counts, seed, axes=[1]), shuffled(counts, seed + 1)
@@ -92,6 +95,7 @@ def test_a_topic_models_documents_are_read_by_name(seed, counts):
     np.testing.assert_allclose(fit.score(in_order), plain.score(in_order))
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_top_words_are_found_by_name(seed):
     fit, columns = themes(COUNTS), shuffled(COUNTS, seed).columns

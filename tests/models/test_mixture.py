@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
+from seeds import some
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import BayesianGaussianMixture
 
@@ -28,7 +29,8 @@ def log_evidence_point_by_point(points, m0, kappa0, nu0, scatter0):
     return total
 
 
-@pytest.mark.parametrize(("n_components", "alpha0"), [(2, 1.0), (6, 0.01), (6, 10.0)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("n_components", "alpha0"), some([(6, 0.01), (2, 1.0), (6, 10.0)]))
 @pytest.mark.parametrize("max_sweeps", [3, 1000])
 def test_matches_scikit_learn_from_the_same_start(n_components, alpha0, max_sweeps):
     start = np.random.default_rng(0).dirichlet(np.ones(n_components), len(X))
@@ -74,6 +76,7 @@ def test_with_one_component_the_elbo_is_the_evidence():
     assert mixture.exact(X, 1, **PRIOR).log_evidence == pytest.approx(evidence, abs=1e-8)
 
 
+@pytest.mark.slow
 def test_the_elbo_is_its_definition_with_every_constant():
     x, rng, n_draws = X[:12], np.random.default_rng(0), 2000
     fit = mixture.cavi(x, 3, alpha0=5, **PRIOR)
@@ -110,6 +113,7 @@ def test_exact_is_the_sum_over_assignments():
     assert mixture.cavi(x, 3, alpha0=0.7, **PRIOR).elbo[-1] < exact.log_evidence
 
 
+@pytest.mark.slow
 @given(
     n=st.integers(2, 40),
     dim=st.integers(1, 5),
@@ -125,6 +129,7 @@ def test_the_elbo_never_falls(n, dim, n_components, alpha0, repeats, seed):
     assert fit.responsibilities.sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_spare_components_empty_on_old_faithful(seed):
     fit = mixture.cavi(FAITHFUL, 6, rng=seed)

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from seeds import some
 
 from vi_helpers import datasets
 from vi_helpers.inference import FitWarning
 from vi_helpers.models import mixture
+
+pytestmark = pytest.mark.slow
 
 FAITHFUL = datasets.load("old_faithful").to_numpy()
 ONE_GAUSSIAN = np.random.default_rng(0).normal(size=(200, 10))
@@ -15,7 +18,7 @@ def sizes(fit):
     return sorted(size for size in fit.responsibilities.sum(axis=0).round() if size)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", some(range(6)))
 @pytest.mark.parametrize(("n", "dim"), [(200, 10), (50, 10), (200, 20)])
 def test_one_gaussian_ends_in_one_component(n, dim, seed):
     points = np.random.default_rng(seed).normal(size=(n, dim))
@@ -26,7 +29,7 @@ def test_one_gaussian_ends_in_one_component(n, dim, seed):
     assert np.diff(fit.elbo).min() > -1e-9
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", some(range(5)))
 @pytest.mark.parametrize("dim", [2, 10])
 def test_real_clusters_stay_even_if_small(dim, seed):
     rng, true_sizes = np.random.default_rng(seed), [20, 80, 200]
@@ -34,7 +37,7 @@ def test_real_clusters_stay_even_if_small(dim, seed):
     assert sizes(mixture.cavi(rng.normal(centres), 8, rng=seed)) == true_sizes
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", some(range(3)))
 def test_a_chance_cluster_of_old_faithful_goes(seed):
     plain, pruned = (
         mixture.cavi(FAITHFUL, 6, kappa0=0.01, prune=p, rng=seed) for p in (False, True)
@@ -48,7 +51,7 @@ def test_clusters_are_not_joined_only_because_the_prior_is_wide():
     assert sizes(mixture.cavi(points, 6)) == pytest.approx([1, 97, 175], abs=2)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", some(range(6)))
 @pytest.mark.parametrize(
     "centres",
     [[(0, 0), (7, 0), (0, 7), (7, 7), (20, 3)], [(0, 0), (7, 0), (14, 0), (21, 0), (0, 300)]],

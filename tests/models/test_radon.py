@@ -52,6 +52,7 @@ def test_given_the_sds_it_is_one_large_gaussian(tau, sigma):
     assert [*given.w_mean[0], *a_mean] == pytest.approx(prior @ design.T @ np.linalg.solve(cov, y))
 
 
+@pytest.mark.slow
 def test_five_counties_match_quadrature_over_that_gaussian():
     nodes, weights = np.polynomial.legendre.leggauss(40)
     y, total, first, second = FEW["log_radon"].to_numpy(), 0, 0, 0
@@ -74,14 +75,16 @@ def test_five_counties_match_quadrature_over_that_gaussian():
     assert list(table["sd"]) == pytest.approx(sd, rel=0.01)
 
 
+@pytest.mark.long
 def test_the_exact_draws_have_the_exact_summary(exact):
     draws = radon.exact(HOMES).sample(20_000)
     assert np.all(np.abs(draws.mean(axis=0) - exact["mean"]) < 4 * exact["sd"] / 20_000**0.5)
     assert draws.std(axis=0) == pytest.approx(exact["sd"].to_numpy(), rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_fit_has_the_exact_means_and_is_too_narrow_only_for_tau(exact):
-    for seed in some(range(20), 3):
+    for seed in some(range(20)):
         table = inference.fit(
             MODEL.log_joint, parameters=MODEL.parameters, gradient=MODEL.gradient, rng=seed
         ).summary()
@@ -90,6 +93,7 @@ def test_a_fit_has_the_exact_means_and_is_too_narrow_only_for_tau(exact):
         assert ratios.drop("tau").between(0.8, 1.2).all() and 0.65 < ratios["tau"] < 0.8
 
 
+@pytest.mark.long
 def test_hmc_is_within_four_monte_carlo_errors(exact):
     chains = inference.hmc(MODEL.log_joint, parameters=MODEL.parameters, gradient=MODEL.gradient)
     table = chains.summary()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, sparse, special
-from seeds import SEEDS
+from seeds import SEEDS, some
 
 from vi_helpers.datasets import passages
 from vi_helpers.inference import FitWarning, Schedule, dirichlet
@@ -42,7 +42,8 @@ def fit(counts):
     return topics.svi(counts, 4, passes=8, batch_size=100)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", some(range(4)))
 @pytest.mark.parametrize(("batch_size", "passes"), [(100, 8), (None, 15)])
 def test_planted_topics_and_proportions_are_recovered(seed, batch_size, passes):
     counts, beta, theta = planted(seed)
@@ -55,13 +56,15 @@ def test_planted_topics_and_proportions_are_recovered(seed, batch_size, passes):
     np.testing.assert_allclose(fit.topics.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("batch_size", [100, 512, None])
+@pytest.mark.slow
+@pytest.mark.parametrize("batch_size", some([512, 100, None]))
 def test_by_default_it_runs_until_it_has_converged(batch_size):
     counts, beta, _ = planted(0)
     fit = topics.svi(counts, 4, batch_size=batch_size)
     assert fit.converged and worst_distance(beta, fit) < 0.05
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", SEEDS)
 def test_by_default_it_finds_every_one_of_many_topics(seed):
     rng = np.random.default_rng(seed)
@@ -70,6 +73,7 @@ def test_by_default_it_finds_every_one_of_many_topics(seed):
     assert fit.converged and worst_distance(beta, fit) < 0.15
 
 
+@pytest.mark.long
 def test_on_real_text_the_searched_start_predicts_as_well_as_the_plain_one():
     counts = passages.state_of_the_union().counts
     train, held_out = counts[::3], counts[1::24]
@@ -120,8 +124,9 @@ def test_batch_updates_are_one_batch_and_unit_steps_and_raise_the_elbo(counts):
     assert np.all(np.diff(batch.elbo) > 0)
 
 
+@pytest.mark.slow
 @unfinished
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", some(range(20), 2))
 def test_the_elbo_of_batch_updates_never_falls(seed):
     prior, n_topics = [0.1, 0.1, 0.01, 0.001][seed % 4], [4, 6, 8][seed % 3]
     fit = topics.svi(
@@ -130,8 +135,9 @@ def test_the_elbo_of_batch_updates_never_falls(seed):
     assert np.diff(fit.elbo).min() > -1e-8
 
 
+@pytest.mark.slow
 @unfinished
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", some(range(3)))
 def test_the_elbo_never_falls_with_shorter_steps_on_one_batch(seed):
     fit = topics.svi(planted(seed, n=100)[0], 8, passes=40, alpha=0.01, schedule=lambda t: 0.7)
     assert np.diff(fit.elbo).min() > -1e-8
@@ -145,6 +151,7 @@ def test_a_pass_is_the_plain_local_step_for_each_document_and_then_the_plain_glo
     np.testing.assert_allclose(after, lda.svi_step(before, lda.expected_counts(x, r), 0.1, 1, 0.3))
 
 
+@pytest.mark.slow
 def test_the_elbo_is_scikit_learns_bound(counts):
     peer = pytest.importorskip("sklearn.decomposition").LatentDirichletAllocation(
         4, doc_topic_prior=0.1, topic_word_prior=0.1, max_iter=1, random_state=0
@@ -205,6 +212,7 @@ def test_repeating_a_held_out_document_leaves_the_score_per_word(fit, counts):
     assert scores == pytest.approx([scores[0]] * 3, rel=1e-12)
 
 
+@pytest.mark.long
 @unfinished
 @pytest.mark.parametrize(
     "form",
@@ -224,6 +232,7 @@ def test_the_seed_decides_the_fit_and_nothing_is_changed(counts):
     assert (x != counts[:40]).nnz == 0 and not first.lam.flags.writeable
 
 
+@pytest.mark.long
 @unfinished
 def test_working_memory_does_not_follow_the_corpus(counts):
     def peak(x):

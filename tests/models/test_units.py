@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from seeds import some
 
 from vi_helpers import datasets
 from vi_helpers.models import eight_schools, mixture, normal, ppca, radon, student_t
@@ -9,7 +10,7 @@ from vi_helpers.models import poisson_lognormal as counts_model
 
 # The origin is in the new units. At 1e9, about seven digits of the data are left.
 CHANGES = [(1e-9, 0), (1e9, 0), (1, 1e9), (1e-9, -1e9), (1e9, 1e9)]
-every_change = pytest.mark.parametrize(("unit", "origin"), CHANGES)
+every_change = pytest.mark.parametrize(("unit", "origin"), some(CHANGES, usually=3))
 
 FAITHFUL, HOMES = datasets.load("old_faithful").to_numpy(), datasets.load("radon")
 RNG = np.random.default_rng(0)
@@ -32,6 +33,7 @@ def test_a_normal_fit_follows_the_units(fit, unit, origin):
     assert_same(table, fit(x).summary())
 
 
+@pytest.mark.slow
 @every_change
 @pytest.mark.parametrize("points", [FAITHFUL, [*FAITHFUL, [360, 79]]], ids=["plain", "wild"])
 def test_a_mixture_follows_the_units(points, unit, origin):
@@ -53,6 +55,7 @@ def test_a_mixtures_exact_posterior_follows_the_units(unit, origin):
     assert moved.log_evidence + len(x) * np.log(unit) == pytest.approx(plain.log_evidence, abs=1e-4)
 
 
+@pytest.mark.slow
 @every_change
 @pytest.mark.parametrize(
     ("fit", "options"),
@@ -74,6 +77,7 @@ def test_a_fit_of_counts_follows_the_units_of_a_covariate(fit, options, unit, or
     assert intercept == pytest.approx(plain.marginal("intercept").mean(), abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shift", [np.log(1e-9), np.log(1e9), -1e3, 1e9])
 @pytest.mark.parametrize(
     ("fit", "options"), [(counts_model.fit, {}), (counts_model.mcmc, {"n_draws": 600})]
@@ -87,6 +91,7 @@ def test_the_unit_of_an_exposure_only_shifts_mu(fit, options, shift):
     assert_same(table, plain.summary())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["fit", "exact", "cavi", "svi", "mcmc"])
 def test_large_counts_that_vary_little_are_like_measurements_of_their_logs(name):
     counts = np.round(1e9 * np.exp(0.001 * DOSE))
@@ -121,6 +126,7 @@ def test_one_huge_column_leaves_the_others_their_noise(place):
     assert ppca.closed_form(x, 1).variance == pytest.approx(residuals.var())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("unit", "shift", "floor_unit"), [(1e-9, 0, 1), (1e-9, 1, 1e9), (1, np.log(1e9), 1)]
 )

@@ -12,6 +12,7 @@ import csv
 import dataclasses
 import importlib
 import inspect
+import io
 import json
 import pkgutil
 import re
@@ -20,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import nbformat
@@ -29,6 +30,7 @@ from handing_in import IF_UNCONFINED
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import vi_helpers
+from vi_helpers.cli import main
 
 FOR_CONTRIBUTORS = ["contributing.md", "performance.md"]
 NOTEBOOKS = ["03_gaussian_mean_field", "09_stochastic_vi", "12_topics"]
@@ -111,7 +113,10 @@ def vi_course(*words):
 
 
 def flags(command):
-    return sorted(set(re.findall(r"--\w[\w-]*", vi_course(command, "--help").split("\n\n")[0])))
+    with redirect_stdout(io.StringIO()) as printed, suppress(SystemExit):
+        main([command, "--help"])
+    usage = printed.getvalue().split("\n\n")[0]
+    return sorted(set(re.findall(r"--\w[\w-]*", usage)))
 
 
 def points(prefix):

@@ -112,6 +112,7 @@ def test_a_notebook_keeps_its_ids_their_order_and_their_points(key, frozen):
     assert list(freeze.points(key).items()) == list(frozen.items())
 
 
+@pytest.mark.long
 @each(lambda release: load(release, "notebooks"))
 def test_a_notebooks_code_runs_without_warnings_and_gets_the_same_verdicts(key, frozen, tmp_path):
     notebook = freeze.as_notebook(frozen, solved=True)

@@ -23,6 +23,7 @@ def test_on_rand_free_factors_find_the_means_and_gaussian_ones_miss():
     assert errors(cavi(VISITS, local="gaussian"), VISITS)["sigma"] == pytest.approx(-3.6, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("counts", [VISITS, FEW, [1e6, 2e6, 5e5, 4e6], [3], [0, 10**9]])
 @pytest.mark.parametrize("prior", [{}, {"m0": 2, "s0": 0.5, "a0": 3, "b0": 2}])
 def test_the_elbo_rises_and_stays_under_the_evidence(counts, prior):
@@ -48,6 +49,7 @@ def test_the_elbo_keeps_every_constant():
     assert fit.elbo[-1] == pytest.approx(terms.mean(), abs=4 * stats.sem(terms))
 
 
+@pytest.mark.long
 def test_tiny_steps_are_not_taken_for_convergence():
     rng = np.random.default_rng(0)
     counts = rng.poisson(np.exp(rng.normal(-2, 0.5, 100_000)))

@@ -15,6 +15,7 @@ def test_on_rand_the_means_and_sds_are_the_recorded_ones():
     assert table == pytest.approx(np.array([[0.40775, 0.01120], [1.15788, 0.00982]]), abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:All the counts are zero")
 @pytest.mark.parametrize(
     ("counts", "prior", "mus", "log_sigmas"),
@@ -62,6 +63,7 @@ def test_extreme_counts_are_resolved(counts):
     assert posterior.converged and np.isfinite(posterior.summary().to_numpy()).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("a0", "finite"), [(0.5, [False, False]), (1, [True, False]), (2, [True] * 2)]
 )

@@ -41,6 +41,7 @@ def test_rand_matches_the_exact_posterior():
     assert fitted.elbo[-1] == pytest.approx(cavi(visits).elbo[-1], abs=0.01)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("n", "sd_within"), [(10**3, 0.1), (10**5, 0.05)])
 @pytest.mark.parametrize(("mu", "sigma"), [(-1, 1), (2, 0.5), (-2, 2)])
 def test_simulated_counts_match_the_exact_posterior(mu, sigma, n, sd_within):
@@ -71,6 +72,7 @@ def test_the_mean_of_sigma_is_right_with_many_covariates_for_the_rows():
     assert sigma.mean() == pytest.approx(truth.mean(), abs=0.03 * truth.std())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("slopes", [[], [0.5, -0.03]], ids=["plain", "covariates"])
 def test_intervals_cover_the_truth(slopes):
     truth, covered = np.array([-1, *slopes, 1]), []
@@ -84,6 +86,7 @@ def test_intervals_cover_the_truth(slopes):
     assert np.all(np.abs(np.mean(covered, axis=0) - 0.95) <= 0.04)
 
 
+@pytest.mark.long
 def test_covariates_and_an_offset_match_mcmc():
     rng = np.random.default_rng(0)
     d = pd.DataFrame({"age": rng.normal(50, 15, 600), "smokes": rng.integers(2, size=600)})
@@ -216,6 +219,7 @@ def any_counts(draw):
     return counts
 
 
+@pytest.mark.long
 @settings(max_examples=120)
 @given(any_counts())
 def test_any_counts_give_a_fit_that_is_right_or_warns(counts):
@@ -228,6 +232,7 @@ def test_any_counts_give_a_fit_that_is_right_or_warns(counts):
         assert fitted.converged and of_mean < 0.1 and of_sd < 0.1
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(any_counts().filter(lambda counts: len(counts) > 2), st.sampled_from([0, 1, 10]))
 def test_any_counts_with_covariates_reach_the_peak_or_warn(counts, spread):

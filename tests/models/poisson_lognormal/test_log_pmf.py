@@ -41,6 +41,7 @@ def most_likely(counts, truncated=False):
     return best.x[0], np.exp(best.x[1]), -best.fun
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [(0, 0, 1), (3, -1, 2), (500, 0, 0.5), (1, 2, 0.05), (0, -20, 30), (10**9, 15, 2)]
 )
@@ -70,6 +71,7 @@ def test_the_gaussian_factor_maximises_its_bound(x, mean, tau):
     assert [q.m1, q.m2, q.m3, q.m4] == pytest.approx(list(map(normal.moment, range(1, 5))), 1e-3)
 
 
+@pytest.mark.slow
 @given(st.floats(0, 9), st.floats(-100, 100), st.floats(-2, 2))
 def test_factors_are_finite_and_the_gaussian_is_the_worse(digits, mean, log_sigma):
     x, tau = np.array([0, round(10**digits)], dtype=float), 100**-log_sigma

@@ -17,6 +17,7 @@ def assert_means_agree(chain, means):
     assert np.all(np.abs(chain.draws.mean(axis=0) - means) < 4 * chain.standard_error)
 
 
+@pytest.mark.long
 def test_on_rand_it_agrees_with_the_exact_posterior():
     visits = datasets.load("randhie")["mdvis"]
     chain, truth = mcmc(visits), exact(visits).summary()
@@ -27,6 +28,7 @@ def test_on_rand_it_agrees_with_the_exact_posterior():
     assert 0.3 < chain.acceptance < 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("counts", "prior"),
     [(FEW, {}), ([1e6, 2e6, 5e5, 4e6], {}), (FEW, {"m0": 2, "s0": 0.5, "a0": 4, "b0": 3})],
@@ -35,11 +37,13 @@ def test_it_agrees_where_the_prior_matters(counts, prior):
     assert_means_agree(mcmc(counts, **prior), exact(counts, **prior).summary()["mean"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("counts", [[0] * 480 + [1] * 19 + [2], [0, 1, 1, 0, 2, 1, 3, 0] * 25])
 def test_sparse_or_nearly_poisson_counts_get_enough_draws(counts):
     assert_means_agree(mcmc(counts), exact(counts).summary()["mean"])
 
 
+@pytest.mark.slow
 def test_the_joint_move_keeps_the_posterior_with_a_covariate_and_an_offset():
     options = {"covariates": [0, 1, 3, 2, 5, 4, 9], "offset": [0, 1, 0, -1, 0, 1, 2]}
     prior = {"m0": 1, "s0": 0.5, "a0": 4, "b0": 3}
@@ -71,6 +75,7 @@ def test_with_huge_counts_it_is_a_linear_regression_of_their_logs():
     assert chain.draws.std(axis=0)[:3] == pytest.approx(sds, rel=0.05)
 
 
+@pytest.mark.long
 def test_years_as_a_covariate_give_the_slope_a_year():
     chain = mcmc([2, 3, 6, 7, 8, 9, 12, 15], covariates={"year": range(2015, 2023)}, n_draws=20_000)
     slope, error = chain.marginal("year"), 4 * chain.standard_error[1]

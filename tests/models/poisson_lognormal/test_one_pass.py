@@ -73,6 +73,7 @@ def test_shared_factors_match_each_rows_own_inside_the_table_and_out(tau):
     assert np.all(np.abs(bias_of_slopes) * np.sqrt(1e7) < 0.1)  # in posterior sds, at 10⁷ rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["as drawn", "by count", "by covariate"])
 def test_at_most_two_passes_reach_the_peak_in_any_row_order(many, order):
     counts, d = many
@@ -100,6 +101,7 @@ def test_a_covariate_too_rare_for_the_pilot_is_still_fitted(many):
     assert fitted.converged and distance_from_peak(fitted, counts, rare) < 0.05
 
 
+@pytest.mark.long
 def test_many_rows_that_are_mostly_zeros_still_reach_the_peak(many):
     d, rng = many[1][:200_000], np.random.default_rng(1)
     counts = rng.poisson(np.exp(rng.normal(-5 + d @ [0.3, -0.2], 1.2)))

@@ -15,6 +15,7 @@ RAND = datasets.load("randhie")
 VISITS = RAND["mdvis"]
 
 
+@pytest.mark.long
 def test_on_rand_nine_seeds_in_ten_come_within_three_tenths_of_an_sd():
     truth = exact(VISITS).summary()
     fits = [svi(VISITS, rng=seed) for seed in some(range(20), 2)]
@@ -46,6 +47,7 @@ def test_with_all_the_rows_it_is_coordinate_ascent():
     assert svi(VISITS, batch_size=None).path[-1] == pytest.approx(cavi(VISITS).path[-1], abs=2e-5)
 
 
+@pytest.mark.long
 def test_with_covariates_it_finds_the_maximum_likelihood_in_the_users_units():
     rows = RAND[::10]
     counts, covariates = rows["mdvis"], rows[["disea", "idp"]]
@@ -68,6 +70,7 @@ def test_years_as_a_covariate_give_the_slope_a_year():
     assert fit.converged and 0.24 < fit.marginal("year").mean() < 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -86,6 +89,7 @@ def test_a_run_that_stops_short_stalls_or_wanders_says_so(options):
     assert not fit.converged and np.isfinite(fit.summary().to_numpy()).all()
 
 
+@pytest.mark.slow
 def test_a_slow_drift_on_sparse_counts_is_not_convergence():
     rng = np.random.default_rng(0)
     counts = rng.poisson(np.exp(rng.normal(-3, 0.5, 10**6)))
@@ -94,6 +98,7 @@ def test_a_slow_drift_on_sparse_counts_is_not_convergence():
     assert fit.path[250:].std(axis=0).max() < 0.05 < abs(fit.marginal("mu").mean() + 3)
 
 
+@pytest.mark.long
 def test_by_default_it_steps_on_until_it_has_arrived():
     counts = np.tile(VISITS, 4)
     with pytest.warns(FitWarning, match="After 4000 steps"):
