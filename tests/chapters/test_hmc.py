@@ -260,7 +260,7 @@ def test_metropolis_pays_one_evaluation_a_proposal_and_stops_within_its_budget(h
 
 def test_the_running_estimates_are_those_of_the_draws_so_far():
     chains = np.random.default_rng(0).normal(size=(4, 9, 3))
-    run = race.Run(chains, np.arange(9))
+    run = race.TimedChains(chains, np.arange(9))
     assert np.allclose(run.means_so_far()[4], chains[:, :5].mean(axis=(0, 1)))
     assert np.isclose(run.tau_sd_so_far()[4], chains[:, :5, race.TAU].std())
 

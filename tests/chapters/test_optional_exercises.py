@@ -202,6 +202,7 @@ RATIOS_BY_THE_HINT = "E_q[w(z)^2] = int p(z)^2/q(z) dz = E_p[w(z)] = lam / sqrt(
 T_IN_ONE_STEP = "= (1 + x^2/nu)^(-(nu + 1)/2) / (sqrt(nu) B(1/2, nu/2))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "working", "right", "slip"),
     [

@@ -26,7 +26,7 @@ def test_a_word_is_kept_by_the_texts_that_it_is_in_and_not_by_its_total():
     assert counts.toarray().tolist() == [[2, 1], [0, 0], [1, 1], [0, 0]]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_passages_are_the_addresses_and_each_row_counts_its_passage():
     corpus, addresses = passages.state_of_the_union(), datasets.load("sotu")
     assert corpus.counts.shape == (len(corpus.years), len(corpus.words))

@@ -20,6 +20,7 @@ def test_fifty_steps_agree_with_scikit_learns():
     np.testing.assert_allclose(state.phi, theirs[0], rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_nested_parameters_reach_the_peak_of_a_noisy_quadratic():
     def gradient(parameters, rng):
         [(a, b)] = parameters["layers"]

@@ -84,6 +84,7 @@ def test_chains_that_never_moved_are_not_called_converged():
         from_chains(np.ones((4, 50, 1)), ("z",), np.zeros((4, 50), bool), 0, 1, "")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("make", POSTERIORS.values(), ids=POSTERIORS)
 def test_arviz_gives_each_posteriors_own_summary(arviz, make):
     posterior = make()

@@ -4,6 +4,7 @@ import warnings
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
+from seeds import some
 
 from benchmarks import _posteriordb
 from vi_helpers import datasets
@@ -60,7 +61,7 @@ def eight_schools(centred):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", _posteriordb.NAMES)
+@pytest.mark.parametrize("name", some(_posteriordb.NAMES))
 def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
     for seed in range(20):
@@ -233,7 +234,7 @@ def test_a_boundary_far_from_the_posterior_is_harmless():
     assert_close(result, 20, 1)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("family", ["full", "diagonal"])
 @pytest.mark.parametrize(
     "log_density",

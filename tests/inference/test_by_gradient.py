@@ -154,6 +154,7 @@ def test_a_diagonal_q_goes_all_the_way_along_a_ridge_of_a_likelihood():
         assert result.converged and np.max(np.abs(result.q.mean - full.mean) / full.sd) < 0.15
 
 
+@pytest.mark.long
 def test_a_diagonal_q_finds_one_ridge_among_many_noisy_unknowns():
     ridge = Gaussian([2, 2], [[1, 0.9999], [0.9999, 1]])
 

@@ -76,7 +76,7 @@ def test_two_layers_learn_a_correlated_gaussian():
     assert flows.exact_kl(flow, p.log_density) < 0.01
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(("mean", "sd"), [(0, 1e-9), (1e9, 1)])
 def test_a_posterior_beyond_the_flows_reach_gives_a_warning(mean, sd):
     with pytest.warns(FitWarning, match="not level"):

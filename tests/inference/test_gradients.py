@@ -43,6 +43,7 @@ MODELS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("estimator", ["plain", "baseline", "reparameterised"])
 def test_the_mean_estimate_is_the_exact_gradient(model, estimator):

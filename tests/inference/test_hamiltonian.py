@@ -58,7 +58,7 @@ def test_leapfrog_retraces_its_path():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("gradient", [None, slope_of_skewed])
+@pytest.mark.parametrize("gradient", some([slope_of_skewed, None]))
 @pytest.mark.parametrize("acceptance", some([0.95, 0.7]))
 @pytest.mark.filterwarnings("ignore:.*(diverged|disagree)")  # as long steps may
 def test_the_step_is_tuned_to_the_acceptance_and_the_draws_follow_the_target(gradient, acceptance):
@@ -68,7 +68,7 @@ def test_the_step_is_tuned_to_the_acceptance_and_the_draws_follow_the_target(gra
     assert stats.kstest(chains.draws[::10].ravel(), SKEWED.cdf).pvalue > 0.001
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_fits_metric_lets_one_step_size_suit_every_scale():
     target = Gaussian([5e3, 0], [[1e6, 0.999], [0.999, 1e-6]])
     chains = hmc(target.log_density, 2, gradient=lambda z: (target.mean - z) @ target.precision)

@@ -70,6 +70,7 @@ def test_the_fit_is_the_best_normal(name, gradient, family):
         assert result.q.sd[0] == pytest.approx(sd, rel=0.1)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 1e9)])
 def test_a_jump_is_found_in_any_units(unit, origin):
     mean, sd = best_normal("a jump")
@@ -78,7 +79,7 @@ def test_a_jump_is_found_in_any_units(unit, origin):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("gradient", [None, "auto"])
+@pytest.mark.parametrize("gradient", some(["auto", None]))
 @pytest.mark.parametrize("name", some(["a jump", "a change point"]))
 def test_hmc_draws_across_a_jump(name, gradient):
     mean, sd = exact(name)

@@ -32,6 +32,7 @@ def test_the_acceptance_rate_on_a_normal_is_its_closed_form(proposal_sd):
     assert np.array_equal(moved, (after != z)[:, 0])
 
 
+@pytest.mark.slow
 def test_a_chain_finds_a_correlated_gaussian_from_far_away():
     target = Gaussian([1, -2], [[1, 0.6], [0.6, 1]])
     chain = random_walk(target.log_density, [30, 30], proposal_sd=1.5, n_draws=8000, names="ab")

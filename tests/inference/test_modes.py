@@ -38,6 +38,7 @@ def test_the_warning_stays_with_the_fit_and_with_its_chains():
         assert not hmc(result, n_draws=200, warmup=100).converged
 
 
+@pytest.mark.slow
 @ROUTES
 @pytest.mark.parametrize(
     "log_density",

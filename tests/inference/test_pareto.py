@@ -75,7 +75,7 @@ def test_bad_input_is_named(log_ratios, r_eff, message):
         pareto_k(log_ratios, r_eff=r_eff)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_fit_that_is_all_but_exact_raises_no_alarm():
     """The log of a gamma variable of shape 1,000 is very nearly normal."""
     for seed in range(10):

@@ -118,6 +118,7 @@ def test_small_steps_fit_one_count_of_100():
     assert run.average == pytest.approx(optimize.minimize(loss, [4, -2]).x, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch_size", [1, 2, 3, 8])
 def test_minibatch_steps_reach_the_same_posterior_at_any_batch_size(batch_size):
     """φ is (mean/var, 1/var). The mean's Monte Carlo error is at most 0.007.

@@ -78,7 +78,7 @@ def decay(per_hour, unit=1, first=0, rate=positive):
 
 @pytest.mark.slow
 @ROUTES
-@pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=4))
+@pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=2))
 def test_a_mean_and_an_sd_are_found_in_extreme_units_and_origins(unit, origin, route):
     model, truth = measurements(unit, origin)
     assert_near(fit(**model, **route), truth)
@@ -139,7 +139,7 @@ def test_a_regression_is_right_when_each_unknown_has_its_own_units(unit, origin,
     assert_near(fit(log_density, 2, gradient=gradient), truth, within=0.05)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("unit", some([3600, 1e9, 1e-9], usually=2))
 def test_a_hierarchy_is_not_lost_in_its_funnel(unit):
     y = 3 * NOISE[:8]

@@ -42,7 +42,7 @@ def test_a_missing_entry_is_named(read):
             read(x)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @every_reader
 def test_with_nothing_missing_they_are_ordinary_numbers(read):
     for x in [

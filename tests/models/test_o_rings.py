@@ -19,7 +19,7 @@ def test_log_density_keeps_every_constant():
     assert log_density(np.array([[-3, -1]])) == pytest.approx([likelihood + prior])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_fit_matches_quadrature_and_is_not_condemned():
     exact = two_unknowns.exact(log_density, around=fit(log_density, 2))
     truth, true_risk = exact.summary(), o_rings.risk(exact.sample(50_000), 31)

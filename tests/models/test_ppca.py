@@ -65,7 +65,7 @@ def test_em_never_lowers_the_likelihood_and_the_elbo_lies_between(seed, dim):
         assert ppca.log_likelihood(old, x) - 1e-10 <= bound <= ppca.log_likelihood(new, x) + 1e-10
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_on_the_digits_em_climbs_to_the_closed_form(dim):
     x = centred(digits.training())

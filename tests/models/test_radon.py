@@ -52,7 +52,7 @@ def test_given_the_sds_it_is_one_large_gaussian(tau, sigma):
     assert [*given.w_mean[0], *a_mean] == pytest.approx(prior @ design.T @ np.linalg.solve(cov, y))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_five_counties_match_quadrature_over_that_gaussian():
     nodes, weights = np.polynomial.legendre.leggauss(40)
     y, total, first, second = FEW["log_radon"].to_numpy(), 0, 0, 0

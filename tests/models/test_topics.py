@@ -104,6 +104,7 @@ def test_one_topic_has_the_conjugate_posterior_and_the_exact_evidence(counts):
     assert fit.score(counts) == pytest.approx(totals @ np.log(fit.topics[0]) / totals.sum())
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("batch_size", [1, 7, 256])
 def test_steps_of_one_over_t_average_the_scaled_batches_to_that_posterior(counts, batch_size):
     fit = topics.svi(counts, 1, passes=2, batch_size=batch_size, schedule=Schedule(power=1))

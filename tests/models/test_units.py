@@ -77,7 +77,7 @@ def test_a_fit_of_counts_follows_the_units_of_a_covariate(fit, options, unit, or
     assert intercept == pytest.approx(plain.marginal("intercept").mean(), abs=1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("shift", [np.log(1e-9), np.log(1e9), -1e3, 1e9])
 @pytest.mark.parametrize(
     ("fit", "options"), [(counts_model.fit, {}), (counts_model.mcmc, {"n_draws": 600})]

@@ -88,7 +88,7 @@ def on_held_out_digits():
     return digits.trained(1, 0), digits.held_out(), digits.compared(0)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_grid_is_fine_enough_and_wide_enough_for_the_held_out_digits():
     model, x, comparison = on_held_out_digits()
     finer = vae_grid.Grid(model, np.linspace(-7.5, 7.5, 376))  # 0.04 apart, where ours is 0.06
@@ -96,7 +96,7 @@ def test_the_grid_is_fine_enough_and_wide_enough_for_the_held_out_digits():
     assert comparison.log_evidence == pytest.approx(totals, abs=1e-4)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_grids_elbos_are_quadratures():
     model, x, comparison = on_held_out_digits()
     best = comparison.log_evidence - comparison.best_kl
@@ -105,7 +105,7 @@ def test_the_grids_elbos_are_quadratures():
             assert elbo[i] == pytest.approx(elbo_by_quadrature(model, x[i], phi[i]), abs=1e-3)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_on_held_out_digits_the_elbo_is_under_each_weighted_bound_and_they_are_under_the_evidence():
     """The images are fixed, so the only error is from the draws, which give it image by image."""
     model, x, comparison = on_held_out_digits()
@@ -122,7 +122,7 @@ def test_on_held_out_digits_the_elbo_is_under_each_weighted_bound_and_they_are_u
     assert comparison.approximation_gap.min() > 0 and comparison.amortisation_gap.min() > 0
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_no_q_on_a_lattice_beats_the_best_q():
     """Every pair of a factor for z₁ and a factor for z₂ is tried, for the hardest images."""
     _, x, comparison = on_held_out_digits()

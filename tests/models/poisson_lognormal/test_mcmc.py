@@ -43,7 +43,7 @@ def test_sparse_or_nearly_poisson_counts_get_enough_draws(counts):
     assert_means_agree(mcmc(counts), exact(counts).summary()["mean"])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_joint_move_keeps_the_posterior_with_a_covariate_and_an_offset():
     options = {"covariates": [0, 1, 3, 2, 5, 4, 9], "offset": [0, 1, 0, -1, 0, 1, 2]}
     prior = {"m0": 1, "s0": 0.5, "a0": 4, "b0": 3}
