@@ -11,6 +11,8 @@ from vi_helpers import datasets, inference
 from vi_helpers.inference.chains import from_chains
 from vi_helpers.models import normal, poisson_lognormal, radon, two_unknowns
 
+pytestmark = pytest.mark.slow
+
 COUNTS = np.random.default_rng(0).poisson(np.random.default_rng(1).lognormal(1, 0.8, 400))
 TARGET = inference.Gaussian([1, -2], [[1, 0.3], [0.3, 0.5]])
 SPEEDS = datasets.load("michelson")["speed"]
@@ -82,6 +84,7 @@ def test_chains_that_never_moved_are_not_called_converged():
         from_chains(np.ones((4, 50, 1)), ("z",), np.zeros((4, 50), bool), 0, 1, "")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("make", POSTERIORS.values(), ids=POSTERIORS)
 def test_arviz_gives_each_posteriors_own_summary(arviz, make):
     posterior = make()

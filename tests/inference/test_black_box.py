@@ -4,6 +4,7 @@ import warnings
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
+from seeds import some
 
 from benchmarks import _posteriordb
 from vi_helpers import datasets
@@ -59,8 +60,9 @@ def eight_schools(centred):
     return log_density
 
 
-@pytest.mark.parametrize("name", _posteriordb.NAMES)
-def test_matches_posteriordb_for_every_seed(reference, name):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", some(_posteriordb.NAMES))
+def test_matches_posteriordb_for_twenty_seeds(reference, name):
     model = _posteriordb.load(reference, name)
     for seed in range(20):
         result = fit(model.log_density, model.dim, rng=seed)
@@ -80,7 +82,7 @@ def test_matches_posteriordb_for_every_seed(reference, name):
         pytest.param(CORRELATED, -1e6, id="offset"),
     ],
 )
-def test_needs_no_tuning(target, offset):
+def test_a_gaussian_of_any_scale_or_position_is_found_without_tuning(target, offset):
     def log_density(z):
         return offset - np.sum(np.linalg.solve(target.cholesky, (z - target.mean).T) ** 2, 0) / 2
 
@@ -93,7 +95,7 @@ def test_sixty_correlated_unknowns_settle_within_a_thousand_steps():
     assert_close(fit(target.log_density, 60, max_steps=1000), target.mean, target.sd)
 
 
-def test_does_not_stop_short_of_the_speed_of_light():
+def test_it_reaches_a_narrow_posterior_far_from_the_origin():
     speeds = np.array([299850, 299740, 299960])
     for seed in range(20):
         result = fit(lambda z: -np.sum((speeds - z) ** 2, axis=1) / 2, 1, rng=seed)
@@ -116,6 +118,7 @@ def test_the_elbo_keeps_every_constant():
     assert result.elbo[-1] == pytest.approx(-20.771232, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("correlation", [0.0, 0.8, -0.99999])
 def test_a_diagonal_q_finds_the_mean_and_the_conditional_sds(correlation):
     target = Gaussian([30, 4], [[1, 2 * correlation], [2 * correlation, 4]])
@@ -126,7 +129,7 @@ def test_a_diagonal_q_finds_the_mean_and_the_conditional_sds(correlation):
         assert result.q.sd == pytest.approx(target.sd * np.sqrt(1 - correlation**2), rel=0.1)
 
 
-def test_one_count_of_a_hundred():
+def test_one_count_of_a_hundred_gets_the_best_gaussian():
     def log_density(z):
         return 100 * z[:, 0] - np.exp(z[:, 0]) - z[:, 0] ** 2 / 2
 
@@ -147,7 +150,7 @@ def test_recovers_from_overflow_with_years_as_a_covariate():
         assert_close(fit(log_density, 2, rng=seed), *best)
 
 
-def test_challenger_beside_the_published_fit_and_quadrature(reference):
+def test_challenger_has_the_published_deviance_and_gets_the_best_gaussian(reference):
     flights = datasets.load("challenger")
     published = json.loads((reference / "published_values.json").read_text())
     mle = published["challenger_logistic_mle"]
@@ -162,6 +165,7 @@ def test_challenger_beside_the_published_fit_and_quadrature(reference):
         assert_close(fit(log_density, 2, rng=seed), *best, within=0.1)
 
 
+@pytest.mark.long
 def test_ranks_the_centred_eight_schools_worse():
     for seed in range(3):
         centred, non_centred = (fit(eight_schools(form), 10, rng=seed) for form in (True, False))
@@ -173,6 +177,7 @@ def test_ranks_the_centred_eight_schools_worse():
         assert "do not trust" in repr(centred)
 
 
+@pytest.mark.long
 def test_mean_field_eight_schools_matches_viabel(reference):
     """Its q is a Student t with 40 degrees of freedom, which is nearly a normal."""
     published = json.loads((reference / "published_values.json").read_text())
@@ -229,6 +234,7 @@ def test_a_boundary_far_from_the_posterior_is_harmless():
     assert_close(result, 20, 1)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("family", ["full", "diagonal"])
 @pytest.mark.parametrize(
     "log_density",

@@ -31,6 +31,7 @@ def test_steps_of_one_over_t_give_the_running_mean():
     assert blend(draws[:9].mean(), draws[9], 1 / 10) == pytest.approx(draws[:10].mean())
 
 
+@pytest.mark.slow
 def test_averaging_beats_the_last_iterate():
     runs = [stochastic_ascent(towards_three, [0], rng=seed) for seed in range(20)]
     assert all(run.converged for run in runs)
@@ -73,7 +74,7 @@ def test_it_stops_at_the_first_non_finite_value():
 
 @pytest.mark.parametrize("natural", [False, True])
 @pytest.mark.parametrize("seed", range(15))
-def test_the_bare_recipe_owns_up_on_one_count_of_100(natural, seed):
+def test_steps_without_safeguards_warn_on_one_count_of_100(natural, seed):
     def direction(phi, rng):
         gradient = score_gradient(count_of_100, phi, rng=rng)
         return natural_gradient(gradient, phi) if natural else gradient
@@ -84,7 +85,8 @@ def test_the_bare_recipe_owns_up_on_one_count_of_100(natural, seed):
     assert len(run.path) == 101 or f"step {len(run.path)}:" in run.message
 
 
-def test_the_bare_recipe_is_called_converged_only_near_the_optimum():
+@pytest.mark.long
+def test_steps_without_safeguards_are_called_converged_only_near_the_optimum():
     """With a count of 2 some runs converge, and some freeze far away with a tiny sd."""
 
     def loss(phi):
@@ -116,6 +118,7 @@ def test_small_steps_fit_one_count_of_100():
     assert run.average == pytest.approx(optimize.minimize(loss, [4, -2]).x, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch_size", [1, 2, 3, 8])
 def test_minibatch_steps_reach_the_same_posterior_at_any_batch_size(batch_size):
     """φ is (mean/var, 1/var). The mean's Monte Carlo error is at most 0.007.

@@ -76,28 +76,28 @@ def decay(per_hour, unit=1, first=0, rate=positive):
     return {"log_density": log_density, "parameters": parameters}, truth
 
 
+@pytest.mark.slow
 @ROUTES
-@pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=4))
-def test_a_mean_and_an_sd_in_any_units_and_origin(unit, origin, route):
+@pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=2))
+def test_a_mean_and_an_sd_are_found_in_extreme_units_and_origins(unit, origin, route):
     model, truth = measurements(unit, origin)
     assert_near(fit(**model, **route), truth)
 
 
+@pytest.mark.slow
 @ROUTES
 @pytest.mark.parametrize("rate", [positive, real])
 @pytest.mark.parametrize(
     "frame",
-    some(
-        [(3600, 1, 0), (1e9, 1e-9, 0.5), (1, 1, 0), (3600, 1, 0.5), (1e-9, 1, 0), (1, 1e9, 0.5)],
-        usually=2,
-    ),
+    some([(3600, 1, 0), (1e9, 1e-9, 0.5), (1, 1, 0), (3600, 1, 0.5), (1e-9, 1, 0), (1, 1e9, 0.5)]),
     ids=str,
 )
-def test_a_decay_in_any_units(frame, rate, route):
+def test_a_decay_is_found_in_extreme_units(frame, rate, route):
     model, truth = decay(*frame, rate)
     assert_near(fit(**model, **route), truth)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("rate", [positive, real])
 @pytest.mark.parametrize("first", [0, 0.5])
 def test_a_diagonal_q_does_not_run_off_along_a_decay_in_hours(first, rate):
@@ -112,17 +112,18 @@ def test_a_plateau_is_left_even_from_a_start_on_it_and_among_many_unknowns():
     assert_near(fit(**model, gradient="auto", start={"k": 1}), truth)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("model", "truth"),
     some([decay(3600), measurements(1, 1.7e9), measurements(1e-9, 0), decay(1e-9, 1e9)]),
 )
-def test_hmc_in_any_units_and_origin(model, truth):
+def test_hmc_is_right_in_extreme_units_and_origins(model, truth):
     assert_near(hmc(**model, warmup=100), truth)
 
 
 @pytest.mark.parametrize("gradient", [None, "auto"])
 @pytest.mark.parametrize(("unit", "origin"), some(FRAMES, usually=3))
-def test_a_regression_in_which_each_unknown_has_its_own_units(unit, origin, gradient):
+def test_a_regression_is_right_when_each_unknown_has_its_own_units(unit, origin, gradient):
     """The noise is known and the prior is flat, so the posterior is that of least squares."""
     x, y = HOURS / unit, origin + unit * (2 * HOURS + NOISE)
 
@@ -138,6 +139,7 @@ def test_a_regression_in_which_each_unknown_has_its_own_units(unit, origin, grad
     assert_near(fit(log_density, 2, gradient=gradient), truth, within=0.05)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("unit", some([3600, 1e9, 1e-9], usually=2))
 def test_a_hierarchy_is_not_lost_in_its_funnel(unit):
     y = 3 * NOISE[:8]
@@ -170,6 +172,7 @@ def test_an_sd_that_floats_cannot_hold_is_not_called_converged():
         assert not fit(lambda z: -(((z[:, 0] - 1e9) / 1e-9) ** 2), 1, max_steps=300).converged
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("model", [decay(3600)[0], measurements(1, 1.7e9)[0]])
 def test_advi_says_when_the_units_defeat_it(model):
     with pytest.warns(FitWarning, match="inference.fit"):

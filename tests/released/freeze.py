@@ -12,6 +12,7 @@ import csv
 import dataclasses
 import importlib
 import inspect
+import io
 import json
 import pkgutil
 import re
@@ -20,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import nbformat
@@ -29,6 +30,7 @@ from handing_in import IF_UNCONFINED
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import vi_helpers
+from vi_helpers.cli import main
 
 FOR_CONTRIBUTORS = ["contributing.md", "performance.md"]
 NOTEBOOKS = ["03_gaussian_mean_field", "09_stochastic_vi", "12_topics"]
@@ -64,7 +66,7 @@ def describe(thing):
 
 def shown_code():
     """The code in the user docs and in the notebooks, with whatever their prose quotes as code."""
-    pages = [Path("README.md"), *Path("docs").glob("*.md")]
+    pages = [Path("README.md"), *Path("docs").rglob("*.md")]
     texts = [page.read_text("utf-8") for page in pages if page.name not in FOR_CONTRIBUTORS]
     for path in Path("solutions").glob("*.ipynb"):
         for cell in nbformat.read(path, 4).cells:
@@ -111,7 +113,10 @@ def vi_course(*words):
 
 
 def flags(command):
-    return sorted(set(re.findall(r"--\w[\w-]*", vi_course(command, "--help").split("\n\n")[0])))
+    with redirect_stdout(io.StringIO()) as printed, suppress(SystemExit):
+        main([command, "--help"])
+    usage = printed.getvalue().split("\n\n")[0]
+    return sorted(set(re.findall(r"--\w[\w-]*", usage)))
 
 
 def points(prefix):

@@ -41,6 +41,7 @@ def most_likely(counts, truncated=False):
     return best.x[0], np.exp(best.x[1]), -best.fun
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [(0, 0, 1), (3, -1, 2), (500, 0, 0.5), (1, 2, 0.05), (0, -20, 30), (10**9, 15, 2)]
 )
@@ -70,6 +71,7 @@ def test_the_gaussian_factor_maximises_its_bound(x, mean, tau):
     assert [q.m1, q.m2, q.m3, q.m4] == pytest.approx(list(map(normal.moment, range(1, 5))), 1e-3)
 
 
+@pytest.mark.slow
 @given(st.floats(0, 9), st.floats(-100, 100), st.floats(-2, 2))
 def test_factors_are_finite_and_the_gaussian_is_the_worse(digits, mean, log_sigma):
     x, tau = np.array([0, round(10**digits)], dtype=float), 100**-log_sigma
@@ -93,7 +95,7 @@ def test_maximum_likelihood_matches_other_software(reference):
         assert fit["loglik"] is None or log_likelihood == pytest.approx(fit["loglik"], abs=0.005)
 
 
-def test_counts_that_trouble_other_software():
+def test_sparse_and_huge_counts_give_the_known_maximum_likelihood():
     assert most_likely([0, 0, 0, 1, 2, 5, 14]) == pytest.approx(
         [0.0168, 1.6725, -15.3651], abs=1e-4
     )

@@ -14,8 +14,8 @@ import scipy
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.normal_wishart import NormalWishart
-from vi_helpers.models._mixture_columns import is_collinear
-from vi_helpers.models.mixture_inputs import Prior, least_scatter
+from vi_helpers.models.mixture._columns import is_collinear
+from vi_helpers.models.mixture._inputs import Prior, least_scatter
 
 WELL_MEASURED = 10  # degrees of freedom
 UNLIKELY = 0.05  # the chance of points so close together, below which a fitted width is rejected
@@ -55,7 +55,8 @@ def narrowed(prior: Prior, points: Array, r: Array) -> Prior:
     """
     if not prior.adjustable or not (prior.is_narrowed or is_too_wide(prior, points, r)):
         return prior
-    old, clusters = prior.component, _clusters(points, r)
+    old = prior.component
+    clusters = _clusters(points, r)
     variances = np.diag(old.scatter) / old.nu
     for width in _widths(old, clusters):
         if width.is_inflated or width.is_well_measured:
@@ -88,20 +89,23 @@ def _widths(prior: NormalWishart, clusters: list[Array]) -> Iterator[Width]:
     The second shows up a thin cluster that lies at a slant.
     """
     for members in clusters:
-        n, varying = len(members), np.flatnonzero(np.ptp(members, axis=0)).tolist()
+        n = len(members)
+        varying = np.flatnonzero(np.ptp(members, axis=0)).tolist()
         offsets = (members - members.mean(axis=0))[:, varying]
         scatter = offsets.T @ offsets
         posterior = prior.update(members, np.ones(n))
         covariance = posterior.scatter[np.ix_(varying, varying)] / posterior.nu
-        for j, squares, fitted in zip(varying, np.diag(scatter), np.diag(covariance), strict=True):
-            yield Width(j, n - 1, squares / (n - 1), fitted)
+        for i, column in enumerate(varying):
+            yield Width(column, n - 1, scatter[i, i] / (n - 1), covariance[i, i])
 
         df = n - len(varying)
         if len(varying) > 1 and df > 0 and not is_collinear(scatter):
-            for j, squares, fitted in zip(varying, _held(scatter), _held(covariance), strict=True):
-                yield Width(j, df, squares / df, fitted)
+            own = _conditional_variances(scatter) / df
+            fitted = _conditional_variances(covariance)
+            for i, column in enumerate(varying):
+                yield Width(column, df, own[i], fitted[i])
 
 
-def _held(covariance: Array) -> Array:
+def _conditional_variances(covariance: Array) -> Array:
     """The variance of each column, given all the others."""
     return 1 / np.diag(np.linalg.inv(covariance))
