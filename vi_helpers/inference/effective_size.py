@@ -1,9 +1,7 @@
 """How many independent draws are S draws of a Markov chain worth? S / (1 + 2 Σₖ ρₖ).
 
 ρₖ is the correlation at lag k. It is measured within each half of a chain and between the halves,
-so a chain that is still drifting counts for little. `effective_sample_size` is the plain form, of
-notebook 01. `effective_draws` is Stan's, for several chains: its small corrections make it agree
-with ArviZ, and it can exceed S.
+so a chain that is still drifting counts for little. The estimate is Stan's.
 
 Geyer, Practical Markov Chain Monte Carlo, Statistical Science 7 (1992), section 3.3.
 """
@@ -41,13 +39,7 @@ def effective_sample_size(chain: ArrayLike) -> float:
     chain = finite_array("chain", chain, 1)
     if len(chain) < FEWEST_DRAWS:
         raise ValueError(f"chain has {len(chain)} draws. Pass at least {FEWEST_DRAWS}.")
-    halves = chain[len(chain) % 2 :].reshape(2, -1)
-    if np.ptp(halves) == 0:
-        return 1.0
-    within = np.mean([autocovariance(half) for half in halves], axis=0)
-    between = halves.mean(axis=1).var(ddof=1)
-    correlation = (within + between) / (within[0] + between)
-    return len(chain) / max(autocorrelation_time(correlation), 1)
+    return min(float(len(chain)), effective_draws(split(chain[None])))
 
 
 def split(chains: Array) -> Array:
@@ -64,7 +56,7 @@ def variances(chains: Array) -> tuple[float, float]:
 
 
 def effective_draws(halves: Array) -> float:
-    """Stan's estimate, from `split` chains. It exceeds S if the draws tend to alternate."""
+    """The same for chains that are already `split`. It exceeds S if the draws tend to alternate."""
     if np.ptp(halves, axis=1).max() == 0:
         return 1.0
     within, overall = variances(halves)
@@ -72,6 +64,6 @@ def effective_draws(halves: Array) -> float:
     correlation = np.append(1, 1 - (within - covariance[1:]) / overall)
     # The sum ends at the first pair of lags that is not positive, but keeps that pair's even lag.
     pairs = correlation[:-2:2] + correlation[1:-1:2]
-    n_pairs = np.argmax(pairs <= 0) if pairs.min() <= 0 else len(pairs) - 1
+    n_pairs = min(np.flatnonzero(pairs <= 0), default=max(len(pairs) - 1, 0))
     time = autocorrelation_time(correlation[: 2 * n_pairs]) + max(correlation[2 * n_pairs], 0)
     return float(halves.size / max(time, 1 / np.log10(halves.size)))

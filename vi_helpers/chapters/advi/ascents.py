@@ -72,7 +72,7 @@ def elbo(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Any:
     return np.mean(log_density(m + np.exp(log_s) * noise)) + np.sum(log_s)
 
 
-def climb(
+def ascend_elbo(
     objective: Objective,
     log_density: LogDensity,
     noise: Array,
@@ -93,7 +93,7 @@ def gradient_of(
 
 
 def mean_field_advi(log_density: LogDensity, noise: Array, rho: float) -> Phi:
-    return climb(elbo, log_density, noise, rho)
+    return ascend_elbo(elbo, log_density, noise, rho)
 
 
 def no_entropy(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from vi_helpers.chapters.advi import ascents
-from vi_helpers.chapters.advi.ascents import climb, coupled, gradient_of, normal_at_two
+from vi_helpers.chapters.advi.ascents import ascend_elbo, coupled, gradient_of, normal_at_two
 from vi_helpers.chapters.advi.reverse_mode import REVERSE_MODE
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 from vi_helpers.inference import adam, advi
@@ -108,31 +108,31 @@ EXERCISES = [
         rebuilds=[advi.fit, adam.iterates],
         mistakes=[
             Mistake(
-                partial(climb, ascents.no_entropy),
+                partial(ascend_elbo, ascents.no_entropy),
                 "This climbs the mean of log p alone, so q would shrink to a point.",
             ),
             Mistake(
-                partial(climb, ascents.entropy_subtracted),
+                partial(ascend_elbo, ascents.entropy_subtracted),
                 "The entropy has the wrong sign. It should reward a wider q.",
             ),
             Mistake(
-                partial(climb, ascents.entropy_averaged),
+                partial(ascend_elbo, ascents.entropy_averaged),
                 "The entropy is averaged over the unknowns. Each of them adds a term of its own.",
             ),
             Mistake(
-                partial(climb, ascents.draws_summed),
+                partial(ascend_elbo, ascents.draws_summed),
                 "log p is summed over the draws, so it outweighs the entropy.",
             ),
             Mistake(
-                partial(climb, ascents.elbo, step=ascents.forgetful_step),
+                partial(ascend_elbo, ascents.elbo, step=ascents.forgetful_step),
                 "Adam's r and v begin from zero at every step. Carry them on to the next.",
             ),
             Mistake(
-                partial(climb, ascents.elbo, step=ascents.corrected_without_t),
+                partial(ascend_elbo, ascents.elbo, step=ascents.corrected_without_t),
                 "Adam's correction is that of the first step, every time. Does t go up?",
             ),
             Mistake(
-                partial(climb, ascents.elbo, step=ascents.downhill),
+                partial(ascend_elbo, ascents.elbo, step=ascents.downhill),
                 "This steps downhill, as for a loss. We climb the ELBO.",
             ),
             Mistake(

@@ -46,15 +46,19 @@ def log_normal(z: Any, m: Any, s: Any) -> Any:
 
 
 def short_way_first(x: Any, y: Any) -> Any:
-    return (a := x * y) + np.exp(a)
+    a = x * y
+    return a + np.exp(a)
 
 
 def long_way_first(x: Any, y: Any) -> Any:
-    return np.exp(np.log(a := x * y) * 2) + a
+    a = x * y
+    return np.exp(np.log(a) * 2) + a
 
 
 def tangle(x: Any, y: Any, z: Any) -> Any:
-    return (a := x + y) * (b := np.log(a * z + 1)) ** 2 + np.exp(b - a) * (a * b + x)
+    a = x + y
+    b = np.log(a * z + 1)
+    return a * b**2 + np.exp(b - a) * (a * b + x)
 
 
 def branch(x: Node) -> Node:
