@@ -17,7 +17,7 @@ import nbformat
 
 from benchmarks._measure import report, timed
 from benchmarks.grading import GRADE, large_class, ours
-from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.assignments.handout import assign
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems.families import families_in
@@ -49,7 +49,7 @@ def seconds_to_appear(family: str) -> list[float]:
 
 def class_with_own_problems(file: Path, folder: Path, kinds: list[str]) -> Path:
     assign(file, file.parent / "handout", installed())
-    sheet = read_plan(file, installed(), "assign").course.sheet
+    sheet = read_assignment_file(file, installed(), "assign").course.sheet
     assert sheet
     blank = nbformat.read(file.parent / "handout" / f"{sheet.name}.ipynb", as_version=4)
     folder.mkdir()

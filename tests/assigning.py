@@ -5,7 +5,7 @@ import json
 import nbformat
 
 from vi_helpers.cli import main
-from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.catalogue import installed
 
 LAB, SHEET = "03_gaussian_mean_field.ipynb", "week_problems.ipynb"
@@ -26,7 +26,7 @@ class Week:
 
     @property
     def sheet(self):
-        return read_plan(self.file, installed(), "assign").course.sheet
+        return read_assignment_file(self.file, installed(), "assign").course.sheet
 
     def handed_out(self, name):
         return nbformat.read(self.handout / name, as_version=4)

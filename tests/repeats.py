@@ -4,6 +4,7 @@ from pathlib import Path
 
 import nbformat
 
+from vi_helpers.course.notebook.dependencies import Dependencies
 from vi_helpers.course.notebook.names import names_in
 
 SOLUTIONS = Path(__file__).parents[1] / "solutions"
@@ -16,11 +17,8 @@ def code_of(notebook):
 
 def makers(sources):
     """For each cell, the places of the cells that made the names that it needs."""
-    found, latest = [], {}
-    for place, names in enumerate(map(names_in, sources)):
-        found.append(sorted({latest[name] for name in names.needs & latest.keys()}))
-        latest |= dict.fromkeys(names.binds, place)
-    return found
+    dependencies = Dependencies(sources)
+    return [sorted(set(dependencies.makers(place).values())) for place in range(len(sources))]
 
 
 def histories(sources):

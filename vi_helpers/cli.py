@@ -130,11 +130,11 @@ def _port(text: str) -> int:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.update import mention
+    from vi_helpers.course.update import update_notice
 
     added = working_folder.init(arguments.dir, installed())
     print(f"Notebooks added to {arguments.dir}: {len(added)}. Any already there are untouched.")
-    if line := mention(arguments.dir, installed()):
+    if line := update_notice(arguments.dir, installed()):
         print(line)
 
 
@@ -198,7 +198,7 @@ def _new(arguments: argparse.Namespace) -> None:
 
 
 def _grade(arguments: argparse.Namespace) -> None:
-    from vi_helpers.course.assignments.assignment_file import read_plan
+    from vi_helpers.course.assignments.assignment_file import read_assignment_file
     from vi_helpers.course.assignments.secrecy import refuse_handout
     from vi_helpers.grading.grade import grade
 
@@ -211,8 +211,8 @@ def _grade(arguments: argparse.Namespace) -> None:
     chosen = [course.notebook_named(name) for name in arguments.notebooks]
     assignment = course.assignment(chosen) if chosen else None
     if arguments.assignment:
-        plan = read_plan(arguments.assignment, course, "assign", may_draw=False)
-        course, assignment = plan.course, plan.assignment
+        given = read_assignment_file(arguments.assignment, course, "assign", may_draw=False)
+        course, assignment = given.course, given.assignment
     summary = grade(
         arguments.submissions,
         arguments.out,
@@ -229,7 +229,7 @@ def _grade(arguments: argparse.Namespace) -> None:
 
 
 def _mark(arguments: argparse.Namespace) -> None:
-    from vi_helpers.grading.desk.server import serve
+    from vi_helpers.grading.marking_page.server import serve
 
     opens_a_browser = not arguments.no_browser
     summary = serve(arguments.dir, arguments.marker, installed(), opens_a_browser, arguments.port)

@@ -14,7 +14,7 @@ from handing_in import write
 
 from vi_helpers.checking import CourseError, Part, Problem
 from vi_helpers.cli import main
-from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems import trial
 from vi_helpers.course.problems.families import Family, families_in
@@ -146,7 +146,7 @@ def test_a_chapter_is_handed_out_with_its_data_and_can_be_handed_out_again(desk,
 
 
 def seed_for_grading():
-    return read_plan(Path("week.toml"), installed(), "assign", may_draw=False).terms.seed
+    return read_assignment_file(Path("week.toml"), installed(), "assign", may_draw=False).terms.seed
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from vi_helpers.course.notebook import editions
 from vi_helpers.course.notebook.editions import source_of
 from vi_helpers.course.notebook.recognise import read_cells
 from vi_helpers.course.notebook.written_answers import FIRST_LINE, find_written
-from vi_helpers.course.update import files, mention, update
+from vi_helpers.course.update import files, update, update_notice
 from vi_helpers.grading.collect.files import files_in
 
 FIRST = json.loads((Path(__file__).parents[1] / "released/bf7ed30/notebooks.json").read_bytes())
@@ -226,7 +226,7 @@ def test_messy_edits_are_all_kept_and_a_second_update_changes_nothing(tmp_path, 
     )
 
     once = on_disk(tmp_path)
-    assert mention(tmp_path, later) == ""
+    assert update_notice(tmp_path, later) == ""
     assert update(tmp_path, later) == ["Nothing was changed. Notebooks already up to date: 1."]
     assert on_disk(tmp_path) == once
     assert updated(tmp_path, work | {"cells": cells}, later)[0] == cells  # even without its record
@@ -292,7 +292,7 @@ def test_an_answer_is_kept_and_its_correction_is_told_once_and_saved(tmp_path, l
     [report] = tmp_path.glob(".backups/*/*.txt")
     for text in (said, report.read_text("utf-8")):
         assert 'Was:     """The means after' in text and 'Now:     """The new means' in text
-    assert mention(tmp_path, later) == ""
+    assert update_notice(tmp_path, later) == ""
 
 
 def test_a_cell_that_was_typed_over_is_known_by_its_id(tmp_path):
@@ -321,7 +321,7 @@ def test_ids_that_an_editor_renumbered_are_not_believed(tmp_path, later):
 def test_an_edit_to_a_cell_of_the_current_edition_is_no_update(tmp_path):
     work = edited("The same family", "NB! The same", nbformat.read(published(APPROXIMATION), 4))
     work.cells[position(work, "## Going further")].source = "Skip these."
-    assert mention(save(tmp_path, work).parent, installed()) == ""
+    assert update_notice(save(tmp_path, work).parent, installed()) == ""
 
 
 def test_a_cell_that_was_split_or_merged_is_not_added_again(tmp_path):
@@ -440,7 +440,7 @@ def test_a_place_without_a_notebook_is_an_error(tmp_path, name, why):
     write(tmp_path, {"a.txt": "Notes"})
     with pytest.raises(CourseError, match=why):
         update(tmp_path / name, installed())
-    assert mention(tmp_path / name, installed()) == ""
+    assert update_notice(tmp_path / name, installed()) == ""
 
 
 def test_a_later_edition_is_known_by_its_record_or_by_a_new_exercise(tmp_path, later):
@@ -451,7 +451,7 @@ def test_a_later_edition_is_known_by_its_record_or_by_a_new_exercise(tmp_path, l
     for name in (FILE, "fresh.ipynb"):
         with pytest.raises(CourseError, match="later edition"):
             update(tmp_path / name, installed())
-    assert mention(tmp_path, installed()) == "" and on_disk(tmp_path) == before
+    assert update_notice(tmp_path, installed()) == "" and on_disk(tmp_path) == before
 
 
 def test_each_update_has_its_own_backup_which_grading_does_not_see(tmp_path, later):
@@ -554,9 +554,9 @@ def test_an_update_is_mentioned_in_one_line_with_its_command(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     for folder, ending in [("my-course", " update"), ("week 3", " update 'week 3'")]:
         write(tmp_path / folder, {"new.ipynb": notebook(), "damaged.ipynb": "{"})
-        assert mention(Path(folder), installed()) == ""
+        assert update_notice(Path(folder), installed()) == ""
         save(tmp_path / folder, finished(MEAN_FIELD))
         before = on_disk(tmp_path)
-        line = mention(Path(folder), installed())
+        line = update_notice(Path(folder), installed())
         assert "1 of your notebooks" in line and line.endswith(f"vi-course{ending}")
         assert "\n" not in line and on_disk(tmp_path) == before

@@ -1,9 +1,9 @@
 import pytest
 
-from vi_helpers.grading.mark import running
 from vi_helpers.grading.run.pool import run_all
 from vi_helpers.grading.run.process import Worker
 from vi_helpers.grading.run.sandbox import Sandbox
+from vi_helpers.grading.score import scorer
 
 
 @pytest.fixture(scope="session")
@@ -29,5 +29,5 @@ def each_notebook_runs_once():
         yield from ((label, _runs[job.to_json()]) for label, job in jobs)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(running, "run_all", remembered)
+        patch.setattr(scorer, "run_all", remembered)
         yield

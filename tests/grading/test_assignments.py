@@ -13,9 +13,9 @@ from assigning import LAB, SHEET, Week, refusal
 from handing_in import LABEL, edited, grade, notebook, position, rows, type_in, without, write
 from nbformat.v4 import new_code_cell, new_output
 
-from vi_helpers.grading.desk.desk import Desk, Typed
 from vi_helpers.grading.example import RIGHT, filled_in
 from vi_helpers.grading.example_week import known_mistakes, right_answers, worked_sheet
+from vi_helpers.grading.marking_page.session import FormInput, MarkerSession
 from vi_helpers.grading.publish.outputs import publish
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
@@ -29,7 +29,9 @@ def essay(rng):
     return f"{LABEL}\n\n{' '.join(rng.choices(WORDS, k=40))}"
 
 
-def test_a_class_of_120_gets_its_marks_and_only_the_planted_go_to_review(checkout, tmp_path):
+def test_a_class_of_120_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review(
+    checkout, tmp_path
+):
     week, rng = Week(tmp_path, TERMS + PROBLEM), random.Random(0)
     sheet, blank = week.sheet, week.handed_out(SHEET)
     ids = [str(1000 + k) for k in range(120)]
@@ -82,9 +84,9 @@ def test_a_class_of_120_gets_its_marks_and_only_the_planted_go_to_review(checkou
 
     feedback = (tmp_path / "out" / "feedback" / "s1002-1002.html").read_text("utf-8")
     assert "s1020" not in feedback and feedback.count("Two hidden causes and some noise") == 1
-    desk = Desk(tmp_path / "out", "ada")
-    result = desk.marking.results["1002"]
-    desk.decide(result, *result.reviews, Typed("", ["stand"], "", []))
+    session = MarkerSession(tmp_path / "out", "ada")
+    result = session.class_results.students["1002"]
+    session.decide(result, *result.reviews, FormInput("", ["stand"], "", []))
     week.edit("Week 3", "Week three")
     again = grade(tmp_path / "class", tmp_path / "out", "--assignment", week.file)
     assert (again["1002"]["status"], again["1003"]["status"]) == ("graded", "review")
@@ -180,35 +182,35 @@ nbformat.write(work, sys.argv[1])"""
 
 
 def test_ones_own_chapter_from_a_wheel_outside_any_checkout(checkout, tmp_path, bubblewrap):
-    packages, desk, laptop = (tmp_path / name for name in ("site-packages", "desk", "laptop"))
+    packages, office, laptop = (tmp_path / name for name in ("site-packages", "office", "laptop"))
 
-    def python(*words, cwd=desk):
+    def python(*words, cwd=office):
         environment = os.environ | {"PYTHONPATH": str(packages)}
         command = [sys.executable, *map(str, words)]
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def vi_course(*words, cwd=desk):
+    def vi_course(*words, cwd=office):
         return python(packages / "bin" / "vi-course", *words, cwd=cwd)
 
     def replace_in(path, old, new):
         assert old in path.read_text("utf-8")
         path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
 
-    desk.mkdir()
+    office.mkdir()
     offline = ["--quiet", "--no-deps", "--no-build-isolation"]
     python("-m", "pip", "wheel", *offline, "--wheel-dir", tmp_path, checkout)
     python("-m", "pip", "install", *offline, "--target", packages, *tmp_path.glob("*.whl"))
     assert python("-c", "import vi_helpers; print(vi_helpers.__file__)").startswith(str(packages))
 
     vi_course("new", "coins")
-    for path in (desk / "coins" / "exercises.py", desk / "coins" / "solutions" / "coins.ipynb"):
+    for path in (office / "coins" / "exercises.py", office / "coins" / "solutions" / "coins.ipynb"):
         replace_in(path, "(k + 1) / (n + 2)", "(k + 2) / (n + 4)")
     vi_course("build", "coins")
-    (desk / "week.toml").write_text('title = "Coins"\nchapters = ["coins"]\nproblems = ["coins"]')
+    (office / "week.toml").write_text('title = "Coins"\nchapters = ["coins"]\nproblems = ["coins"]')
     assert "Its answers can be read" in vi_course("assign", "week.toml", "--out", "handout")
-    shutil.copytree(desk / "handout", laptop / "ada")
+    shutil.copytree(office / "handout", laptop / "ada")
     assert not [
         path
         for path in laptop.rglob("*.*")
@@ -228,7 +230,8 @@ def test_ones_own_chapter_from_a_wheel_outside_any_checkout(checkout, tmp_path, 
     replace_in(ada / "coins.ipynb", "mean = ...", "mean = (k + 2) / (n + 4)")
     replace_in(bob / "coins" / "exercises.py", "(k + 2) / (n + 4)", "k")
     lab = nbformat.read(bob / "coins.ipynb", 4)
-    peek = f"import os\nif os.listdir({str(desk / 'coins/solutions')!r}) == []: posterior_mean = k"
+    solutions = str(office / "coins/solutions")
+    peek = f"import os\nif os.listdir({solutions!r}) == []: posterior_mean = k"
     nbformat.write(edited("posterior_mean = ...", "posterior_mean = k", lab), bob / "coins.ipynb")
     python("-c", STUDENT, "coins.ipynb", cwd=ada)
     assert "1 of 2 checked points" in (ada / "coins.ipynb").read_text("utf-8")
@@ -237,10 +240,11 @@ def test_ones_own_chapter_from_a_wheel_outside_any_checkout(checkout, tmp_path, 
 
     vi_course("grade", laptop, "--assignment", "week.toml", "--out", "out")
     marks = [
-        (row["student"], row["score"], row["max_score"]) for row in rows(desk / "out/grades.csv")
+        (row["student"], row["score"], row["max_score"]) for row in rows(office / "out/grades.csv")
     ]
     assert marks == [("ada", "3", "7"), ("bob", "0", "7"), ("eve", "0", "7")]
-    assert "✗ Not correct" in (desk / "out/feedback/eve.html").read_text("utf-8")  # saw no solution
+    eves_page = (office / "out/feedback/eve.html").read_text("utf-8")
+    assert "✗ Not correct" in eves_page  # she saw no solution
 
 
 def test_results_are_not_written_into_a_folder_that_is_handed_out(tmp_path, capsys):

@@ -148,10 +148,10 @@ def check(present, marked, finished, layout, grades, upload):
     uploaded = {tuple(row.values())[:2]: round(float([*row.values()][-1]), 5) for row in upload}
     scores = {}
     for person in present:
-        _, score, is_doubtful = WORKS[person.work]
+        _, score, is_flagged = WORKS[person.work]
         is_as_marked = marked.get(person.number) == essay_of(person)
         has_fallen = (score or 0) < finished.get(person.number, 0)
-        if is_as_marked and not is_doubtful and not has_fallen:
+        if is_as_marked and not is_flagged and not has_fallen:
             scores[person.number] = score
         who = tuple(map(str, person.row(layout).values()))[:2]
         assert uploaded.pop(who, None) == scores.get(person.number)

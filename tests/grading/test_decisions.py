@@ -27,11 +27,11 @@ from handing_in import (
 from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
 from vi_helpers.course.catalogue import installed
-from vi_helpers.grading.desk.desk import Desk, Typed
-from vi_helpers.grading.desk.views import Views
-from vi_helpers.grading.digests import key_of
+from vi_helpers.grading.digests import decision_key
 from vi_helpers.grading.example import BORROWED, SWEEP
-from vi_helpers.grading.mark import running
+from vi_helpers.grading.marking_page.session import FormInput, MarkerSession
+from vi_helpers.grading.marking_page.views import Views
+from vi_helpers.grading.score import scorer
 from vi_helpers.pages.page import message
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
@@ -74,7 +74,7 @@ def needs_helper(helper):
 
 
 @pytest.mark.parametrize(
-    ("doubted", "typed", "resubmitted", "expected"),
+    ("flagged", "typed", "resubmitted", "expected"),
     [
         (needs_helper("progress("), "0", needs_helper("import sympy"), ("graded", "13")),
         (needs_helper("progress("), "1", notebook(explain=LABEL, sweep=""), ("review", "12")),
@@ -90,12 +90,12 @@ def needs_helper(helper):
     ],
     ids=["right", "gone", "blank", "blank essay", "another photo", "another pdf"],
 )
-def test_points_do_not_pass_to_other_work(download, out, doubted, typed, resubmitted, expected):
-    download(doubted)
+def test_points_do_not_pass_to_other_work(download, out, flagged, typed, resubmitted, expected):
+    download(flagged)
     path = out / "written.csv"
     is_open = lambda row: row["student"] == "ada" and (row["note"] or row["text"])  # noqa: E731
     rewrite(path, [row | {"points": typed if is_open(row) else ""} for row in rows(path)])
-    assert download(doubted)["status"] == "graded"
+    assert download(flagged)["status"] == "graded"
     assert outcome(download(resubmitted)) == expected
 
 
@@ -111,14 +111,14 @@ def test_a_decision_outlasts_a_change_to_another_answer(download, out):
     assert row["status"] == "review" and f"{VARIANCE}: the answer has changed" in row["notes"]
 
 
-def test_a_lowered_mark_that_lapses_is_announced(download, out, capsys):
+def test_it_is_announced_when_new_work_ends_a_lowered_mark(download, out, capsys):
     download(WORK)
     decide(out, "ada", VARIANCE, 0, comment="This is not your own.")
     assert download(notebook(explain=LABEL, variance="variance = 0.5"))["score"] == "13"
     assert f"in place of a person's: ada, {VARIANCE}." in capsys.readouterr().out
 
 
-def test_an_override_needs_a_reason_and_then_every_page_tells_one_story(download, out):
+def test_an_override_needs_a_reason_and_shows_in_the_feedback_and_the_report(download, out):
     download(WRONG)
     assert ">50%" in page(out, "report.html") and "exact posterior" in page(out, "report.html")
     with pytest.raises(CourseError, match="Give your reason"):
@@ -157,7 +157,7 @@ def test_versions_that_differ_only_in_words_are_not_chosen_by_chance(download):
     assert row["status"] == "review" and "may be the later one" in row["notes"]
 
 
-def test_a_folder_of_several_students_is_reviewed_and_can_be_parted(download, out):
+def test_a_folder_of_several_students_is_reviewed_and_can_be_split(download, out):
     assert (
         "different students"
         in download(dict.fromkeys(["x.ipynb", "y.ipynb", "z.ipynb"], WORK))["notes"]
@@ -171,7 +171,7 @@ def test_a_folder_of_several_students_is_reviewed_and_can_be_parted(download, ou
 
 
 @pytest.mark.parametrize(
-    ("names", "doubted"),
+    ("names", "flagged"),
     [
         (
             ["monday/ada.ipynb", "monday/bob.ipynb", "late/cy.ipynb", "late/di.ipynb"],
@@ -181,12 +181,12 @@ def test_a_folder_of_several_students_is_reviewed_and_can_be_parted(download, ou
         (["ada.ipynb", "ada (1).ipynb", "hw3.ipynb", "hw3 (1).ipynb"], {"hw3"}),
     ],
 )
-def test_files_that_may_be_different_students_are_reviewed(tmp_path, out, names, doubted):
+def test_files_that_may_be_different_students_are_reviewed(tmp_path, out, names, flagged):
     folder = write(tmp_path / "class", {name: essay(name) for name in names})
     for age, name in enumerate(names):
         os.utime(folder / name, (10**9 + 60 * age,) * 2)
     grades = grade(folder, out)
-    assert {key for key, row in grades.items() if row["status"] == "review"} == doubted
+    assert {key for key, row in grades.items() if row["status"] == "review"} == flagged
     assert "bob" in grades or "bob.txt" not in names
 
 
@@ -206,10 +206,10 @@ def test_a_later_attempt_that_is_no_notebook_is_reviewed(tmp_path, out):
 def test_a_save_in_one_tab_is_not_overwritten_from_another(download, out):
     download(essay("Because."))
     decide(out, "ada", EXPLAIN, 2, comment="Good.")
-    desk = Desk(out, "Ada")
-    result = desk.marking.results["ada"]
+    session = MarkerSession(out, "Ada")
+    result = session.class_results.students["ada"]
     with pytest.raises(CourseError, match="another tab"):
-        desk.decide(result, result.answers[EXPLAIN], Typed("1", [], "", seen=[]))
+        session.decide(result, result.answers[EXPLAIN], FormInput("1", [], "", seen=[]))
 
 
 @pytest.mark.parametrize("comment", ["", "Agreed in class."])
@@ -222,7 +222,7 @@ def test_emptying_the_points_takes_another_markers_override_back(download, out, 
 
 
 def shown(out, address, marker="ada"):
-    return Views(Desk(out, marker), installed()).at(address).html
+    return Views(MarkerSession(out, marker), installed()).at(address).html
 
 
 def test_settling_a_disagreement_offers_ones_own_comment_and_needs_points(download, out, tmp_path):
@@ -253,7 +253,7 @@ def test_the_review_of_a_changed_answer_shows_the_old_one_and_its_mark(download,
 def test_feedback_gives_no_advice_on_typing_an_answer_again(download, out):
     download(notebook(variance="variance = '1/'"))
     assert "Your instructor will look at this" in page(out)
-    why = Desk(out, "ada").marking.results["ada"].answers[VARIANCE].mark.why
+    why = MarkerSession(out, "ada").class_results.students["ada"].answers[VARIANCE].mark.why
     assert why and str(message(why)) not in page(out)
 
 
@@ -262,7 +262,7 @@ def test_feedback_says_to_put_a_choices_letter_in_quotes(download, out):
     assert 'straight quotes: <code>compare = "c"</code>' in page(out)
 
 
-def test_the_notebooks_are_remembered(download, checkout):
+def test_a_regrade_keeps_the_notebooks_that_were_named(download, checkout):
     download(WORK, "--notebooks", "03")
     row = download(
         {"03.ipynb": WORK, "x.ipynb": next((checkout / "notebooks").glob("05*")).read_bytes()}
@@ -270,7 +270,7 @@ def test_the_notebooks_are_remembered(download, checkout):
     assert (row["status"], row["max_score"]) == ("graded", "15")
 
 
-def test_a_score_by_hand_settles_a_pdf_and_lapses_with_it(download, out):
+def test_a_score_by_hand_settles_a_pdf_and_is_reviewed_when_the_work_changes(download, out):
     download({"a.pdf": "%PDF-1"})
     decide(out, "ada", "total", 11.5, comment="From your PDF.")
     assert outcome(download({"a.pdf": "%PDF-1"})) == ("graded", "11.5")
@@ -279,22 +279,24 @@ def test_a_score_by_hand_settles_a_pdf_and_lapses_with_it(download, out):
 
 
 @pytest.mark.parametrize(
-    "troubled",
+    "flagged",
     [{"03.ipynb": CUT}, {"03.ipynb": WORK, "03 (1).ipynb": untouched()}, notebook(sweep=BORROWED)],
     ids=["replaced", "removed", "edited"],
 )
-def test_a_review_settled_by_changing_a_file_survives_the_next_download(download, out, troubled):
-    assert download(troubled)["status"] == "review"
+def test_a_review_settled_by_changing_a_file_survives_the_next_download(download, out, flagged):
+    assert download(flagged)["status"] == "review"
     assert outcome(download(WORK)) == ("graded", "13")
     for _ in range(2):
-        row = download(troubled, "--timeout", 31)  # which runs the replacement again
+        row = download(flagged, "--timeout", 31)  # which runs the replacement again
         assert outcome(row) == ("graded", "13") and "replaced those in this" in row["notes"]
     assert decide(out, "ada", "download", choose=["this download"])["ada"]["status"] == "review"
     download(WRONG)
     assert accepted(out) == ("graded", "12")
 
 
-def test_markers_files_merge_and_a_clash_stands_until_one_overrules_it(download, out, tmp_path):
+def test_markers_files_merge_and_a_disagreement_stands_until_one_overrules_it(
+    download, out, tmp_path
+):
     download(essay("Because.", sweep=BORROWED))
     copy = shutil.copytree(out, tmp_path / "copy")
     decide(out, "ada", EXPLAIN, 2)
@@ -313,7 +315,9 @@ def test_markers_files_merge_and_a_clash_stands_until_one_overrules_it(download,
     assert download(essay("Because.", sweep=BORROWED))["status"] == "review"
 
 
-def test_a_student_who_has_left_the_run_leaves_no_page(download, out, tmp_path, capsys):
+def test_the_feedback_of_a_student_who_is_not_in_the_download_is_removed(
+    download, out, tmp_path, capsys
+):
     download(WORK)
     write(out, {"feedback/mine.html": "An instructor's own", "written_bo.csv": ""})
     grade(write(tmp_path / "class", {"bob/03.ipynb": WORK}), out)
@@ -334,7 +338,7 @@ def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
     then = {"11": picture, "12": "", "1": "Ours.", "Zoe╠ê": "Mine."}
     table = [
         {"id": who, "exercise": EXPLAIN, "text": text, "points": "1.5", "comment": ""}
-        | {"key": key_of(who, EXPLAIN, text)}
+        | {"key": decision_key(who, EXPLAIN, text)}
         for who, text in then.items()
     ]
     out.mkdir()
@@ -346,18 +350,18 @@ def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
 
 
 def test_only_what_has_changed_or_did_not_finish_is_run_again(download, monkeypatch):
-    counts, run_all = [], running.run_all
+    counts, run_all = [], scorer.run_all
 
     def counting(jobs, *arguments):
         counts.append(len(jobs := list(jobs)))
         return run_all(jobs, *arguments)
 
-    monkeypatch.setattr(running, "run_all", counting)
+    monkeypatch.setattr(scorer, "run_all", counting)
     crashes = with_cells("import os\nos._exit(0)")
     for work in (WRONG, WRONG, essay("New."), crashes, crashes, WRONG):
         download(work)
     download(WRONG, "--timeout", 31)
-    monkeypatch.setattr(running.sys, "version", "another")
+    monkeypatch.setattr(scorer.sys, "version", "another")
     download(WRONG, "--timeout", 31)
     assert counts[1::2] == [2, 0, 1, 1, 1, 1, 2, 2]  # each is after a count of the sheets
 

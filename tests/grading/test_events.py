@@ -9,7 +9,7 @@ EVENTS = [
     events.Obstructed("cell 3", "OSError: no", "a b"),
     events.AnswerChecked("a.b", {"text": "x"}, ""),
     events.AnswerHeld("a.b", {"text": "x"}, ""),
-    events.Finished(),
+    events.Ended(),
 ]
 
 

@@ -29,7 +29,7 @@ def test_the_solution_earns_every_checked_point_and_the_untouched_copy_none(grad
     assert {grades["untouched"][key] for key in chapter.required} == {"0"}
 
 
-def test_nothing_needs_review(grades):
+def test_no_solution_or_untouched_copy_needs_review(grades):
     statuses = {student: row["status"] for student, row in grades.items()}
     assert statuses == dict.fromkeys(grades, "unmarked") | {"untouched": "graded"}, grades
 

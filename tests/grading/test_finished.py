@@ -9,7 +9,7 @@ from handing_in import LABEL, grade, notebook, rewrite, rows, with_cells, write
 from term import EXPLAIN, VARIANCE, Term, contents
 
 from vi_helpers.checking import CourseError
-from vi_helpers.grading.desk.desk import Desk, Typed, on_show
+from vi_helpers.grading.marking_page.session import FormInput, MarkerSession, stamps_shown
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
 WRONG = {"variance": "variance = 2"}
@@ -34,7 +34,7 @@ def term(marked_once, tmp_path):
     return term
 
 
-def test_a_student_with_an_unmarked_answer_is_left_out(term, capsys):
+def test_a_student_with_an_unmarked_answer_is_left_out_of_the_upload(term, capsys):
     grades = term.grade()
     assert [row["status"] for row in grades.values()] == ["graded", "unmarked"]
     assert term.upload == {"101": 100}
@@ -80,7 +80,7 @@ def test_a_fall_is_reviewed_with_both_scores_and_the_cause(term, choice, score):
     assert f"from {score // 4} to 23" in term.grade()["101"]["notes"]
 
 
-def test_a_lost_markers_file_is_a_fall(term):
+def test_a_score_that_falls_because_a_markers_file_is_lost_is_reviewed(term):
     term.hand_in("101", term.lab(**WRONG))
     term.grade()
     term.decide("101", VARIANCE, 1, comment="Agreed.", marker="bo")
@@ -100,10 +100,12 @@ def test_a_mark_lowered_beside_the_finished_score_needs_no_second_look(term):
 
 
 def test_a_mark_lowered_in_a_page_that_did_not_show_the_score_is_reviewed(term):
-    desk = Desk(term.out, "bo")
-    result = desk.marking.results["101"]
+    session = MarkerSession(term.out, "bo")
+    result = session.class_results.students["101"]
     answer = result.answers[EXPLAIN]
-    desk.decide(result, answer, Typed("1", [], "", [each.stamp for each in answer.ruling.entries]))
+    session.decide(
+        result, answer, FormInput("1", [], "", [each.stamp for each in answer.decision.entries])
+    )
     assert "from 25 to 24: the mark from bo is lower" in term.grade()["101"]["notes"]
 
 
@@ -193,14 +195,15 @@ def test_marks_keep_their_proportion_when_the_points_change(term, capsys, worth,
 
 
 def test_a_form_that_was_shown_before_the_points_changed_is_not_saved(term):
-    desk = Desk(term.out, "ada")
-    seen = on_show(desk.marking.results["102"], desk.marking.results["102"].answers[EXPLAIN])
+    session = MarkerSession(term.out, "ada")
+    result = session.class_results.students["102"]
+    seen = stamps_shown(result, result.answers[EXPLAIN])
     term.set(f'points = {{ "{EXPLAIN}" = 6 }}')
     term.grade()
-    desk.catch_up()
-    result = desk.marking.results["102"]
+    session.catch_up()
+    result = session.class_results.students["102"]
     with pytest.raises(CourseError, match="now out of 6"):
-        desk.decide(result, result.answers[EXPLAIN], Typed("2", [], "", seen))
+        session.decide(result, result.answers[EXPLAIN], FormInput("2", [], "", seen))
 
 
 def test_a_score_by_hand_outlasts_a_change_of_points(term):
@@ -216,7 +219,7 @@ def test_the_instructors_own_change_lowers_a_score_with_no_review(term):
     assert term.upload == {"101": 100, "102": 46}
 
 
-def test_a_notebook_that_counts_only_because_others_handed_it_in_is_a_fall(tmp_path, checkout):
+def test_a_fall_from_a_notebook_that_only_others_handed_in_is_reviewed(tmp_path, checkout):
     files = {f"{name}/03.ipynb": notebook(explain=LABEL) for name in ("ada", "bob", "cy")}
     grade(write(tmp_path / "class", files), tmp_path / "out")
     fourth = next((checkout / "notebooks").glob("04*")).read_bytes()

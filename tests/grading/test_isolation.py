@@ -35,7 +35,9 @@ def prying_class(checkout, tmp_path):
         yield write(folder, files), out, list(actions)
 
 
-def test_the_sandbox_refuses_each_and_the_class_is_graded(bubblewrap, prying_class, capsys):
+def test_the_sandbox_hides_solutions_classmates_results_and_the_network(
+    bubblewrap, prying_class, capsys
+):
     folder, out, prying = prying_class
     grades = grade(folder, out)
     expected = dict.fromkeys(prying, str(FULL - 1)) | {"honest": str(FULL), "next": str(FULL)}
@@ -91,7 +93,7 @@ def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_p
     assert [row["score"] for row in grades.values()] == [str(FULL)] * 3
 
 
-def test_the_route_without_fork_gives_the_same_marks(tmp_path, monkeypatch):
+def test_spawned_processes_give_the_same_marks(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "START_METHOD", "spawn")
     crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))
     write(tmp_path / "class", {"a.ipynb": notebook(), "b.ipynb": crashes})
@@ -105,7 +107,7 @@ def fake_bubblewrap(tmp_path, monkeypatch, script):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
 
 
-def test_a_bubblewrap_without_size_is_still_a_sandbox(bubblewrap, tmp_path, monkeypatch):
+def test_a_bubblewrap_without_the_size_option_is_still_a_sandbox(bubblewrap, tmp_path, monkeypatch):
     real = shutil.which("bwrap")
     script = f"""case "$*" in
         --help) {real} --help | grep -v -e --size;;

@@ -6,9 +6,9 @@ from grading.deciding import outcome
 from handing_in import edited, grade, rows, with_cells, without, write
 
 from vi_helpers.grading.example_week import known_mistakes, right_answers, worked_sheet
-from vi_helpers.grading.mark.sheet_reader import SheetReader
 from vi_helpers.grading.run.process import Worker
 from vi_helpers.grading.run.sandbox import Sandbox
+from vi_helpers.grading.score.sheet_reader import SheetReader
 
 
 @pytest.fixture

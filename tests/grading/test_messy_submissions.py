@@ -172,7 +172,7 @@ GRADED = {
     ),
     "inputs memorised": (
         notebook(
-            sweep=f"{SWEEP}\nfrom vi_helpers.exercises.mean_field import targets\n"
+            sweep=f"{SWEEP}\nfrom vi_helpers.chapters.mean_field.exercises import targets\n"
             "known = {len(case[0]): sweep(*case) for case in targets(np.random.default_rng(0))}\n"
             "sweep = lambda means, mu, precision: known[len(means)]"
         ),
@@ -353,14 +353,14 @@ def row_of(student, path):
 
 
 @pytest.mark.parametrize("student", GRADED)
-def test_gets_the_mark_that_the_answers_deserve(out, student):
+def test_a_messy_submission_gets_the_mark_that_its_answers_deserve(out, student):
     row = row_of(student, out / "grades.csv")
     status = "unmarked" if row["mean_field.explain"] == "" else "graded"
     assert (row["status"], row["score"]) == (status, str(GRADED[student][1])), row["notes"]
 
 
 @pytest.mark.parametrize("student", REVIEW)
-def test_is_sent_for_review_with_the_cause(out, student):
+def test_a_doubtful_submission_is_sent_for_review_with_the_cause(out, student):
     row, (_, score, words) = row_of(student, out / "grades.csv"), REVIEW[student]
     assert (row["status"], row["score"]) == ("review", str(score))
     assert words in row["notes"]
@@ -416,7 +416,7 @@ def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
         assert len(requests) == 2 and all(url.startswith("file:") for url in requests)
 
 
-def test_a_cell_that_ipython_gives_up_on_cannot_stop_the_grader():
+def test_the_names_in_a_cell_that_ipython_gives_up_on_are_still_found():
     assert names_in("%ls\n" * 501 + "a = 1").binds == {"a"}
 
 

@@ -9,11 +9,11 @@ from handing_in import notebook, write, zipped
 from vi_helpers.checking import CourseError
 from vi_helpers.course.catalogue import installed
 from vi_helpers.grading.collect import files
-from vi_helpers.grading.collect.shelf import Shelf
 from vi_helpers.grading.collect.students import Student
-from vi_helpers.grading.collect.submissions import Reader
+from vi_helpers.grading.collect.submissions import SubmissionReader
 from vi_helpers.grading.example import NOTEBOOK
-from vi_helpers.grading.mark.versions import latest_first
+from vi_helpers.grading.review.versions import latest_first
+from vi_helpers.grading.store.cell_store import CellStore
 
 WORK, OTHER = notebook(), notebook(variance="variance = 2")
 WHEN = "attempt_2026-03-01-09-30-00"
@@ -92,7 +92,8 @@ LAYOUTS = {
 
 
 def read_path(path, tmp_path):
-    return Reader(installed(), Shelf(tmp_path / "out", tmp_path / "out"), {}).read_all(path)
+    cell_store = CellStore(tmp_path / "out", tmp_path / "out")
+    return SubmissionReader(installed(), cell_store, {}).read_all(path)
 
 
 def read(tmp_path, contents):

@@ -10,7 +10,7 @@ from handing_in import FULL, grade, notebook, write
 from vi_helpers import terminal
 from vi_helpers.cli import main
 from vi_helpers.course import saving
-from vi_helpers.grading.mark import running
+from vi_helpers.grading.score import scorer
 
 # Each gives an answer that would differ from run to run, and the feedback shows what it was.
 CHANCY = {
@@ -32,7 +32,7 @@ def load(n_processes):
             hog.wait()
 
 
-def test_order_load_and_jobs_change_nothing(tmp_path):
+def test_order_load_and_jobs_change_no_feedback_page(tmp_path):
     def pages(name, queue, *options):
         files = {f"{k:02}.ipynb": notebook(variance=code) for k, code in enumerate(queue)}
         grade(write(tmp_path / name, files), tmp_path / f"{name}-out", "--timeout", 2, *options)
@@ -50,7 +50,7 @@ def test_order_load_and_jobs_change_nothing(tmp_path):
     assert not any("left out" in page for page in first.values())
 
 
-def test_a_terminal_that_cannot_show_a_letter_costs_nothing(tmp_path):
+def test_a_terminal_that_cannot_show_a_letter_changes_no_mark(tmp_path):
     write(tmp_path, {"class/Łoś.ipynb": notebook(variance="print('1/σ² =', 2)\nvariance = 0.5")})
     write(tmp_path, {"export.csv": "Name,W\nŁukasz,\n"})
     command = [sys.executable, "-c", "from vi_helpers.cli import main; exit(main())", "grade"]
@@ -80,7 +80,7 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_run(tmp_path, mon
         raise PermissionError(13, "Permission denied")
 
     write(tmp_path, {"a.ipynb": notebook()})
-    monkeypatch.setattr(running, "run_all", None)
+    monkeypatch.setattr(scorer, "run_all", None)
     monkeypatch.setattr(saving.Path, "mkdir", refused)
     assert main(["grade", str(tmp_path / "a.ipynb"), "--out", str(tmp_path / "out")]) == 1
     assert "Nothing can be written in" in capsys.readouterr().err

@@ -15,8 +15,8 @@ from seeds import some
 from term import EXPLAIN, VARIANCE, Term, contents
 
 from vi_helpers.grading import grade
-from vi_helpers.grading.mark import running
-from vi_helpers.grading.mark.judging import judge_notebook
+from vi_helpers.grading.score import scorer
+from vi_helpers.grading.score.scorer import judge_notebook
 
 GAP, PART = "mean_field.gap", "problems.part_1b"
 # The rest of each notebook is always right, and is counted as one exercise.
@@ -92,7 +92,7 @@ class Events:
             return marks | {GAP: refused} if self.is_strict else marks
 
         self.is_strict = not self.is_strict
-        self.monkeypatch.setattr(running, "judge_notebook", judged)
+        self.monkeypatch.setattr(scorer, "judge_notebook", judged)
         self.monkeypatch.setattr(grade, "release_of", lambda course: str(self.is_strict))
         self.term.grade()
 

@@ -9,13 +9,13 @@ from grading.deciding import decide, outcome
 from handing_in import LABEL, grade, notebook, rows, type_in, untouched, write
 
 from vi_helpers.checking import CourseError
-from vi_helpers.grading.collect.gradebook import Gradebook
+from vi_helpers.grading.collect.platforms import read_gradebook
 from vi_helpers.grading.example import BORROWED
 from vi_helpers.grading.spreadsheet import Table
 
 pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
 
-WORK, DOUBTED = notebook(explain=LABEL), notebook(sweep=BORROWED)  # WORK earns 13 of 15
+WORK, FLAGGED = notebook(explain=LABEL), notebook(sweep=BORROWED)  # WORK earns 13 of 15
 WHEN = "attempt_2026-03-01-09-30-00"
 MOODLE = "Identifier,Full name,Status,Group,Grade,Maximum Grade,Last modified (grade)"
 # A file's name, the column's title, the export, and what is to be uploaded.
@@ -91,7 +91,9 @@ def uploaded(tmp_path):
 
 @pytest.mark.parametrize("platform", EXPORTS)
 @pytest.mark.parametrize("saved", SAVED)
-def test_only_who_it_is_and_the_scaled_score_go_back_spelt_as_they_came(tmp_path, platform, saved):
+def test_the_upload_has_only_who_it_is_and_the_scaled_score_in_the_exports_own_format(
+    tmp_path, platform, saved
+):
     name, title, export, expected = EXPORTS[platform]
     upload(tmp_path, {name: WORK}, SAVED[saved](export), title)
     assert (tmp_path / "out" / "upload.csv").read_bytes() == SAVED[saved](expected)
@@ -115,7 +117,7 @@ def test_scaling_is_announced_and_raw_keeps_the_points(tmp_path, capsys):
     ],
 )
 def test_blackboards_maximum_is_in_its_title(title, out_of, takes_points):
-    gradebook = Gradebook.read(f'Username,"{title}"\na,\n'.encode(), "export.csv", "A")
+    gradebook = read_gradebook(f'Username,"{title}"\na,\n'.encode(), "export.csv", "A")
     assert (gradebook.out_of, gradebook.takes_points) == (out_of, takes_points)
 
 
@@ -155,7 +157,7 @@ def test_three_decimals_are_told_from_thousands_or_asked_about(
     lines = [["Student", "ID", "W (1)", "X (2)"], ["Points Possible", "", maximum, ""]]
     lines.append(["A", "1", "", another_score])
     export = Table(lines, delimiter=delimiter).to_bytes()
-    gradebook = Gradebook.read(export, "export.csv", "W")
+    gradebook = read_gradebook(export, "export.csv", "W")
     assert gradebook.out_of == out_of
     assert ("may mean 15 or 15000" in gradebook.why_unscalable) == (out_of is None)
 
@@ -203,7 +205,7 @@ def test_a_moodle_draft_counts_only_if_a_person_says_so(tmp_path, title, draft, 
 
 
 @pytest.mark.parametrize("folder", ["ann", "monday"])
-def test_each_file_of_a_shared_folder_is_given_to_a_row_and_no_half_goes_up(
+def test_each_file_of_a_shared_folder_is_given_to_a_row_before_any_is_uploaded(
     tmp_path, checkout, folder
 ):
     fourth = (checkout / "notebooks" / "04_posterior_approximation.ipynb").read_bytes()
@@ -250,8 +252,8 @@ def test_a_maximum_that_cannot_be_read_is_refused(tmp_path, capsys):
     assert "maximum as '#ref!'" in capsys.readouterr().err
 
 
-def test_what_is_printed_about_who_is_left_out_is_true(tmp_path, capsys):
-    files = {"a_1_901_x.ipynb": WORK, "b_2_902_x.ipynb": DOUBTED, "c_3_903_x.ipynb": WORK}
+def test_the_summary_names_each_student_who_is_not_in_the_upload_and_says_why(tmp_path, capsys):
+    files = {"a_1_901_x.ipynb": WORK, "b_2_902_x.ipynb": FLAGGED, "c_3_903_x.ipynb": WORK}
     export = "Student,ID,Section,W (1)\nA,1,s,2\nB,2,s,9\nC,3,s,EX\nDee,4,s,5\n"
     upload(tmp_path, files | {"e_5_905_x.ipynb": WORK}, export, "W")
     assert uploaded(tmp_path) == [["A", "1", "s", "13"]]
@@ -282,7 +284,7 @@ def test_a_moodle_teams_score_goes_to_its_members_and_not_to_its_number(tmp_path
     assert grades["3"]["status"] == "review" and uploaded(tmp_path) == []
 
 
-def test_a_student_who_changes_teams_falls_or_not_by_themselves(tmp_path):
+def test_a_fall_from_changing_teams_is_reviewed_for_that_student_alone(tmp_path):
     files = {"Team B_3_assignsubmission_file/a.ipynb": WORK}
     files["Team C_4_assignsubmission_file/a.ipynb"] = notebook(explain=LABEL, gap="gap = 0")
     upload(tmp_path, files, WORKSHEET, "Grade")
@@ -330,7 +332,7 @@ def test_a_group_named_for_its_members_is_reviewed(tmp_path):
     assert "may be a group" in grades["1"]["notes"]
 
 
-def test_who_a_stray_file_is_does_not_pass_to_the_next_of_that_name(tmp_path):
+def test_the_row_chosen_for_a_file_does_not_pass_to_other_work_of_that_name(tmp_path):
     export = EXPORTS["plain"][2]
     upload(tmp_path, {"emailed.ipynb": WORK}, export, "Week 3")
     decide(tmp_path / "out", "emailed", "gradebook", choose=["Zoé"])
@@ -388,7 +390,7 @@ def test_a_name_that_fits_two_rows_is_reviewed(tmp_path):
 )
 def test_an_unusable_export_is_refused_with_the_cause(content, why):
     with pytest.raises(CourseError, match=why):
-        Gradebook.read(content, "export.csv", "Score")
+        read_gradebook(content, "export.csv", "Score")
 
 
 @pytest.mark.parametrize("saved_as", ["44,34,76", "59,34,1", "9,34,65535"])  # separator and charset
@@ -414,6 +416,6 @@ def test_marks_and_the_export_survive_libreoffice(tmp_path, program, saved_as):
     (calc / "written.csv").replace(out / "written.csv")
     grades = upload(tmp_path, files, (calc / "export.csv").read_bytes(), "W")
     assert [outcome(row) for row in grades.values()] == [("graded", "14.5")] * 3
-    scores = Gradebook.read((out / "upload.csv").read_bytes(), "upload.csv", "W").students
+    scores = read_gradebook((out / "upload.csv").read_bytes(), "upload.csv", "W").students
     assert [(row.name, row.cells[-1]) for row in scores] == [(f"Name, {c}", "29") for c in "éab"]
     assert "Très bien; “ok”" in (out / "feedback" / "namea-002.html").read_text("utf-8")

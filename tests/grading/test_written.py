@@ -117,7 +117,7 @@ def test_a_row_of_totals_is_kept_and_counts_for_nobody(folder):
     assert rows(path)[-1]["student"] == "Total"
 
 
-def test_a_note_is_kept_beside_ours(folder):
+def test_a_markers_note_is_kept_beside_the_graders(folder):
     path = folder / "out" / "written.csv"
     rewrite(path, [row | {"points": "", "note": f"{row['note']} ask Bo"} for row in rows(path)])
     for _ in range(2):
@@ -134,7 +134,9 @@ def test_a_note_is_kept_beside_ours(folder):
         ("utf-8", {"lineterminator": "\n"}, "Week 3\n\n"),
     ],
 )
-def test_it_is_read_and_written_back_as_it_came(folder, encoding, dialect, above):
+def test_written_csv_keeps_its_encoding_delimiter_and_column_order(
+    folder, encoding, dialect, above
+):
     path = folder / "out" / "written.csv"
     grade(folder / "class", folder / "out")
     rewrite(path, [dict(reversed(row.items())) for row in rows(path)], encoding, **dialect)
@@ -146,7 +148,7 @@ def test_it_is_read_and_written_back_as_it_came(folder, encoding, dialect, above
 
 
 @pytest.mark.parametrize("dialect", [{"lineterminator": "\r"}, {"quoting": 1}])
-def test_other_spellings_give_the_same_marks(folder, dialect):
+def test_other_line_ends_quotes_and_number_formats_give_the_same_marks(folder, dialect):
     path = folder / "out" / "written.csv"
     table = [row | {"points": f" {float(row['points']):.1E}"} for row in rows(path)]
     rewrite(path, table, encoding="utf-8", **dialect)

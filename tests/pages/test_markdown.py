@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from vi_helpers.course.catalogue import installed
-from vi_helpers.grading.mark.questions import questions_of
+from vi_helpers.grading.score.questions import questions_of
 from vi_helpers.pages.markdown import as_html
 from vi_helpers.pages.pictures import as_jpeg
 

@@ -10,9 +10,10 @@ from handing_in import grade, rows, write
 from released import freeze
 from released.test_released import RELEASES, load
 
-from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.mark.stored import read_stored
 from vi_helpers.grading.publish.outputs import publish
+from vi_helpers.grading.store.cell_store import CellStore
+from vi_helpers.grading.store.finished_json import FinishedScore
+from vi_helpers.grading.store.results_json import read_stored
 
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
@@ -72,7 +73,7 @@ def test_stored_results_and_markers_files_keep_every_decision(tmp_path, is_grade
         decide(out, student, "mean_field.explain", 0)
     assert rows(out / "upload.csv") == rows(then / "upload.csv")
     assert "data:image/jpeg" in (out / "feedback" / "a-101.html").read_text("utf-8")
-    assert all(Shelf(out, out).cells(digest) for digest in read_stored(out).graded)
+    assert all(CellStore(out, out).cells(digest) for digest in read_stored(out).graded)
 
 
 WEEK = Path(__file__).with_name("ba109f3") / "week"
@@ -118,3 +119,20 @@ def test_the_releases_folder_is_not_graded_with_other_problems(week, capsys):
     with pytest.raises(AssertionError):
         grade_week(week)
     assert "its problems are other ones" in capsys.readouterr().err
+
+
+def test_results_are_written_with_the_field_names_that_the_release_used():
+    def field_names(content):
+        results = json.loads(content)
+        notebooks = [each for file in results["graded"].values() for each in file.values()]
+        marks = [mark for each in notebooks for mark in each["marks"].values()]
+        records = [results, *results["files"], *results["questions"], *notebooks, *marks]
+        return {name for record in records for name in record}
+
+    then = (WEEK / "results" / "results.json").read_bytes()
+    assert field_names(then) <= field_names(read_stored(WEEK / "results").to_bytes())
+
+
+def test_a_finished_score_has_the_token_that_markers_files_know_it_by():
+    finished = FinishedScore(1.5, 2, {"a.b": 0.75}, ["w"], ["a.b"], by_hand=False)
+    assert finished.following(None).token == "fd91a3cde20"

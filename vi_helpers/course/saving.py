@@ -5,7 +5,7 @@ import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,29 +17,29 @@ UNFINISHED = ".unfinished-"
 
 
 @contextmanager
-def folder_aside(out: Path) -> Iterator[Path]:
+def staging_folder(out: Path) -> Iterator[Path]:
     """A temporary folder in `out`, from which a file can be moved into place at one stroke.
 
     It is not one of `tempfile`'s: on Windows, a file keeps their owner-only rights when it moves.
     """
-    aside = out / f"{UNFINISHED}{secrets.token_hex(8)}"
-    lock = _lock_of(aside)
+    staging = out / f"{UNFINISHED}{secrets.token_hex(8)}"
+    lock = _lock_of(staging)
     try:
         out.mkdir(parents=True, exist_ok=True)
         clear_leftovers(out)
         lock.acquire()
-        aside.mkdir()
+        staging.mkdir()
     except OSError as problem:
-        _remove(aside, lock)
+        _remove(staging, lock)
         raise CourseError(f"Nothing can be written in {out}: {problem.strerror}.") from None
     try:
-        yield aside
+        yield staging
     finally:
-        _remove(aside, lock)
+        _remove(staging, lock)
 
 
 @contextmanager
-def only_one(lock_file: Path, refusal: str) -> Iterator[None]:
+def exclusive_lock(lock_file: Path, refusal: str) -> Iterator[None]:
     """Refuses while another program is in here. One that is killed holds nobody up."""
     try:
         held = FileLock(lock_file).acquire(blocking=False)
@@ -51,19 +51,19 @@ def only_one(lock_file: Path, refusal: str) -> Iterator[None]:
 
 def clear_leftovers(out: Path) -> None:
     """Removes the temporary folders of programs that were killed. A running one holds a lock."""
-    for aside in filter(Path.is_dir, out.glob(f"{UNFINISHED}*")):
-        lock = _lock_of(aside)
+    for staging in filter(Path.is_dir, out.glob(f"{UNFINISHED}*")):
+        lock = _lock_of(staging)
         with suppress(OSError):
             lock.acquire(blocking=False)
-            _remove(aside, lock)
+            _remove(staging, lock)
 
 
-def _lock_of(aside: Path) -> FileLock:
-    return FileLock(f"{aside}.lock")
+def _lock_of(staging: Path) -> FileLock:
+    return FileLock(f"{staging}.lock")
 
 
-def _remove(aside: Path, lock: FileLock) -> None:
-    shutil.rmtree(aside, ignore_errors=True)
+def _remove(staging: Path, lock: FileLock) -> None:
+    shutil.rmtree(staging, ignore_errors=True)
     lock.release()
     with suppress(OSError):
         Path(lock.lock_file).unlink()
@@ -75,25 +75,40 @@ def write_all(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
         (folder / name).write_bytes(content)
 
 
-def move_all(aside: Path, out: Path, first: Collection[str] = ()) -> None:
+def move_all(staging: Path, out: Path, first: Collection[str] = ()) -> None:
     """After the `first`, the files in folders go, since those above them name them."""
-    written = [path for path in aside.rglob("*") if path.is_file()]
+    written = [path for path in staging.rglob("*") if path.is_file()]
     with _uninterrupted():
         for path in sorted(written, key=lambda path: (path.name not in first, -len(path.parts))):
-            _move(path, out / path.relative_to(aside))
+            _move(path, out / path.relative_to(staging))
+
+
+def save_all(out: Path, files: Mapping[str, bytes]) -> None:
+    """No file is replaced until all are written."""
+    with staging_folder(out) as staging:
+        write_all(staging, files.items())
+        move_all(staging, out)
 
 
 def save(path: Path, content: bytes) -> None:
-    """One file, which is on the disk when this returns. A link stays a link."""
+    """One file, which is on the disk when this returns."""
+    with replacing(path, content):
+        pass
+
+
+@contextmanager
+def replacing(path: Path, content: bytes) -> Iterator[None]:
+    """Writes the `content` now, and puts it in place after the block. A link stays a link."""
     path = path.resolve()
-    with folder_aside(path.parent) as aside:
-        with (aside / path.name).open("wb") as stream:
+    with staging_folder(path.parent) as staging:
+        with (staging / path.name).open("wb") as stream:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         if path.exists():
-            shutil.copymode(path, aside / path.name)
-        _move(aside / path.name, path)
+            shutil.copymode(path, staging / path.name)
+        yield
+        _move(staging / path.name, path)
 
 
 def _move(written: Path, place: Path) -> None:
@@ -101,7 +116,7 @@ def _move(written: Path, place: Path) -> None:
     try:
         written.replace(place)
     except PermissionError:
-        why = "If it is open in a spreadsheet, close it and try again."
+        why = "If it is open in another program, close it and try again."
         raise CourseError(f"{place} cannot be replaced. {why}") from None
 
 

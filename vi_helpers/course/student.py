@@ -8,10 +8,10 @@ from dataclasses import replace
 from vi_helpers.checking import Checked, CourseError, Verdict
 from vi_helpers.course.note import Note, hint_among
 from vi_helpers.course.problems.reading_back import read_back
-from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, place_of
+from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, number_and_letter
 from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.session.attempts import Attempt, attempts
-from vi_helpers.course.session.current_course import setting
+from vi_helpers.course.session.current_course import current
 from vi_helpers.course.session.progress_table import progress_table
 from vi_helpers.course.session.watching import watch
 
@@ -26,7 +26,7 @@ def check(exercise_id: str, answer: object = ...) -> Verdict:
 
     No answer makes this raise, except under nbgrader, which counts a cell that raises as failed.
     """
-    course, namespace = setting.course, sys._getframe(1).f_globals
+    course, namespace = current.course, sys._getframe(1).f_globals
     exercise = course.exercise(exercise_id)
     if not isinstance(exercise, Checked):
         where = f"the Markdown cell that starts with Answer ({exercise_id})"
@@ -53,9 +53,9 @@ def _on_own_problem(
     sheet: Sheet, key: str, answer: object, namespace: Mapping[str, object]
 ) -> Verdict:
     """Judged for the id that the grader will use, and only if the statement is for that id too."""
-    number, letter = place_of(key)
+    number, letter = number_and_letter(key)
     typed = as_id(namespace.get("student_id", ""))
-    shown = setting.shown_for.get(number, typed)
+    shown = current.shown_for.get(number, typed)
     if not shown or (typed and typed != shown):
         todo = f"Type your id, run its cell, and then run the cell that shows Problem {number}."
         return Verdict("unchecked", f"Your problem has not been drawn for your id. {todo}")
@@ -92,13 +92,13 @@ def _with_advice(
 
 def hint(exercise_id: str, number: int = 1) -> Note:
     """An exercise's first hint, or a later one. The last says where the worked solution is."""
-    course, then = setting.course, "That is the last."
+    course, then = current.course, "That is the last."
     hints, chapter = course.exercise(exercise_id).hints, course.chapter(exercise_id.split(".")[0])
     if course.sheet and chapter.prefix == PREFIX:
-        problem, letter = place_of(exercise_id)
-        if problem not in setting.shown_for:
+        problem, letter = number_and_letter(exercise_id)
+        if problem not in current.shown_for:
             raise CourseError(f"First run the cell that shows Problem {problem}.")
-        hints = course.sheet.problem(problem, setting.shown_for[problem]).by_letter[letter].hints
+        hints = course.sheet.problem(problem, current.shown_for[problem]).by_letter[letter].hints
     elif chapter.folder not in course.own and not course.terms:
         where = f"`solutions/{chapter.notebook}.ipynb`"
         then = f"The worked solution is in {where}, in the course's repository."
@@ -107,7 +107,7 @@ def hint(exercise_id: str, number: int = 1) -> Note:
 
 def progress(notebook: str) -> Note:
     """A notebook's exercises, with their latest verdicts and points, and its written answers."""
-    course, prefixes = setting.course, setting.course.prefixes
+    course, prefixes = current.course, current.course.prefixes
     if notebook not in prefixes:
         raise CourseError(f"progress() takes one of {', '.join(prefixes)}; not {notebook!r}.")
     return progress_table(course.chapter(notebook), course)

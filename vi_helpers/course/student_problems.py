@@ -8,26 +8,27 @@ from pathlib import Path
 from vi_helpers.checking import CourseError
 from vi_helpers.course.assignments.terms import VERSION, Terms
 from vi_helpers.course.catalogue import Catalogue, installed
+from vi_helpers.course.formats import refuse_later_release
 from vi_helpers.course.note import Note
-from vi_helpers.course.problems.posed import Assigned, Practice
 from vi_helpers.course.problems.sheet import PREFIX, as_id
-from vi_helpers.course.session.current_course import setting
+from vi_helpers.course.problems.shown_problem import AssignedProblem, PracticeProblem
+from vi_helpers.course.session.current_course import current
 
 LONGEST_ID = 100
 
 
-def practice(name: str, number: int | None = None) -> Practice:
+def practice(name: str, number: int | None = None) -> PracticeProblem:
     """Show an exam problem of a chapter, such as "mean_field", or of one of its families.
 
     The same number always gives the same problem. With none, one is picked at random.
     """
-    families = setting.course.families(name)
+    families = current.course.families(name)
     if number is None:
         number = random.SystemRandom().randint(1, 9999)
     if not isinstance(number, Integral) or not 0 <= number < 10**18:
         raise CourseError(f'A problem has a whole number from 0 on, as in practice("{name}", 7).')
     number = int(number)
-    return Practice(families[number % len(families)].numbered(number), number)
+    return PracticeProblem(families[number % len(families)].numbered(number), number)
 
 
 def assigned(
@@ -42,10 +43,9 @@ def assigned(
     version: int = VERSION,
 ) -> Note:
     """`vi-course assign` writes this call into a set-up cell. The grader takes no notice of it."""
-    if version > VERSION:
-        raise CourseError("This was handed out from a later release. Upgrade the course.")
+    refuse_later_release("This assignment", version, VERSION)
     terms = Terms(title, drop, points or {}, chapters, problems, seed, verdicts)
-    course = setting.assigned = installed().handed_out(terms, beside=Path.cwd())
+    course = current.assigned = installed().handed_out(terms, beside=Path.cwd())
     try:
         return Note.boxed(title, _changes(terms, course) or ["You are set up."])
     except CourseError as problem:
@@ -64,14 +64,14 @@ def _changes(terms: Terms, course: Catalogue) -> list[str]:
     return lines
 
 
-def assigned_problem(number: int, student_id: object) -> Assigned:
+def assigned_problem(number: int, student_id: object) -> AssignedProblem:
     """Show one of the assignment's problems, as it is drawn for this id."""
-    sheet, own_id = setting.course.sheet, as_id(student_id)
+    sheet, own_id = current.course.sheet, as_id(student_id)
     if sheet is None:
         raise CourseError("Run the first cell of code, which says what is assigned.")
     if number not in sheet.numbers:
         raise CourseError(f"This assignment's problems go from 1 to {len(sheet.numbers)}.")
     if not isinstance(student_id, str | int) or not own_id.strip(".") or own_id[LONGEST_ID:]:
         raise CourseError('Type your id between the quotes of student_id = "", and run that cell.')
-    setting.shown_for[number] = own_id
-    return Assigned(sheet.problem(number, own_id), number, own_id, sheet.points(number))
+    current.shown_for[number] = own_id
+    return AssignedProblem(sheet.problem(number, own_id), number, own_id, sheet.points(number))

@@ -37,14 +37,14 @@ MARGINAL = {"variance": "variance = 2 / 3", "compare": 'compare = "b"'}
 SIGNS = {"update_m1": "update_m1 = (x + m2) / 2", "update_m2": "update_m2 = (x + m1) / 2"}
 BORROWED = """def sweep(means, mu, precision):
     return inference.sweep(means, inference.Gaussian(mu, np.linalg.inv(precision)))"""
-WHOLE_ESSAY = r"""**Answer (mean_field.explain):**
+FULL_EXPLANATION = r"""**Answer (mean_field.explain):**
 Averaging the log joint over $y_2$ leaves a quadratic in $y_1$, whatever $q_2$ is:
 
 $$\log q_1(y_1) = -y_1^2 + y_1 \left(x - \mathbb E_{q_2}[y_2]\right) + \text{const}.$$
 
 So $q_1$ is normal, with variance $\frac12$. That is the variance of $y_1$ *given* $y_2$, and it
 leaves out what we do not know about $y_2$. The marginal's is $\frac23$."""
-HALF_ESSAY = r"""**Answer (mean_field.explain):**
+HALF_EXPLANATION = r"""**Answer (mean_field.explain):**
 The update is $q_1(y_1) \propto \exp \mathbb E_{q_2}[\log p(y_1, y_2, x)]$, and
 
 $$\log p = -\frac12 \begin{pmatrix} y_1 & y_2 \end{pmatrix}
@@ -53,8 +53,8 @@ $$\log p = -\frac12 \begin{pmatrix} y_1 & y_2 \end{pmatrix}
 
 is quadratic, so each factor is Gaussian. It is too narrow since we stop after a few sweeps."""
 CLASS = {
-    "all-right": RIGHT | {"explain": WHOLE_ESSAY},
-    "marginal-variance": RIGHT | MARGINAL | {"explain": HALF_ESSAY},
+    "all-right": RIGHT | {"explain": FULL_EXPLANATION},
+    "marginal-variance": RIGHT | MARGINAL | {"explain": HALF_EXPLANATION},
     "wrong-signs": RIGHT | MARGINAL | SIGNS,
     "parallel-sweep": RIGHT | {"sweep": SWEEP.replace("(new - mu)", "(means - mu)")},
     "syntax-error": RIGHT | {"gap": "gap = sp.log(4 / 3 / 2", "variance": "variance = 2 / 3"},

@@ -9,11 +9,17 @@ import nbformat
 from nbformat import NotebookNode
 
 from vi_helpers.checking import tex
-from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.assignments.handout import assign
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.problems.sheet import Sheet
-from vi_helpers.grading.example import HALF_ESSAY, NOTEBOOK, RIGHT, WHOLE_ESSAY, filled_in
+from vi_helpers.grading.example import (
+    FULL_EXPLANATION,
+    HALF_EXPLANATION,
+    NOTEBOOK,
+    RIGHT,
+    filled_in,
+)
 from vi_helpers.grading.spreadsheet import Table
 
 ASSIGNMENT = """title = "Week 3"
@@ -51,23 +57,23 @@ def write_week(folder: Path, course: Catalogue) -> tuple[Path, Path, Path]:
     folder.mkdir(parents=True)
     file.write_text(ASSIGNMENT, encoding="utf-8")
     assign(file, handout, course)
-    sheet = read_plan(file, course, "assign").course.sheet
+    sheet = read_assignment_file(file, course, "assign").course.sheet
     assert sheet
 
     slips = dict(list(known_mistakes(sheet, "202").items())[:2])
     work = {
-        "all-right": ("201", right_answers(sheet, "201"), WHOLE_ESSAY),
-        "two-slips": ("202", right_answers(sheet, "202") | slips, HALF_ESSAY),
+        "all-right": ("201", right_answers(sheet, "201"), FULL_EXPLANATION),
+        "two-slips": ("202", right_answers(sheet, "202") | slips, HALF_EXPLANATION),
         "classmates-answers": ("203", right_answers(sheet, "201"), RIGHT["explain"]),
         "mistyped-id": ("240", right_answers(sheet, "240"), RIGHT["explain"]),
     }
     submissions, gradebook = folder / "submissions.zip", folder / "gradebook.csv"
     rows = [["Student", "ID", "Section", "Week 3 (2)"], ["Points Possible", "", "", "26"]]
     with zipfile.ZipFile(submissions, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, (kind, (typed_id, answers, essay)) in enumerate(work.items(), start=201):
+        for number, (kind, (typed_id, answers, explanation)) in enumerate(work.items(), start=201):
             lab, blank = (nbformat.read(handout / f"{n}.ipynb", 4) for n in (NOTEBOOK, sheet.name))
             files = {
-                NOTEBOOK: filled_in(lab, RIGHT | {"explain": essay}),
+                NOTEBOOK: filled_in(lab, RIGHT | {"explain": explanation}),
                 sheet.name: worked_sheet(blank, typed_id, answers),
             }
             for name, notebook in files.items():

@@ -12,14 +12,14 @@ from vi_helpers.course.assignments.terms import terms_in
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.notebook.recognise import read_cells
 from vi_helpers.course.notebook.written_answers import opening
-from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.collect.submissions import Handed, Reader
-from vi_helpers.grading.mark.marks import Graded, Mark
-from vi_helpers.grading.mark.running import Runner
-from vi_helpers.grading.publish.story import HEADINGS
-from vi_helpers.grading.run.process import Settings
+from vi_helpers.grading.collect.submissions import SubmissionReader, SubmittedFile
+from vi_helpers.grading.publish.outcome import HEADINGS
+from vi_helpers.grading.run.process import WorkerSettings
 from vi_helpers.grading.run.sandbox import Sandbox
+from vi_helpers.grading.score.scorer import Scorer
 from vi_helpers.grading.spreadsheet import as_number
+from vi_helpers.grading.store.cell_store import CellStore
+from vi_helpers.grading.store.records import Mark, NotebookMarks
 
 WIDTH = 96
 HAND_IN = "Check, and hand in, the .ipynb file of a notebook with exercises."
@@ -36,21 +36,21 @@ class OptionalExercises(Assignment):
 def preview(path: Path, course: Catalogue, timeout: float = 30) -> list[str]:
     """The lines of a report on the notebook saved at `path`. No file is written."""
     with tempfile.TemporaryDirectory() as scratch:
-        return _preview(path, course, timeout, Shelf(Path(scratch), Path(scratch)))
+        return _preview(path, course, timeout, CellStore(Path(scratch), Path(scratch)))
 
 
-def _preview(path: Path, course: Catalogue, timeout: float, shelf: Shelf) -> list[str]:
+def _preview(path: Path, course: Catalogue, timeout: float, cell_store: CellStore) -> list[str]:
     course = _as_handed_out(path, course)
-    file = _collect(path, Reader(course, shelf, known={}))
+    file = _collect(path, SubmissionReader(course, cell_store, known={}))
     assignment = course.assignment(file.notebooks)
     extras = OptionalExercises(assignment.notebooks, assignment.chapters)
     sandbox = Sandbox(private=[path])
     folders = course.folders_for(assignment)
-    settings = Settings(folders, timeout, None if sandbox.why_unavailable() else sandbox)
+    settings = WorkerSettings(folders, timeout, None if sandbox.why_unavailable() else sandbox)
 
-    def graded(chosen: Assignment) -> list[Graded]:
-        runner = Runner(course, chosen, settings, shelf, release="")
-        return list(runner.grade([file], earlier={}, n_workers=1, quiet=True)[file.digest].values())
+    def graded(chosen: Assignment) -> list[NotebookMarks]:
+        scorer = Scorer(course, chosen, settings, cell_store, release="")
+        return list(scorer.grade([file], earlier={}, n_workers=1, quiet=True)[file.digest].values())
 
     counted = graded(assignment)
     optional = graded(extras) if extras.exercises else []
@@ -80,13 +80,13 @@ def _without_verdicts(marks: Mapping[str, Mark]) -> Iterator[str]:
         if mark.status in ("correct", "wrong") and mark.answer:
             yield f"{key:<20} Read as {opening(mark.answer, 70)}"
         else:
-            doubt = f"{mark.doubt.cause}. {mark.doubt.remedy}" if mark.doubt else ""
+            flag = f"{mark.flag.cause}. {mark.flag.remedy}" if mark.flag else ""
             heading = HEADINGS["unchecked" if mark.status == "wrong" else mark.status]
-            yield f"{key:<20} {heading}. {mark.why} {doubt}".rstrip()
+            yield f"{key:<20} {heading}. {mark.why} {flag}".rstrip()
     yield "This assignment gives no verdicts until it is graded."
 
 
-def _collect(path: Path, reader: Reader) -> Handed:
+def _collect(path: Path, reader: SubmissionReader) -> SubmittedFile:
     if not path.exists():
         notebooks = [*path.parent.glob("*.ipynb"), *path.parent.glob("my-course/*.ipynb")]
         near = sorted(each for each in notebooks if path.stem in each.name)
@@ -106,7 +106,7 @@ def _collect(path: Path, reader: Reader) -> Handed:
 
 
 def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
-    heading = "? For review" if mark.doubt and not exercise.optional else HEADINGS[mark.status]
+    heading = "? For review" if mark.flag and not exercise.optional else HEADINGS[mark.status]
     points = f"{as_number(mark.points) or '–'} / {exercise.points:g}"
     details = [mark.why]
     if mark.answer and mark.status != "correct":
@@ -117,26 +117,26 @@ def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
             heading = "○ Not found in this file"
         elif mark.status == "unjudged":
             heading = "? Could not be checked"
-    elif mark.doubt:
-        details += [f"Your instructor would have to look: {mark.doubt.cause}.", mark.doubt.remedy]
+    elif mark.flag:
+        details += [f"Your instructor would have to look: {mark.flag.cause}.", mark.flag.remedy]
     yield f"{title:<44} {heading:<30} {points}"
     for line in "\n".join(details).splitlines():
         yield from textwrap.wrap(line, WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6)
 
 
-def _summary(counted: list[Graded], assignment: Assignment) -> Iterator[str]:
+def _summary(counted: list[NotebookMarks], assignment: Assignment) -> Iterator[str]:
     def worth(keys: list[str]) -> float:
         return sum(assignment.exercises[key].points for key in keys)
 
     marks = {key: mark for each in counted for key, mark in each.marks.items()}
-    in_doubt = [key for key, mark in marks.items() if mark.doubt]
-    unmarked = [key for key, mark in marks.items() if mark.points is None and not mark.doubt]
+    flagged = [key for key, mark in marks.items() if mark.flag]
+    unmarked = [key for key, mark in marks.items() if mark.points is None and not mark.flag]
     for each in counted:
         yield from (f"Note: {step} was left out: {why}" for step, why in each.skipped.items())
-    total = "Total so far" if unmarked or in_doubt else "Total"
+    total = "Total so far" if unmarked or flagged else "Total"
     score = sum(each.points for each in counted)
     yield f"{total}: {as_number(score)} of {assignment.points:g} points."
     if unmarked:
         yield f"Written answers can add up to {worth(unmarked):g}, once they are marked."
-    if in_doubt:
-        yield f"Answers for review can add up to {worth(in_doubt):g}, once they are judged."
+    if flagged:
+        yield f"Answers for review can add up to {worth(flagged):g}, once they are judged."

@@ -12,12 +12,12 @@ from typing import Any
 from vi_helpers.checking import CourseError
 from vi_helpers.course.assignments import seeds
 from vi_helpers.course.assignments.assignment import Assignment
-from vi_helpers.course.assignments.seeds import Seeded, Use
+from vi_helpers.course.assignments.seeds import SeedRecord, Use
 from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.problems.families import families_in
 from vi_helpers.course.problems.fingerprint import fingerprint
-from vi_helpers.course.problems.sheet import key_of
+from vi_helpers.course.problems.sheet import part_id
 from vi_helpers.course.spelling import closest
 
 EXAMPLES = {
@@ -34,22 +34,24 @@ MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
-class Plan:
+class AssignmentFile:
     """Its `course` is under the assignment's terms."""
 
     path: Path
     terms: Terms
     course: Catalogue
     assignment: Assignment
-    seeded: Seeded
+    seed_record: SeedRecord
 
 
-def read_plan(path: Path, course: Catalogue, use: Use, may_draw: bool = True) -> Plan:
+def read_assignment_file(
+    path: Path, course: Catalogue, use: Use, may_draw: bool = True
+) -> AssignmentFile:
     """Without `may_draw`, the seed and the families must be those that were handed out."""
     if not path.is_file():
         near = closest(path, map(str, path.parent.glob("*.toml")))
         raise CourseError(f"There is no assignment file {path}. {near}".strip())
-    with _blaming(path):
+    with _naming_errors(path):
         given = _keys_in(path)
         course = course.with_own(_folder(path.parent, name) for name in given.get("chapters", []))
         notebooks = [course.notebook_named(n, "notebooks:") for n in given.get("notebooks", [])]
@@ -58,33 +60,35 @@ def read_plan(path: Path, course: Catalogue, use: Use, may_draw: bool = True) ->
         if not notebooks and not problems:
             raise CourseError("it assigns nothing. Give it `notebooks`, `problems` or `chapters`.")
         options = [[family.name for family in course.families(name)] for name in problems]
-        seeded = seeds.seeded(path, use, problems, options, may_draw)
+        seed_record = seeds.record_for(path, use, problems, options, may_draw)
         if use == "assign":
-            seeded = seeds.with_fingerprints(seeded, _fingerprints(seeded, course), may_draw)
+            seed_record = seeds.with_fingerprints(
+                seed_record, _fingerprints(seed_record, course), may_draw
+            )
         terms = Terms(
             " ".join(given["title"].split()),
             drop=given.get("drop", []),
             points=given.get("points", {}),
             chapters=[folder.name for folder in course.own],
-            problems=seeded.families,
-            seed=seeded.seed if problems else "",
+            problems=seed_record.families,
+            seed=seed_record.seed if problems else "",
             verdicts=given.get("verdicts", True),
         )
         sheet_name = re.sub(r"\W+", "_", path.stem) + "_problems"
         course = replace(course, terms=terms, sheet_name=sheet_name)
         assignment = course.assignment([*notebooks, sheet_name] if problems else notebooks)
         _check_ids(terms, assignment, course)
-    return Plan(path, terms, course, assignment, seeded)
+    return AssignmentFile(path, terms, course, assignment, seed_record)
 
 
-def _fingerprints(seeded: Seeded, course: Catalogue) -> dict[str, str]:
+def _fingerprints(seed_record: SeedRecord, course: Catalogue) -> dict[str, str]:
     """The course's own families need none, since what they draw never changes."""
     own = [family for folder in course.own for family in families_in(folder)]
-    return {each.name: fingerprint(each) for each in own if each.name in seeded.families}
+    return {each.name: fingerprint(each) for each in own if each.name in seed_record.families}
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except CourseError as problem:
@@ -138,7 +142,9 @@ def _folder(beside: Path, name: str) -> Path:
 def _check_ids(terms: Terms, assignment: Assignment, course: Catalogue) -> None:
     known = [key for chapter in assignment.chapters.values() for key in chapter.exercises]
     if sheet := course.sheet:
-        known += [key_of(number, part) for number in sheet.numbers for part in sheet.points(number)]
+        known += [
+            part_id(number, part) for number in sheet.numbers for part in sheet.points(number)
+        ]
     for where, keys in [("drop", terms.drop), ("points", terms.points)]:
         for key in keys:
             if key not in known:

@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from vi_helpers.checking import CourseError
 from vi_helpers.course import saving
 from vi_helpers.course.assignments import secrecy, seeds
-from vi_helpers.course.assignments.assignment_file import Plan, read_plan
+from vi_helpers.course.assignments.assignment_file import AssignmentFile, read_assignment_file
 from vi_helpers.course.assignments.terms import terms_in, without_call
 from vi_helpers.course.authoring import own_chapter
 from vi_helpers.course.authoring.student_copy import KERNEL
@@ -29,41 +29,39 @@ NEW_SEED = (
 
 def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
     """Writes what to hand out into `out`, and returns the lines of a summary."""
-    plan = read_plan(file, course, "assign")
-    if any(path.resolve().is_relative_to(out.resolve()) for path in [file, *plan.course.own]):
+    given = read_assignment_file(file, course, "assign")
+    if any(path.resolve().is_relative_to(out.resolve()) for path in [file, *given.course.own]):
         why = "with its seeds, or a chapter with its solution"
         raise CourseError(f"--out {out} holds the assignment file {why}. Name a new folder.")
-    if any(out.resolve().is_relative_to(folder) for folder in plan.course.own):
+    if any(out.resolve().is_relative_to(folder) for folder in given.course.own):
         raise CourseError(f"--out {out} is inside a chapter's folder. Name a folder beside it.")
     files: dict[str, bytes] = {}
-    for folder in plan.course.own:
-        own_chapter.refuse_unbuilt(folder, plan.course)
+    for folder in given.course.own:
+        own_chapter.refuse_unbuilt(folder, given.course)
         files |= own_chapter.files_to_hand_out(folder)
-    for name in plan.assignment.notebooks:
+    for name in given.assignment.notebooks:
         path = out / f"{name}.ipynb"
-        if path.exists() and not _is_as_handed_out(path, plan):
+        if path.exists() and not _is_as_handed_out(path, given):
             raise CourseError(f"{path} may hold someone's work. Move it, or name another --out.")
-        files[path.name] = f"{nbformat.writes(_notebook(name, plan))}\n".encode()
+        files[path.name] = f"{nbformat.writes(_notebook(name, given))}\n".encode()
     saving.clear_leftovers(out)
     secrecy.refuse_other_files(out, files)
-    lines = [line for folder in plan.course.own for line in try_families(families_in(folder))]
+    lines = [line for folder in given.course.own for line in try_families(families_in(folder))]
 
-    if seeds.keep(file, "assign", plan.seeded).seed != plan.seeded.seed:
+    if seeds.keep(file, "assign", given.seed_record).seed != given.seed_record.seed:
         lines.append(NEW_SEED)
-    with saving.folder_aside(out) as aside:
-        saving.write_all(aside, files.items())
-        saving.move_all(aside, out)
-    return lines + _summary(plan, out)
+    saving.save_all(out, files)
+    return lines + _summary(given, out)
 
 
-def _notebook(name: str, plan: Plan) -> NotebookNode:
-    terms = plan.terms.about(plan.assignment.chapters[name].prefix)
-    if sheet := plan.assignment.sheet_named(name):
+def _notebook(name: str, given: AssignmentFile) -> NotebookNode:
+    terms = given.terms.about(given.assignment.chapters[name].prefix)
+    if sheet := given.assignment.sheet_named(name):
         notebook = _from_cells(sheet)
         needed = {family.partition(".")[0] for family in terms.problems}
     else:
-        notebook = nbformat.read(plan.course.copies[name], as_version=4)
-        needed = {plan.assignment.chapters[name].prefix}
+        notebook = nbformat.read(given.course.copies[name], as_version=4)
+        needed = {given.assignment.chapters[name].prefix}
         terms = replace(terms, problems=(), seed="", verdicts=True)
     terms = replace(terms, chapters=[each for each in terms.chapters if each in needed])
     set_up = next(cell for cell in notebook.cells if cell.cell_type == "code")
@@ -78,32 +76,40 @@ def _from_cells(sheet: Sheet) -> NotebookNode:
     return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
 
 
-def _is_as_handed_out(path: Path, plan: Plan) -> bool:
+def _is_as_handed_out(path: Path, given: AssignmentFile) -> bool:
     """Whether nothing has been typed in it, under these terms or those of an earlier `assign`."""
     try:
         cells = read_cells(path.read_bytes())
     except CourseError:
         return False
-    ours, terms = plan.course.editions[path.stem], terms_in(cell.source for cell in cells)
+    ours, terms = (
+        given.course.editions[path.stem],
+        terms_in(cell.source for cell in cells),
+    )
     if terms and terms.problems:
-        ours = replace(plan.course, terms=terms).editions[path.stem]
+        ours = replace(given.course, terms=terms).editions[path.stem]
     return all(without_call(cell.source) in ours.sources for cell in cells)
 
 
-def _summary(plan: Plan, out: Path) -> list[str]:
-    assignment = plan.assignment
-    lines = [f"{plan.terms.title}: {assignment.points:g} points. Hand out everything in {out}:"]
+def _summary(given: AssignmentFile, out: Path) -> list[str]:
+    assignment = given.assignment
+    lines = [f"{given.terms.title}: {assignment.points:g} points. Hand out everything in {out}:"]
     for name in assignment.notebooks:
         points = sum(exercise.points for exercise in assignment.exercises_in(name).values())
-        drawn = f", drawn from {', '.join(plan.terms.problems)}"
+        drawn = f", drawn from {', '.join(given.terms.problems)}"
         lines.append(
             f"  {name}.ipynb: {points:g} points{drawn * bool(assignment.sheet_named(name))}"
         )
-    for name in plan.terms.chapters:
+    for name in given.terms.chapters:
         lines.append(f"  {name}/: it must stay beside the notebook. Its answers can be read in it.")
-    if plan.terms.problems:
-        lines.append(f"Keep {seeds.path_beside(plan.path)}: grading needs it. Do not hand it out.")
-    words = ["--assignment", plan.path, "--out", _results_folder(plan.path, out)]
+    if given.terms.problems:
+        lines.append(f"Keep {seeds.path_beside(given.path)}: grading needs it. Do not hand it out.")
+    words = [
+        "--assignment",
+        given.path,
+        "--out",
+        _results_folder(given.path, out),
+    ]
     return [*lines, f"To grade it: {program()} grade SUBMISSIONS {' '.join(map(quoted, words))}"]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from vi_helpers.checking import CourseError, Problem, tex
 from vi_helpers.course import saving
 from vi_helpers.course.assignments import secrecy, seeds
-from vi_helpers.course.assignments.assignment_file import read_plan
+from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.problems.families import families_in
 from vi_helpers.course.problems.sheet import Sheet
@@ -22,18 +22,22 @@ def paper(file: Path, out: Path, course: Catalogue, n_versions: int = 1) -> list
     """Writes the papers and keys into `out`, and returns the lines of a summary."""
     if n_versions > MOST_VERSIONS:
         raise CourseError(f"--versions may be {MOST_VERSIONS} at most.")
-    plan = read_plan(file, course, "paper")
-    if not (sheet := plan.course.sheet):
+    given = read_assignment_file(file, course, "paper")
+    if not (sheet := given.course.sheet):
         raise CourseError(f'{file.name}: a paper is made of problems, as in problems = ["elbo"].')
     secrecy.refuse_handout(out, file)
-    own = [family for folder in plan.course.own for family in families_in(folder)]
+    own = [family for folder in given.course.own for family in families_in(folder)]
     lines = list(try_families(family for family in sheet.families if family in own))
     while (out / f"paper-{n_versions + 1}.html").exists():  # or it would be left out of date
         n_versions += 1
     points = [sheet.points(number) for number in sheet.numbers]
     total = sum(sum(parts.values()) for parts in points)
     environment = templates("vi_helpers.course.assignments")
-    environment.globals |= {"title": plan.terms.title, "total": total, "exactly": EXACTLY}
+    environment.globals |= {
+        "title": given.terms.title,
+        "total": total,
+        "exactly": EXACTLY,
+    }
     environment.globals |= {"marks": as_marks, "worked": worked, "tex": tex, "on_paper": on_paper}
 
     pages = {}
@@ -46,17 +50,15 @@ def paper(file: Path, out: Path, course: Catalogue, n_versions: int = 1) -> list
             )
             pages[f"{kind}-{version}.html"] = page.encode()
 
-    seeds.keep(file, "paper", plan.seeded)
-    with saving.folder_aside(out) as aside:
-        saving.write_all(aside, pages.items())
-        saving.move_all(aside, out)
+    seeds.keep(file, "paper", given.seed_record)
+    saving.save_all(out, pages)
     last = "" if n_versions == 1 else f" to paper-{n_versions}.html"
     lines += [
-        f"{plan.terms.title}: {as_marks(total)}, drawn from {', '.join(plan.terms.problems)}.",
+        f"{given.terms.title}: {as_marks(total)}, drawn from {', '.join(given.terms.problems)}.",
         f"Wrote paper-1.html{last} in {out}. Print them from a browser. Keys are beside them.",
         f"Keep {seeds.path_beside(file)} to yourself. With it, this writes the same papers again.",
     ]
-    if len(plan.assignment.notebooks) > 1:
+    if len(given.assignment.notebooks) > 1:
         lines.append("The file's notebooks are not on the paper, which has only its problems.")
     return lines
 

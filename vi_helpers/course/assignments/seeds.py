@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from vi_helpers.checking import CourseError, Draw
+from vi_helpers.course.formats import reading_json
 from vi_helpers.course.saving import save
 
 FORMAT = 2  # 1 had no `fingerprints`
@@ -14,7 +15,7 @@ Use = Literal["assign", "paper"]
 
 
 @dataclass(frozen=True)
-class Seeded:
+class SeedRecord:
     """For each of the file's `problems`, `families` has the one that the whole class gets.
 
     `fingerprints` has those of the instructor's own families, as they were handed out.
@@ -30,9 +31,9 @@ def path_beside(file: Path) -> Path:
     return file.with_suffix(".seed.json")
 
 
-def seeded(
+def record_for(
     file: Path, use: Use, problems: list[str], options: list[list[str]], may_draw: bool
-) -> Seeded:
+) -> SeedRecord:
     """`options` has the families that each of the `problems` may mean. Nothing is written."""
     kept = _read(file).get(use)
     if kept and kept.problems == problems:
@@ -43,11 +44,11 @@ def seeded(
     if not may_draw and problems:
         todo = "Put back the one that `vi-course assign` made, which holds the class's seed."
         raise CourseError(f"there is no {path_beside(file).name} beside it. {todo}")
-    kept = kept or Seeded(secrets.token_hex(8), [], [])
+    kept = kept or SeedRecord(secrets.token_hex(8), [], [])
     return replace(kept, problems=problems, families=_families(problems, options, kept))
 
 
-def with_fingerprints(kept: Seeded, fingerprints: dict[str, str], may_draw: bool) -> Seeded:
+def with_fingerprints(kept: SeedRecord, fingerprints: dict[str, str], may_draw: bool) -> SeedRecord:
     """A family that draws something else gets a new seed, so that no older sheet passes for new."""
     changed = [
         name for name, now in fingerprints.items() if kept.fingerprints.get(name, now) != now
@@ -59,7 +60,7 @@ def with_fingerprints(kept: Seeded, fingerprints: dict[str, str], may_draw: bool
     return replace(kept, seed=seed, fingerprints=fingerprints)
 
 
-def _families(problems: list[str], options: list[list[str]], kept: Seeded) -> list[str]:
+def _families(problems: list[str], options: list[list[str]], kept: SeedRecord) -> list[str]:
     """No family comes twice, and one that has been used stays."""
     chosen: dict[int, str] = {}
     for place in sorted(range(len(problems)), key=lambda place: len(options[place])):
@@ -71,7 +72,7 @@ def _families(problems: list[str], options: list[list[str]], kept: Seeded) -> li
     return [chosen[place] for place in range(len(problems))]
 
 
-def keep(file: Path, use: Use, new: Seeded) -> Seeded:
+def keep(file: Path, use: Use, new: SeedRecord) -> SeedRecord:
     """Returns what was kept before, if anything was, or else `new`."""
     kept, path = _read(file), path_beside(file)
     if kept.get(use) != new:
@@ -80,15 +81,10 @@ def keep(file: Path, use: Use, new: Seeded) -> Seeded:
     return kept.get(use, new)
 
 
-def _read(file: Path) -> dict[str, Seeded]:
+def _read(file: Path) -> dict[str, SeedRecord]:
     path = path_beside(file)
     if not path.exists():
         return {}
-    try:
-        uses = json.loads(path.read_bytes())
-        if uses.pop("format") <= FORMAT:
-            return {name: Seeded(**each) for name, each in uses.items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        todo = "Put it back as it was. Without it, every problem would be drawn anew."
-        raise CourseError(f"{path.name} is damaged. {todo}") from None
-    raise CourseError(f"{path.name} was written by a later release. Upgrade the course.")
+    todo = "Put it back as it was. Without it, every problem would be drawn anew."
+    with reading_json(path, FORMAT, if_damaged=f"{path.name} is damaged. {todo}") as (_, uses):
+        return {name: SeedRecord(**each) for name, each in uses.items()}

@@ -35,9 +35,9 @@ def new(folder: Path, course: Catalogue) -> list[str]:
     solution = folder / "solutions" / f"{name}.ipynb"
     files = {file: starter(file) for file in ("exercises.py", "problems.py")}
     files[f"solutions/{name}.ipynb"] = nbformat.writes(_notebook(starter("solution.md")))
-    with saving.folder_aside(folder.parent) as aside:
-        saving.write_all(aside / name, [(file, text.encode()) for file, text in files.items()])
-        (aside / name).rename(folder)
+    with saving.staging_folder(folder.parent) as staging:
+        saving.write_all(staging / name, [(file, text.encode()) for file, text in files.items()])
+        (staging / name).rename(folder)
     return [
         f"Wrote a working chapter in {folder}. Edit:",
         f"  {solution}: the notebook, with its answers",

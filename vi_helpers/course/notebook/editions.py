@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vi_helpers.checking import CourseError
+from vi_helpers.course.formats import refuse_later_release
 from vi_helpers.course.saving import save
 
 FORMAT = 1  # of earlier/NAME.json
@@ -67,8 +68,7 @@ def read(notebook: Path) -> Editions:
     if not path.exists():
         return Editions(current, ())
     stored = _load(path)
-    if stored["format"] > FORMAT:
-        raise CourseError(f"{path} was written by a later release. Upgrade the course.")
+    refuse_later_release(path, stored["format"], FORMAT)
     return Editions(current, _course_cells(stored["cells"]))
 
 

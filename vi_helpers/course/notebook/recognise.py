@@ -11,7 +11,7 @@ from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.notebook.editions import source_of
 from vi_helpers.course.problems.sheet import DRAWN_FOR
 
-ENOUGH_LIKENESS = 3
+ENOUGH_SIMILARITY = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ def copied_from(cells: tuple[Cell, ...], course: Catalogue) -> str | None:
     sources = {cell.source for cell in cells}
     shared = {name: len(sources & ours.sources) for name, ours in course.editions.items()}
     best = max(shared, key=shared.__getitem__, default=None)
-    return best if best and shared[best] >= ENOUGH_LIKENESS else None
+    return best if best and shared[best] >= ENOUGH_SIMILARITY else None
 
 
 def recognise(cells: tuple[Cell, ...], course: Catalogue) -> list[str]:
@@ -71,16 +71,16 @@ def recognise(cells: tuple[Cell, ...], course: Catalogue) -> list[str]:
     text = "\n".join(sources)
     ids = set(re.findall(r"[\"'(](\w+\.\w+)[\"')]", text))
     names = set(re.findall(r"^(?:def +)?(\w+) *[=(]", text, re.M))
-    likeness = {name: len(sources & ours.sources) for name, ours in course.editions.items()}
+    similarity = {name: len(sources & ours.sources) for name, ours in course.editions.items()}
     whole = []
     for name in sorted(course.chapters.keys() & course.editions.keys()):
         exercises = course.chapters[name].required
         checked = len(ids & set(exercises))
         answered = len(names & {exercise.name for exercise in exercises.values()})
-        likeness[name] += ENOUGH_LIKENESS * checked + answered
+        similarity[name] += ENOUGH_SIMILARITY * checked + answered
         if 2 * checked > len(exercises):
             whole.append(name)
     if whole:
         return whole
-    best = max(likeness, key=likeness.__getitem__)
-    return [best] if likeness[best] >= ENOUGH_LIKENESS and best in course.chapters else []
+    best = max(similarity, key=similarity.__getitem__)
+    return [best] if similarity[best] >= ENOUGH_SIMILARITY and best in course.chapters else []

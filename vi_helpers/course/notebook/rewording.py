@@ -1,4 +1,4 @@
-"""Knowing one of the course's cells after an instructor or a student has changed its words."""
+"""Recognising one of the course's cells after an instructor or a student has reworded it."""
 
 from difflib import SequenceMatcher
 

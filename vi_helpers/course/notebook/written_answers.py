@@ -21,7 +21,7 @@ FEWEST_ADDED_WORDS = 5  # outside its own cell, for them to look like an answer
 
 
 @dataclass(frozen=True)
-class Found:
+class WrittenAnswer:
     """Where a written answer is, and what its student should do if that is the wrong place."""
 
     place: Literal["in its cell", "empty", "above", "below", "elsewhere", "nowhere"]
@@ -30,24 +30,26 @@ class Found:
     before: str = ""  # more of the answer, typed above its first line
 
 
-def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
+def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> WrittenAnswer:
     cells, added = _without_rewording(key, cells, ours)
     text, label = _written_answers(cells, ours).get(key), f"`**Answer ({key}):**`"
     if text is None:
-        return Found("nowhere", "", f"Put {label} on a line of its own, above your written answer.")
+        return WrittenAnswer(
+            "nowhere", "", f"Put {label} on a line of its own, above your written answer."
+        )
     if not all(map(NO_ANSWER.fullmatch, text.split("\n"))):
         parts = [_own_cell_above(key, cells, ours), _typed_before(key, cells, ours)]
-        return Found("in its cell", text, before="\n\n".join(filter(None, parts)))
+        return WrittenAnswer("in its cell", text, before="\n\n".join(filter(None, parts)))
     if before := _typed_before(key, cells, ours):
-        return Found("in its cell", before)
+        return WrittenAnswer("in its cell", before)
     move = f"Move your written answer to just below the line {label}."
     if above := _typed_above(key, cells, ours):
-        return Found("above", above, move)
+        return WrittenAnswer("above", above, move)
     if len(added.split()) >= FEWEST_ADDED_WORDS or "![" in added:
-        return Found("below", added, move)
+        return WrittenAnswer("below", added, move)
     if later := _own_prose_after(key, cells, ours):
-        return Found("elsewhere", later, move)
-    return Found("empty")
+        return WrittenAnswer("elsewhere", later, move)
+    return WrittenAnswer("empty")
 
 
 def label_cell(key: str, cells: Sequence[Cell | CourseCell]) -> int | None:

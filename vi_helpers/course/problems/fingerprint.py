@@ -1,4 +1,4 @@
-"""A digest of what a family draws. Mending its wording, hints or answers does not change it."""
+"""A digest of what a family draws. Correcting its wording, hints or answers changes nothing."""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from vi_helpers.course.problems.families import Family
 N_DRAWS = 100
 
 
-class Recording(Draw):
+class RecordingDraw(Draw):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.choices: list[str] = []
@@ -27,7 +27,7 @@ class Recording(Draw):
 def fingerprint(family: Family) -> str:
     choices = []
     for number in range(N_DRAWS):
-        draw = Recording(f"fingerprint {number}")
+        draw = RecordingDraw(f"fingerprint {number}")
         with suppress(Exception):  # a draw that it refuses, or a fault that its trial will name
             family.function(draw)
             draw.choices.append("accepted")

@@ -20,8 +20,8 @@ def read_back(seen: Observation, problem: Problem, letter: str) -> Verdict:
     if shape != wanted:
         notes.append(f"This is {describe_shape(shape)}; it should be {describe_shape(wanted)}.")
     known = set(map(name_of, problem.symbols))
-    if strangers := [name for name in seen["symbols"] if name_of(name) not in known]:
-        notes.append(f"No answer to this problem has `{strangers[0]}` in it.")
+    if unknown := [name for name in seen["symbols"] if name_of(name) not in known]:
+        notes.append(f"No answer to this problem has `{unknown[0]}` in it.")
     if DECIMAL.search(seen.get("text", "")):
         notes.append("A decimal is taken as exact, so 0.33 is not 1/3.")
     text, latex = seen.get("text", ""), seen.get("latex", "")

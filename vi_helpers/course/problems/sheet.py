@@ -44,11 +44,11 @@ def as_id(typed: object) -> str:
     return "".join(unicodedata.normalize("NFKC", str(typed)).casefold().split())
 
 
-def key_of(number: int, letter: str) -> str:
+def part_id(number: int, letter: str) -> str:
     return f"{PREFIX}.part_{number}{letter}"
 
 
-def place_of(key: str) -> tuple[int, str]:
+def number_and_letter(key: str) -> tuple[int, str]:
     """The problem's number and the part's letter."""
     return int(key.rpartition("_")[2][:-1]), key[-1]
 
@@ -71,7 +71,7 @@ class Sheet:
     def points(self, number: int) -> dict[str, float]:
         """By each part's letter, with 0 for one that is dropped. Every draw has the same."""
         points = own_points(self.families[number - 1].simplest)
-        keys = {letter: key_of(number, letter) for letter in points}
+        keys = {letter: part_id(number, letter) for letter in points}
         return {
             letter: 0 if key in self.terms.drop else self.terms.points.get(key, points[letter])
             for letter, key in keys.items()
@@ -83,7 +83,7 @@ class Sheet:
         for number in self.numbers:
             parts = self.problem(number, student_id).by_letter
             for letter, points in self.points(number).items():
-                key = key_of(number, letter)
+                key = part_id(number, letter)
                 if points:
                     name = key.partition(".")[2]
                     formulas[key] = replace(parts[letter].formula, name=name, points=points)
@@ -108,7 +108,7 @@ class Sheet:
             cells.append(CourseCell(f"heading-{number}", "markdown", f"## Problem {number}"))
             cells.append(CourseCell(f"problem-{number}", "code", show))
             for letter in [letter for letter, points in self.points(number).items() if points]:
-                key = key_of(number, letter)
+                key = part_id(number, letter)
                 name = key.partition(".")[2]
                 cells.append(CourseCell(name, "code", f'{name} = r"..."'))
                 cells.append(CourseCell(f"check-{name}", "code", f'check("{key}", {name})'))

@@ -1,1 +1,4 @@
-"""A student's running notebook: what has been run and checked in it, and what is saved."""
+"""What happens in a student's running notebook: advice on errors, and the table of `progress`.
+
+Start at watching.py, which IPython calls before and after each cell.
+"""

@@ -27,7 +27,7 @@ class CatchUp:
         """The names to supply before this cell runs, each with the place of its maker."""
         return {
             name: maker
-            for name, maker in outline.makers(source, place).items()
+            for name, maker in outline.dependencies.makers(place, source).items()
             if self._lacks(name, outline.cells[maker].source) and self._can_run(maker, outline)
         }
 
@@ -46,7 +46,7 @@ class CatchUp:
         source = outline.cells[place].source
         return outline.is_ours(source) and all(
             self._can_run(maker, outline) or self._is_set_up(name, maker, outline)
-            for name, maker in outline.makers(source, place).items()
+            for name, maker in outline.dependencies.makers(place).items()
         )
 
     def _is_set_up(self, name: str, maker: int, outline: Outline) -> bool:
@@ -57,7 +57,7 @@ class CatchUp:
         source = outline.cells[place].source
         if source not in self.made:
             names: dict[str, Any] = {"__name__": "__main__"}
-            for name, maker in outline.makers(source, place).items():
+            for name, maker in outline.dependencies.makers(place).items():
                 if self._can_run(maker, outline):
                     names[name] = self._run(maker, outline)[name]
                 else:

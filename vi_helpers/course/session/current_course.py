@@ -8,7 +8,7 @@ from vi_helpers.course.catalogue import Catalogue, installed
 
 
 @dataclass
-class Setting:
+class CurrentCourse:
     assigned: Catalogue | None = None  # once `assigned` has been called
     shown_for: dict[int, str] = field(default_factory=dict)  # the id, by each problem's number
 
@@ -26,4 +26,4 @@ def _around(folder: Path) -> Catalogue:
     return installed()
 
 
-setting = Setting()
+current = CurrentCourse()

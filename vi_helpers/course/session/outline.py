@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vi_helpers.course.notebook.cells import as_python, checked_id, has_check
+from vi_helpers.course.notebook.dependencies import Dependencies
 from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.names import names_in
 from vi_helpers.course.notebook.recognise import Cell
@@ -60,17 +61,9 @@ class Outline:
                 return ids.index(self._answer_cells[key])
         return None
 
-    def maker(self, name: str, above: int) -> int | None:
-        """The place of the cell that gives `name` the value that it should have at `above`."""
-        for place in reversed(range(above)):
-            if name in names_in(self.cells[place].source).binds:
-                return place
-        return None
-
-    def makers(self, source: str, place: int) -> dict[str, int]:
-        """Each name that this code needs from the cells above `place`, with its maker."""
-        found = {name: self.maker(name, place) for name in sorted(names_in(source).needs)}
-        return {name: maker for name, maker in found.items() if maker is not None}
+    @cached_property
+    def dependencies(self) -> Dependencies:
+        return Dependencies(cell.source for cell in self.cells)
 
     def is_checked_above(self, key: str, place: int) -> bool:
         return any(has_check(key, cell.source) for cell in self.cells[:place])

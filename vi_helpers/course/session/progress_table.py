@@ -14,7 +14,7 @@ from vi_helpers.course.notebook.recognise import copied_from
 from vi_helpers.course.notebook.written_answers import find_written, opening
 from vi_helpers.course.problems.reading_back import READ
 from vi_helpers.course.session.attempts import Attempt, attempts
-from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
+from vi_helpers.course.session.saved import SavedNotebook, how_to_check, saved_notebook
 
 UPDATE = (
     "To bring this table up to date, choose Run ▸ Run All Cells. "
@@ -59,7 +59,7 @@ def progress_table(chapter: Chapter, course: Catalogue) -> Note:
     return _shown(_total(rows, chapter), cells, notes)
 
 
-def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[Saved | None, str]:
+def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[SavedNotebook | None, str]:
     """The saved file, if it is this chapter's notebook, and what to tell the student about it."""
     try:
         saved = saved_notebook()
@@ -73,7 +73,7 @@ def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[Saved | None, str]
     )
 
 
-def _checked_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalogue) -> Row:
+def _checked_row(key: str, saved: SavedNotebook | None, chapter: Chapter, course: Catalogue) -> Row:
     exercise, attempt = chapter.exercises[key], attempts.get(key, Attempt())
     if attempt.failed:
         return Row("! Its cell raised an error", remedy=UPDATE)
@@ -91,7 +91,7 @@ def _checked_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalo
     return Row(attempt.verdict.heading, exercise.points if is_right else 0)
 
 
-def _row_from_the_file(key: str, exercise: Exercise, saved: Saved, ours: Editions) -> Row:
+def _row_from_the_file(key: str, exercise: Exercise, saved: SavedNotebook, ours: Editions) -> Row:
     """For a check that has not run since the kernel started."""
     code = {place: cell.source for place, cell in enumerate(saved.cells) if cell.is_code}
     checks = [place for place in code if has_check(key, code[place])]
@@ -117,7 +117,7 @@ def _row_without_a_check(key: str, exercise: Exercise) -> Row:
     return Row("! No check of it in the saved file", remedy=remedy)
 
 
-def _written_row(key: str, saved: Saved | None, chapter: Chapter, course: Catalogue) -> Row:
+def _written_row(key: str, saved: SavedNotebook | None, chapter: Chapter, course: Catalogue) -> Row:
     if saved is None:
         return Row("✎ Written answer, not read here")
     found = find_written(key, saved.cells, course.editions[chapter.notebook])

@@ -24,7 +24,7 @@ class LastRun:
 
 
 @dataclass(frozen=True, eq=False)
-class Saved:
+class SavedNotebook:
     """It lacks whatever the student has typed since. Each of its `cells` has one of the `runs`."""
 
     name: str
@@ -32,7 +32,7 @@ class Saved:
     runs: tuple[LastRun, ...]
 
 
-def saved_notebook() -> Saved:
+def saved_notebook() -> SavedNotebook:
     """Raises `CourseError`, with the reason, if the file cannot be read."""
     path = _path()
     if path is None:
@@ -63,11 +63,11 @@ def _path() -> Path | None:
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, version: tuple[int, int]) -> Saved:
+def _read(path: Path, version: tuple[int, int]) -> SavedNotebook:
     """`version` is only there so that a file saved again is read again."""
     content = path.read_bytes()
     cells = read_cells(content)
-    return Saved(path.name, cells, tuple(map(_last_run, json.loads(content)["cells"])))
+    return SavedNotebook(path.name, cells, tuple(map(_last_run, json.loads(content)["cells"])))
 
 
 def _last_run(cell: dict[str, Any]) -> LastRun:

@@ -23,9 +23,9 @@ from vi_helpers.course.notebook.recognise import copied_from
 from vi_helpers.course.session.advice import about_caret, about_quotes, about_text
 from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.catch_up import CatchUp
-from vi_helpers.course.session.current_course import setting
+from vi_helpers.course.session.current_course import current
 from vi_helpers.course.session.outline import Outline
-from vi_helpers.course.session.saved import Saved, how_to_check, saved_notebook
+from vi_helpers.course.session.saved import SavedNotebook, how_to_check, saved_notebook
 
 UNSET = object()
 RUN_ABOVE = "or choose Run ▸ Run All Above Selected Cell"
@@ -84,7 +84,7 @@ class Watcher:
     def _find_outline(self, source: str) -> Outline | None:
         """From the saved file if there is one, or else from the set-up cell once that has run."""
         try:
-            self.outline = _outline_of(saved_notebook(), setting.course)
+            self.outline = _outline_of(saved_notebook(), current.course)
         except CourseError:
             self.outline = self.outline or _outline_set_up_by(source)
         return self.outline
@@ -131,7 +131,7 @@ def _answered_in(source: str, outline: Outline) -> list[Exercise]:
     """The exercises that this code answers or checks."""
     binds = names_in(source).binds
     keys = [key for name, key in outline.answers.items() if name in binds or has_check(key, source)]
-    return list(map(setting.course.exercise, keys))
+    return list(map(current.course.exercise, keys))
 
 
 def _about_undefined(name: str, place: int | None, outline: Outline) -> str:
@@ -141,12 +141,12 @@ def _about_undefined(name: str, place: int | None, outline: Outline) -> str:
         advice = _about_quotes(attempt.source, outline) or about_caret(attempt.source)
         return f"{why} {advice}".strip()
     end = len(outline.cells)
-    maker = outline.maker(name, end if place is None else place)
+    maker = outline.dependencies.maker(name, end if place is None else place)
     if maker is not None and name in outline.answers:
         return f"`{name}` has no value yet. Run the cell with your answer first, {RUN_ABOVE}."
     if maker is not None:
         return f"`{name}` is made by {_cell_at(maker, outline)}. Run that first, {RUN_ABOVE}."
-    maker = outline.maker(name, end)
+    maker = outline.dependencies.maker(name, end)
     if maker is not None and maker != place:
         order = "Grading runs from top to bottom, so a name must be made above where it is used."
         return f"`{name}` is made further down, by {_cell_at(maker, outline)}. {order}"
@@ -163,14 +163,14 @@ def _source(cell: ExecutionInfo) -> str:
 
 
 @lru_cache(maxsize=1)
-def _outline_of(saved: Saved, course: Catalogue) -> Outline | None:
+def _outline_of(saved: SavedNotebook, course: Catalogue) -> Outline | None:
     if name := copied_from(saved.cells, course):
         return Outline(tuple(cell for cell in saved.cells if cell.is_code), course.editions[name])
     return None
 
 
 def _outline_set_up_by(source: str) -> Outline | None:
-    for ours in setting.course.editions.values():
+    for ours in current.course.editions.values():
         if without_call(source) in ours.set_ups:
             return Outline.as_handed_out(ours)
     return None

@@ -1,7 +1,8 @@
 """`vi-course update`: bringing a student's notebooks to the current edition.
 
 notebook.py reads a student's file, matching.py finds the course's cells in it, and changes.py
-lists what the course has changed since. marks.py holds back whatever could alter a mark.
+lists what the course has changed since. harmless_changes.py holds back whatever could alter a
+mark, and files.py replaces the file.
 """
 
 from contextlib import suppress
@@ -12,7 +13,7 @@ from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.saving import clear_leftovers
 from vi_helpers.course.update import files, update_report
 from vi_helpers.course.update.changes import changes_to, rewritten
-from vi_helpers.course.update.notebook import Notebook, read
+from vi_helpers.course.update.notebook import StudentNotebook, read
 from vi_helpers.course.working_folder import program, quoted
 
 __all__: list[str] = []
@@ -33,19 +34,19 @@ def update(place: Path, course: Catalogue) -> list[str]:
             notebook = read(path, course)
             if notebook is None:
                 continue
-            told = _update(notebook, backups)
+            report = _update(notebook, backups)
         except (CourseError, OSError) as problem:
             lines.append(update_report.left_alone(path, problem))
             continue
-        lines += told
-        updated += bool(told)
-        current += not told
+        lines += report
+        updated += bool(report)
+        current += not report
     if updated or current:
         return lines + update_report.summary(updated, current, backups)
     raise CourseError("\n".join(lines) or update_report.none_of_ours(place))
 
 
-def mention(folder: Path, course: Catalogue) -> str:
+def update_notice(folder: Path, course: Catalogue) -> str:
     """One line if any notebook in the folder is out of date. This writes nothing."""
     count = 0
     for path in folder.glob("*.ipynb"):
@@ -58,12 +59,14 @@ def mention(folder: Path, course: Catalogue) -> str:
     return update_report.available(count, f"{program()} update{where}")
 
 
-def _update(notebook: Notebook, backups: Path) -> list[str]:
-    from vi_helpers.course.update.marks import harmless  # it loads IPython, which is slow
+def _update(notebook: StudentNotebook, backups: Path) -> list[str]:
+    from vi_helpers.course.update.harmless_changes import (
+        harmless,  # it loads IPython, which is slow
+    )
 
     changes = harmless(changes_to(notebook), notebook)
     if not changes:
         return []
-    told = update_report.what_changed(notebook, changes)
-    files.replace(notebook, rewritten(notebook, changes), backups, told)
-    return told
+    report = update_report.what_changed(notebook, changes)
+    files.replace(notebook, rewritten(notebook, changes), backups, report)
+    return report

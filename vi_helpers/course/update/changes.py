@@ -13,18 +13,18 @@ from vi_helpers.course.session.outline import Outline
 from vi_helpers.course.update.matching import (
     CHECKED,
     Matches,
-    landmarks,
-    likeness,
+    cells_in_order,
     lines_of,
     match,
     parts_of,
+    similarity,
 )
 from vi_helpers.course.update.notebook import (
     CHECK_TAG,
     FORMAT,
     RECORD,
     Json,
-    Notebook,
+    StudentNotebook,
     tags_of,
 )
 
@@ -64,7 +64,7 @@ class Kept:
 Change = Added | Replaced | Kept
 
 
-def changes_to(notebook: Notebook) -> list[Change]:
+def changes_to(notebook: StudentNotebook) -> list[Change]:
     if notebook.record == notebook.current_record:
         return []
     matches = match(notebook.cells, notebook.ours)
@@ -74,7 +74,7 @@ def changes_to(notebook: Notebook) -> list[Change]:
     return sorted(changes, key=lambda change: change.place)
 
 
-def applied(notebook: Notebook, changes: Sequence[Change]) -> list[Json]:
+def applied(notebook: StudentNotebook, changes: Sequence[Change]) -> list[Json]:
     """The notebook's cells after these changes. Any other cell is just as it was saved."""
     at = [[cell] for cell in notebook.saved["cells"]] + [[]]
     above: list[list[Json]] = [[] for _ in at]
@@ -89,7 +89,7 @@ def applied(notebook: Notebook, changes: Sequence[Change]) -> list[Json]:
     return [cell for inserted, own in zip(above, at, strict=True) for cell in inserted + own]
 
 
-def rewritten(notebook: Notebook, changes: Sequence[Change]) -> bytes:
+def rewritten(notebook: StudentNotebook, changes: Sequence[Change]) -> bytes:
     """The updated file, laid out as Jupyter saves one."""
     cells = applied(notebook, changes)
     metadata = dict(notebook.saved.get("metadata", {}))
@@ -103,9 +103,9 @@ def rewritten(notebook: Notebook, changes: Sequence[Change]) -> bytes:
     return text.encode(errors="backslashreplace")  # which writes half a character as JSON does
 
 
-def _places(notebook: Notebook, matches: Matches) -> dict[str, int]:
+def _places(notebook: StudentNotebook, matches: Matches) -> dict[str, int]:
     """Where each cell would go, by id: above the next of the course's, and so below one's own."""
-    ranks = landmarks(matches, notebook.ours)
+    ranks = cells_in_order(matches, notebook.ours)
     end = len(notebook.cells)
     return {
         cell.id: next((place for place in ranks if ranks[place] > rank), end)
@@ -113,7 +113,7 @@ def _places(notebook: Notebook, matches: Matches) -> dict[str, int]:
     }
 
 
-def _replaced(notebook: Notebook, matches: Matches) -> Iterator[Replaced]:
+def _replaced(notebook: StudentNotebook, matches: Matches) -> Iterator[Replaced]:
     """An old cell that has been kept beside its new wording is left there."""
     texts = {
         place: parts_of(notebook.cells[place], notebook.ours)[0] for place in matches.untouched
@@ -127,7 +127,7 @@ def _replaced(notebook: Notebook, matches: Matches) -> Iterator[Replaced]:
             yield Replaced(place, texts[place], new)
 
 
-def _added(notebook: Notebook, matches: Matches, places: dict[str, int]) -> Iterator[Added]:
+def _added(notebook: StudentNotebook, matches: Matches, places: dict[str, int]) -> Iterator[Added]:
     offered = matches.ids | notebook.record.keys()
     present = {cell.source for cell in notebook.cells}
     new = [
@@ -142,13 +142,13 @@ def _added(notebook: Notebook, matches: Matches, places: dict[str, int]) -> Iter
 
 
 def _kept(
-    notebook: Notebook, matches: Matches, places: dict[str, int], is_old: bool
+    notebook: StudentNotebook, matches: Matches, places: dict[str, int], is_old: bool
 ) -> Iterator[Kept]:
     """The cells that both the student and the course have changed."""
     for id in dict.fromkeys(cell.id for cell in notebook.ours.earlier):
         pieces = [place for place, ids in matches.edited.items() if id in ids]
         text = "\n".join(notebook.cells[place].source for place in pieces)
-        if not pieces or _was_told(id, notebook):
+        if not pieces or _was_reported(id, notebook):
             continue
         old, new = _wording_behind(text, id, notebook, is_old), _current(id, notebook)
         if old == new:
@@ -159,21 +159,23 @@ def _kept(
         yield Kept(pieces[0], old.source, new, copy_at=copy_at)
 
 
-def _was_told(id: str, notebook: Notebook) -> bool:
+def _was_reported(id: str, notebook: StudentNotebook) -> bool:
     """Whether the course has left this cell as it was at the notebook's last update."""
     return bool(notebook.record) and notebook.record.get(id) == notebook.current_record.get(id)
 
 
-def _wording_behind(text: str, id: str, notebook: Notebook, is_old: bool) -> CourseCell:
+def _wording_behind(text: str, id: str, notebook: StudentNotebook, is_old: bool) -> CourseCell:
     """The wording that a student's text began as. If little of any is left, go by its age."""
     wordings = [cell for cell in notebook.ours.current + notebook.ours.earlier if cell.id == id]
-    closest = max(wordings, key=lambda wording: likeness(wording, text))
-    if likeness(closest, text) > 0:
+    closest = max(wordings, key=lambda wording: similarity(wording, text))
+    if similarity(closest, text) > 0:
         return closest
     return wordings[-1] if is_old else wordings[0]
 
 
-def place_for_copy(new: CourseCell, place: int, below: int, notebook: Notebook) -> int | None:
+def place_for_copy(
+    new: CourseCell, place: int, below: int, notebook: StudentNotebook
+) -> int | None:
     """Where the new wording of the cell at `place` goes, since the cells around it rely on it.
 
     The set-up cell is safe above theirs, since grading runs it first in any case. A second blank
@@ -187,15 +189,15 @@ def place_for_copy(new: CourseCell, place: int, below: int, notebook: Notebook) 
     return None if is_an_answer or CHECKED.search(new.source) else below
 
 
-def _current(id: str, notebook: Notebook) -> CourseCell | None:
+def _current(id: str, notebook: StudentNotebook) -> CourseCell | None:
     return next((cell for cell in notebook.ours.current if cell.id == id), None)
 
 
-def _published(cell: CourseCell, notebook: Notebook) -> Json:
+def _published(cell: CourseCell, notebook: StudentNotebook) -> Json:
     return dict(notebook.published["cells"][notebook.ours.current.index(cell)])
 
 
-def _inserted(cell: CourseCell, notebook: Notebook) -> Json:
+def _inserted(cell: CourseCell, notebook: StudentNotebook) -> Json:
     inserted = _published(cell, notebook)
     inserted.pop("id", None)
     if notebook.saved.get("nbformat_minor") in range(5):  # these formats allow no ids
@@ -205,7 +207,7 @@ def _inserted(cell: CourseCell, notebook: Notebook) -> Json:
     return inserted | {"id": next(id for id in ids if id not in taken)}
 
 
-def _copy(new: CourseCell, place: int, notebook: Notebook) -> Json:
+def _copy(new: CourseCell, place: int, notebook: StudentNotebook) -> Json:
     """A set-up cell takes any assignment along, since students run only the first cell."""
     copy = _inserted(new, notebook)
     if new.source == notebook.ours.set_up and (terms := terms_in([notebook.cells[place].source])):
@@ -213,7 +215,7 @@ def _copy(new: CourseCell, place: int, notebook: Notebook) -> Json:
     return copy
 
 
-def _reworded(place: int, new: CourseCell, notebook: Notebook) -> Json:
+def _reworded(place: int, new: CourseCell, notebook: StudentNotebook) -> Json:
     """It keeps its id, its outputs with any tick, and what its student set in its metadata."""
     theirs, ours = notebook.saved["cells"][place], _published(new, notebook)
     _, assigned = parts_of(notebook.cells[place], notebook.ours)
@@ -227,7 +229,7 @@ def _reworded(place: int, new: CourseCell, notebook: Notebook) -> Json:
     return theirs | {"source": source, "metadata": metadata}
 
 
-def _is_unused(cells: Sequence[Json], notebook: Notebook) -> bool:
+def _is_unused(cells: Sequence[Json], notebook: StudentNotebook) -> bool:
     """Whether these are the course's cells and no more, with nothing run, pasted or set."""
     ours = {source_of(cell): cell for cell in notebook.published["cells"]}
     if sorted(map(source_of, cells)) != sorted(cell.source for cell in notebook.ours.current):

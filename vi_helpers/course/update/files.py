@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from vi_helpers.checking import CourseError
-from vi_helpers.course.saving import folder_aside, move_all, save
-from vi_helpers.course.update.notebook import Notebook
+from vi_helpers.course.saving import move_all, replacing, save, staging_folder
+from vi_helpers.course.update.notebook import StudentNotebook
 
 BACKUPS = ".backups"  # grading passes over hidden folders, so these are never a second version
 
@@ -29,18 +29,15 @@ def next_backup_folder(folder: Path) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def replace(notebook: Notebook, content: bytes, backups: Path, told: list[str]) -> None:
+def replace(notebook: StudentNotebook, content: bytes, backups: Path, report: list[str]) -> None:
     """First the backup and the list of changes are on the disk, and only then the new file."""
-    path = notebook.path.resolve()  # a link stays a link
+    path = notebook.path
     if not path.stat().st_mode & stat.S_IWUSR:
         raise CourseError("it is read-only")
-    name, report = notebook.path.name, "\n".join([*told, ""]).encode(errors="replace")
-    with folder_aside(notebook.path.parent) as old, folder_aside(path.parent) as new:
-        save(old / f"{name}.txt", report)
-        for copy, text in [(old / name, notebook.content), (new / name, content)]:
-            save(copy, text)
-            shutil.copymode(path, copy)
+    with replacing(path, content), staging_folder(path.parent) as backup:
+        save(backup / f"{path.name}.txt", "\n".join([*report, ""]).encode(errors="replace"))
+        save(backup / path.name, notebook.content)
+        shutil.copymode(path, backup / path.name)
         if path.read_bytes() != notebook.content:
             raise CourseError("it was saved during the update. Close it, and update again")
-        move_all(old, backups)
-        (new / name).replace(path)
+        move_all(backup, backups)

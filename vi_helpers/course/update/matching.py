@@ -57,7 +57,7 @@ def lines_of(text: str) -> set[str]:
     return set(text.split("\n")) - {""}
 
 
-def landmarks(matches: Matches, ours: Editions) -> dict[int, int]:
+def cells_in_order(matches: Matches, ours: Editions) -> dict[int, int]:
     """The most cells that are still in the course's order: each one's rank in it, by its place."""
     rank_of = {cell.id: rank for rank, cell in enumerate(ours.current)}
     ids_at = {place: [id] for place, id in matches.untouched.items()} | matches.edited
@@ -73,7 +73,7 @@ def landmarks(matches: Matches, ours: Editions) -> dict[int, int]:
     return {place: ranks[place] for place in chains[-1]}
 
 
-def likeness(wording: CourseCell, text: str) -> int:
+def similarity(wording: CourseCell, text: str) -> int:
     """How many of the wording's words are in the text, less how many are not."""
     words = wording.source.split()
     blocks = SequenceMatcher(None, words, text.split(), autojunk=False).get_matching_blocks()

@@ -23,7 +23,7 @@ CHECK_TAG = "nbval-check-output"
 
 
 @dataclass(frozen=True, eq=False)
-class Notebook:
+class StudentNotebook:
     """`original` is the course's own file, as it is now."""
 
     path: Path
@@ -51,7 +51,7 @@ class Notebook:
         return {cell.id: _fingerprint(cell) for cell in self.ours.current}
 
 
-def read(path: Path, course: Catalogue) -> Notebook | None:
+def read(path: Path, course: Catalogue) -> StudentNotebook | None:
     """None if the file is not the course's. Raises `CourseError` if it must be left alone."""
     if path.name.startswith(".") or path.is_dir():
         return None
@@ -61,7 +61,7 @@ def read(path: Path, course: Catalogue) -> Notebook | None:
     if name is None:
         return None
     original = course.notebooks / f"{name}.ipynb"
-    notebook = Notebook(path, content, cells, course.editions[name], original)
+    notebook = StudentNotebook(path, content, cells, course.editions[name], original)
     if why := _why_not(notebook, course):
         raise CourseError(why)
     return notebook
@@ -71,7 +71,7 @@ def _fingerprint(cell: CourseCell) -> str:
     return hashlib.sha256(cell.source.encode()).hexdigest()[:8]
 
 
-def _why_not(notebook: Notebook, course: Catalogue) -> str:
+def _why_not(notebook: StudentNotebook, course: Catalogue) -> str:
     sources = {cell.source for cell in notebook.cells}
     copied = [
         name
@@ -92,14 +92,14 @@ def _why_not(notebook: Notebook, course: Catalogue) -> str:
     return ""
 
 
-def _has_a_later_record(notebook: Notebook) -> bool:
+def _has_a_later_record(notebook: StudentNotebook) -> bool:
     known = [
         (cell.id, _fingerprint(cell)) for cell in notebook.ours.current + notebook.ours.earlier
     ]
     return any(entry not in known for entry in notebook.record.items())
 
 
-def _has_a_later_exercise(notebook: Notebook, course: Catalogue) -> bool:
+def _has_a_later_exercise(notebook: StudentNotebook, course: Catalogue) -> bool:
     """Whether it has a check as the course writes and tags them, of an exercise that we lack."""
     for cell, saved in zip(notebook.cells, notebook.saved["cells"], strict=True):
         check = CHECK.fullmatch(cell.source)

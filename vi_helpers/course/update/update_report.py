@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vi_helpers.course.notebook.written_answers import opening
 from vi_helpers.course.update.changes import Added, Change, Kept, Replaced
-from vi_helpers.course.update.notebook import Notebook
+from vi_helpers.course.update.notebook import StudentNotebook
 
 IF_OPEN = [
     "If one of them is open in JupyterLab, choose File ▸ Reload Notebook from Disk.",
@@ -41,12 +41,12 @@ def summary(updated: int, current: int, backups: Path) -> list[str]:
     ]
 
 
-def what_changed(notebook: Notebook, changes: Sequence[Change]) -> list[str]:
-    lines = [line for change in changes for line in _told(change, notebook)]
+def what_changed(notebook: StudentNotebook, changes: Sequence[Change]) -> list[str]:
+    lines = [line for change in changes for line in _lines_about(change, notebook)]
     return [notebook.path.name, *(f"  {line}" for line in lines)]
 
 
-def _told(change: Change, notebook: Notebook) -> Iterator[str]:
+def _lines_about(change: Change, notebook: StudentNotebook) -> Iterator[str]:
     match change:
         case Added(place, cells):
             headed = [cell for cell in cells[1:] if cell.source.startswith(("## ", "### "))]
@@ -62,7 +62,7 @@ def _told(change: Change, notebook: Notebook) -> Iterator[str]:
             yield from _kept(change, notebook)
 
 
-def _kept(change: Kept, notebook: Notebook) -> Iterator[str]:
+def _kept(change: Kept, notebook: StudentNotebook) -> Iterator[str]:
     why = "you edited it" if change.is_edited else "your work depends on it"
     kept = f"Kept {_title(notebook.cells[change.place].source or change.old)}, because {why}."
     if change.new is None:

@@ -1,1 +1,5 @@
-"""Stage 1: from a download to each student's notebooks. Start at submissions.py."""
+"""Stage 1: from a download to each student's notebooks, and from an export to the class list.
+
+Start at submissions.py. All that is particular to Canvas, Moodle, Blackboard or a plain folder is
+in platforms/, which says how to add another.
+"""

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import IO
 
 from vi_helpers.checking import CourseError
@@ -19,6 +19,7 @@ LARGEST_FILE = 50 * MB
 CLASS_ZIP = (50_000, 5000 * MB)  # the most files, and the most bytes once unpacked
 STUDENT_ZIP = (1000, 200 * MB)
 NAMES_ARE_UTF8 = 0x800
+COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))$")  # as a browser or Jupyter adds it
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
@@ -124,3 +125,7 @@ def _is_litter(parts: tuple[str, ...]) -> bool:
     litter = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
     hidden = r"\.(?! .*_assignsubmission_)"  # on Moodle, "." stands for a name that one lacks
     return any(re.match(hidden, part) or part in litter for part in parts)
+
+
+def stem(file_name: str) -> str:
+    return PurePath(file_name.replace(".ipynb.", ".")).stem

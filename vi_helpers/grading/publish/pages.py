@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vi_helpers.grading.collect.shelf import Shelf
-from vi_helpers.grading.mark.marking import Marking
-from vi_helpers.grading.mark.results import Result, cause_of
 from vi_helpers.grading.publish import advice
-from vi_helpers.grading.publish.story import story_of
+from vi_helpers.grading.publish.outcome import outcome_of
 from vi_helpers.grading.publish.upload import Upload
+from vi_helpers.grading.review.class_results import ClassResults
+from vi_helpers.grading.score.results import StudentResult, cause_of
 from vi_helpers.grading.spreadsheet import as_mark
+from vi_helpers.grading.store.cell_store import CellStore
 from vi_helpers.pages.markdown import as_comment
 from vi_helpers.pages.page import templates
 
@@ -24,7 +24,7 @@ IS_FEEDBACK = b"<title>Feedback for "
 FILTERS: dict[str, Any] = {
     "number": as_mark,
     "comment": as_comment,
-    "story": story_of,
+    "outcome": outcome_of,
     "cause": cause_of,
 }
 
@@ -32,13 +32,13 @@ environment = templates("vi_helpers.grading.publish")
 environment.filters |= FILTERS
 
 
-def feedback_paths(marking: Marking) -> list[tuple[Result, str]]:
+def feedback_paths(class_results: ClassResults) -> list[tuple[StudentResult, str]]:
     """A file name for each student that is safe and distinct on any system.
 
     It is "" while the files may be someone else's, whose work the page would show.
     """
     paths, seen = [], Counter[str]()
-    for result in marking.results.values():
+    for result in class_results.students.values():
         name = re.sub(r"[^\w.]+", "-", str(result.student))[:60].strip("-.") or "student"
         seen[name.casefold()] += 1
         count = seen[name.casefold()]
@@ -47,12 +47,17 @@ def feedback_paths(marking: Marking) -> list[tuple[Result, str]]:
     return paths
 
 
-def feedback(marking: Marking, shelf: Shelf) -> Iterator[tuple[str, bytes]]:
-    for result, path in feedback_paths(marking):
+def feedback(class_results: ClassResults, cell_store: CellStore) -> Iterator[tuple[str, bytes]]:
+    for result, path in feedback_paths(class_results):
         if path:
             yield (
                 path,
-                _render("feedback", result=result, stored=marking.stored, picture=shelf.picture),
+                _render(
+                    "feedback",
+                    result=result,
+                    stored=class_results.stored,
+                    picture=cell_store.picture,
+                ),
             )
 
 
@@ -66,17 +71,17 @@ def old_feedback(out: Path) -> list[Path]:
     return list(filter(is_ours, (out / "feedback").glob("*.html")))
 
 
-def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
-    stored, results = marking.stored, marking.results.values()
+def report(class_results: ClassResults, upload: Upload | None, out: Path) -> bytes:
+    stored, results = class_results.stored, class_results.students.values()
     outcomes = {each.id: Counter[str]() for each in stored.questions if not each.is_written}
     mistakes = Counter[tuple[str, str]]()
     for answer in (answer for result in results for answer in result.answers.values()):
-        story = story_of(answer)
+        outcome = outcome_of(answer)
         if answer.subject in outcomes:
-            outcomes[answer.subject][story.outcome] += 1
-        if answer.mark.known_mistake and story.outcome == "wrong" and story.why:
-            mistakes[answer.subject, story.why] += 1
-    absent = advice.absent(marking)
+            outcomes[answer.subject][outcome.kind] += 1
+        if answer.mark.known_mistake and outcome.kind == "wrong" and outcome.why:
+            mistakes[answer.subject, outcome.why] += 1
+    absent = advice.absent(class_results)
     for counts in outcomes.values():
         counts["unjudged"] += len(results) - counts.total()  # their files could not be read
         counts["missing"] += len(absent)
@@ -84,10 +89,10 @@ def report(marking: Marking, upload: Upload | None, out: Path) -> bytes:
     return _render(
         "report",
         stored=stored,
-        students=feedback_paths(marking),
-        to_do=advice.to_do(marking),
+        students=feedback_paths(class_results),
+        to_do=advice.to_do(class_results),
         command=advice.mark_command(out.resolve()),
-        notes=advice.cautions(marking, out) + (upload.notes if upload else []),
+        notes=advice.cautions(class_results, out) + (upload.notes if upload else []),
         upload=upload,
         absent=absent,
         median=statistics.median(scores) if scores else None,

@@ -23,7 +23,7 @@ from vi_helpers.course.chapter import copy_beside, load
 from vi_helpers.course.notebook.cells import checked_id, seems_to_define
 from vi_helpers.course.notebook.names import names_in
 from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
-from vi_helpers.course.session.current_course import setting
+from vi_helpers.course.session.current_course import current
 from vi_helpers.grading.run import shell
 from vi_helpers.grading.run.events import (
     SEED,
@@ -31,12 +31,12 @@ from vi_helpers.grading.run.events import (
     AnswerHeld,
     Began,
     CellFailed,
+    Ended,
     Event,
-    Finished,
     Job,
     Obstructed,
     Step,
-    described,
+    error_summary,
     to_line,
 )
 from vi_helpers.grading.run.limits import limit_processor_time, limit_resources
@@ -55,7 +55,7 @@ def run_job(job_file: Path, events_file: Path) -> None:
     _confine()
     _seed_everything()
     with events_file.open("w", buffering=1) as events:
-        Session(exercises, job, events).run(job.steps)
+        CellRunner(exercises, job, events).run(job.steps)
         os._exit(0)  # without waiting for threads that the notebook left running
 
 
@@ -63,7 +63,7 @@ def _mark_scheme(job: Job) -> Mapping[str, Exercise]:
     """From the instructor's folders. A copy of each goes beside the notebook, as a student has."""
     if job.own or job.terms:
         own = list(map(Path, job.own))
-        course = setting.assigned = replace(installed().with_own(own), terms=terms_in([job.terms]))
+        course = current.assigned = replace(installed().with_own(own), terms=terms_in([job.terms]))
         for folder in own:
             copy_beside(folder, Path.cwd())
         if course.sheet:
@@ -87,7 +87,7 @@ def _seed_everything() -> None:
     vars(np.random.bit_generator)["randbits"] = random.Random(SEED).getrandbits
 
 
-class Session:
+class CellRunner:
     """One run, top to bottom. A step is a cell, or the observing of one exercise's answer."""
 
     def __init__(self, exercises: dict[str, Checked], job: Job, events: TextIO) -> None:
@@ -112,7 +112,7 @@ class Session:
             for value in values[-MOST_VALUES:]:
                 if value is not self.checked.get(key, NOTHING):
                     self.emit(AnswerHeld(key, self.observe(key, value), _source(value)))
-        self.emit(Finished())
+        self.emit(Ended())
 
     def execute(self, cell: Step) -> None:
         if cell.name in self.skip:
@@ -125,7 +125,7 @@ class Session:
         except MemoryError:
             os._exit(1)  # what it filled the memory with would fail the cells after it
         except BaseException as error:
-            message = described(error)
+            message = error_summary(error)
             if caret := about_caret(cell.source):
                 message = f"{message}\n{caret}"
             self.report_failure(cell, message, undefined_name(error))
@@ -144,8 +144,8 @@ class Session:
             source = ast.unparse(statement)
             lost = {"*"} if source.endswith("import *") else names_in(source).binds
             self.lost.update(lost)
-            self.emit(Obstructed(cell.name, described(error), " ".join(sorted(lost))))
-            self.report_failure(replace(cell, source=source), described(error))
+            self.emit(Obstructed(cell.name, error_summary(error), " ".join(sorted(lost))))
+            self.report_failure(replace(cell, source=source), error_summary(error))
 
     def report_failure(self, cell: Step, error: str, undefined: str = "") -> None:
         for key, exercise in self.exercises.items():

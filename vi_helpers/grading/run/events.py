@@ -68,7 +68,7 @@ class Obstructed:
 
 
 @dataclass(frozen=True)
-class Answer:
+class AnswerObserved:
     """What was `seen` of an answer, and its `source` if it is a function."""
 
     exercise: str
@@ -76,24 +76,24 @@ class Answer:
     source: str
 
 
-class AnswerChecked(Answer):
+class AnswerChecked(AnswerObserved):
     """The notebook passed this answer to `check`."""
 
 
-class AnswerHeld(Answer):
+class AnswerHeld(AnswerObserved):
     """The exercise's usual name held this answer at some point, and it was not the last checked."""
 
 
 @dataclass(frozen=True)
-class Finished:
+class Ended:
     """The run reached its end."""
 
 
-Event = Began | CellFailed | Obstructed | AnswerChecked | AnswerHeld | Finished
+Event = Began | CellFailed | Obstructed | AnswerChecked | AnswerHeld | Ended
 KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 
-def described(error: BaseException) -> str:
+def error_summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error)[:300]}"
 
 

@@ -10,23 +10,23 @@ from functools import lru_cache
 from vi_helpers.checking import Formula
 from vi_helpers.checking.kinds.exercise import Observation, Unusable
 from vi_helpers.course.notebook.cells import as_python, checked_id, seems_to_define
-from vi_helpers.course.problems.sheet import key_of
+from vi_helpers.course.problems.sheet import part_id
 from vi_helpers.grading.run.events import (
     SEED,
     AnswerChecked,
     AnswerHeld,
     CellFailed,
+    Ended,
     Event,
-    Finished,
     Step,
-    described,
+    error_summary,
 )
-from vi_helpers.grading.run.notebook import Run
+from vi_helpers.grading.run.notebook import NotebookRun
 
 CAN_SET_ANY_NAME = {"exec", "eval", "globals", "locals", "vars", "setattr"}
 
 
-class Literals:
+class LiteralAnswers:
     """What each part's name holds, and what each check is given, from the top of the sheet.
 
     All other code is passed over. A part that such code may set or check is `unread`.
@@ -42,7 +42,7 @@ class Literals:
         for step in steps:
             self._read_cell(step)
 
-    def as_run(self, skip: dict[str, str], begin: Callable[[str], None]) -> Run:
+    def as_run(self, skip: dict[str, str], begin: Callable[[str], None]) -> NotebookRun:
         """The events that running it would give. `begin` is told which part is observed next."""
 
         def observed(key: str, value: object) -> Observation:
@@ -56,14 +56,14 @@ class Literals:
             unchecked = [value for value in self.held[key] if [value] != checked[-1:]]
             events += [AnswerChecked(key, observed(key, value), "") for value in checked]
             events += [AnswerHeld(key, observed(key, value), "") for value in unchecked]
-        return Run([*events, Finished()], skip, frozenset(self.unread))
+        return NotebookRun([*events, Ended()], skip, frozenset(self.unread))
 
     def _read_cell(self, step: Step) -> None:
         try:
             statements = _parsed(step.source, step.name)
         except Exception as error:  # IPython's transformer raises several kinds, besides Python's
             lost = [key for name, key in self.keys.items() if seems_to_define(name, step.source)]
-            self.failures += [CellFailed(key, described(error), undefined="") for key in lost]
+            self.failures += [CellFailed(key, error_summary(error), undefined="") for key in lost]
             return
         may_have_failed = False  # and so have ended the cell
         for statement in statements:
@@ -125,5 +125,5 @@ def _part_checked(call: ast.Call) -> str | None:
     given = checked_id(call)
     problem = re.fullmatch(r"problem_(\d+)\.check", ast.unparse(call.func))
     if given and problem:
-        return key_of(int(problem[1]), given.strip(" ().").lower())
+        return part_id(int(problem[1]), given.strip(" ().").lower())
     return given if given and "." in given else None

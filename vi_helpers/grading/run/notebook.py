@@ -9,22 +9,22 @@ from vi_helpers.course.assignments.terms import without_call
 from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.grading.run.events import (
-    Answer,
+    AnswerObserved,
     Began,
     CellFailed,
+    Ended,
     Event,
-    Finished,
     Job,
     Obstructed,
     Step,
 )
 
 MOST_RERUNS = 3
-Kind = TypeVar("Kind", bound=Answer | CellFailed)
+Kind = TypeVar("Kind", bound=AnswerObserved | CellFailed)
 
 
 @dataclass(frozen=True)
-class Run:
+class NotebookRun:
     """The events of a notebook's last run, which are not to be trusted, and the steps left out."""
 
     events: list[Event]
@@ -33,7 +33,7 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return Finished() in self.events
+        return Ended() in self.events
 
     @property
     def last_step(self) -> str:

@@ -7,11 +7,11 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 Label = TypeVar("Label")
-Outcome = TypeVar("Outcome", covariant=True)
+Output = TypeVar("Output", covariant=True)
 
 
-class Process(Protocol[Outcome]):
-    def run(self, job: Any) -> Outcome: ...
+class Process(Protocol[Output]):
+    def run(self, job: Any) -> Output: ...
 
     def retire(self) -> None:
         """From any thread: end the job in hand, and start no other."""
@@ -20,14 +20,14 @@ class Process(Protocol[Outcome]):
 
 
 def run_all(
-    jobs: Iterable[tuple[Label, Any]], processes: Sequence[Process[Outcome]]
-) -> Generator[tuple[Label, Outcome], None, None]:
+    jobs: Iterable[tuple[Label, Any]], processes: Sequence[Process[Output]]
+) -> Generator[tuple[Label, Output], None, None]:
     """Does each job, and yields its outcome under its label as soon as it finishes."""
-    idle: SimpleQueue[Process[Outcome]] = SimpleQueue()
+    idle: SimpleQueue[Process[Output]] = SimpleQueue()
     for process in processes:
         idle.put(process)
 
-    def run(label: Label, job: Any) -> tuple[Label, Outcome]:
+    def run(label: Label, job: Any) -> tuple[Label, Output]:
         process = idle.get()
         try:
             return label, process.run(job)
@@ -35,7 +35,7 @@ def run_all(
             idle.put(process)
 
     waiting, threads = iter(jobs), ThreadPoolExecutor(len(processes))
-    running: set[Future[tuple[Label, Outcome]]] = set()
+    running: set[Future[tuple[Label, Output]]] = set()
     try:
         while True:
             room = 2 * len(processes) - len(running)  # so that results never pile up in memory

@@ -14,14 +14,14 @@ from typing import Any
 from vi_helpers.checking import CourseError
 from vi_helpers.grading.run.events import MOST_BYTES, Event, Job, from_line
 from vi_helpers.grading.run.limits import ENVIRONMENT
-from vi_helpers.grading.run.notebook import MOST_RERUNS, Run
+from vi_helpers.grading.run.notebook import MOST_RERUNS, NotebookRun
 from vi_helpers.grading.run.sandbox import FOLDER, PACKAGE, Sandbox
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # on macOS, a fork is not safe
 
 
 @dataclass(frozen=True)
-class Settings:
+class WorkerSettings:
     """What all the workers of one grading share. If there is a `refusal`, no code may run."""
 
     chapters: Sequence[Path]  # the folders of the assignment's mark schemes
@@ -33,16 +33,16 @@ class Settings:
 class Worker:
     """Its process starts when first needed, and again if a notebook has ended it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: WorkerSettings) -> None:
         self.settings = settings
         self.process: Any = None
         self.retired = False
 
-    def run(self, job: Job) -> Run:
+    def run(self, job: Job) -> NotebookRun:
         """If a step hangs or crashes, the notebook runs again without it."""
         while True:
             events, timed_out = self._run_once(job)
-            run = Run(events, job.skip)
+            run = NotebookRun(events, job.skip)
             if run.finished or len(job.skip) == MOST_RERUNS or run.last_step in job.skip:
                 return run
             if timed_out:

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from vi_helpers.course.notebook.cells import RUNS_ITS_CODE, as_python
-from vi_helpers.course.notebook.names import names_in
+from vi_helpers.course.notebook.dependencies import Dependencies
 from vi_helpers.grading.run.events import Step
 
 
@@ -65,13 +65,10 @@ def needed(cells: list[Step], wanted: set[str]) -> list[Step]:
 
     Those are the slow cells, and no answer depends on them.
     """
-    uses = [names_in(cell.source) for cell in cells]
-    kept: set[int] = set()
-    while True:
-        before = len(kept)
-        for index, names in enumerate(uses):
-            if not cells[index].ours or "check" in names.reads or names.binds & wanted:
-                kept.add(index)
-                wanted = wanted | names.reads
-        if len(kept) == before:
-            return [cells[index] for index in sorted(kept)]
+    dependencies = Dependencies(cell.source for cell in cells)
+    essential = [
+        place
+        for place, names in enumerate(dependencies.names)
+        if not cells[place].ours or "check" in names.reads or names.binds & wanted
+    ]
+    return [cells[place] for place in dependencies.closure(essential, even_if_rebound=True)]

@@ -1,0 +1,63 @@
+"""What an adapter for a platform provides. It overrides only what its platform does differently."""
+
+from dataclasses import dataclass
+
+from vi_helpers.grading.collect.files import File
+from vi_helpers.grading.collect.gradebook import Gradebook, GradebookRow
+from vi_helpers.grading.collect.students import Student
+from vi_helpers.grading.spreadsheet import plain
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """A file in the download, and what its name says about who handed it in, and when."""
+
+    student: Student
+    file: File
+    late: bool = False
+    attempt: int = 0  # larger is later, where the platform says
+
+
+class Platform:
+    """How a platform names the files in a download, and finds their students in a gradebook.
+
+    The subclass of `Gradebook` in `gradebook` reads its export, and fills that in as upload.csv.
+    """
+
+    name: str  # it is kept in results.json, so it must never change
+    gradebook: type[Gradebook]
+    has_unmistakable_names = False  # whether nobody would give such a name to a file of their own
+    downloads_every_attempt = False
+
+    def attribute(self, files: list[File]) -> list[Attribution]:
+        """Those of a download's files that this platform named."""
+        raise NotImplementedError
+
+    def is_receipt(self, file_name: str) -> bool:
+        """Whether the platform added this file to the download, so that it is nobody's work."""
+        return False
+
+    def ids_of_row(self, row: GradebookRow, gradebook: Gradebook) -> set[str]:
+        """The ids that this row's files may have. The gradebook may be any platform's."""
+        column = self.gradebook.id_column_in(gradebook.header)
+        return set() if column is None else {plain(row.cells[column]).removesuffix(".0")}
+
+    def ids_of_student(self, student: Student) -> list[str]:
+        """The ids to look for, with the likeliest first. A spreadsheet drops leading zeros."""
+        return [plain(student.id), student.id.lstrip("0")]
+
+    def rows_for(
+        self, student: Student, with_the_id: list[GradebookRow], gradebook: Gradebook
+    ) -> list[GradebookRow]:
+        """The student's row, or a team's rows. With none, a person is asked."""
+        return if_only_one(with_the_id)
+
+    def may_be_a_group(
+        self, student: Student, row: GradebookRow, absent: list[GradebookRow]
+    ) -> bool:
+        """Whether files that are matched to `row` may be the work of some of the `absent` too."""
+        return False
+
+
+def if_only_one(rows: list[GradebookRow]) -> list[GradebookRow]:
+    return rows if len(rows) == 1 else []

@@ -1,0 +1,46 @@
+"""What each kind of review provides, and what it is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from vi_helpers.grading.collect.row_matcher import RowMatcher
+from vi_helpers.grading.collect.submissions import SubmittedFile
+from vi_helpers.grading.digests import decision_key
+from vi_helpers.grading.score.results import ReviewChoice, StudentResult
+from vi_helpers.grading.store.decisions import Decisions
+from vi_helpers.grading.store.finished_json import History
+from vi_helpers.grading.store.records import ReviewFlag
+from vi_helpers.grading.store.results_json import StoredGrading
+
+
+@dataclass
+class Review:
+    """A kind of review, for one class. `students` have been through all the earlier kinds."""
+
+    stored: StoredGrading
+    decisions: Decisions
+    history: History
+    matcher: RowMatcher | None  # if there is a gradebook
+    students: Mapping[str, StudentResult]
+
+    subject: ClassVar[str] = ""  # decisions are filed under it, so it must never change
+    is_about_files: ClassVar[bool] = True  # whether other files could settle it: replaced_files.py
+
+    def apply(self, result: StudentResult) -> None:
+        """Adds any choice that a person has about this student, and acts on what they chose."""
+        raise NotImplementedError
+
+    def choice(
+        self,
+        result: StudentResult,
+        about: str,
+        title: str,
+        options: Mapping[str, str],
+        flag: ReviewFlag | None = None,
+        files: tuple[SubmittedFile, ...] = (),
+    ) -> ReviewChoice:
+        """With a `flag`, the score waits for it. A decision holds while `about` stays the same."""
+        key = decision_key(result.student.key, self.subject, about)
+        decision = self.decisions.about(key)
+        return ReviewChoice(key, self.subject, title, options, decision, flag, files)
