@@ -12,21 +12,31 @@ def bubblewrap():
         pytest.skip(why)
 
 
-_runs = {}
+@pytest.fixture(scope="session")
+def run_once():
+    """Runs a job, unless it has been run before. Its workers last, since one is slow to start."""
+    runs, workers = {}, {}
+
+    def run(job, settings):
+        if job.to_json() not in runs:
+            kind = tuple(settings.chapters), settings.timeout, bool(settings.sandbox)
+            runs[job.to_json()] = workers.setdefault(kind, Worker(settings)).run(job)
+        return runs[job.to_json()]
+
+    yield run
+    for worker in workers.values():
+        worker.stop()
 
 
 @pytest.fixture(scope="module")
-def each_notebook_runs_once():
+def each_notebook_runs_once(run_once):
     """For tests that grade many classes made of a few notebooks. The runs themselves are real."""
 
     def remembered(jobs, processes):
-        if not isinstance(processes[0], Worker):
+        if isinstance(processes[0], Worker):
+            yield from ((label, run_once(job, processes[0].settings)) for label, job in jobs)
+        else:
             yield from run_all(jobs, processes)
-            return
-        jobs = list(jobs)
-        new = {job.to_json(): job for _, job in jobs if job.to_json() not in _runs}
-        _runs.update(run_all(new.items(), processes[:1]))
-        yield from ((label, _runs[job.to_json()]) for label, job in jobs)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scorer, "run_all", remembered)

@@ -18,7 +18,7 @@ from vi_helpers.grading.example_week import known_mistakes, right_answers, worke
 from vi_helpers.grading.marking_page.session import FormInput, MarkerSession
 from vi_helpers.grading.publish.outputs import publish
 
-pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_notebook_runs_once")]
 PROBLEM = 'problems = ["mean_field.noisy_sum"]\n'
 TERMS = 'notebooks = ["03"]\ndrop = ["mean_field.gap"]\npoints = { "mean_field.sweep" = 3 }\n'
 PARTS = {"part_1a": 2, "part_1b": 3, "part_1c": 2, "part_1d": 2, "part_1e": 1}
@@ -29,12 +29,13 @@ def essay(rng):
     return f"{LABEL}\n\n{' '.join(rng.choices(WORDS, k=40))}"
 
 
-def test_a_class_of_120_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review(
-    checkout, tmp_path
+@pytest.mark.parametrize("size", [21, pytest.param(120, marks=pytest.mark.long)])
+def test_a_class_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review(
+    size, checkout, tmp_path
 ):
     week, rng = Week(tmp_path, TERMS + PROBLEM), random.Random(0)
     sheet, blank = week.sheet, week.handed_out(SHEET)
-    ids = [str(1000 + k) for k in range(120)]
+    ids = [str(1000 + k) for k in range(size)]
     typed, essays = {each: each for each in ids}, {each: essay(rng) for each in ids}
     typed |= {"1001": "1000", "1007": "9999"}
     essays["1004"] = essays["1003"].upper().replace(LABEL.upper(), LABEL) + "!"
@@ -80,7 +81,7 @@ def test_a_class_of_120_gets_its_marks_and_only_the_planted_copies_and_ids_go_to
     assert rows(tmp_path / "out" / "upload.csv") == []
     type_in(tmp_path / "out" / "written.csv", points="2")
     publish(tmp_path / "out")
-    assert len(rows(tmp_path / "out" / "upload.csv")) == 120 - len(causes)
+    assert len(rows(tmp_path / "out" / "upload.csv")) == size - len(causes)
 
     feedback = (tmp_path / "out" / "feedback" / "s1002-1002.html").read_text("utf-8")
     assert "s1020" not in feedback and feedback.count("Two hidden causes and some noise") == 1
@@ -181,6 +182,7 @@ NotebookClient(work).execute(cwd=".")
 nbformat.write(work, sys.argv[1])"""
 
 
+@pytest.mark.long
 def test_ones_own_chapter_from_a_wheel_outside_any_checkout(checkout, tmp_path, bubblewrap):
     packages, office, laptop = (tmp_path / name for name in ("site-packages", "office", "laptop"))
 

@@ -25,6 +25,8 @@ from hypothesis import strategies as st
 
 from vi_helpers.grading.example import BORROWED
 
+pytestmark = pytest.mark.slow
+
 # A file, the score once any essay in it has its 2 points, and whether it needs a review.
 WORKS = [
     (as_bytes(essay("One.")), 15, False),
@@ -115,7 +117,9 @@ persons = st.builds(Person, names, names, st.sampled_from(FILES), works)
 
 
 @pytest.mark.usefixtures("each_notebook_runs_once")
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "layout", [LAYOUTS[0], *(pytest.param(each, marks=pytest.mark.long) for each in LAYOUTS[1:])]
+)
 @settings(max_examples=8)
 @given(st.lists(persons, min_size=3, max_size=7), st.sampled_from([2, 340, 2026]), st.data())
 def test_nobody_is_lost_or_merged_and_each_mark_is_right_or_a_review(layout, people, start, data):

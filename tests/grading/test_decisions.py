@@ -34,7 +34,7 @@ from vi_helpers.grading.marking_page.views import Views
 from vi_helpers.grading.score import scorer
 from vi_helpers.pages.page import message
 
-pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_notebook_runs_once")]
 
 WORK, CUT = notebook(explain=LABEL), '{"cells": ['  # WORK earns 13
 WRONG = notebook(explain=LABEL, variance="variance = 2 / 3")
@@ -278,6 +278,7 @@ def test_a_score_by_hand_settles_a_pdf_and_is_reviewed_when_the_work_changes(dow
     assert outcome(decide(out, "ada", "sum", choose=["sum"])["ada"]) == ("graded", "13")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "flagged",
     [{"03.ipynb": CUT}, {"03.ipynb": WORK, "03 (1).ipynb": untouched()}, notebook(sweep=BORROWED)],
@@ -349,6 +350,7 @@ def test_the_first_releases_keys_are_brought_forward(tmp_path, out):
     assert len(rows(out / "written.csv")) == 4
 
 
+@pytest.mark.long
 def test_only_what_has_changed_or_did_not_finish_is_run_again(download, monkeypatch):
     counts, run_all = [], scorer.run_all
 

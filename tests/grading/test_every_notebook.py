@@ -5,6 +5,8 @@ from handing_in import grade, write
 from vi_helpers.checking import Checked
 from vi_helpers.course.catalogue import installed
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def grades(checkout, tmp_path_factory):

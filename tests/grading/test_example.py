@@ -11,6 +11,8 @@ from handing_in import rows
 from jupyterlab_driver import browser_page
 from marking_driver import keys, settled
 
+pytestmark = pytest.mark.long
+
 PROGRAM = Path(sys.executable).with_name("vi-course")
 # Every essay is given 1 of 2, the borrowed helper 1, and each choice its first option.
 WEEK = {"201": "25", "202": "20", "203": "15", "204": "25"}

@@ -11,7 +11,7 @@ from term import EXPLAIN, VARIANCE, Term, contents
 from vi_helpers.checking import CourseError
 from vi_helpers.grading.marking_page.session import FormInput, MarkerSession, stamps_shown
 
-pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_notebook_runs_once")]
 WRONG = {"variance": "variance = 2"}
 
 

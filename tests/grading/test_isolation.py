@@ -35,6 +35,7 @@ def prying_class(checkout, tmp_path):
         yield write(folder, files), out, list(actions)
 
 
+@pytest.mark.slow
 def test_the_sandbox_hides_solutions_classmates_results_and_the_network(
     bubblewrap, prying_class, capsys
 ):
@@ -45,6 +46,7 @@ def test_the_sandbox_hides_solutions_classmates_results_and_the_network(
     assert not (out / "planted").exists() and "without the sandbox" not in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_nothing_runs_unless_the_instructor_says_so(
     prying_class, monkeypatch, capsys
 ):
@@ -83,6 +85,7 @@ def test_a_bubblewrap_that_does_not_confine_is_no_sandbox(
     assert "does not confine" in Sandbox([]).why_unavailable()
 
 
+@pytest.mark.long
 def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_path):
     wreckers = {
         "a.ipynb": with_cells("import os\nos.chmod('.', 0)", after="progress("),
@@ -93,6 +96,7 @@ def test_a_submission_that_wrecks_its_worker_harms_nobody_else(bubblewrap, tmp_p
     assert [row["score"] for row in grades.values()] == [str(FULL)] * 3
 
 
+@pytest.mark.long
 def test_spawned_processes_give_the_same_marks(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "START_METHOD", "spawn")
     crashes = with_cells("import os\nos._exit(0)", work=notebook(variance="variance = 2"))

@@ -10,6 +10,8 @@ from vi_helpers.grading.run.process import Worker
 from vi_helpers.grading.run.sandbox import Sandbox
 from vi_helpers.grading.score.sheet_reader import SheetReader
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def week(tmp_path):
@@ -54,6 +56,7 @@ def test_with_no_sandbox_sheets_are_graded_and_none_of_their_code_runs(week, tmp
     assert "without the sandbox" not in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
+@pytest.mark.long
 def test_reading_a_sheet_gives_what_running_it_does(bubblewrap, week, tmp_path, monkeypatch):
     def last(student):
         return right_answers(week.sheet, student)["part_1e"]

@@ -27,7 +27,7 @@ from marking_driver import keys, marking_server, settled
 from vi_helpers.cli import main
 from vi_helpers.grading.example import BORROWED
 
-pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_notebook_runs_once")]
 
 AWAY = "http://example.invalid"
 MARKUP = (
@@ -179,6 +179,7 @@ def markup_class(tmp_path_factory, each_notebook_runs_once):
     return folder / "out"
 
 
+@pytest.mark.long
 def test_what_students_type_is_inert_and_every_page_fits_a_phone(markup_class, program):
     def look():
         assert page.title() != "ran" and page.is_visible("h1 >> nth=0")

@@ -1,4 +1,4 @@
-"""One class that hands in every kind of mess, graded once."""
+"""A class that hands in every kind of mess, graded once. Those at a limit are graded apart."""
 
 import json
 import os
@@ -26,6 +26,8 @@ from nbformat.v4 import new_output
 
 from vi_helpers.course.notebook.names import names_in
 from vi_helpers.grading.example import BORROWED, RIGHT, SWEEP
+
+pytestmark = pytest.mark.slow
 
 CHECK = 'check("mean_field.variance", variance)'
 OWN_PROSE = "It is narrow because of the KL."
@@ -332,19 +334,49 @@ REVIEW = {
         "garbled",
     ),
 }
+AT_A_LIMIT = {
+    "loop",
+    "loop with bare except",
+    "loop in an answer",
+    "slow helper",
+    "printing",
+    "sleeps past the limit",
+    "memory",
+    "memory in an answer",
+}
 
 
-@pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("class")
-    for student, (work, *_) in (GRADED | REVIEW).items():
-        write(
-            folder / student.replace("<b>", "&"), work if type(work) is dict else {"03.ipynb": work}
-        )
+def results_of(students, folder):
+    for student in students:
+        work = (GRADED | REVIEW)[student][0]
+        files = work if type(work) is dict else {"03.ipynb": work}
+        write(folder / student.replace("<b>", "&"), files)
     for old in folder.glob("*/old.ipynb"):
         os.utime(old, (10**9, 10**9))
     grade(folder, folder / "results", "--timeout", 4)
     return folder / "results"
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return results_of((GRADED | REVIEW).keys() - AT_A_LIMIT, tmp_path_factory.mktemp("class"))
+
+
+@pytest.fixture(scope="module")
+def out_at_a_limit(tmp_path_factory):
+    return results_of(AT_A_LIMIT, tmp_path_factory.mktemp("limits"))
+
+
+@pytest.fixture
+def row(request, student):
+    out = request.getfixturevalue("out_at_a_limit" if student in AT_A_LIMIT else "out")
+    return row_of(student, out / "grades.csv")
+
+
+def each_of(students):
+    long = pytest.mark.long
+    cases = [pytest.param(each, marks=long) if each in AT_A_LIMIT else each for each in students]
+    return pytest.mark.parametrize("student", cases)
 
 
 def row_of(student, path):
@@ -352,16 +384,15 @@ def row_of(student, path):
     return next(row for row in rows(path) if row["student"] == name)
 
 
-@pytest.mark.parametrize("student", GRADED)
-def test_a_messy_submission_gets_the_mark_that_its_answers_deserve(out, student):
-    row = row_of(student, out / "grades.csv")
+@each_of(GRADED)
+def test_a_messy_submission_gets_the_mark_that_its_answers_deserve(row, student):
     status = "unmarked" if row["mean_field.explain"] == "" else "graded"
     assert (row["status"], row["score"]) == (status, str(GRADED[student][1])), row["notes"]
 
 
-@pytest.mark.parametrize("student", REVIEW)
-def test_a_doubtful_submission_is_sent_for_review_with_the_cause(out, student):
-    row, (_, score, words) = row_of(student, out / "grades.csv"), REVIEW[student]
+@each_of(REVIEW)
+def test_a_doubtful_submission_is_sent_for_review_with_the_cause(row, student):
+    _, score, words = REVIEW[student]
     assert (row["status"], row["score"]) == ("review", str(score))
     assert words in row["notes"]
 
@@ -370,8 +401,13 @@ def test_a_borrowed_answer_is_not_given_zero(out):
     assert row_of("borrowed", out / "grades.csv")["mean_field.sweep"] == ""
 
 
-def test_notes_say_what_was_left_out_and_which_version_counted(out):
-    assert "cell 3 was left out: It did not finish" in row_of("loop", out / "grades.csv")["notes"]
+@pytest.mark.long
+def test_notes_say_which_cell_was_left_out(out_at_a_limit):
+    notes = row_of("loop", out_at_a_limit / "grades.csv")["notes"]
+    assert "cell 3 was left out: It did not finish" in notes
+
+
+def test_notes_say_which_version_counted(out):
     assert "new.ipynb as the later version" in row_of("later is worse", out / "grades.csv")["notes"]
 
 
@@ -409,13 +445,14 @@ def test_the_report_opens_without_a_network_and_links_to_feedback(out, program):
         page.on("request", lambda request: requests.append(request.url))
         page.goto((out / "report.html").as_uri())
         review, _, mistakes, _ = page.locator("table").all()
-        assert review.locator("tr").count() == len(REVIEW)
+        assert review.locator("tr").count() == len(REVIEW.keys() - AT_A_LIMIT)
         assert mistakes.locator("tr").nth(1).inner_text().startswith("3\tmean_field.variance\n")
         page.get_by_role("link", name="one wrong").click()
         assert page.locator(".mark.wrong").count() == 1
         assert len(requests) == 2 and all(url.startswith("file:") for url in requests)
 
 
+@pytest.mark.long
 def test_the_names_in_a_cell_that_ipython_gives_up_on_are_still_found():
     assert names_in("%ls\n" * 501 + "a = 1").binds == {"a"}
 

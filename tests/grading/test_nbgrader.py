@@ -7,9 +7,12 @@ import subprocess
 from pathlib import Path
 
 import nbformat
+import pytest
 from handing_in import FULL, grade, rows, write
 
 from vi_helpers.grading.example import CLASS, NOTEBOOK, RIGHT
+
+pytestmark = pytest.mark.long
 
 ANSWERS = {"right": RIGHT, "partly": CLASS["wrong-signs"], "blank": {}}
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
 from handing_in import FULL, grade, notebook, write
 
 from vi_helpers import terminal
@@ -32,6 +33,7 @@ def load(n_processes):
             hog.wait()
 
 
+@pytest.mark.long
 def test_order_load_and_jobs_change_no_feedback_page(tmp_path):
     def pages(name, queue, *options):
         files = {f"{k:02}.ipynb": notebook(variance=code) for k, code in enumerate(queue)}
@@ -50,6 +52,7 @@ def test_order_load_and_jobs_change_no_feedback_page(tmp_path):
     assert not any("left out" in page for page in first.values())
 
 
+@pytest.mark.long
 def test_a_terminal_that_cannot_show_a_letter_changes_no_mark(tmp_path):
     write(tmp_path, {"class/Łoś.ipynb": notebook(variance="print('1/σ² =', 2)\nvariance = 0.5")})
     write(tmp_path, {"export.csv": "Name,W\nŁukasz,\n"})

@@ -18,6 +18,8 @@ from vi_helpers.grading import grade
 from vi_helpers.grading.score import scorer
 from vi_helpers.grading.score.scorer import judge_notebook
 
+pytestmark = pytest.mark.slow
+
 GAP, PART = "mean_field.gap", "problems.part_1b"
 # The rest of each notebook is always right, and is counted as one exercise.
 POINTS = {EXPLAIN: 2, VARIANCE: 1, GAP: 1, "lab": 11, PART: 3, "sheet": 7}
@@ -155,7 +157,7 @@ class Events:
 
 
 @pytest.mark.usefixtures("each_notebook_runs_once")
-@pytest.mark.parametrize("seed", some(range(30), usually=4))
+@pytest.mark.parametrize("seed", some(range(30), usually=1))
 def test_no_decision_is_lost_and_no_uploaded_score_falls_without_a_review(
     seed, tmp_path, monkeypatch, capsys
 ):

@@ -204,6 +204,7 @@ def test_a_moodle_draft_counts_only_if_a_person_says_so(tmp_path, title, draft, 
     assert len(uploaded(tmp_path)) == n_rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["ann", "monday"])
 def test_each_file_of_a_shared_folder_is_given_to_a_row_before_any_is_uploaded(
     tmp_path, checkout, folder
@@ -393,6 +394,7 @@ def test_an_unusable_export_is_refused_with_the_cause(content, why):
         read_gradebook(content, "export.csv", "Score")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("saved_as", ["44,34,76", "59,34,1", "9,34,65535"])  # separator and charset
 def test_marks_and_the_export_survive_libreoffice(tmp_path, program, saved_as):
     def convert(to, *paths, options=()):

@@ -27,11 +27,13 @@ from vi_helpers.grading.example import BORROWED
 from vi_helpers.grading.publish import pages
 from vi_helpers.grading.publish.outputs import publish
 
+pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+
 FIRST = {"é_007_91_a.ipynb": essay("Because."), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
 
 
 @pytest.fixture(scope="module")
-def marked_once(tmp_path_factory):
+def marked_once(tmp_path_factory, each_notebook_runs_once):
     folder = tmp_path_factory.mktemp("marked")
     grade(write(folder / "class", FIRST), folder / "out")
     table = [row | {"marker": "TA 1"} for row in rows(folder / "out" / "written.csv")]
@@ -71,6 +73,7 @@ def test_marks_for_a_changed_answer_or_an_absent_student_are_kept_but_not_counte
     assert [row["points"] for row in rows(folder / "out" / "written.csv")] == ["", "2", "1.5", "1"]
 
 
+@pytest.mark.long
 def test_an_interrupt_leaves_the_results_whole(folder):
     before = contents(folder / "out")
     write(folder / "class", {"z_9_99_a.ipynb": with_cells("while True: pass")})

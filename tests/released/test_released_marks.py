@@ -18,6 +18,7 @@ from vi_helpers.grading.store.results_json import read_stored
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 
+@pytest.mark.long
 @every_release
 def test_a_saved_notebook_earns_what_it_did_and_needs_no_review(release, tmp_path):
     for name, cells in load(release, "notebooks").items():
@@ -38,6 +39,7 @@ def test_a_saved_notebook_earns_what_it_did_and_needs_no_review(release, tmp_pat
         assert {grades["untouched"][key] for key in points} == {"0"}
 
 
+@pytest.mark.long
 @every_release
 def test_a_marked_class_keeps_its_marks(release, tmp_path):
     then = release / "class"
@@ -59,6 +61,7 @@ def test_a_marked_class_keeps_its_marks(release, tmp_path):
         assert [row | {wording: ""} for row in now] == [row | {wording: ""} for row in frozen]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_graded_again", [False, True])
 def test_stored_results_and_markers_files_keep_every_decision(tmp_path, is_graded_again):
     then = Path(__file__).with_name("stored-1")
@@ -88,6 +91,7 @@ def grade_week(week):
     return grade(week / "submissions.zip", week / "results", "--assignment", week / "week3.toml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_graded_again", [False, True])
 def test_a_half_marked_week_keeps_every_score_and_decision(week, is_graded_again):
     grade_week(week) if is_graded_again else publish(week / "results")
@@ -98,6 +102,7 @@ def test_a_half_marked_week_keeps_every_score_and_decision(week, is_graded_again
     assert now == [row for row in then if row["ID"] != "202"]
 
 
+@pytest.mark.long
 def test_a_score_that_the_release_uploaded_does_not_fall_unseen(week):
     (week / "results" / "written-bo.csv").unlink()
     grade_week(week)
@@ -105,6 +110,7 @@ def test_a_score_that_the_release_uploaded_does_not_fall_unseen(week):
     assert "would fall from 20 to 19" in notes
 
 
+@pytest.mark.long
 def test_the_releases_marks_keep_their_proportion(week):
     text = (week / "week3.toml").read_text("utf-8")
     write(week, {"week3.toml": text.replace("= 3 }", '= 3, "mean_field.explain" = 6 }')})

@@ -73,10 +73,8 @@ class FallingScores(Review):
             "new": f"The new score, {as_mark(ours)}",
             "old": f"The old score, {as_mark(theirs)}: leave this row out of upload.csv",
         }
-        title, flag = (
-            f"Which score counts for {row}?",
-            ReviewFlag(cause, "Choose which score counts."),
-        )
+        title = f"Which score counts for {row}?"
+        flag = ReviewFlag(cause, "Choose which score counts.")
         choice = self.choice(result, f"{row.key} {theirs:g}", title, options, flag)
         result.fall_choices.append(choice)
         if choice.chosen == ("old",):
