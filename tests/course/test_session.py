@@ -34,7 +34,7 @@ def test_whatever_a_courses_cell_needs_from_above_can_be_made_for_it(name):
     outline = Outline.as_handed_out(installed().editions[name])
     for place, cell in enumerate(outline.cells):
         if outline.is_ours(cell.source):
-            needed = outline.makers(cell.source, place).keys() - outline.answers.keys()
+            needed = outline.dependencies.makers(place).keys() - outline.answers.keys()
             assert CatchUp({}).missing(cell.source, place, outline).keys() == needed, cell.source
 
 

@@ -62,9 +62,8 @@ def read_assignment_file(
         options = [[family.name for family in course.families(name)] for name in problems]
         seed_record = seeds.record_for(path, use, problems, options, may_draw)
         if use == "assign":
-            seed_record = seeds.with_fingerprints(
-                seed_record, _fingerprints(seed_record, course), may_draw
-            )
+            fingerprints = _fingerprints(seed_record, course)
+            seed_record = seeds.with_fingerprints(seed_record, fingerprints, may_draw)
         terms = Terms(
             " ".join(given["title"].split()),
             drop=given.get("drop", []),

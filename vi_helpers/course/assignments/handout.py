@@ -82,10 +82,8 @@ def _is_as_handed_out(path: Path, given: AssignmentFile) -> bool:
         cells = read_cells(path.read_bytes())
     except CourseError:
         return False
-    ours, terms = (
-        given.course.editions[path.stem],
-        terms_in(cell.source for cell in cells),
-    )
+    ours = given.course.editions[path.stem]
+    terms = terms_in(cell.source for cell in cells)
     if terms and terms.problems:
         ours = replace(given.course, terms=terms).editions[path.stem]
     return all(without_call(cell.source) in ours.sources for cell in cells)
@@ -104,12 +102,7 @@ def _summary(given: AssignmentFile, out: Path) -> list[str]:
         lines.append(f"  {name}/: it must stay beside the notebook. Its answers can be read in it.")
     if given.terms.problems:
         lines.append(f"Keep {seeds.path_beside(given.path)}: grading needs it. Do not hand it out.")
-    words = [
-        "--assignment",
-        given.path,
-        "--out",
-        _results_folder(given.path, out),
-    ]
+    words = ["--assignment", given.path, "--out", _results_folder(given.path, out)]
     return [*lines, f"To grade it: {program()} grade SUBMISSIONS {' '.join(map(quoted, words))}"]
 
 

@@ -33,11 +33,7 @@ def paper(file: Path, out: Path, course: Catalogue, n_versions: int = 1) -> list
     points = [sheet.points(number) for number in sheet.numbers]
     total = sum(sum(parts.values()) for parts in points)
     environment = templates("vi_helpers.course.assignments")
-    environment.globals |= {
-        "title": given.terms.title,
-        "total": total,
-        "exactly": EXACTLY,
-    }
+    environment.globals |= {"title": given.terms.title, "total": total, "exactly": EXACTLY}
     environment.globals |= {"marks": as_marks, "worked": worked, "tex": tex, "on_paper": on_paper}
 
     pages = {}

@@ -34,9 +34,8 @@ def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> WrittenAn
     cells, added = _without_rewording(key, cells, ours)
     text, label = _written_answers(cells, ours).get(key), f"`**Answer ({key}):**`"
     if text is None:
-        return WrittenAnswer(
-            "nowhere", "", f"Put {label} on a line of its own, above your written answer."
-        )
+        remedy = f"Put {label} on a line of its own, above your written answer."
+        return WrittenAnswer("nowhere", "", remedy)
     if not all(map(NO_ANSWER.fullmatch, text.split("\n"))):
         parts = [_own_cell_above(key, cells, ours), _typed_before(key, cells, ours)]
         return WrittenAnswer("in its cell", text, before="\n\n".join(filter(None, parts)))

@@ -34,7 +34,7 @@ def replace(notebook: StudentNotebook, content: bytes, backups: Path, report: li
     path = notebook.path
     if not path.stat().st_mode & stat.S_IWUSR:
         raise CourseError("it is read-only")
-    with replacing(path, content), staging_folder(path.parent) as backup:
+    with staging_folder(path.parent) as backup, replacing(path, content):
         save(backup / f"{path.name}.txt", "\n".join([*report, ""]).encode(errors="replace"))
         save(backup / path.name, notebook.content)
         shutil.copymode(path, backup / path.name)

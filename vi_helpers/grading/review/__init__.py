@@ -3,7 +3,7 @@
 Each kind of review has a file, and kinds.py lists them all. Start there, and then read
 class_results.py, which applies them to a class.
 
-To add a kind, copy drafts.py, which is the shortest, and add your class to `KINDS`. The marking
+To add a kind, copy lapsed_totals.py, which is short, and add your class to `KINDS`. The marking
 page, the report and the markers' files need no change. If all that you need is for a person to
 look at one answer and give its points, add a flag to ../score/review_flags.py instead.
 """

@@ -25,10 +25,13 @@ class Review:
     students: Mapping[str, StudentResult]
 
     subject: ClassVar[str] = ""  # decisions are filed under it, so it must never change
-    is_about_files: ClassVar[bool] = True  # whether other files could settle it: replaced_files.py
+    is_about_files: ClassVar[bool] = True  # so that replacing a file could settle it
 
     def apply(self, result: StudentResult) -> None:
-        """Adds any choice that a person has about this student, and acts on what they chose."""
+        """Adds any choice that a person has about this student, and acts on what they chose.
+
+        A choice goes into the result's `work_choices` or its `private_choices`.
+        """
         raise NotImplementedError
 
     def choice(

@@ -38,12 +38,12 @@ class FallingScores(Review):
         """A rise is reviewed too, if it comes only from losing a person's decision."""
         now, before = result.shares(self.stored.questions), self._before(result, earlier)
         unseen = {key: now[key] if _was_seen(result, key, earlier) else before[key] for key in now}
-        due, new = min(before, unseen, key=self._weighed), self._weighed(now)
+        due, new = min(before, unseen, key=self._score_of), self._score_of(now)
         changed = [key for key in now if now[key] < unseen[key]]
-        if new > self._weighed(due) - ROUNDING:
+        if new > self._score_of(due) - ROUNDING:
             due = unseen
             changed = [k for k in now if now[k] > unseen[k] and _is_undone(result, k, earlier)]
-        old = self._weighed(due)
+        old = self._score_of(due)
         if not changed or abs(new - old) < ROUNDING:
             return
 
@@ -88,7 +88,7 @@ class FallingScores(Review):
             scores.append((exported, "the export has a score that was not given here"))
         earlier = self.history.of_row(row)
         if earlier and result.rows[1:] and earlier != result.earlier:
-            score = self.stored.scaled(self._weighed(self._before(result, earlier)))
+            score = self.stored.scaled(self._score_of(self._before(result, earlier)))
             scores.append((score, "that was for other work, before they were in this team"))
         return max(scores)
 
@@ -98,7 +98,7 @@ class FallingScores(Review):
         as_new = now if self.stored.were_named else dict.fromkeys(now, overall)
         return {key: earlier.shares.get(key, as_new[key]) for key in now}
 
-    def _weighed(self, shares: Shares) -> float:
+    def _score_of(self, shares: Shares) -> float:
         return sum(shares[question.id] * question.points for question in self.stored.questions)
 
 

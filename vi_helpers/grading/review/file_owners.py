@@ -9,7 +9,7 @@ from vi_helpers.grading.collect.students import ROW_ONLY, Student
 from vi_helpers.grading.collect.submissions import SubmittedFile, by_student
 from vi_helpers.grading.digests import decision_key, digest
 from vi_helpers.grading.review.base import Review
-from vi_helpers.grading.review.identity_conflicts import conflicts_in, without_copy_marks
+from vi_helpers.grading.review.identity_conflicts import conflicts_in, original_name
 from vi_helpers.grading.score.results import ReviewChoice, StudentResult, Submission, with_chosen
 from vi_helpers.grading.store.decisions import Decisions
 from vi_helpers.grading.store.records import ReviewFlag
@@ -49,7 +49,7 @@ def submissions_of(
     here = {file.student.key for file in files}
     kept = [file for file in kept if file.student.key in here or _is_given_away(file, decisions)]
     groups = by_student(files + kept)
-    candidates, conflicts = Candidates(groups, decisions, matcher), conflicts_in(groups)
+    owners, conflicts = PossibleOwners(groups, decisions, matcher), conflicts_in(groups)
     found: dict[str, Submission] = {}
 
     def submission(student: Student) -> Submission:
@@ -57,7 +57,7 @@ def submissions_of(
 
     for student_key, group in groups.items():
         first, flag = group[0].student, conflicts.get(student_key)
-        choices = {file: candidates.choice(file, flag) for file in group if file.notebooks}
+        choices = {file: owners.choice(file, flag) for file in group if file.notebooks}
         is_unsettled = any(choice.flag for choice in choices.values())
         for file in group:
             if file not in choices:
@@ -65,7 +65,7 @@ def submissions_of(
                 continue
             choice = choices[file]
             chosen = (*choice.chosen, "keep")[0]
-            owner = submission(_alone(file) if chosen == "alone" else candidates.get(chosen, first))
+            owner = submission(_alone(file) if chosen == "alone" else owners.get(chosen, first))
             owner.is_unsettled |= is_unsettled
             if all(other.key != choice.key for other in owner.owner_choices):
                 owner.owner_choices.append(choice)
@@ -76,7 +76,7 @@ def submissions_of(
     return sorted(found.values(), key=lambda each: (each.student.name.casefold(), each.student))
 
 
-class Candidates:
+class PossibleOwners:
     """Whom a file can be given to: any row of the gradebook, and anyone who has a file."""
 
     def __init__(
@@ -121,7 +121,7 @@ def _is_given_away(file: SubmittedFile, decisions: Decisions) -> bool:
 
 
 def _key(file: SubmittedFile) -> str:
-    return decision_key(file.student.key, SUBJECT, f"{file.work} {without_copy_marks(file.name)}")
+    return decision_key(file.student.key, SUBJECT, f"{file.work} {original_name(file.name)}")
 
 
 def _alone(file: SubmittedFile) -> Student:

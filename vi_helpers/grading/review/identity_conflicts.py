@@ -10,7 +10,7 @@ from vi_helpers.grading.collect.submissions import SubmittedFile
 from vi_helpers.grading.store.records import ReviewFlag
 
 TODO = "Look at its cells, and say whose it is."
-NOBODYS_NAME = re.compile(
+GENERIC_NAME = re.compile(
     r"(?i)(hw|homework|assignment|untitled|notebook|week|lab|sheet|submissions?|late)[\W_]*\d*"
 )
 
@@ -35,16 +35,17 @@ def _merged_students(files: list[SubmittedFile], is_suspect: bool) -> ReviewFlag
     names = sorted({file.student.name for file in files})
     if len(names) > 1:
         return ReviewFlag(f"files with one id have the names {' and '.join(names)}", TODO)
-    works = [{file.work for file in files if name in file.notebooks} for name in _held(files)]
-    is_anyones = NOBODYS_NAME.fullmatch(names[0]) and any(len(each) > 1 for each in works)
-    is_all_doubled = len(works) > 1 and _is_a_folder(files)
-    is_all_doubled = is_all_doubled and min(_n_names(files, name) for name in _held(files)) > 1
-    if is_anyones or is_all_doubled or _most_copies(files) > (1 if is_suspect else 2):
+    notebooks = _notebooks_in(files)
+    works = [{file.work for file in files if name in file.notebooks} for name in notebooks]
+    is_generic = GENERIC_NAME.fullmatch(names[0]) and any(len(each) > 1 for each in works)
+    is_all_doubled = len(notebooks) > 1 and _is_a_folder(files)
+    is_all_doubled = is_all_doubled and all(_n_names(files, name) > 1 for name in notebooks)
+    if is_generic or is_all_doubled or _most_copies(files) > (1 if is_suspect else 2):
         return ReviewFlag("its copies of one notebook may be different students'", TODO)
     return None
 
 
-def without_copy_marks(name: str) -> str:
+def original_name(name: str) -> str:
     """Without what a platform or a browser adds to a later copy."""
     return re.sub(r"(?i)_(late_)?\d+_\d+_|[ -]*(\(\d+\)|copy\d*|-\d)(?=\.\w+$)", "", name)
 
@@ -53,26 +54,26 @@ def _split_students(groups: Mapping[str, list[SubmittedFile]]) -> dict[str, Revi
     """As `ada_hw3` and `ada_hw4` are, if they hold different notebooks."""
     alike = defaultdict(list)
     for key, files in groups.items():
-        if files[0].student.platform == Plain.name and _held(files):
+        if files[0].student.platform == Plain.name and _notebooks_in(files):
             alike[re.sub(r"[\W\d_]", "", key.casefold())].append(key)
     flags: dict[str, ReviewFlag] = {}
     for first, *others in alike.values():
-        held = [name for key in [first, *others] for name in _held(groups[key])]
-        if len(held) == len(set(held)):
+        notebooks = [name for key in [first, *others] for name in _notebooks_in(groups[key])]
+        if len(notebooks) == len(set(notebooks)):
             flags |= dict.fromkeys(others, ReviewFlag(f"this may be more of {first}'s work", TODO))
     return flags
 
 
 def _most_copies(files: list[SubmittedFile]) -> int:
     """The most names under which any one notebook is here."""
-    return max((_n_names(files, name) for name in _held(files)), default=0)
+    return max((_n_names(files, name) for name in _notebooks_in(files)), default=0)
 
 
 def _n_names(files: list[SubmittedFile], notebook: str) -> int:
-    return len({without_copy_marks(file.path) for file in files if notebook in file.notebooks})
+    return len({original_name(file.path) for file in files if notebook in file.notebooks})
 
 
-def _held(files: list[SubmittedFile]) -> set[str]:
+def _notebooks_in(files: list[SubmittedFile]) -> set[str]:
     return {name for file in files for name in file.notebooks}
 
 

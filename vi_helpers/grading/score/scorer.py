@@ -95,12 +95,13 @@ class Scorer:
             file.digest: {} for file in files if file.notebooks
         }
         queue = []
-        for saved, name in dict.fromkeys((f.digest, name) for f in files for name in f.notebooks):
-            stored = earlier.get(saved, {}).get(name)
+        notebooks = dict.fromkeys((file.digest, name) for file in files for name in file.notebooks)
+        for file_digest, name in notebooks:
+            stored = earlier.get(file_digest, {}).get(name)
             if stored and self._still_holds(stored, name):
-                graded[saved][name] = stored
+                graded[file_digest][name] = stored
             elif name in self.conditions:
-                queue.append((saved, name))
+                queue.append((file_digest, name))
 
         if self.settings.refusal and not all(self.assignment.sheet_named(n) for _, n in queue):
             raise CourseError(self.settings.refusal)
@@ -109,8 +110,8 @@ class Scorer:
             bar = tqdm(
                 outcomes, "Grading", len(queue), unit="notebook", mininterval=0, disable=hidden
             )
-            for (saved, name), marks in bar:
-                graded[saved][name] = replace(marks, conditions=self.conditions[name])
+            for (file_digest, name), marks in bar:
+                graded[file_digest][name] = replace(marks, conditions=self.conditions[name])
         return graded
 
     def _marked(
@@ -121,7 +122,10 @@ class Scorer:
         to_run = [each for each in queue if not self.assignment.sheet_named(each[1])]
         timeout, can_run = self.settings.timeout, not self.settings.refusal
         readers = [SheetReader(self.course, timeout, can_run) for _ in range(n_workers)]
-        sheets = (((saved, name), self.cell_store.cells(saved)) for saved, name in to_read)
+        sheets = (
+            ((file_digest, name), self.cell_store.cells(file_digest))
+            for file_digest, name in to_read
+        )
         with closing(run_all(sheets, readers)) as readings:
             for queued, marks in readings:
                 if marks:
@@ -132,9 +136,9 @@ class Scorer:
         workers = [Worker(self.settings) for _ in range(n_workers)]
         jobs = ((queued, self._job(*queued)) for queued in to_run)
         with closing(run_all(jobs, workers)) as runs:
-            for (saved, name), run in runs:
-                marks = self._judge(self.cell_store.cells(saved), name, run)
-                yield (saved, name), replace(marks, was_unconfined=not self.settings.sandbox)
+            for (file_digest, name), run in runs:
+                marks = self._judge(self.cell_store.cells(file_digest), name, run)
+                yield (file_digest, name), replace(marks, was_unconfined=not self.settings.sandbox)
 
     def _judge(self, saved: tuple[Cell, ...], name: str, run: NotebookRun) -> NotebookMarks:
         if sheet := self.assignment.sheet_named(name):
@@ -151,8 +155,8 @@ class Scorer:
         ran_whole = stored.finished and not stored.skipped
         return ran_whole and stored.conditions == self.conditions.get(name)
 
-    def _job(self, saved: str, name: str) -> Job:
-        cells, ours = self.cell_store.cells(saved), self.course.editions[name]
+    def _job(self, file_digest: str, name: str) -> Job:
+        cells, ours = self.cell_store.cells(file_digest), self.course.editions[name]
         job = job_for(name, cells, ours, self.assignment, self.settings.timeout)
         job = replace(job, own=list(map(str, self.course.own)))
         if sheet := self.assignment.sheet_named(name):

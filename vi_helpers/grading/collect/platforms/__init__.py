@@ -1,6 +1,6 @@
 """One adapter for each platform, with its names for files, its export's columns and its upload.
 
-To add a platform, copy blackboard.py, which is the shortest, and add your class to `PLATFORMS`.
+To add a platform, copy blackboard.py and add your class to `PLATFORMS`.
 base.py says what can differ about files, and ../gradebook.py what can differ about an export.
 """
 
