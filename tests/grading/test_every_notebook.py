@@ -5,6 +5,8 @@ from handing_in import grade, write
 from vi_helpers.checking import Checked
 from vi_helpers.course.catalogue import installed
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def grades(checkout, tmp_path_factory):
@@ -29,7 +31,7 @@ def test_the_solution_earns_every_checked_point_and_the_untouched_copy_none(grad
     assert {grades["untouched"][key] for key in chapter.required} == {"0"}
 
 
-def test_nothing_needs_review(grades):
+def test_no_solution_or_untouched_copy_needs_review(grades):
     statuses = {student: row["status"] for student, row in grades.items()}
     assert statuses == dict.fromkeys(grades, "unmarked") | {"untouched": "graded"}, grades
 

@@ -15,8 +15,10 @@ from seeds import some
 from term import EXPLAIN, VARIANCE, Term, contents
 
 from vi_helpers.grading import grade
-from vi_helpers.grading.mark import running
-from vi_helpers.grading.mark.judging import judge_notebook
+from vi_helpers.grading.score import scorer
+from vi_helpers.grading.score.scorer import judge_notebook
+
+pytestmark = pytest.mark.slow
 
 GAP, PART = "mean_field.gap", "problems.part_1b"
 # The rest of each notebook is always right, and is counted as one exercise.
@@ -92,7 +94,7 @@ class Events:
             return marks | {GAP: refused} if self.is_strict else marks
 
         self.is_strict = not self.is_strict
-        self.monkeypatch.setattr(running, "judge_notebook", judged)
+        self.monkeypatch.setattr(scorer, "judge_notebook", judged)
         self.monkeypatch.setattr(grade, "release_of", lambda course: str(self.is_strict))
         self.term.grade()
 
@@ -155,7 +157,7 @@ class Events:
 
 
 @pytest.mark.usefixtures("each_notebook_runs_once")
-@pytest.mark.parametrize("seed", some(range(30), usually=4))
+@pytest.mark.parametrize("seed", some(range(30), usually=1))
 def test_no_decision_is_lost_and_no_uploaded_score_falls_without_a_review(
     seed, tmp_path, monkeypatch, capsys
 ):

@@ -27,11 +27,13 @@ from vi_helpers.grading.example import BORROWED
 from vi_helpers.grading.publish import pages
 from vi_helpers.grading.publish.outputs import publish
 
+pytestmark = pytest.mark.usefixtures("each_notebook_runs_once")
+
 FIRST = {"é_007_91_a.ipynb": essay("Because."), "b_2_92_a.ipynb": notebook(sweep=BORROWED)}
 
 
 @pytest.fixture(scope="module")
-def marked_once(tmp_path_factory):
+def marked_once(tmp_path_factory, each_notebook_runs_once):
     folder = tmp_path_factory.mktemp("marked")
     grade(write(folder / "class", FIRST), folder / "out")
     table = [row | {"marker": "TA 1"} for row in rows(folder / "out" / "written.csv")]
@@ -71,6 +73,7 @@ def test_marks_for_a_changed_answer_or_an_absent_student_are_kept_but_not_counte
     assert [row["points"] for row in rows(folder / "out" / "written.csv")] == ["", "2", "1.5", "1"]
 
 
+@pytest.mark.long
 def test_an_interrupt_leaves_the_results_whole(folder):
     before = contents(folder / "out")
     write(folder / "class", {"z_9_99_a.ipynb": with_cells("while True: pass")})
@@ -117,7 +120,7 @@ def test_a_row_of_totals_is_kept_and_counts_for_nobody(folder):
     assert rows(path)[-1]["student"] == "Total"
 
 
-def test_a_note_is_kept_beside_ours(folder):
+def test_a_markers_note_is_kept_beside_the_graders(folder):
     path = folder / "out" / "written.csv"
     rewrite(path, [row | {"points": "", "note": f"{row['note']} ask Bo"} for row in rows(path)])
     for _ in range(2):
@@ -134,7 +137,9 @@ def test_a_note_is_kept_beside_ours(folder):
         ("utf-8", {"lineterminator": "\n"}, "Week 3\n\n"),
     ],
 )
-def test_it_is_read_and_written_back_as_it_came(folder, encoding, dialect, above):
+def test_written_csv_keeps_its_encoding_delimiter_and_column_order(
+    folder, encoding, dialect, above
+):
     path = folder / "out" / "written.csv"
     grade(folder / "class", folder / "out")
     rewrite(path, [dict(reversed(row.items())) for row in rows(path)], encoding, **dialect)
@@ -146,7 +151,7 @@ def test_it_is_read_and_written_back_as_it_came(folder, encoding, dialect, above
 
 
 @pytest.mark.parametrize("dialect", [{"lineterminator": "\r"}, {"quoting": 1}])
-def test_other_spellings_give_the_same_marks(folder, dialect):
+def test_other_line_ends_quotes_and_number_formats_give_the_same_marks(folder, dialect):
     path = folder / "out" / "written.csv"
     table = [row | {"points": f" {float(row['points']):.1E}"} for row in rows(path)]
     rewrite(path, table, encoding="utf-8", **dialect)
