@@ -18,6 +18,7 @@ from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems import trial
 from vi_helpers.course.problems.families import Family, families_in
+from vi_helpers.course.problems.sheet import Sheet
 from vi_helpers.course.problems.statement import on_paper
 
 ASSIGN = ["assign", "week.toml", "--out", "out"]
@@ -71,6 +72,19 @@ def test_no_command_succeeds_on_a_faulty_family(desk, capsys, command, old, new,
     edit(old, new)
     assert re.search(message, refusal(capsys, *command))
     assert not Path("out").exists() and not SEEDS.exists()
+
+
+def test_a_fault_that_only_one_students_draw_has_is_named_with_its_line():
+    def family(draw):
+        assert draw.number(1, 2) == 1
+        return Problem("t", setting="s", parts=[Part("q", answer=1, solution="", hints=[])])
+
+    terms = SimpleNamespace(seed="s", drop=[], points={})
+    sheet = Sheet("week", terms, (Family("own.family", family),))
+    assert len(sheet.chapter().exercises) == 1
+    with pytest.raises(CourseError, match=r"own.family, as drawn .*: line \d+: AssertionError"):
+        for student in range(50):
+            sheet.problem(1, str(student))
 
 
 def tried(solution="So.", rarely=()):

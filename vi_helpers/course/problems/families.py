@@ -1,13 +1,14 @@
 """A family is a function from a `Draw` to a `Problem`. A chapter's problems.py lists its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Draw, Problem
 from vi_helpers.checking.kinds.draw import FirstOptions, Redraw
-from vi_helpers.course.chapter import module_in
+from vi_helpers.course.chapter import described, module_in
 
 MOST_TRIES = 2000
 
@@ -43,6 +44,18 @@ def _drawn(family: Family, text: str) -> Problem:
         except Redraw:
             continue
     raise CourseError(f"{family.name} refused {MOST_TRIES:,} draws in a row. Require less of one.")
+
+
+@contextmanager
+def blaming(family: Family, place: str) -> Iterator[None]:
+    """Turns any error into a message with its `place`, and its line in the family's file."""
+    try:
+        yield
+    except CourseError as problem:
+        raise CourseError(f"{place}: {problem}") from None
+    except Exception as error:
+        file = Path(family.function.__code__.co_filename)
+        raise CourseError(f"{place}: {described(error, file)}") from None
 
 
 @cache

@@ -9,7 +9,7 @@ from vi_helpers.checking import Formula, Problem
 from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.notebook.editions import CourseCell, Editions
-from vi_helpers.course.problems.families import Family
+from vi_helpers.course.problems.families import Family, blaming
 from vi_helpers.course.problems.statement import own_points
 
 PREFIX = "problems"
@@ -66,7 +66,9 @@ class Sheet:
         return range(1, len(self.families) + 1)
 
     def problem(self, number: int, student_id: str) -> Problem:
-        return self.families[number - 1].drawn(f"{self.terms.seed} {student_id}")
+        family = self.families[number - 1]
+        with blaming(family, f"{family.name}, as drawn for this assignment"):
+            return family.drawn(f"{self.terms.seed} {student_id}")
 
     def points(self, number: int) -> dict[str, float]:
         """By each part's letter, with 0 for one that is dropped. Every draw has the same."""
@@ -79,9 +81,12 @@ class Sheet:
 
     def formulas(self, student_id: str) -> dict[str, Formula]:
         """One student's mark scheme, by each part's id."""
+        return self._formulas_of([self.problem(number, student_id) for number in self.numbers])
+
+    def _formulas_of(self, problems: list[Problem]) -> dict[str, Formula]:
         formulas = {}
-        for number in self.numbers:
-            parts = self.problem(number, student_id).by_letter
+        for number, problem in enumerate(problems, start=1):
+            parts = problem.by_letter
             for letter, points in self.points(number).items():
                 key = part_id(number, letter)
                 if points:
@@ -90,8 +95,9 @@ class Sheet:
         return formulas
 
     def chapter(self) -> Chapter:
-        """Nobody's draw. It serves for the parts' ids and points."""
-        return Chapter(Path(PREFIX), self.name, {**self.formulas("")}, examples={})
+        """Each family's simplest problem, which serves for the parts' ids and points."""
+        formulas = self._formulas_of([family.simplest for family in self.families])
+        return Chapter(Path(PREFIX), self.name, {**formulas}, examples={})
 
     @cached_property
     def editions(self) -> Editions:

@@ -4,16 +4,13 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import sympy as sp
 
 from vi_helpers.checking import CourseError, Problem
 from vi_helpers.checking.kinds.containers import flatten
 from vi_helpers.course.authoring.displays import displays_among, false_arithmetic, tally
-from vi_helpers.course.chapter import described
-from vi_helpers.course.problems.families import Family
+from vi_helpers.course.problems.families import Family, blaming
 from vi_helpers.course.problems.statement import own_points
 
 N_DRAWS = 1000  # these miss a fault that is in 1 draw of 75 about once in a million
@@ -30,7 +27,7 @@ def try_families(families: Iterable[Family]) -> Iterator[str]:
         problems = {}
         for number in range(N_DRAWS):
             place = f"{family.name}, draw {number}"
-            with _blaming(family, place):
+            with blaming(family, place):
                 problems[place] = family.numbered(number)
             check_form(family, problems[place], place)
         yield from _check_in_time(family, problems)
@@ -38,12 +35,12 @@ def try_families(families: Iterable[Family]) -> Iterator[str]:
 
 def check_form(family: Family, problem: Problem, place: str) -> None:
     """That it can be shown, and has the family's parts, each with a value for its answer."""
-    with _blaming(family, place):
+    with blaming(family, place):
         if own_points(problem) != own_points(family.simplest):
             raise CourseError("a family must have the same parts and points every time.")
         _ = problem.introduction  # which fills in its values
     for letter, part in problem.by_letter.items():
-        with _blaming(family, f"{place}, part ({letter})"):
+        with blaming(family, f"{place}, part ({letter})"):
             problem.solution(letter)
             if any(map(_has_no_value, flatten(part.answer)[0])):
                 raise CourseError("its answer has no value. Is something divided by zero?")
@@ -59,7 +56,7 @@ def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
     displays = list(displays_among(solutions))
     doubts = {}
     for where, (letter, part) in zip(solutions, problem.by_letter.items(), strict=True):
-        with _blaming(family, where):
+        with blaming(family, where):
             _ = part.formula.symbols  # which reads its answer and its known mistakes
             if false := next(false_arithmetic(solutions[where]), ""):
                 raise CourseError(f"its solution says `{false}`, which is false.")
@@ -93,14 +90,3 @@ def _each_wording_first(problems: dict[str, Problem]) -> list[str]:
         seen[wording] += 1
         turns[place] = seen[wording]
     return sorted(turns, key=turns.__getitem__)
-
-
-@contextmanager
-def _blaming(family: Family, place: str) -> Iterator[None]:
-    try:
-        yield
-    except CourseError as problem:
-        raise CourseError(f"{place}: {problem}") from None
-    except Exception as error:
-        file = Path(family.function.__code__.co_filename)
-        raise CourseError(f"{place}: {described(error, file)}") from None

@@ -89,22 +89,22 @@ def _with_flags_and_value(
         return replace(mark, status="unjudged", points=None, why="", flag=typed_id.flag)
     if mark.status != "wrong" or mark.known_mistake:
         return mark
-    got, right = _samples(mark, key, formula, run), formula.samples(SEED)
+    got, right = _values_of(mark, key, formula, run), formula.a_few_values(SEED)
     is_near = len(got) == len(right) and math.dist(got, right) <= ROUNDING * math.hypot(*right)
     flag = review_flags.ROUNDED if is_near and DECIMAL.search(mark.answer) else None
     return replace(mark, value=_digest_of(got), flag=mark.flag or flag)
 
 
-def _samples(mark: Mark, key: str, formula: Formula, run: NotebookRun) -> list[float]:
+def _values_of(mark: Mark, key: str, formula: Formula, run: NotebookRun) -> list[float]:
     for answer in reversed(run.about(key, AnswerObserved)):
         with suppress(KeyError, TypeError, ValueError):  # it came from the student's process
             if answer.seen["text"] == mark.answer:
-                return formula.samples(SEED, answer.seen)
+                return formula.a_few_values(SEED, answer.seen)
     return []
 
 
-def _digest_of(samples: list[float]) -> str:
-    return digest(" ".join(f"{value + 0:.7g}" for value in samples), 12) if samples else ""
+def _digest_of(values: list[float]) -> str:
+    return digest(" ".join(f"{value + 0:.7g}" for value in values), 12) if values else ""
 
 
 def _drawn_for(student_id: str, sheet: Sheet, keys: Iterable[str]) -> DrawnProblems:
@@ -114,5 +114,5 @@ def _drawn_for(student_id: str, sheet: Sheet, keys: Iterable[str]) -> DrawnProbl
         problem = sheet.problem(number, student_id)
         text, guide = problem.question(letter), worked(problem, letter)
         texts[key] = {"setting": problem.introduction, "text": text, "guide": guide}
-        values[key] = _digest_of(problem.by_letter[letter].formula.samples(SEED))
+        values[key] = _digest_of(problem.by_letter[letter].formula.a_few_values(SEED))
     return DrawnProblems(student_id, texts, values)
