@@ -120,6 +120,7 @@ def undocumented(checkout, public):
     sections = [
         " ".join(re.findall(r"```.*?```|`[^`]+`", section, re.S))
         for path in pages(checkout)
+        if path.name != "CHANGELOG.md"
         for section in re.split(r"^## ", path.read_text("utf-8"), flags=re.M)
     ]
     code = re.sub(r"#.*", "", "\n".join(source for _, source in cells(checkout, "code")))

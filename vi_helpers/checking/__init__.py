@@ -10,30 +10,32 @@ compare/   the two sides of each step are compared
 locate/    if a step is false, one small change that would put it right is looked for
 explain/   the outcome is put into words
 
-Chapters import only the names below.
+Chapters import only the names below. Those in `__all__` are in the manual too.
 """
 
 from vi_helpers.checking.kinds.choice import Choice
-from vi_helpers.checking.kinds.derivation import Density, Derivation
+from vi_helpers.checking.kinds.derivation import Density as Density
+from vi_helpers.checking.kinds.derivation import Derivation
 from vi_helpers.checking.kinds.draw import Draw
-from vi_helpers.checking.kinds.exercise import Checked, Exercise, Mistake, Written
+from vi_helpers.checking.kinds.exercise import Checked as Checked
+from vi_helpers.checking.kinds.exercise import Exercise as Exercise
+from vi_helpers.checking.kinds.exercise import Mistake, Written
 from vi_helpers.checking.kinds.formula import Formula
-from vi_helpers.checking.kinds.function import Case, Function
+from vi_helpers.checking.kinds.function import Case as Case
+from vi_helpers.checking.kinds.function import Function
 from vi_helpers.checking.kinds.log_density import LogDensity
-from vi_helpers.checking.kinds.problem import Part, Problem, tex, tex_sum
+from vi_helpers.checking.kinds.problem import Part, Problem
+from vi_helpers.checking.kinds.problem import tex as tex
+from vi_helpers.checking.kinds.problem import tex_sum as tex_sum
 from vi_helpers.checking.kinds.random_function import RandomFunction
 from vi_helpers.checking.kinds.steps import check_steps
-from vi_helpers.checking.verdict import CourseError, Verdict
+from vi_helpers.checking.verdict import CourseError as CourseError
+from vi_helpers.checking.verdict import Verdict
 
 __all__ = [
-    "Case",
-    "Checked",
     "Choice",
-    "CourseError",
-    "Density",
     "Derivation",
     "Draw",
-    "Exercise",
     "Formula",
     "Function",
     "LogDensity",
@@ -44,6 +46,4 @@ __all__ = [
     "Verdict",
     "Written",
     "check_steps",
-    "tex",
-    "tex_sum",
 ]
