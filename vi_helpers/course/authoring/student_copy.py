@@ -9,6 +9,7 @@ from nbformat import NotebookNode, from_dict
 
 from vi_helpers.checking import Checked, CourseError, Exercise
 from vi_helpers.course.notebook.cells import (
+    VARIES,
     WRITTEN,
     as_python,
     checked_id,
@@ -17,6 +18,7 @@ from vi_helpers.course.notebook.cells import (
 )
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+NOT_COMPARED = "nbval-ignore-output"
 FORMS = {
     "answer": "It has `{name} = ...` or `def {name}`, and then the solution between its markers.",
     "check": 'It ends with check("{key}", {name}).',
@@ -25,8 +27,9 @@ FORMS = {
 
 
 def annotated(solution: NotebookNode, exercises: dict[str, Exercise]) -> NotebookNode:
-    """The notebook with its metadata written afresh. Authors set only `demo` and slide types.
+    """The notebook with its metadata written afresh.
 
+    Authors set only the tag `demo`, slide types, and the reason why a cell's output varies.
     A cell keeps its id for good, however it is reworded or moved.
     """
     notebook = copy.deepcopy(solution)
@@ -51,11 +54,15 @@ def annotated(solution: NotebookNode, exercises: dict[str, Exercise]) -> Noteboo
 
 
 def students_copy(solution: NotebookNode) -> NotebookNode:
-    """An annotated solution with no answers, no outputs, and none of nbgrader's metadata."""
+    """An annotated solution with no answers, no outputs, and nothing that is about them."""
     notebook = copy.deepcopy(solution)
     for cell in notebook.cells:
         cell.source = without_solutions(cell.source, cell.cell_type)
         cell.metadata.pop("nbgrader", None)
+        if cell.metadata.pop(VARIES, None):
+            cell.metadata.tags.remove(NOT_COMPARED)
+            if not cell.metadata.tags:
+                del cell.metadata["tags"]
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     notebook.cells = [cell for cell in notebook.cells if cell.source]
@@ -90,8 +97,18 @@ def _metadata(cell: NotebookNode, exercises: dict[str, Exercise]) -> dict[str, A
     elif has_solution:
         # nbgrader takes a Markdown solution only as something to grade, here for no points.
         nbgrader = _nbgrader(_grade_id(cell.id, "derivation"), 0, solution=True)
-    metadata = {"tags": tags, "nbgrader": nbgrader, "slideshow": cell.metadata.get("slideshow")}
+    if reason := _why_it_varies(cell):
+        tags.append(NOT_COMPARED)
+    slideshow = cell.metadata.get("slideshow")
+    metadata = {"tags": tags, VARIES: reason, "nbgrader": nbgrader, "slideshow": slideshow}
     return {key: value for key, value in metadata.items() if value}
+
+
+def _why_it_varies(cell: NotebookNode) -> str:
+    reason = str(cell.metadata.get(VARIES) or "").strip()
+    if NOT_COMPARED in cell.metadata.get("tags", []) and not reason:
+        raise CourseError(f'the tag {NOT_COMPARED} needs a reason, as "{VARIES}" in the metadata')
+    return reason
 
 
 def _new_id(number: int, cell: NotebookNode) -> str:

@@ -11,13 +11,22 @@ from vi_helpers.checking import CourseError
 WRITTEN = re.compile(r"\s*\*\*Answer \(([\w.]+)\):\*\*")
 # A line of Markdown that says how to check the displayed maths after it.
 NOTE = re.compile(r"^<!-- (given|also|const|definition|unchecked|wrong)([ \d]*): (.*) -->\n", re.M)
+# One that says where a number in the prose comes from.
+NUMBER_NOTE = re.compile(r"^<!-- number ([-−]?[\d.].*) -->$\n?", re.M)
+# In the metadata of a cell whose output nbval must not compare, this key has the reason.
+VARIES = "output_varies"
 RUNS_ITS_CODE = ("time", "capture", "prun")  # IPython's magics that run code as it is
+
+
+def without_notes(markdown: str) -> str:
+    """Less the notes, which are for the tests."""
+    return NUMBER_NOTE.sub("", NOTE.sub("", markdown))
 
 
 def without_solutions(source: str, cell_type: str) -> str:
     """A cell's source, less everything between its solution markers, and its notes to the tests."""
     if cell_type == "markdown":
-        source = NOTE.sub("", source)
+        source = without_notes(source)
     form = "<!-- ### {} SOLUTION -->" if cell_type == "markdown" else "### {} SOLUTION"
     begin, end = form.format("BEGIN"), form.format("END")
     kept, inside = [], False

@@ -9,7 +9,7 @@ from pathlib import Path
 from vi_helpers.checking import Checked
 from vi_helpers.course.assignments.assignment import Assignment
 from vi_helpers.course.catalogue import Catalogue
-from vi_helpers.course.notebook.cells import NOTE, WRITTEN, seems_to_define
+from vi_helpers.course.notebook.cells import WRITTEN, seems_to_define, without_notes
 from vi_helpers.course.notebook.editions import CourseCell, read
 from vi_helpers.course.notebook.written_answers import MARKER, label_cell
 from vi_helpers.course.problems.sheet import place_of
@@ -89,7 +89,7 @@ def _sets(name: str, cell: CourseCell) -> bool:
 def _as_markdown(cells: list[CourseCell]) -> str:
     def text(cell: CourseCell) -> str:
         if cell.cell_type != "code":
-            return WRITTEN.sub("", MARKER.sub("", NOTE.sub("", cell.source))).strip()
+            return WRITTEN.sub("", MARKER.sub("", without_notes(cell.source))).strip()
         code = re.sub(r"^(\w+ = \.\.\.| *### \w+ SOLUTION)\n?", "", cell.source, flags=re.M)
         return f"```\n{code.rstrip()}\n```"
 
