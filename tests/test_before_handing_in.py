@@ -127,10 +127,15 @@ WRITTEN = {
 
 
 @pytest.mark.parametrize(("work", "in_table", "in_report"), WRITTEN.values(), ids=WRITTEN)
-def test_both_say_what_will_be_found_of_a_written_answer(save, work, in_table, in_report):
-    path = save(work)
+def test_the_table_says_whether_a_written_answer_is_found(save, work, in_table, in_report):
+    save(work)
     assert in_table in entry(table(), "explain")
-    assert in_report in entry(report(path), "explain")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("work", "in_table", "in_report"), WRITTEN.values(), ids=WRITTEN)
+def test_the_report_says_whether_a_written_answer_is_found(save, work, in_table, in_report):
+    assert in_report in entry(report(save(work)), "explain")
 
 
 def test_the_table_follows_the_file_and_admits_when_it_cannot(save):
@@ -145,13 +150,14 @@ def test_the_table_follows_the_file_and_admits_when_it_cannot(save):
     assert "If you have renamed or moved it, restart the kernel" in table()
 
 
-def test_outside_jupyterlab_the_table_is_the_same_on_every_machine(save, monkeypatch):
+def test_outside_jupyterlab_the_table_reads_no_file_and_names_the_plain_command(save, monkeypatch):
     monkeypatch.delenv("JPY_SESSION_NAME")
     monkeypatch.setenv("PATH", "")
     assert "`vi-course check NOTEBOOK`" in table() and "not read here" in table()
     assert table().startswith("None of the 13 checked points is known yet")
 
 
+@pytest.mark.slow
 def test_the_report_gives_the_graders_marks_with_the_reasons_and_writes_nothing(save, tmp_path):
     work = notebook(
         variance="variance = 2 / 3",
@@ -176,11 +182,13 @@ def test_the_report_gives_the_graders_marks_with_the_reasons_and_writes_nothing(
         assert points == (graded[key] or "–")
 
 
+@pytest.mark.long
 def test_a_cell_that_hangs_is_named_and_the_rest_is_scored(save):
     text = report(save(edited("gap = ", "while True: pass\ngap = ")), timeout=5)
     assert "cell 55 was left out" in text and "12 of 15" in text
 
 
+@pytest.mark.long
 def test_the_report_counts_no_optional_answer_and_leaves_an_unchecked_one_open(save, extended):
     text = report(save(with_extras()), extended)
     assert entry(text, "proof").startswith("? For review – / 1 Line 2 could not be read.")
@@ -190,7 +198,7 @@ def test_the_report_counts_no_optional_answer_and_leaves_an_unchecked_one_open(s
     assert "Total so far: 13 of 16" in text and "for review can add up to 1," in text
 
 
-def test_so_does_the_table(save, extended):
+def test_the_table_counts_no_optional_answer_and_leaves_an_unchecked_one_open(save, extended):
     save(with_extras())
     chapter = extended.chapter("mean_field")
     for key in chapter.exercises.keys() - {"mean_field.newer"}:
@@ -219,7 +227,7 @@ def test_a_file_that_cannot_be_graded_is_refused_with_why(tmp_path, capsys, name
     assert why in capsys.readouterr().err
 
 
-def test_a_name_that_is_nearly_right_is_completed(tmp_path, capsys, monkeypatch):
+def test_a_partial_name_gets_a_suggestion_and_a_folder_is_refused(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(write(tmp_path, {"my-course/03_mine.ipynb": notebook()}))
     assert main(["check", "03"]) == main(["check", "my-course"]) == 1
     assert re.search(r"Did you mean my-course.03_mine.ipynb.*folder", capsys.readouterr().err, re.S)

@@ -1,7 +1,10 @@
 """A student's first minutes, in real JupyterLab."""
 
+import pytest
 from jupyterlab_driver import browser_page, lab_server, open_notebook
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.long
 
 
 def run(page, cell, source=None):

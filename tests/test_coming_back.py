@@ -8,10 +8,13 @@ import re
 from contextlib import contextmanager
 
 import nbformat
+import pytest
 from jupyterlab_driver import browser_page, command, lab_server, open_notebook
 from playwright.sync_api import expect
 
 from vi_helpers.course.catalogue import installed
+
+pytestmark = pytest.mark.long
 
 NOTEBOOK = "03_gaussian_mean_field"
 # Right answers: each exercise's name, and what is typed after `name = `.

@@ -151,6 +151,7 @@ def room(lecture_run):
     return lecture_run
 
 
+@pytest.mark.long
 def test_a_first_run_has_no_pop_up_and_starts_at_the_title(room):
     assert not room.page.evaluate("jupyterapp.listPlugins()").count(
         "@jupyterlab/apputils-extension:announcements"
@@ -160,6 +161,7 @@ def test_a_first_run_has_no_pop_up_and_starts_at_the_title(room):
     assert position(room.page) == (1, 1)
 
 
+@pytest.mark.long
 @every_screen
 def test_every_slide_fills_the_screen_and_none_overflows_or_is_blank(room, screen):
     lecturer.resize(room.page, *screen)
@@ -169,6 +171,7 @@ def test_every_slide_fills_the_screen_and_none_overflows_or_is_blank(room, scree
     assert not room.asked_of_the_internet
 
 
+@pytest.mark.long
 def test_it_starts_mid_lecture_and_goes_on_by_an_arrow_after_a_true_drag(room):
     page = room.page
     lecturer.resize(page, 1920, 1080)
@@ -224,6 +227,7 @@ def type_beside_a_slider(page):
     return number, slider, value
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("keys", [["b"], ["Enter", "b"], ["Enter", "."]], ids=" ".join)
 @one_lecture
 def test_a_typed_value_is_taken_and_the_screen_can_still_be_blacked_out(room, keys):
@@ -234,6 +238,7 @@ def test_a_typed_value_is_taken_and_the_screen_can_still_be_blacked_out(room, ke
     assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
 
 
+@pytest.mark.long
 @one_lecture
 def test_a_typed_value_is_taken_and_escape_still_leaves(room):
     _, slider, value = type_beside_a_slider(room.page)
@@ -242,6 +247,7 @@ def test_a_typed_value_is_taken_and_escape_still_leaves(room):
     assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("keys", [["PageDown"], ["Enter", "ArrowRight"], ["Space"]], ids=" ".join)
 @one_lecture
 def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys):
@@ -253,6 +259,7 @@ def test_a_typed_value_is_taken_and_the_clicker_still_turns_the_slide(room, keys
     assert slider.evaluate("slider => slider.get()") == pytest.approx(value)
 
 
+@pytest.mark.long
 @one_lecture
 def test_leaving_gives_the_notebook_back_at_that_slide(room):
     page = room.page
@@ -270,6 +277,7 @@ def test_leaving_gives_the_notebook_back_at_that_slide(room):
     assert position(page) == (number + 1, 1)
 
 
+@pytest.mark.long
 @one_lecture
 def test_practise_in_opens_that_notebook_and_the_slide_waits(room):
     page = room.page
@@ -288,6 +296,7 @@ def test_practise_in_opens_that_notebook_and_the_slide_waits(room):
     assert position(page) == (place[0] + 1, 1)
 
 
+@pytest.mark.long
 @one_lecture
 def test_present_as_soon_as_a_saved_lecture_opens_shows_every_slide(room, browser):
     lab.command(room.page, "docmanager:save")
@@ -307,6 +316,7 @@ PRESENT_AT_ONCE = """() => {
 }"""
 
 
+@pytest.mark.long
 @one_lecture
 def test_closed_while_presenting_it_reopens_as_a_notebook_and_presents_with_stills(room):
     """With no kernel left, and with only the cells in view drawn, as JupyterLab 4.2 has it."""
@@ -334,6 +344,7 @@ def test_closed_while_presenting_it_reopens_as_a_notebook_and_presents_with_stil
     assert dead.evaluate(shown) == ["0px", '"Run this cell to use its sliders."']
 
 
+@pytest.mark.long
 def test_a_figure_that_is_not_drawn_yet_has_a_sign_in_its_place(browser, url, scratch):
     go = scratch / "my-course" / "go"
     cells = [
@@ -363,7 +374,13 @@ def test_a_figure_that_is_not_drawn_yet_has_a_sign_in_its_place(browser, url, sc
 SIGN = "step => getComputedStyle(step, '::after').content"
 
 
-@every_lecture
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, marks=pytest.mark.long if place else pytest.mark.slow, id=path.stem)
+        for place, path in enumerate(SOLUTIONS)
+    ],
+)
 def test_the_exported_page_presents_offline_and_prints_a_slide_to_a_sheet(path, browser, tmp_path):
     slides, out, page = slides_in(path), tmp_path / "slides.html", new_tab(browser)
     assert main(["slides", str(path), "--out", str(out), "--notes"]) == 0
@@ -386,6 +403,7 @@ def test_the_exported_page_presents_offline_and_prints_a_slide_to_a_sheet(path, 
     page.close()
 
 
+@pytest.mark.long
 def test_nbconvert_still_exports_a_lecture_as_the_first_release_said(tmp_path):
     path = SOLUTIONS[0]
     export = [sys.executable, "-m", "nbconvert", "--to", "slides", "--no-input"]

@@ -14,6 +14,7 @@ def python(*words, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_the_numerical_code_loads_no_plots_widgets_or_sympy():
     models = "from vi_helpers.models import mixture, normal, poisson_lognormal, topics"
     loaded = python(
@@ -22,7 +23,8 @@ def test_the_numerical_code_loads_no_plots_widgets_or_sympy():
     assert "numpy" in loaded and not {"matplotlib", "ipywidgets", "sympy"} & set(loaded)
 
 
-def test_a_check_loads_only_its_own_notebooks_exercises():
+@pytest.mark.slow
+def test_a_hint_loads_only_its_own_notebooks_exercises():
     code = "import sys; from vi_helpers import hint; hint('start.inverse'); print(*sys.modules)"
     loaded = python("-c", code).split()
     assert [name for name in loaded if name.endswith(".exercises")] == [
@@ -40,6 +42,7 @@ def test_a_short_or_released_path_gives_the_chapters_own_module(part):
         import_module(f"vi_helpers.{part}.no_such_chapter")
 
 
+@pytest.mark.slow
 def test_a_folder_that_an_upgrade_leaves_behind_hides_no_released_path(checkout, tmp_path):
     package = shutil.copytree(checkout / "vi_helpers", tmp_path / "vi_helpers")
     (package / "exercises" / "__pycache__").mkdir(parents=True)
@@ -47,6 +50,7 @@ def test_a_folder_that_an_upgrade_leaves_behind_hides_no_released_path(checkout,
     assert python("-c", code, cwd=tmp_path).startswith(str(tmp_path))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["wheel", "git URL"])
 def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, source):
     offline = ["--quiet", "--no-deps", "--no-build-isolation"]

@@ -69,7 +69,7 @@ def test_a_mistyped_file_is_named_with_its_neighbour(tmp_path, capsys):
     assert "needs a title" in refusal(capsys, "paper", tmp_path / "week3.toml", "--out", tmp_path)
 
 
-def test_a_file_from_notepad_gives_the_same(tmp_path):
+def test_a_byte_order_mark_and_windows_line_ends_give_the_same_handout(tmp_path):
     week = Week(tmp_path, TERMS)
     before = contents(week.handout)
     week.file.write_bytes(week.file.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
@@ -77,7 +77,7 @@ def test_a_file_from_notepad_gives_the_same(tmp_path):
     assert contents(week.handout) == before
 
 
-def test_the_call_in_a_set_up_cell_is_read_back_whatever_the_title():
+def test_the_call_in_a_set_up_cell_is_read_back_with_an_awkward_title():
     terms = Terms('Wk "3" \\ é 😀\n)', ["a.b"], {"a.c": 2.5}, problems=["a.d"], verdicts=False)
     source = f"import numpy\n\n{terms.as_call()}"
     assert terms_in([source]).as_call() == terms.as_call()
@@ -105,7 +105,7 @@ def test_a_chapter_named_twice_gives_both_its_families(tmp_path):
     assert sheet.terms.problems[0] != sheet.terms.problems[1] == "mean_field.noisy_sum"
 
 
-def test_nothing_of_anyones_is_overwritten_or_handed_out(tmp_path, capsys):
+def test_assign_refuses_its_own_folder_a_worked_sheet_and_a_damaged_seed_file(tmp_path, capsys):
     week = Week(tmp_path, TERMS)
     assert "holds the assignment file" in refusal(capsys, "assign", week.file, "--out", tmp_path)
     work = worked_sheet(week.handed_out(SHEET), "7", {"part_1a": "1/2"})
@@ -116,6 +116,7 @@ def test_nothing_of_anyones_is_overwritten_or_handed_out(tmp_path, capsys):
     assert "is damaged" in refusal(capsys, "assign", week.file, "--out", tmp_path / "other")
 
 
+@pytest.mark.slow
 def test_a_student_sees_the_drops_and_points(tmp_path):
     with opened(Week(tmp_path, TERMS).handed_out(LAB), tmp_path, set_up="") as lab:
         said = lab.run("import numpy").text
@@ -125,6 +126,7 @@ def test_a_student_sees_the_drops_and_points(tmp_path):
         assert "of 15.5 checked points" in table and re.search(r"gap .* optional", table)
 
 
+@pytest.mark.slow
 def test_a_student_works_a_sheet_with_verdicts(tmp_path):
     week = Week(tmp_path, TERMS)
     right = right_answers(week.sheet, "ab12")
@@ -146,6 +148,7 @@ def test_a_student_works_a_sheet_with_verdicts(tmp_path):
         assert "not been drawn for your id" in sheet.run('check("problems.part_1a"').text
 
 
+@pytest.mark.slow
 def test_without_verdicts_right_and_wrong_answers_look_alike(tmp_path, capsys):
     week = Week(tmp_path, TERMS.replace(', "problems.part_1e"', "") + "verdicts = false")
     right = right_answers(week.sheet, "7")["part_1e"]
@@ -178,6 +181,7 @@ def test_papers_differ_have_no_answers_and_come_out_the_same_again(tmp_path, cap
     assert "at most" in refusal(capsys, "paper", file, "--out", tmp_path, "--versions", 10**9)
 
 
+@pytest.mark.slow
 def test_the_teaching_guides_files_and_commands_work(checkout, tmp_path, monkeypatch):
     guide = (checkout / "docs" / "teaching.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
@@ -189,6 +193,7 @@ def test_the_teaching_guides_files_and_commands_work(checkout, tmp_path, monkeyp
     assert len(list(tmp_path.glob("exam/*.html"))) == 6
 
 
+@pytest.mark.long
 def test_every_formula_of_a_paper_and_its_key_fits_the_printed_page(tmp_path, program):
     from drawing import FAMILIES
 
@@ -281,7 +286,7 @@ def test_a_handout_holds_nothing_but_the_assignment(tmp_path, capsys, name):
         ("term/week3-results", ["term/week3/exercises.py"], "week3-results-2"),
     ],
 )
-def test_each_assignment_is_graded_into_a_folder_of_its_own(
+def test_assign_suggests_a_folder_for_the_results_that_nothing_else_uses(
     tmp_path, capsys, monkeypatch, out, others, results
 ):
     files = {"term/week3.toml": 'title = "3"\nnotebooks = ["03"]'} | dict.fromkeys(others, "")

@@ -39,6 +39,7 @@ def nbval(notebook):
     return subprocess.run(command, cwd=notebook.parent, capture_output=True, encoding="utf-8")
 
 
+@pytest.mark.long
 def test_nbval_fails_on_a_wrong_formula_in_a_solution(copy):
     # With its assertion gone too, only the stored verdict can catch it.
     path = copy / "solutions" / FIRST
@@ -47,6 +48,7 @@ def test_nbval_fails_on_a_wrong_formula_in_a_solution(copy):
     assert result.returncode == 1 and "Cell outputs differ" in result.stdout
 
 
+@pytest.mark.long
 def test_nbval_fails_on_a_wrong_sign_in_a_helper(checkout, copy):
     package = shutil.copytree(checkout / "vi_helpers", copy / "solutions" / "vi_helpers")
     plant(package / "inference" / "gaussian.py", "self.mean[a] + gain", "self.mean[a] - gain")
@@ -55,6 +57,7 @@ def test_nbval_fails_on_a_wrong_sign_in_a_helper(checkout, copy):
     assert "posterior_mean" in result.stdout
 
 
+@pytest.mark.long
 def test_a_wrong_verdict_stops_the_build_and_changes_nothing(copy):
     plant(copy / "solutions" / FIRST, 'notation = \\"b\\"', 'notation = \\"a\\"')
     before = (copy / "solutions" / FIRST).read_bytes()
@@ -63,6 +66,7 @@ def test_a_wrong_verdict_stops_the_build_and_changes_nothing(copy):
     assert (copy / "solutions" / FIRST).read_bytes() == before
 
 
+@pytest.mark.slow
 def test_an_edit_makes_the_copy_stale_until_it_is_built(checkout, copy):
     assert build.stale(copy, FIRST_ALONE) == []
     plant(copy / "solutions" / FIRST, "# Start here", "# Begin here")
@@ -115,6 +119,7 @@ def test_other_words_about_solutions_are_kept(line, cell_type):
     assert without_solutions(line, cell_type) == line
 
 
+@pytest.mark.long
 def test_a_notebook_with_ipythons_own_syntax_is_built(copy):
     added = ["%time x + 1", "check??", "%%time\nx + 1", "!echo", "found = !echo", "sp.log?"]
     solution = nbformat.read(copy / "solutions" / FIRST, 4)

@@ -62,6 +62,7 @@ def test_a_faulty_chapter_is_named_with_its_fault(tmp_path, schemes, why):
         course_of(tmp_path, **schemes).assignment(["sums"])
 
 
+@pytest.mark.long
 def test_grading_takes_its_mark_schemes_from_the_course_that_it_is_handed(tmp_path):
     course = course_of(tmp_path, own=SCHEME)
     files = {

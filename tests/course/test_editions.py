@@ -49,6 +49,7 @@ def graded(checkout, folder):
     return marks, [row["text"] for row in rows(folder / "out" / "written.csv")]
 
 
+@pytest.mark.long
 def test_an_old_copy_is_graded_as_it_was_before_the_rewording(checkout, reworded, tmp_path):
     marks, essays = graded(reworded, tmp_path / "after")
     assert (marks, essays) == graded(checkout, tmp_path / "before")
@@ -56,12 +57,14 @@ def test_an_old_copy_is_graded_as_it_was_before_the_rewording(checkout, reworded
     assert essays == ["", "The log joint is quadratic, so log q is too."]
 
 
+@pytest.mark.long
 def test_without_the_earlier_cells_old_prose_would_pass_for_an_answer(reworded, tmp_path):
     shutil.copytree(reworded, tmp_path / "forgetful", ignore=shutil.ignore_patterns("earlier"))
     marks, essays = graded(tmp_path / "forgetful", tmp_path)
     assert essays[0] != "" and "was left out" in marks[1][2]
 
 
+@pytest.mark.long
 def test_a_cell_keeps_its_id_when_it_is_reworded_and_moved(checkout, reworded):
     before = editions.read(checkout / "notebooks" / FILE).current
     after = editions.read(reworded / "notebooks" / FILE)

@@ -33,7 +33,7 @@ def hurry(monkeypatch):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("desk")
+    folder = tmp_path_factory.mktemp("workspace")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         patch.setattr(trial, "SECONDS", 0)
@@ -42,8 +42,8 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(built, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(built, tmp_path / "desk"))
+def workspace(built, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(built, tmp_path / "workspace"))
     return Path.cwd()
 
 
@@ -54,6 +54,7 @@ def edit(old, new):
     families_in.cache_clear()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda words: words[0])
 @pytest.mark.parametrize(
     ("old", "new", "message"),
@@ -67,7 +68,7 @@ def edit(old, new):
     ],
     ids=["rare error", "false sum"],
 )
-def test_no_command_succeeds_on_a_faulty_family(desk, capsys, command, old, new, message):
+def test_no_command_succeeds_on_a_faulty_family(workspace, capsys, command, old, new, message):
     edit(old, new)
     assert re.search(message, refusal(capsys, *command))
     assert not Path("out").exists() and not SEEDS.exists()
@@ -132,14 +133,16 @@ def test_a_rare_fault_is_found_with_its_draw(rarely, message):
         tried(rarely=rarely)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["exam/key-1.html", "w.seed.json", "w/results.json", "a.ipynb"])
-def test_a_secret_in_a_chapters_folder_is_not_handed_out_with_it(desk, capsys, name):
-    write(desk / "coins", {name: "secret"})
+def test_a_secret_in_a_chapters_folder_is_not_handed_out_with_it(workspace, capsys, name):
+    write(workspace / "coins", {name: "secret"})
     assert f"coins/{name} would be handed out" in refusal(capsys, *ASSIGN)
 
 
-def test_a_chapter_is_handed_out_with_its_data_and_can_be_handed_out_again(desk, capsys):
-    write(desk / "coins", {"data/tosses.csv": "H"})
+@pytest.mark.slow
+def test_a_chapter_is_handed_out_with_its_data_and_can_be_handed_out_again(workspace, capsys):
+    write(workspace / "coins", {"data/tosses.csv": "H"})
     assert main(ASSIGN) == main(ASSIGN) == 0
     assert Path("out/coins/data/tosses.csv").exists()
     assert "inside a chapter" in refusal(capsys, *ASSIGN[:-1], "coins/out")
@@ -149,10 +152,13 @@ def seed_for_grading():
     return read_plan(Path("week.toml"), installed(), "assign", may_draw=False).terms.seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"), [("number(1, 2, 3", "number(2, 1, 3"), ("heads != tails", "heads > tails")]
 )
-def test_nobody_is_marked_against_a_problem_that_they_never_saw(desk, capsys, old, new):
+def test_a_family_that_draws_differently_stops_grading_until_it_is_assigned_again(
+    workspace, capsys, old, new
+):
     assert main(ASSIGN) == 0
     first = seed_for_grading()
     edit("It is tossed", "We toss it")
@@ -166,7 +172,8 @@ def test_nobody_is_marked_against_a_problem_that_they_never_saw(desk, capsys, ol
     assert seed_for_grading() != first and "new seed" in capsys.readouterr().out
 
 
-def test_a_seed_file_in_format_1_is_graded_by_and_keeps_its_seeds(desk):
+@pytest.mark.slow
+def test_a_seed_file_in_format_1_is_read_and_keeps_its_seeds_when_upgraded(workspace):
     kept = {"seed": "0123456789abcdef", "problems": ["coins"], "families": ["coins.coin"]}
     SEEDS.write_text(json.dumps({"format": 1, "assign": kept, "paper": kept}))
     assert seed_for_grading() == kept["seed"]

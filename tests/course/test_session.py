@@ -20,6 +20,7 @@ def row(page, name):
     return next(line for line in table if line.startswith(f"mean_field.{name} "))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_jupyterlab", [True, False])
 def test_a_later_cell_runs_straight_after_the_set_up(tmp_path, in_jupyterlab):
     with opened(notebook(), tmp_path, in_jupyterlab) as page:
@@ -38,6 +39,7 @@ def test_whatever_a_courses_cell_needs_from_above_can_be_made_for_it(name):
             assert CatchUp({}).missing(cell.source, place, outline).keys() == needed, cell.source
 
 
+@pytest.mark.long
 def test_catching_up_overwrites_nothing_and_allows_for_an_added_import(tmp_path):
     work = edited("import sympy as sp", "import sympy as sp\nimport math")
     work = with_cells("print(len(grid), q1.shape)", after="blocks = ", work=work)
@@ -47,6 +49,7 @@ def test_catching_up_overwrites_nothing_and_allows_for_an_added_import(tmp_path)
         assert page.run_new("print(first, 'table' in dir())").text == "mine False\n"
 
 
+@pytest.mark.slow
 def test_a_cell_that_the_student_edited_is_named_and_never_run_for_them(tmp_path):
     work = edited("posterior(3.0)", "posterior(5.0)\nopen('ran', 'w').close()")
     with opened(work, tmp_path) as page:
@@ -58,11 +61,13 @@ def test_a_cell_that_the_student_edited_is_named_and_never_run_for_them(tmp_path
         assert shown.error == "NameError" and "Run the cell with your answer first" in shown.text
 
 
+@pytest.mark.long
 def test_a_line_of_text_in_an_answer_is_not_taken_for_an_assignment(tmp_path):
     with opened(notebook(log_q1='log_q1 = """\nposterior = prior\n"""'), tmp_path) as page:
         assert not page.run("fit = ").error
 
 
+@pytest.mark.slow
 def test_a_students_own_object_is_never_used_for_them(tmp_path):
     theirs = "class Mine:\n    def log_density(self, z):\n        open('ran', 'w').close()\n"
     work = with_cells(f"{theirs}posterior = Mine()", after="posterior = noisy_sum")
@@ -71,6 +76,7 @@ def test_a_students_own_object_is_never_used_for_them(tmp_path):
         assert page.run("q1").error == "NameError" and not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_symbol_that_was_set_to_an_answer_is_named_and_the_remedy_works(tmp_path):
     with opened(notebook(update_m1="m1 = (x - m2)/2\nupdate_m1 = m1"), tmp_path) as page:
         page.run("m1 = ")
@@ -84,6 +90,7 @@ def test_a_symbol_that_was_set_to_an_answer_is_named_and_the_remedy_works(tmp_pa
         assert page.run(check("update_m2")).text.startswith("✓")
 
 
+@pytest.mark.slow
 def test_a_caret_gets_advice_whether_or_not_it_raises(tmp_path):
     with opened(untouched(), tmp_path) as page:
         shown = page.run("log_q1 = ", "log_q1 = -(x - m2)^2 / 2")
@@ -104,6 +111,7 @@ def test_a_caret_gets_advice_whether_or_not_it_raises(tmp_path):
         assert "Its cell raised an error" in row(page, "gap")
 
 
+@pytest.mark.long
 def test_an_answer_without_its_quotes_is_told_so(tmp_path):
     with opened(untouched(), tmp_path) as page:
         for shown in [page.run("compare = ", "compare = c"), page.run(check("compare"))]:
@@ -114,6 +122,7 @@ def test_an_answer_without_its_quotes_is_told_so(tmp_path):
         assert "whole answer in quotes" in page.run("update_m1 = ", "update_m1 = (x - m_2)/2").text
 
 
+@pytest.mark.long
 def test_when_run_all_stops_the_student_is_told_how_to_learn_their_score(tmp_path):
     with opened(notebook(log_q1="log_q1 = -(x - m2)^2 / 2"), tmp_path) as page:
         stopped = page.run_all()
@@ -126,6 +135,7 @@ def test_when_run_all_stops_the_student_is_told_how_to_learn_their_score(tmp_pat
         assert "Total so far: 12 of 15" in report and "TypeError" in report and CARET in report
 
 
+@pytest.mark.slow
 def test_a_tick_lasts_only_as_long_as_its_answer(tmp_path):
     work = with_cells("variance = 7", after=check("update_m1"))
     with opened(work, tmp_path) as page:
@@ -147,6 +157,7 @@ def test_a_tick_lasts_only_as_long_as_its_answer(tmp_path):
         assert row(page, "variance").endswith("1 / 1")
 
 
+@pytest.mark.long
 def test_a_notebook_that_is_not_the_courses_is_left_alone(tmp_path):
     work = untouched()
     work.cells = work.cells[1:2]

@@ -38,6 +38,7 @@ def steps(page):
     return [[step.text.split() for step in slide.select(".vi-step")] for slide in page("section")]
 
 
+@pytest.mark.slow
 def test_a_copy_with_no_outputs_is_run_and_left_as_it_was(tmp_path):
     save(
         new_markdown_cell("# Talk"),
@@ -92,6 +93,7 @@ def test_a_pasted_picture_and_one_in_a_file_are_carried_in_the_page(tmp_path):
     assert "cannot be shown: gone.png" in page.main.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("notebook", "out", "message"),
     [

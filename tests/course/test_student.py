@@ -26,7 +26,7 @@ def test_progress_counts_the_latest_verdicts():
     assert repr(progress("mean_field")).startswith("2 of 13 checked points")
 
 
-def test_under_nbgrader_only_a_right_answer_does_not_raise(monkeypatch):
+def test_under_nbgrader_a_blank_raises_and_a_right_answer_does_not(monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
     assert check("mean_field.variance", 0.5).status == "correct"
     with pytest.raises(CourseError, match="Not attempted"):

@@ -232,7 +232,8 @@ def test_messy_edits_are_all_kept_and_a_second_update_changes_nothing(tmp_path, 
     assert updated(tmp_path, work | {"cells": cells}, later)[0] == cells  # even without its record
 
 
-def test_they_are_graded_the_same_before_and_after(tmp_path):
+@pytest.mark.long
+def test_a_notebook_is_graded_the_same_before_and_after_its_update(tmp_path):
     students = {
         "untouched": first_release(APPROXIMATION),
         "finished": finished(APPROXIMATION),
@@ -499,7 +500,7 @@ def interrupted(folder, line, look):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
-def test_an_interrupt_at_any_line_loses_nothing(tmp_path):
+def test_an_interrupt_at_any_line_that_touches_the_disk_loses_nothing(tmp_path):
     work = first_release(START)
     old, new = json.dumps(work).encode(), published(START).read_bytes()
     seen = set()

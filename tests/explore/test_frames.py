@@ -142,7 +142,7 @@ def test_06_has_its_smallest_cloud_near_minus_the_elbo():
 
 
 @pytest.mark.parametrize("first", [0.9, 1.05, 1.1, 3])
-def test_07_draws_a_run_that_swings_as_dots_whose_distance_follows_the_speed_limit(first):
+def test_07_draws_a_run_that_swings_as_dots_whose_distance_changes_geometrically(first):
     shown("robbins_monro.steps", first=first, power=0, slope=2, noise=0)
     iterates, average, distances, _ = widget("robbins_monro.steps").scene.lines
     assert iterates.get_linestyle() == distances.get_linestyle() == "None"

@@ -56,6 +56,7 @@ def code_of(notebook):
     return [c.source for c in installed().editions[notebook].current if c.cell_type == "code"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WIDGETS)
 def test_the_caption_says_when_anything_leaves_the_frame(name):
     controls, scene = widget(name).controls, widget(name).scene
@@ -64,6 +65,7 @@ def test_the_caption_says_when_anything_leaves_the_frame(name):
         assert any(map(is_cut_off, scene.moving)) == ("leaves the frame" in caption), values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [5, 7])  # their rings reach furthest, to the left and to the right
 def test_the_rings_stay_in_the_frame_while_components_empty(seed):
     for sweep in range(1, 101):
@@ -119,6 +121,7 @@ def test_readings_with_no_spread_are_refused():
         plots.own_model.readings([350, 350])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dim", [1, 3])
 def test_a_model_with_one_or_three_unknowns_gets_a_picture(dim):
     fitted = inference.fit(lambda z: -np.sum(z**2, axis=1) / 2, dim)
@@ -126,6 +129,7 @@ def test_a_model_with_one_or_three_unknowns_gets_a_picture(dim):
     assert [len(ax.lines) for ax in figure.axes] == [2] * dim
 
 
+@pytest.mark.slow
 def test_one_large_cluster_stays_in_the_frames_of_the_ascent():
     points = np.random.default_rng(0).normal(size=(100, 2))
     points[:10] += 10
@@ -134,5 +138,6 @@ def test_one_large_cluster_stays_in_the_frames_of_the_ascent():
     assert not any(map(is_cut_off, [*sizes.patches, *trace.lines]))
 
 
+@pytest.mark.slow
 def test_the_four_runs_of_svi_stay_in_their_frames():
     assert not anything_is_cut_off(plots.svi.switched_off(datasets.load("randhie")["mdvis"].values))

@@ -35,6 +35,7 @@ def ends(control):
     return [control.min, control.max] if hasattr(control, "min") else [False, True]
 
 
+@pytest.mark.long
 def test_each_control_changes_the_picture(widget):
     for name, control in widget.controls.items():
         start, frames = control.value, set()
@@ -45,7 +46,8 @@ def test_each_control_changes_the_picture(widget):
         assert len(frames) == len(ends(control)), name
 
 
-def test_every_corner_can_be_shown(widget):
+@pytest.mark.long
+def test_every_mix_of_extreme_settings_has_a_caption_with_finite_numbers(widget):
     for values in itertools.product(*map(ends, widget.controls.values())):
         caption = widget.scene.show(**dict(zip(widget.controls, values, strict=True)))
         assert caption and not {"nan", "inf", "-inf"} & set(caption.replace(",", " ").split())

@@ -52,20 +52,22 @@ def test_what_cannot_be_typeset_is_never_lost(latex):
     assert soup(f"${latex}$").text.strip() == latex or soup(f"${latex}$").merror
 
 
-def test_a_percentage_hides_nothing():
+def test_a_percent_sign_in_a_formula_starts_no_comment():
     assert soup("$50% x$").math.text == "50%x"
 
 
-def test_the_deepest_formula_allowed_does_not_end_python():
+def test_a_formula_nested_999_deep_is_typeset():
     assert as_html("$" + r"\sqrt" * 999 + " x$").count("<msqrt>") == 999
 
 
+@pytest.mark.slow
 def test_every_question_and_guide_is_found_and_typeset():
     course = installed()
     for question in questions_of(course.assignment(course.chapters), course):
         page = soup(f"{question.title}\n\n{question.text}\n\n{question.guide}")
         assert question.text and question.guide and ":" in question.title, question.id
         assert not page.select(".untypeset, merror") and "SOLUTION" not in page.text, question.id
+        assert "<!-- number" not in question.guide, question.id
 
 
 PIECES = r"""$ $$ ` ``` [ ]( ) ![ < > " ' { } | --- * # \ &#xE000;0&#xE001; x </math> <!--
@@ -76,9 +78,10 @@ FRAGMENTS = [*PIECES.split(), "\n", "\n\n", "\ue0000\ue001", "<img src=x onerror
 FRAGMENTS += ['" onload="a()', '<img data-picture="a">', "[a]: http://example.invalid"]
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=14).map("".join))
-def test_nothing_that_anyone_types_can_run_link_or_load(text):
+def test_no_mix_of_hostile_fragments_gives_a_script_link_or_load(text):
     for tag in soup(text).find_all():
         assert tag.name in f"{PROSE} {MATHS}".split()
         assert not re.search(r"href|src|\bon|\bid\b|url\(", " ".join(map(str, tag.attrs.items())))
@@ -101,5 +104,5 @@ def test_ink_on_a_clear_background_can_be_seen(ink, paper):
 
 
 @pytest.mark.parametrize("content", [b"", b"<svg onload='a()'/>", photo(size=(400, 300))[:700]])
-def test_anything_else_is_no_picture(content):
+def test_an_empty_file_an_svg_or_a_cut_off_photo_gives_no_picture(content):
     assert as_jpeg(content) is None

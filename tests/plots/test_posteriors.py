@@ -47,7 +47,7 @@ def test_every_one_of_many_fits_is_drawn_and_no_two_look_alike():
 
 
 @pytest.mark.parametrize(("dim", "n_panels"), [(1, 1), (3, 3), (8, 8), (9, 1), (1000, 1)])
-def test_an_overview_suits_any_number_of_unknowns(dim, n_panels):
+def test_an_overview_has_a_panel_for_each_of_up_to_8_unknowns_and_one_for_more(dim, n_panels):
     figure = overview(fit_named([f"z{i}" for i in range(dim)]))
     assert len(figure.axes) == n_panels and figure._repr_png_()
     assert ("one in 5 of 1,000" in figure.axes[0].get_xlabel()) == (dim == 1000)
@@ -78,6 +78,7 @@ def test_a_table_of_draws_is_matched_by_name():
         assert figure.axes[0].lines[0].get_ydata() == pytest.approx([10, 11, 12], abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_name_picks_a_whole_array():
     figure = overview(radon.exact(datasets.load("radon")), names=["tau", "a"])
     assert figure.axes[0].get_xlabel() == "τ" and len(figure.axes[1].lines[0].get_xdata()) == 85

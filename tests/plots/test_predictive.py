@@ -20,7 +20,7 @@ def test_bars_and_lines_show_the_frequencies():
 
 
 @pytest.mark.parametrize("observed", [[0, 0, 0], [0, 5 * 10**8, 10**9]])
-def test_counts_of_any_size_make_a_few_bars(observed):
+def test_counts_from_0_to_a_billion_make_at_most_61_bars(observed):
     figure = counts(observed, {"same": [observed]}, up_to=max(*observed, 1))
     heights = [bar.get_height() for bar in figure.axes[0].patches]
     assert len(heights) <= 61 and sum(heights) == 3 and figure._repr_png_()
