@@ -1,11 +1,11 @@
 """Holds each decimal in a solution's prose to what its code shows or sets.
 
 A decimal must be in a code cell nearby, or in that cell's stored output, which nbval keeps true.
-It may be rounded, to no fewer than two significant digits. Any other decimal needs a note, on a
-line of its own in the same cell, and may then be rounded further:
+Any other needs a note, on a line of its own in the same cell. So does a rounded one, since most
+tables have something that rounds to a wrong number too.
 
-    <!-- number 0.48, 1.07 in cell-39 -->    The cell with that id shows them, or sets them.
-    <!-- number 0.4 = one_patient.MU -->     The library gives it.
+    <!-- number 0.48, 1.07 in cell-39 -->    They round what the cell with that id shows or sets.
+    <!-- number 0.4 = one_patient.MU -->     It rounds what the library gives.
     <!-- number 33.02: the modern value -->  It is an exception, for this reason.
 
 Run this file to count the decimals, and to see what share of planted changes is caught.
@@ -75,12 +75,12 @@ class Passage:
         return notes
 
 
-def passages_in(notebook, name, reach=NEARBY):
+def passages_in(notebook, name):
     numbers = [numbers_of(cell) for cell in notebook.cells]
     by_cell_id = {cell.id: each for cell, each in zip(notebook.cells, numbers, strict=True)}
     for index, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown":
-            nearby = sum(numbers[max(index - reach, 0) : index + reach + 1], [])
+            nearby = sum(numbers[max(index - NEARBY, 0) : index + NEARBY + 1], [])
             yield Passage(place_of(cell, notebook, name), cell.source, nearby, by_cell_id)
 
 
@@ -114,7 +114,7 @@ def faults_in(passage):
     for number, note in passage.notes.items():
         if number not in passage.decimals:
             faults.append(f"a note is for {number.text}, which the prose does not have.")
-        elif note.kind == "exception" and is_nearby(number, passage):
+        elif note.kind != "library" and number.value in passage.nearby:
             faults.append(f"{number.text} needs no note, since a cell nearby has it.")
     for note in NUMBER_NOTE.findall(passage.source):
         if not NOTE_PARTS.fullmatch(note):
@@ -125,11 +125,12 @@ def faults_in(passage):
 def fault_of(number, passage):
     """Why this decimal of the passage is in doubt, or ""."""
     match passage.notes.get(number):
-        case None if not is_nearby(number, passage):
+        case None if number.value not in passage.nearby:
             return (
                 f"the prose has {number.text}, which no cell nearby shows or sets."
                 f"{closest_to(number, passage.nearby)}"
-                " Mend it, show it, or add one of the notes that tests/prose.py describes."
+                " If it is right, show it, or add a note that says where it is from or what it"
+                " rounds: see tests/prose.py."
             )
         case Note("cell", cell_id):
             if not any(map(number.is_a_rounding_of, passage.by_cell_id.get(cell_id, []))):
@@ -142,13 +143,6 @@ def fault_of(number, passage):
             if not number.is_a_rounding_of(Decimal(str(value))):
                 return f"the prose has {number.text}, but `{expression}` gives {value:g}."
     return ""
-
-
-def is_nearby(number, passage):
-    """Almost any table has something that rounds to 0.5, so one digit must match exactly."""
-    if len(number.value.as_tuple().digits) == 1:
-        return number.value in passage.nearby
-    return any(map(number.is_a_rounding_of, passage.nearby))
 
 
 def closest_to(number, values):
@@ -199,12 +193,12 @@ def count_by_kind(passages):
     )
 
 
-def every_passage(reach=NEARBY):
+def every_passage():
     notebooks = {path.name: nbformat.read(path, 4) for path in SOLUTIONS}
-    return [each for name, book in notebooks.items() for each in passages_in(book, name, reach)]
+    return [each for name, book in notebooks.items() for each in passages_in(book, name)]
 
 
 if __name__ == "__main__":
-    print(dict(count_by_kind(every_passage())))
-    for reach in (1, 2, 3, 5, 10, 100):
-        print(f"Within {reach:>3} cells: {share_caught(every_passage(reach)):.1%} of slips caught")
+    passages = every_passage()
+    print("Decimals, by what each is held to:", dict(count_by_kind(passages)))
+    print(f"{share_caught(passages):.1%} of the planted slips are caught.")

@@ -57,11 +57,11 @@ def test_each_decimal_in_the_prose_is_shown_or_set_or_has_a_note(path):
 
 
 @pytest.mark.slow
-def test_most_decimals_are_checked_and_nine_in_ten_slips_in_them_are_caught():
+def test_most_decimals_are_checked_and_19_in_20_slips_in_them_are_caught():
     passages = every_passage()
     kinds = count_by_kind(passages)
     assert kinds.total() - kinds["exception"] >= FEWEST_DECIMALS_CHECKED
-    assert share_caught(passages) >= 0.9
+    assert share_caught(passages) >= 0.95
 
 
 @pytest.mark.slow
@@ -162,8 +162,9 @@ def test_each_way_of_writing_a_decimal_is_read(text, values):
 @pytest.mark.parametrize(
     "prose",
     [
-        "The mean is 0.667, or about 0.67, at the rate $0.25$.",
-        r"The gap is −1,234.6, the sd $3.1 \times 10^{-4}$, and the share 97% or 0.974.",
+        "The mean is 0.667, at the rate $0.25$, or 25%.",
+        r"The gap is −1234.56, the sd $3.1 \times 10^{-4}$, and the share 0.974.",
+        "So −1,234.6, 3e-4 and 97%.\n<!-- number −1,234.6, 3e-4, 97% in fit -->",
         "See [this](v1.2.html), and try\n```python\nstep = 0.125\n```\nwith that 0.125.",
         "It is near 0.7.\n<!-- number 0.7 in fit -->",
         "It was 7.8.\n<!-- number 7.8 in far -->",
@@ -171,7 +172,7 @@ def test_each_way_of_writing_a_decimal_is_read(text, values):
         "Try 0.9.\n<!-- number 0.9: a value for the slider -->",
     ],
 )
-def test_prose_may_round_what_is_shown_or_say_where_its_number_is_from(prose):
+def test_prose_may_repeat_what_is_shown_or_say_where_its_number_is_from(prose):
     assert faults_of(small_notebook(prose)) == []
 
 
@@ -181,7 +182,7 @@ def test_prose_may_round_what_is_shown_or_say_where_its_number_is_from(prose):
         ("The mean is 0.66.", "has 0.66, which no cell nearby shows or sets. The closest there is"),
         ("The mean is $$m = 0.6674.$$", "has 0.6674"),
         ("The mean is near 0.7.", "has 0.7"),
-        ("The gap is 1,234.6.", "has 1,234.6"),
+        ("The gap is 1,234.56.", "has 1,234.56"),
         ("The sd is 3.1e-3.", "has 3.1e-3"),
         ("The share is 98%.", "has 98%"),
         ("It was 7.77.", "has 7.77"),
@@ -191,6 +192,7 @@ def test_prose_may_round_what_is_shown_or_say_where_its_number_is_from(prose):
         ("So 0.5.\n<!-- number 0.5 = no_such.MU -->", "`no_such.MU` fails with NameError"),
         ("Try it.\n<!-- number 0.9: a value for the slider -->", "a note is for 0.9"),
         ("Try 0.25.\n<!-- number 0.25: a value for the slider -->", "0.25 needs no note"),
+        ("It is 0.667.\n<!-- number 0.667 in fit -->", "0.667 needs no note"),
         ("Try 0.25.\n<!-- number 0.25: -->", "gives no reason"),
     ],
 )
