@@ -14,7 +14,10 @@ from prose import count_by_kind, every_passage, faults_in, passages_in, share_ca
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.authoring.student_copy import KERNEL, NOT_COMPARED, annotated, students_copy
+from vi_helpers.course.catalogue import installed
 from vi_helpers.course.notebook.cells import VARIES
+from vi_helpers.course.notebook.recognise import read_cells
+from vi_helpers.course.notebook.written_answers import FIRST_LINE, Found, find_written
 
 FEWEST_CELLS_COMPARED = 85
 FEWEST_DECIMALS_CHECKED = 115
@@ -216,3 +219,15 @@ def test_a_students_copy_has_neither_the_notes_nor_the_exceptions():
 def test_an_exception_with_no_reason_stops_the_build(reason):
     with pytest.raises(CourseError, match="cell 1: the tag nbval-ignore-output needs a reason"):
         annotated(small_notebook(tags=[NOT_COMPARED], **reason), {})
+
+
+@pytest.mark.slow
+def test_a_note_that_nbgrader_hands_out_is_not_taken_for_a_written_answer(checkout):
+    """Its copies are made from the solutions, and keep every note that is outside the markers."""
+    for name, ours in installed().editions.items():
+        work = nbformat.read(checkout / "solutions" / f"{name}.ipynb", 4)
+        for cell in work.cells:
+            cell.source = re.sub(r"(?s)\S* ?### BEGIN SOL.*END SOLUTION( -->)?", "", cell.source)
+        cells = read_cells(nbformat.writes(work).encode())
+        for key in FIRST_LINE.findall("\n".join(cell.source for cell in cells)):
+            assert find_written(key, cells, ours) == Found("empty"), key

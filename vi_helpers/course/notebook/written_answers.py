@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
 
+from vi_helpers.course.notebook.cells import without_notes
 from vi_helpers.course.notebook.editions import CourseCell, Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.notebook.rewording import added_words, is_a_wording_of
@@ -31,6 +32,7 @@ class Found:
 
 
 def find_written(key: str, cells: tuple[Cell, ...], ours: Editions) -> Found:
+    cells = tuple(_without_our_notes(cell, ours) for cell in cells)
     cells, added = _without_rewording(key, cells, ours)
     text, label = _written_answers(cells, ours).get(key), f"`**Answer ({key}):**`"
     if text is None:
@@ -62,6 +64,12 @@ def opening(text: str, length: int) -> str:
     """The start of an answer, on one line, for its student to know it by."""
     line = " ".join(text.split())
     return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def _without_our_notes(cell: Cell, ours: Editions) -> Cell:
+    """nbgrader hands the course's prose out with the notes that the solution has for the tests."""
+    plain = without_notes(cell.source).rstrip()
+    return replace(cell, source=plain) if plain and plain in ours.sources else cell
 
 
 def _without_rewording(
