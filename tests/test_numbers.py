@@ -17,7 +17,7 @@ from vi_helpers.course.authoring.student_copy import KERNEL, NOT_COMPARED, annot
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.notebook.cells import VARIES
 from vi_helpers.course.notebook.recognise import read_cells
-from vi_helpers.course.notebook.written_answers import FIRST_LINE, Found, find_written
+from vi_helpers.course.notebook.written_answers import FIRST_LINE, find_written
 
 FEWEST_CELLS_COMPARED = 85
 FEWEST_DECIMALS_CHECKED = 115
@@ -230,4 +230,4 @@ def test_a_note_that_nbgrader_hands_out_is_not_taken_for_a_written_answer(checko
             cell.source = re.sub(r"(?s)\S* ?### BEGIN SOL.*END SOLUTION( -->)?", "", cell.source)
         cells = read_cells(nbformat.writes(work).encode())
         for key in FIRST_LINE.findall("\n".join(cell.source for cell in cells)):
-            assert find_written(key, cells, ours) == Found("empty"), key
+            assert find_written(key, cells, ours).place == "empty", key
