@@ -13,9 +13,11 @@ from numerals import NUMERAL, SOLUTIONS, Numeral, numeral, place_of, texts_shown
 
 from vi_helpers.course.notebook.cells import VARIES
 
-# Another processor, BLAS or NumPy changes only the digits that these two allow.
+# Another processor, BLAS or NumPy changes last bits, and so may round the last of many digits the
+# other way. A number may be off by 1 in its sixth significant digit, and one that is all rounding
+# error may be any other such.
+SURE_DIGITS = 5
 ROUNDING_ERROR = Decimal("1e-12")
-RELATIVE_ERROR = Decimal("1e-5")
 
 
 def first_difference(stored, now):
@@ -49,7 +51,8 @@ def agree(old, new):
         return old == new
     if not old.is_a_decimal:
         return old.value == new.value
-    return abs(old.value - new.value) <= ROUNDING_ERROR + RELATIVE_ERROR * abs(old.value)
+    sixth_digit = Decimal(10) ** (old.value.adjusted() - SURE_DIGITS)
+    return abs(old.value - new.value) <= max(sixth_digit, ROUNDING_ERROR)
 
 
 def quoted(piece):

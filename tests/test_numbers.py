@@ -48,7 +48,8 @@ def faults_of(notebook, name="small.ipynb"):
 
 
 def run_pytest(checkout, *arguments):
-    command = [sys.executable, "-m", "pytest", "-c", "pyproject.toml", *arguments]
+    command = [sys.executable, "-m", "pytest", "-c", "pyproject.toml", "-p", "no:cacheprovider"]
+    command += arguments
     return subprocess.run(command, cwd=checkout, capture_output=True, encoding="utf-8").stdout
 
 
@@ -110,6 +111,7 @@ def test_a_notebooks_name_selects_its_prose_and_all_its_cells_in_order(checkout)
     [
         ("[ 0.5  -0.00]", "[0.5 0.00]"),
         ("8.58225093", "8.58225101"),
+        ("0.659605", "0.659604"),
         ("3.6e-14 away", "0 away"),
         ("a\n\nb\n", "a\nb"),
     ],
@@ -123,6 +125,7 @@ def test_spacing_and_rounding_errors_make_no_output_stale(stored, now):
     [
         ("sd 0.59", "sd 0.58", "stores 0.59, but now shows 0.58"),
         ("ELBO -1176.5", "ELBO -1176.6", "stores -1176.5, but now shows -1176.6"),
+        ("ELBO -593.3332", "ELBO -593.3282", "stores -593.3332"),
         ("0.000003", "0.000004", "stores 0.000003"),
         ("9.5e-06", "9.5e-07", "stores 9.5e-06"),
         ("m = 0.4", "m = -0.4", "now shows -0.4"),
