@@ -19,8 +19,8 @@ from vi_helpers.course.notebook.cells import VARIES
 from vi_helpers.course.notebook.recognise import read_cells
 from vi_helpers.course.notebook.written_answers import FIRST_LINE, find_written
 
-FEWEST_CELLS_COMPARED = 85
-FEWEST_DECIMALS_CHECKED = 115
+FEWEST_CELLS_COMPARED = 86
+FEWEST_DECIMALS_CHECKED = 117
 CODE = 'rate = 0.25\nprint(f"mean {2 / 3:.3f}, gap {-1234.56:,.2f}, sd {0.00031:.1e}, {0.974:.1%}")'
 PRINTED = "mean 0.667, gap -1,234.56, sd 3.1e-04, 97.4%\n"
 
