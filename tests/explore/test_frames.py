@@ -64,6 +64,7 @@ def unannounced(scene):
             yield line.get_label()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WIDGETS)
 def test_nothing_leaves_a_frame_without_an_arrowhead(name):
     controls, scene = widget(name).controls, widget(name).scene

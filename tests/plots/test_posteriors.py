@@ -46,6 +46,7 @@ def test_every_one_of_many_fits_is_drawn_and_no_two_look_alike():
         assert len({(line.get_color(), str(line._unscaled_dash_pattern)) for line in lines}) == 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dim", "n_panels"), [(1, 1), (3, 3), (8, 8), (9, 1), (1000, 1)])
 def test_an_overview_has_a_panel_for_each_of_up_to_8_unknowns_and_one_for_more(dim, n_panels):
     figure = overview(fit_named([f"z{i}" for i in range(dim)]))
