@@ -13,6 +13,7 @@ def python(*words, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_the_numerical_code_loads_no_plots_widgets_or_sympy():
     models = "from vi_helpers.models import mixture, normal, poisson_lognormal, topics"
     loaded = python(
@@ -21,7 +22,8 @@ def test_the_numerical_code_loads_no_plots_widgets_or_sympy():
     assert "numpy" in loaded and not {"matplotlib", "ipywidgets", "sympy"} & set(loaded)
 
 
-def test_a_check_loads_only_its_own_notebooks_exercises():
+@pytest.mark.slow
+def test_a_hint_loads_only_its_own_notebooks_exercises():
     code = "import sys; from vi_helpers import hint; hint('start.inverse'); print(*sys.modules)"
     loaded = python("-c", code).split()
     assert [name for name in loaded if name.endswith(".exercises")] == [
@@ -36,6 +38,7 @@ def test_a_chapters_name_gives_its_own_plots_or_widgets(part):
     assert not hasattr(package, "no_such_chapter")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["wheel", "git URL"])
 def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, source):
     offline = ["--quiet", "--no-deps", "--no-build-isolation"]
