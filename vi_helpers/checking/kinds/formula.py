@@ -114,8 +114,8 @@ class Formula(Checked):
         why = f"{explanation.why} {about_symbols(used, set(needed.values()))}".strip()
         return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
 
-    def a_few_values(self, seed: int, seen: Observation | None = None) -> list[float]:
-        """Of what was seen, or of the answer, at points that other formulas share."""
+    def samples(self, seed: int, seen: Observation | None = None) -> list[float]:
+        """A few values of what was seen, or of the answer, at points that other formulas share."""
         formula = _formula_in(seen) if seen else self.right
         try:
             givens = givens_of(self.symbols, [formula.tree])

@@ -89,7 +89,7 @@ def _with_flags_and_value(
         return replace(mark, status="unjudged", points=None, why="", flag=typed_id.flag)
     if mark.status != "wrong" or mark.known_mistake:
         return mark
-    got, right = _values_of(mark, key, formula, run), formula.a_few_values(SEED)
+    got, right = _values_of(mark, key, formula, run), formula.samples(SEED)
     is_near = len(got) == len(right) and math.dist(got, right) <= ROUNDING * math.hypot(*right)
     flag = review_flags.ROUNDED if is_near and DECIMAL.search(mark.answer) else None
     return replace(mark, value=_digest_of(got), flag=mark.flag or flag)
@@ -99,7 +99,7 @@ def _values_of(mark: Mark, key: str, formula: Formula, run: NotebookRun) -> list
     for answer in reversed(run.about(key, AnswerObserved)):
         with suppress(KeyError, TypeError, ValueError):  # it came from the student's process
             if answer.seen["text"] == mark.answer:
-                return formula.a_few_values(SEED, answer.seen)
+                return formula.samples(SEED, answer.seen)
     return []
 
 
@@ -114,5 +114,5 @@ def _drawn_for(student_id: str, sheet: Sheet, keys: Iterable[str]) -> DrawnProbl
         problem = sheet.problem(number, student_id)
         text, guide = problem.question(letter), worked(problem, letter)
         texts[key] = {"setting": problem.introduction, "text": text, "guide": guide}
-        values[key] = _digest_of(problem.by_letter[letter].formula.a_few_values(SEED))
+        values[key] = _digest_of(problem.by_letter[letter].formula.samples(SEED))
     return DrawnProblems(student_id, texts, values)
