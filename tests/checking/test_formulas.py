@@ -283,9 +283,9 @@ def test_a_prior_mean_is_a_constant_although_its_name_starts_alike():
 def test_the_values_that_show_copying_are_alike_for_equal_answers_to_any_problem():
     mine, theirs = (Formula("f", answer=x * v / each + 500, hints=[]) for each in (3, 7))
     copied = mine.observe("(v x + 3500)/7")
-    assert mine.samples(1, copied) == pytest.approx(theirs.a_few_values(1), rel=1e-12)
+    assert mine.samples(1, copied) == pytest.approx(theirs.samples(1), rel=1e-12)
     assert len(set(theirs.samples(1))) == 6
-    assert mine.samples(1) != pytest.approx(theirs.a_few_values(1), rel=1e-5)
+    assert mine.samples(1) != pytest.approx(theirs.samples(1), rel=1e-5)
 
 
 rho, a = sp.symbols("rho a", positive=True)
