@@ -15,6 +15,7 @@ from vi_helpers.grading.collect.platforms.base import Attribution, Platform
 from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.review import class_results
 from vi_helpers.grading.review.base import Review
+from vi_helpers.grading.review.falling_scores import FallingScores
 from vi_helpers.grading.review.kinds import KINDS
 from vi_helpers.grading.store.records import ReviewFlag
 
@@ -31,6 +32,12 @@ def test_every_kind_of_review_and_every_platform_is_listed():
     assert subclasses_in(review, Review) == set(KINDS)
     listed = [*platforms.PLATFORMS, platforms.PLAIN]
     assert subclasses_in(platforms, Platform) == set(map(type, listed))
+
+
+def test_no_two_kinds_of_review_share_a_subject_and_falling_scores_come_last():
+    subjects = [kind.subject for kind in KINDS if kind.subject]
+    assert len(subjects) == len(set(subjects))
+    assert KINDS[-1] is FallingScores
 
 
 class MadeUpGradebook(Gradebook):

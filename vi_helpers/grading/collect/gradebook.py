@@ -42,6 +42,8 @@ class Gradebook:
     column: int  # the one for our scores
 
     who_titles: ClassVar[str]  # a pattern for the titles of the columns that say who a student is
+    # The column that every student has filled in, with work or without. Other rows are headings.
+    # If files carry another id than this one, override the platform's `ids_of_row`.
     id_title: ClassVar[str | None] = None
     separates_thousands: ClassVar[bool] = False
 

@@ -16,7 +16,11 @@ from vi_helpers.grading.store.results_json import StoredGrading
 
 @dataclass
 class Review:
-    """A kind of review, for one class. `students` have been through all the earlier kinds."""
+    """A kind of review, for one class. `students` have been through all the earlier kinds.
+
+    It can use only what is `stored`. A new fact about a file starts in a platform's `Attribution`,
+    and is kept in a `SubmittedFile`, so results.json then needs a new version.
+    """
 
     stored: StoredGrading
     decisions: Decisions
@@ -30,7 +34,9 @@ class Review:
     def apply(self, result: StudentResult) -> None:
         """Adds any choice that a person has about this student, and acts on what they chose.
 
-        A choice goes into the result's `work_choices` or its `private_choices`.
+        A choice goes into the result's `private_choices`, which only markers see and must settle.
+        One about the work itself goes into `work_choices`: the student's feedback names it, and
+        a score for everything settles it.
         """
         raise NotImplementedError
 

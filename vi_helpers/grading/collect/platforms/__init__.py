@@ -1,6 +1,7 @@
 """One adapter for each platform, with its names for files, its export's columns and its upload.
 
-To add a platform, copy blackboard.py and add your class to `PLATFORMS`.
+To add a platform, write a file like these, and add your class to `PLATFORMS`. `MadeUp`, in
+tests/grading/test_extending.py, is the smallest example.
 base.py says what can differ about files, and ../gradebook.py what can differ about an export.
 """
 

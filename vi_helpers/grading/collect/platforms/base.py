@@ -14,7 +14,7 @@ class Attribution:
 
     student: Student
     file: File
-    late: bool = False
+    late: bool = False  # only Canvas says so, and never by how much
     attempt: int = 0  # larger is later, where the platform says
 
 
@@ -34,7 +34,10 @@ class Platform:
         raise NotImplementedError
 
     def is_receipt(self, file_name: str) -> bool:
-        """Whether the platform added this file to the download, so that it is nobody's work."""
+        """Whether the platform added this to a student's files, so that it needs no review.
+
+        `attribute` must still give it to that student.
+        """
         return False
 
     def ids_of_row(self, row: GradebookRow, gradebook: Gradebook) -> set[str]:
