@@ -114,13 +114,13 @@ def public_modules():
 def undocumented(checkout, public):
     """The public names that are not shown as code, together with their module.
 
-    A notebook shows one as `module.name`, or by importing it. The manual may also show one by
+    A notebook shows one as `module.name`, or by importing it. A user's page may also show one by
     itself, in a section whose code names its module.
     """
     sections = [
         " ".join(re.findall(r"```.*?```|`[^`]+`", section, re.S))
         for path in pages(checkout)
-        if path.name != "CHANGELOG.md"
+        if path.name not in ("CHANGELOG.md", "contributing.md")
         for section in re.split(r"^## ", path.read_text("utf-8"), flags=re.M)
     ]
     code = re.sub(r"#.*", "", "\n".join(source for _, source in cells(checkout, "code")))
