@@ -1,19 +1,34 @@
 """What holds of every family of problems. Each chapter's own test has its numerical route."""
 
 import re
+import tomllib
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import sympy as sp
+from carrying import N_DRAWS, marked, true_answers
 from drawing import FAMILIES, drawn, draws
 
-from vi_helpers.checking import tex
+from vi_helpers.checking import Maximum, tex
 from vi_helpers.checking.kinds.reading import read
+from vi_helpers.checking.parse.tree import Unchecked
+from vi_helpers.checking.problems.follow_through import carried_on
 from vi_helpers.course.authoring.displays import displays_among, tally
 from vi_helpers.course.problems.statement import on_paper, own_points, statement, whole_solution
 from vi_helpers.course.problems.trial import check_form, check_maths
 from vi_helpers.pages.markdown import as_html
 
 every_family = pytest.mark.parametrize("name", FAMILIES)
+WORKING = Path(__file__).with_name("working")
+# A 1 or a 0 that multiplies, divides, is added or is a power, and is not part of a longer number.
+ALONE = r"(?<![\w.^}'])(?<!_\{)(?<!\^\{)"
+NEEDLESS = re.compile(
+    rf"{ALONE}[01](?: |\\,)*(?:\\cdot|\\times|\\left\(|\(|\\frac|\\log|\\sqrt|[a-zA-Z]|\^"
+    r"|\\(?:mu|sigma|lambda|theta|phi|rho|tau|alpha|beta|eta|kappa|varepsilon|pi|mathbb|psi))"
+    r"|(?:\\cdot|\\times|/) *[01](?![\d.!])|\}\{1\}|\\frac\{0\}|\^\{?[01](?![\d./ ])"
+    r"|[-+] *0(?![\d.!])|(?:[=(]|^) *0 *[-+]|\\left\(-?1\\right\) *(?:\\,|\\cdot|\^)"
+)
 
 
 def status(formula, answer):
@@ -73,10 +88,25 @@ def test_every_step_of_the_worked_solution_holds_and_leads_to_the_answer(name):
             assert any(tex(part.answer) in each.text for each in own if each.is_a_chain)
 
 
+def all_of(problem):
+    marks = [step for part in problem.parts for _, step in part.marks]
+    asked = statement(problem, "Problem", own_points(problem))
+    return "\n\n".join([asked, whole_solution(problem), *marks])
+
+
+@pytest.mark.slow
+@every_family
+def test_no_coefficient_of_1_or_0_is_printed(name):
+    for problem in draws(name, usually=100):
+        for maths in re.findall(r"\$+([^$]+)\$+", all_of(problem)):
+            found = NEEDLESS.search(maths)
+            assert not found, (found[0], maths)
+
+
 @every_family
 def test_all_its_maths_is_typeset_and_no_sign_is_doubled(name):
     for problem in draws(name, usually=10):
-        text = f"{statement(problem, 'Problem', own_points(problem))}\n\n{whole_solution(problem)}"
+        text = all_of(problem)
         assert not re.search(r"untypeset|merror|&lt;&lt;|&lt;!--|\$", as_html(text)), text
         assert not re.search(r"[-+] *[-+] *[\w\\]", text), text
 
@@ -89,3 +119,62 @@ def test_on_paper_it_says_nothing_of_typing(name):
         texts += [mistake.why for part in problem.parts for mistake in part.mistakes]
         for text in map(on_paper, [*texts, whole_solution(problem)]):
             assert not re.search(r"`|\b[Tt]yp(e|ed|ing)\b", text), text
+
+
+@every_family
+def test_a_later_part_follows_from_an_earlier_and_each_step_has_its_marks(name):
+    for problem in draws(name, usually=3):
+        assert any(part.follows for part in problem.parts)
+        for part in problem.parts:
+            assert all(0.5 <= worth <= 1 for worth, _ in part.marks)
+
+
+def easy_answers(answer):
+    """Zeros, ones and the identity, in the shape of this answer."""
+    entries = read(answer).entries
+    shape = read(answer).shape
+    guesses = [[sp.S(value)] * len(entries) for value in (0, 1)]
+    if len(shape) == 2:
+        guesses.append(list(sp.eye(shape[0])))
+        return [sp.Matrix(*shape, guess) for guess in guesses]
+    return [guess if shape else guess[0] for guess in guesses]
+
+
+def what_follows(problem, letter, easy):
+    """Each later part, with an answer that one of its routes gives."""
+    for later, part in problem.by_letter.items():
+        for route in part.follows if letter in part.follows_from else ():
+            with suppress(ArithmeticError, ValueError, TypeError, Unchecked):
+                found = carried_on(problem, route, {letter: sp.flatten([easy])})
+                if found is not None and not isinstance(found, Maximum):
+                    yield later, found
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+@every_family
+def test_zeros_ones_and_identities_earn_nothing_and_nor_does_what_follows_from_them(name):
+    for problem in (drawn(name, number) for number in range(1, N_DRAWS // 4 + 2)):
+        for letter, answer in true_answers(problem).items():
+            for easy in easy_answers(answer):
+                verdict = marked(problem, {letter: easy})[letter]
+                is_a_usual_slip = verdict.known_mistake and any(sp.flatten([easy]))
+                if verdict.status == "correct" or is_a_usual_slip:
+                    continue  # with these numbers, honest work leads to it
+                assert verdict.points == 0
+                for later, found in what_follows(problem, letter, easy):
+                    alone = marked(problem, {later: found})[later]
+                    after = marked(problem, {letter: easy, later: found})[later]
+                    assert after.points == alone.points, (letter, easy, later, found)
+
+
+@pytest.mark.slow
+@every_family
+def test_a_students_working_is_checked_with_the_problems_givens(name):
+    chains = tomllib.loads((WORKING / f"{name}.toml").read_text("utf-8"))
+    problem = drawn(name, chains.pop("number"))
+    assert chains.keys() == problem.by_letter.keys()
+    for letter, verdict in marked(problem, chains).items():
+        marks = {row.mark for row in verdict.working.rows}
+        assert verdict.status == "correct", (letter, verdict)
+        assert "✓" in marks and not marks & {"✗", "?"}, (letter, verdict)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part
 from drawing import answer, drawn, draws, floats
 
 from vi_helpers import inference
@@ -9,9 +11,15 @@ from vi_helpers import inference
 X = 1.7
 
 
+def numbers_of(problem):
+    causes = problem.values["first"], problem.values["second"]
+    numbers = [getattr(each, name) for name in ("mean", "variance", "weight") for each in causes]
+    return [*map(float, numbers), *floats(problem, "noise")]
+
+
 def test_noisy_sum_has_the_answers_that_numerics_give():
     for problem in draws("mean_field.noisy_sum"):
-        mu1, mu2, v1, v2, w1, w2, noise = floats(problem, "mu1 mu2 v1 v2 w1 w2 noise")
+        mu1, mu2, v1, v2, w1, w2, noise = numbers_of(problem)
         mixing = np.array([[1, 0, 0], [0, 1, 0], [w1, w2, 1]])
         mean, cov = mixing @ [mu1, mu2, 0], mixing @ np.diag([v1, v2, noise]) @ mixing.T
         precision = np.linalg.inv(cov)
@@ -19,7 +27,7 @@ def test_noisy_sum_has_the_answers_that_numerics_give():
         exact = inference.Gaussian(
             mean[:2] - exact_cov @ precision[:2, 2] * (X - mean[2]), exact_cov
         )
-        q, i = inference.coordinate_ascent(exact).q, problem.values["i"] - 1
+        q, i = inference.coordinate_ascent(exact).q, problem.values["own"].number - 1
         order = [i, 1 - i]
         own_first = inference.Gaussian(exact.mean[order], exact.cov[np.ix_(order, order)])
         updated = inference.sweep([0, -0.4], own_first)[0]
@@ -31,9 +39,46 @@ def test_noisy_sum_has_the_answers_that_numerics_give():
         assert answer(problem, "e") == pytest.approx(q.cov[i, i] / exact.cov[i, i])
 
 
+def optimum_with_own_update(problem, answers):
+    """The other cause's update is the mode of the joint density, given this cause's mean."""
+    own, other, x, noise = (problem.values[name] for name in ("own", "other", "x", "noise"))
+    residual = x - own.weight * own.m - other.weight * other.m
+    energy = (other.m - other.mean) ** 2 / other.variance + residual**2 / noise
+    means = sorted([own.m, other.m], key=str)
+    found = sp.solve([own.m - answers["b"][0], energy.diff(other.m)], means, dict=True)
+    return [found[0][m] for m in means] if found and len(found[0]) == 2 else None
+
+
+def schur_complement(problem, answers):
+    a = sp.Matrix(answers["a"])
+    if a[2, 2] == 0:
+        return None
+    return sp.Matrix(2, 2, lambda i, j: a[i, j] - a[i, 2] * a[j, 2] / a[2, 2])
+
+
+def ratio_of_variances(problem, answers):
+    return answers["b"][1] / answers["d"].diagonal()[problem.values["own"].number - 1]
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_noisy_sum_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "mean_field.noisy_sum",
+        steps={"c": optimum_with_own_update, "d": schur_complement, "e": ratio_of_variances},
+        may_be_refused=[
+            "x contains y₁ and y₂",  # with no covariance, there is nothing to condition on
+            "In a variance, a weight",  # each of the rest can make a variance negative
+            "The last entry is",
+            "The covariance of y with",
+            "What x explains",
+        ],
+    )
+
+
 def test_number_0_is_the_notebooks_own_model():
     problem = drawn("mean_field.noisy_sum", 0)
-    assert floats(problem, "mu1 mu2 v1 v2 w1 w2 noise") == [0, 0, 1, 1, 1, 1, 1]
+    assert numbers_of(problem) == [0, 0, 1, 1, 1, 1, 1]
     assert answer(problem, "b", x=3, m2=2) == pytest.approx([1 / 2, 1 / 2])
 
 

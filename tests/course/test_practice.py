@@ -5,7 +5,7 @@ import sympy as sp
 
 from vi_helpers import practice
 from vi_helpers.checking import CourseError, Draw, Mistake, Part, Problem, tex, tex_sum
-from vi_helpers.checking.kinds.draw import Redraw
+from vi_helpers.checking.problems.draw import Redraw
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems.families import Family
 

@@ -3,18 +3,21 @@
 import html
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-Status = Literal["correct", "wrong", "blank", "error", "unchecked"]
+Status = Literal["correct", "wrong", "incomplete", "blank", "error", "unchecked"]
 
 # The colours are JupyterLab's own variables, so they follow its light and dark themes.
 LOOKS: dict[Status, tuple[str, str]] = {
     "correct": ("✓ Correct", "var(--jp-success-color1, #388e3c)"),
     "wrong": ("✗ Not yet", "var(--jp-warn-color1, #f57c00)"),
+    "incomplete": ("◐ Incomplete", "var(--jp-warn-color1, #f57c00)"),
     "blank": ("○ Not attempted", "var(--jp-border-color1, #9e9e9e)"),
     "error": ("! Your code raised an error", "var(--jp-error-color1, #d32f2f)"),
     "unchecked": ("? Could not be checked", "var(--jp-info-color1, #0097a7)"),
 }
+PARTLY = "◐ Partly right"  # the heading of a wrong answer that earns something
+TO_A_MARKER = "If you hand this in, a marker will look at it: {}."
 
 
 class CourseError(ValueError):
@@ -24,12 +27,22 @@ class CourseError(ValueError):
         return [str(self)]
 
 
+class ShownStep(NamedTuple):
+    """`latex` is "" if the step could not be read."""
+
+    line: str
+    text: str
+    latex: str
+    mark: str
+
+
 @dataclass(frozen=True)
 class Display:
-    """Something to show, as plain text and as HTML."""
+    """A derivation to show: as plain text, as HTML, and as `rows` for a page that typesets it."""
 
     text: str = ""
     html: str = ""
+    rows: tuple[ShownStep, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,20 +58,30 @@ class Verdict:
     footer: str = ""
     known_mistake: bool = False
     working: Display = Display()  # a derivation's lines, each with its mark
+    points: float = 0  # that it earns, unless a marker gives others
+    follows: tuple[str, ...] = ()  # the earlier parts whose wrong answers it was carried on from
+    for_marker: str = ""  # why a person should look at it, if one should
 
     @property
     def heading(self) -> str:
         return self.title or LOOKS[self.status][0]
 
+    @property
+    def _body(self) -> str:
+        return f"{self.message}\n{self.for_marker and TO_A_MARKER.format(self.for_marker)}".strip()
+
     def __repr__(self) -> str:
         first = f"{self.heading}: {self.text}" if self.text else self.heading
-        return "\n".join(filter(None, [first, self.working.text, self.message, self.footer]))
+        return "\n".join(filter(None, [first, self.working.text, self._body, self.footer]))
 
     def _repr_html_(self) -> tuple[str, dict[str, Any]]:
         answer = as_maths(self.latex) or (self.text and as_html(f"`{self.text}`"))
         footer = self.footer and f'<small style="opacity:.8">{as_html(self.footer)}</small>'
-        lines = [answer, self.working.html, self.message and as_html(self.message), footer]
-        return panel(self.heading, lines, LOOKS[self.status][1]), {"verdict": self.status}
+        lines = [answer, self.working.html, self._body and as_html(self._body), footer]
+        metadata: dict[str, Any] = {"verdict": self.status}
+        if self.points and self.status != "correct":  # for `progress`, after a restart
+            metadata["points"] = self.points
+        return panel(self.heading, lines, LOOKS[self.status][1]), metadata
 
 
 def as_maths(latex: str) -> str:

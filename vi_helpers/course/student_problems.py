@@ -40,11 +40,12 @@ def assigned(
     problems: Sequence[str] = (),
     seed: str = "",
     verdicts: bool = True,
+    working: bool = False,
     version: int = VERSION,
 ) -> Note:
     """`vi-course assign` writes this call into a set-up cell. The grader takes no notice of it."""
     refuse_later_release("This assignment", version, VERSION)
-    terms = Terms(title, drop, points or {}, chapters, problems, seed, verdicts)
+    terms = Terms(title, drop, points or {}, chapters, problems, seed, verdicts, working)
     course = current.assigned = installed().handed_out(terms, beside=Path.cwd())
     try:
         return Note.boxed(title, _changes(terms, course) or ["You are set up."])

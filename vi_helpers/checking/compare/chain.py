@@ -42,13 +42,13 @@ NOT_CHECKED = {
 }
 
 
-def check_chain(resolved: Resolved) -> Working:
+def check_chain(resolved: Resolved, stops_at_a_slip: bool = True) -> Working:
     working = Working(resolved.text, resolved.givens)
     lines: dict[Row, list[Line]] = {}
     for row in resolved.rows:
         lines[row] = _lines_of(row, len(working.lines))
         working.lines += lines[row]
-    checker = _ChainChecker(resolved, working.lines)
+    checker = _ChainChecker(resolved, working.lines, stops_at_a_slip)
     main = [row for row in resolved.rows if not row.is_aside]
     for row in resolved.rows:  # first, since the steps around them may lean on them
         if row.is_aside:
@@ -68,7 +68,8 @@ def _lines_of(row: Row, before: int) -> list[Line]:
 
 
 class _ChainChecker:
-    def __init__(self, resolved: Resolved, lines: list[Line]) -> None:
+    def __init__(self, resolved: Resolved, lines: list[Line], stops_at_a_slip: bool) -> None:
+        self.stops_at_a_slip = stops_at_a_slip
         self.resolved, self.givens, self.lines = resolved, resolved.givens, lines
         self.trees = [tree for row in resolved.trees for tree in row]
         self.may_assume = not resolved.known
@@ -81,11 +82,11 @@ class _ChainChecker:
         self.on_trial: tuple[Line, Sequence[Line]] | None = None  # assumed with no arrow, unused
         self.unsolved: Line | None = None  # assumed without an arrow, and not yet solved
         self.in_doubt = False  # an unread line may have defined or assumed something
-        self.has_slipped = False
+        self.has_stopped = False
         self.testers: dict[tuple[object, ...], StepTester] = {}
 
     def take(self, row: Row, lines: list[Line], following: Sequence[Row]) -> None:
-        if self.has_slipped:
+        if self.has_stopped:
             return
         for line in lines:
             line.mark = "unchecked" if line.problem else "start" if line.opens_row else "unseen"
@@ -102,7 +103,7 @@ class _ChainChecker:
                 is_cut_off = line is lines[-1] and not line.node
                 if row.is_aside or is_cut_off or (before.opens_row and may_say_something):
                     self.in_doubt = True
-            if self.has_slipped:
+            if self.has_stopped:
                 for later in lines[lines.index(line) + 1 :]:
                     later.mark = "unseen"
                 return
@@ -110,7 +111,7 @@ class _ChainChecker:
 
     def finish(self, working: Working) -> None:
         """An equation that nothing follows from was meant as an identity, so it is the slip."""
-        if self.has_slipped:
+        if self.has_stopped:
             return
         if not self.on_trial:
             if self.unsolved:
@@ -233,7 +234,7 @@ class _ChainChecker:
         if self.may_assume and is_set_to_zero and not row[0].relation:
             raise Unchecked(NEVER_SOLVED)
         doubt_a_cross(line.refutation, self.names_before(line, row), nodes[0])
-        line.mark, self.has_slipped = "wrong", True
+        line.mark, self.has_stopped = "wrong", self.stops_at_a_slip
 
     def names_before(self, line: Line, row: Sequence[Line]) -> set[str]:
         """In an exercise, only its own. A product that opens a row may be saying what one is."""
@@ -289,7 +290,7 @@ class _ChainChecker:
             for each in above:
                 if refutation := self.refute(Step(each.left, each.relation, each.right), instead):
                     lines[-1].refutation = replace(refutation, backwards=True)
-                    lines[-1].mark, self.has_slipped = "wrong", True
+                    lines[-1].mark, self.has_stopped = "wrong", self.stops_at_a_slip
         except Unchecked as problem:
             lines[-1].give_up(problem)
 

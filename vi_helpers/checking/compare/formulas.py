@@ -47,6 +47,10 @@ class Comparison:
     def reference_has_value(self) -> bool:
         return bool((~np.isnan(self.want.value)).all(axis=0).any())
 
+    def entry(self, k: int) -> "Comparison":
+        got, want = (Value(x.value[k : k + 1], x.error[k : k + 1]) for x in (self.got, self.want))
+        return Comparison(got, want, self.is_everyday)
+
     def is_equal(self) -> bool | None:
         """None if too few samples can tell."""
         equal = truth(self.got, "=", self.want)

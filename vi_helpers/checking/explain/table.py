@@ -6,7 +6,7 @@ from collections.abc import Collection
 from vi_helpers.checking.compare.lines import Line, Mark, Working
 from vi_helpers.checking.parse.tree import Node, on_one_line
 from vi_helpers.checking.parse.typeset import RELATIONS, typeset
-from vi_helpers.checking.verdict import LOOKS, Display, as_maths
+from vi_helpers.checking.verdict import LOOKS, Display, ShownStep, as_maths
 
 MARKS: dict[Mark, tuple[str, str]] = {
     "holds": ("✓", LOOKS["correct"][1]),
@@ -19,7 +19,7 @@ CELL = "padding:.25em .3em;border:0;white-space:nowrap;max-width:none;vertical-a
 
 
 def table_of(working: Working, boxed: Collection[Node] = ()) -> Display:
-    texts, rows, last_label = [], [], ""
+    texts, rows, shown, last_label = [], [], [], ""
     for head, line in _steps(working):
         marked = line or head
         assert marked
@@ -28,6 +28,7 @@ def table_of(working: Working, boxed: Collection[Node] = ()) -> Display:
         mark, colour = MARKS.get(marked.mark, ("", ""))
         plain = " ".join(_plain(working, each) for each in (head, line) if each)
         texts.append(f"{label:>3}  {plain}  {mark}".rstrip())
+        shown.append(ShownStep(label, plain, _latex(head, line, boxed), mark))
         cells = [
             (label, "opacity:.55;font-size:85%;padding-right:1em"),
             (_typeset(working, head, boxed), "text-align:right"),
@@ -37,7 +38,7 @@ def table_of(working: Working, boxed: Collection[Node] = ()) -> Display:
         row = "".join(f'<td style="{CELL};{style}">{cell}</td>' for cell, style in cells)
         rows.append(f'<tr style="background:none" class="vi-{marked.mark}">{row}</tr>')
     table = f'<table style="margin:0;table-layout:auto;font-size:inherit">{"".join(rows)}</table>'
-    return Display("\n".join(texts), table)
+    return Display("\n".join(texts), table, tuple(shown))
 
 
 def _steps(working: Working) -> list[tuple[Line | None, Line | None]]:
@@ -57,10 +58,20 @@ def _plain(working: Working, line: Line) -> str:
     return f"{line.relation} {on_one_line(working.text[line.start : line.end])}".strip()
 
 
+def _latex(head: Line | None, line: Line | None, boxed: Collection[Node]) -> str:
+    sides = [each for each in (head, line) if each]
+    read = [f"{_sign(each)} {typeset(each.node, boxed)}" for each in sides if each.node]
+    return " ".join(read).strip() if len(read) == len(sides) else ""
+
+
+def _sign(line: Line) -> str:
+    return line.relation and f"{{}} {RELATIONS.get(line.relation, line.relation)} {{}}"
+
+
 def _typeset(working: Working, line: Line | None, boxed: Collection[Node]) -> str:
     if not line:
         return ""
-    relation = line.relation and f"{{}} {RELATIONS.get(line.relation, line.relation)} {{}}"
+    relation = _sign(line)
     if line.node:
         return as_maths(f"{relation} {typeset(line.node, boxed)}".strip())
     start, end = (line.problem.start, line.problem.end) if line.problem else (0, 0)

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Line, Working
+from vi_helpers.checking.compare.real_steps import Evidence, evidence_for, rearranges_the_claim
 from vi_helpers.checking.compare.step_tester import StepTester
 from vi_helpers.checking.compare.steps import INEQUALITIES, Step
 from vi_helpers.checking.evaluate.work import Budget
 from vi_helpers.checking.explain.report import verdict_on
-from vi_helpers.checking.explain.table import table_of
 from vi_helpers.checking.kinds.containers import is_blank
 from vi_helpers.checking.kinds.exercise import BLANK, Checked, Observation, Unusable
 from vi_helpers.checking.parse.tokens import LONGEST_TEXT, tokens_of
@@ -19,13 +19,26 @@ from vi_helpers.checking.parse.tree import Node, Unchecked, has_power_t, quoted
 from vi_helpers.checking.parse.vocabulary import Vocabulary
 from vi_helpers.checking.resolve.definitions import solved
 from vi_helpers.checking.resolve.derivations import Resolved, resolve_derivation
-from vi_helpers.checking.verdict import Verdict
+from vi_helpers.checking.verdict import PARTLY, Verdict
 
 WORK = 8e7  # to compare the results with the end
 NOT_TEXT = 'Give the derivation as text, between `r"""` and `"""`.'
 TO_WORK_OUT = ("average", "KL", "series", "integral", "derivative", "gradient", "call", "density")
 NOTHING_ASSUMED = "If it is an assumption, it is not one that the exercise gives."
-NO_WORKING = "But it is the result alone. A reader will want to see how you reached it."
+RESULT_ALONE = 0.2  # of the points
+PROGRESS = (0, 0.3, 0.5, 0.7, 0.8)  # the same, by the number of true lines of working
+NO_WORKING = (
+    "No step is false, but I see no working between the start and the result. "
+    "Show how one leads to the other. The result alone earns {:g} of {:g}."
+)
+MORE_WORKING = (
+    "No step is false, and the result is right. But each line in between could also be made from "
+    "the result or the givens, or is not joined to `{}`. To be sure of the marks, add a line to "
+    "that chain which shows an earlier stage of the work."
+)
+UNSURE = "its result is right, and the checker could not tell whether the working is enough"
+MAY_EARN_MORE = "it is not right, but the checker could not tell what its true steps are worth"
+EARNS = "Your {} of true working {} {:g} of {:g}."
 UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
 
 
@@ -43,9 +56,9 @@ class Density:
 class Derivation(Checked):
     """From `start` to `end`, with `given` as in `check_steps`. All are text in the notation.
 
-    It passes when every step holds, and it ends with `end`, in as closed a form. So it
-    certifies that no step is false, and not that the working is complete. For a bound,
-    `relation` is the sign between `start` and `end`.
+    It passes when every step holds, it ends with `end` in as closed a form, and there is real
+    working in between. Short of that, its true working earns a share. For a bound, `relation` is
+    the sign between `start` and `end`.
 
     `check_kl` is given the two arguments of each KL in the result. It returns what is wrong with
     them, to follow the words "Line 3 has", or "". Pass `only_usual_slips` if the steps average
@@ -76,15 +89,52 @@ class Derivation(Checked):
             resolved = resolve_derivation(text, self.given, self.up_to_constant_in, known=ends)
             working = check_chain(resolved)
             verdict = verdict_on(working, NOTHING_ASSUMED, self.only_usual_slips)
+            if verdict.status == "wrong":
+                return self._after_a_slip(verdict, working, resolved)
             if verdict.status != "correct":
                 return verdict
+            evidence = evidence_for(working, resolved)
             if unfinished := self._what_is_left(working, resolved):
                 why = f"No step is false, but it is not finished. {unfinished}"
-                return Verdict("wrong", why, working=table_of(working))
+                return self._with_share(Verdict("wrong", why, working=verdict.working), evidence)
         except Unchecked as problem:
             return Verdict("unchecked", str(problem))
-        remark = self.remark if working.marked("holds")[1:] else NO_WORKING
-        return replace(verdict, message=f"{verdict.message} {remark}".strip())
+        return self._finished(verdict, evidence)
+
+    def _finished(self, verdict: Verdict, evidence: Evidence) -> Verdict:
+        if evidence.real:
+            return replace(verdict, message=f"{verdict.message} {self.remark}".strip())
+        verdict = replace(verdict, points=self._share(RESULT_ALONE))
+        if evidence.doubtful:
+            message = MORE_WORKING.format(self.start)
+            return replace(verdict, status="unchecked", message=message, for_marker=UNSURE)
+        message = NO_WORKING.format(verdict.points, self.points)
+        return replace(verdict, status="incomplete", message=message)
+
+    def _after_a_slip(self, verdict: Verdict, working: Working, resolved: Resolved) -> Verdict:
+        """The steps after it count too. A later row that fails may only be carrying it on."""
+        try:
+            if working.marked("unseen"):
+                working = check_chain(resolved, stops_at_a_slip=False)
+            verdict = self._with_share(verdict, evidence_for(working, resolved))
+        except Unchecked:
+            return replace(verdict, for_marker=MAY_EARN_MORE)
+        later = working.marked("wrong")[1:]
+        may_be_carried_on = any(working.lines[line.number - 2].opens_row for line in later)
+        return replace(verdict, for_marker=MAY_EARN_MORE) if may_be_carried_on else verdict
+
+    def _with_share(self, verdict: Verdict, evidence: Evidence) -> Verdict:
+        if not evidence.real:
+            return replace(verdict, for_marker=MAY_EARN_MORE) if evidence.doubtful else verdict
+        n_lines = evidence.n_steps
+        points = self._share(PROGRESS[min(n_lines, len(PROGRESS) - 1)])
+        lines, earn = (f"{n_lines} lines", "earn") if n_lines > 1 else ("line", "earns")
+        earned = EARNS.format(lines, earn, points, self.points) if points else ""
+        message = f"{verdict.message}\n{earned}".strip()
+        return replace(verdict, message=message, points=points, title=PARTLY if points else "")
+
+    def _share(self, share: float) -> float:
+        return round(share * self.points, 2)
 
     def _with_its_start(self, text: str) -> str:
         """A derivation may leave out its left side, and a bare result is one step from it."""
@@ -110,7 +160,7 @@ class Derivation(Checked):
         tester = StepTester(working.givens, trees, Budget(WORK), resolved.varied)
         problem_with = {x: self._not_the_result(x, working, tester) for x in dict.fromkeys(results)}
         problems = [problem_with[line] for line in results]
-        if all(problems):
+        if all(problems) and not rearranges_the_claim(working, resolved):
             return next((why for why in reversed(problems) if why != self._absent), self._absent)
         has_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
         return "" if self.relation == "=" or has_a_bound else "It has no inequality yet."

@@ -98,7 +98,8 @@ class Checked(Exercise, ABC):
             return Verdict(statuses.get(seen["unusable"], "wrong"), str(seen["message"]))
         verdict = self._judge(seen, seed)
         latex = verdict.latex or str(seen.get("latex", ""))
-        return replace(verdict, text=str(seen.get("text", "")), latex=latex)
+        points = self.points if verdict.status == "correct" else verdict.points
+        return replace(verdict, text=str(seen.get("text", "")), latex=latex, points=points)
 
     @abstractmethod
     def _observe(self, answer: Any, seed: int) -> Observation: ...

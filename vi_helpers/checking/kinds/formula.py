@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from vi_helpers.checking.compare.formulas import FormulaTester
@@ -108,7 +109,7 @@ class Formula(Checked):
         }
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
-        attempt = self._formula_in(seen)
+        attempt = self.seen_in(seen)
         try:
             tester = self._tester([self.right.tree, attempt.tree], seed)
             if _matches(attempt, self.right, tester):
@@ -171,16 +172,27 @@ class Formula(Checked):
             return ""
         return f"This is {got}; it should be {wanted}{' of another size' * (got == wanted)}."
 
+    def right_entries(self, seen: Observation, seed: int) -> np.ndarray:
+        """Whether each is right, row by row, in an answer of the right shape."""
+        right, attempt = self.right.tree, self.seen_in(seen).tree
+        comparison = self._tester([right, attempt], seed).compare(right, attempt)
+        entries = map(comparison.entry, range(len(comparison.want.value)))
+        return np.array([bool(entry.is_equal()) for entry in entries])
+
+    def values_of_entries(self, seed: int) -> np.ndarray:
+        """A row for each entry of the answer."""
+        return self._tester([self.right.tree], seed).everyday_values(self.right.tree).T
+
     def samples(self, seed: int, seen: Observation | None = None) -> list[float]:
         """A few values of what was seen, or of the answer, at points that other formulas share."""
-        formula = self._formula_in(seen) if seen else self.right
+        formula = self.seen_in(seen) if seen else self.right
         try:
             tester = replace(self._tester([formula.tree], seed), trees=[])
             return tester.everyday_values(formula.tree)[:N_VALUES].ravel().tolist()
         except Unchecked:
             return []
 
-    def _formula_in(self, seen: Observation) -> TextFormula:
+    def seen_in(self, seen: Observation) -> TextFormula:
         vocabulary = replace(self.vocabulary, symbols=frozenset(filter(None, seen["declared"])))
         symbols = frozenset(map(sp.Symbol, seen["symbols"]))
         return TextFormula(seen["written"], vocabulary, tuple(seen["shape"]), symbols)

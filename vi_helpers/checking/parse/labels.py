@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
-from vi_helpers.checking.parse.rows import Piece, Row, rows_of
+from vi_helpers.checking.parse.rows import OPERATIONS, Piece, Row, rows_of
 from vi_helpers.checking.parse.tokens import split, tokens_of
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.parse.vocabulary import LAWS, Vocabulary
@@ -13,6 +13,7 @@ from vi_helpers.checking.parse.vocabulary import LAWS, Vocabulary
 NAMED = re.compile(r"\$+([^$]+)\$+|(\([a-z]+, [a-z]+\)|[A-Z]{2,})")  # maths, (shape, rate), ELBO
 DECIMAL = re.compile(r"[-−]?\d*\.\d+")
 LONGEST_LIST = 3
+SIGNS_OF_A_LIST = {",", "["}
 
 
 @dataclass(frozen=True)
@@ -24,21 +25,47 @@ class Unlabelled:
 
     text: str
     as_asked: bool = True
+    has_working: bool = False
 
 
 def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> Unlabelled:
-    """The formula in the text, or else the text as it is. `size` counts the answer's entries."""
+    """The formula at the end of the text, or else the text. `size` counts the answer's entries."""
     try:
         rows = [row for row in rows_of(tokens_of(text, vocabulary)) if not row.is_aside]
     except Unchecked:
         return Unlabelled(text)
+    last = _rows_with_the_answer(rows, size)
+    found = _in_rows(last, text, question, size, vocabulary)
+    has_steps = len(last) < len(rows) or any(map(_has_steps, last))
+    return replace(found, has_working=has_steps and found.text != text)
+
+
+def _rows_with_the_answer(rows: list[Row], size: int) -> list[Row]:
+    """The last, or one for each entry. Any before those are working, so each must say something."""
+    signs = {token.text for row in rows[-1:] for token in row.pieces[-1].tokens}
+    is_whole = size > LONGEST_LIST or bool(signs & SIGNS_OF_A_LIST)
+    n_rows = 1 if is_whole else size
+    return rows[-n_rows:] if all(row.relations for row in rows[:-n_rows]) else rows
+
+
+def _has_steps(row: Row) -> bool:
+    """Whether it has more than a name in front of its value."""
+    exact = [relation for relation in row.relations if relation in ("=", "∝")]
+    in_front = [token.text for token in row.pieces[0].tokens]
+    return len(exact) > 1 or (bool(exact) and bool(set(OPERATIONS) & set(in_front) - {"^"}))
+
+
+def _in_rows(
+    rows: list[Row], text: str, question: str, size: int, vocabulary: Vocabulary
+) -> Unlabelled:
     if size == 2 and len(rows) == 1 and (pair := _as_pair(rows[0], text)):
         return Unlabelled(pair, as_asked=False)
 
     relations = {relation for row in rows for relation in row.relations}
     is_a_list = 1 < len(rows) == size <= LONGEST_LIST
-    is_equations = relations <= {"=", "≈"} and not any(row.arrow for row in rows)
-    if not is_equations or not (is_a_list or (len(rows) == 1 and relations)):
+    if len(rows) == 1 and rows[0].arrow and not relations <= {"=", "≈"}:
+        return Unlabelled(text[rows[0].pieces[0].start :])  # a threshold, as in … ⟹ ρ < 1/3
+    if not relations <= {"=", "≈"} or not (is_a_list or (len(rows) == 1 and relations)):
         return Unlabelled(text)
     if not relations:
         return Unlabelled(_values(rows, text))
@@ -55,7 +82,7 @@ def _as_pair(row: Row, text: str) -> str | None:
     signs = [token.text for token in last.tokens]
     if len(row.relations) == 2 and set(row.relations) <= {"<", "≤"}:
         return _listed([text[first.start : first.end], text[last.start : last.end]])
-    if "," not in signs or set(row.relations) - {"=", "~"}:
+    if "," not in signs or set(row.relations[-1:]) - {"=", "~", "∝"}:
         return None
     if signs[0] in LAWS and signs[1] == "(":
         parameters = split(last.tokens[2:-1], ";", "|")[0][-1]  # after the y of N(y; a, b)

@@ -27,6 +27,8 @@ EXAMPLES = {
     "points": '{ "mean_field.sweep" = 3 }',
     "problems": '["mean_field"]',
     "verdicts": "false",
+    "working": "true",
+    "solutions": "true",
     "chapters": '["my_chapter"]',
 }
 LARGEST_FILE = 100_000
@@ -72,6 +74,8 @@ def read_assignment_file(
             problems=seed_record.families,
             seed=seed_record.seed if problems else "",
             verdicts=given.get("verdicts", True),
+            working=given.get("working", False),
+            solutions=given.get("solutions", False),
         )
         sheet_name = re.sub(r"\W+", "_", path.stem) + "_problems"
         course = replace(course, terms=terms, sheet_name=sheet_name)

@@ -62,7 +62,7 @@ def _notebook(name: str, given: AssignmentFile) -> NotebookNode:
     else:
         notebook = nbformat.read(given.course.copies[name], as_version=4)
         needed = {given.assignment.chapters[name].prefix}
-        terms = replace(terms, problems=(), seed="", verdicts=True)
+        terms = replace(terms, problems=(), seed="", verdicts=True, working=False)
     terms = replace(terms, chapters=[each for each in terms.chapters if each in needed])
     set_up = next(cell for cell in notebook.cells if cell.cell_type == "code")
     set_up.source = f"{set_up.source}\n\n{terms.as_call()}"

@@ -11,13 +11,16 @@ from typing import Any
 from vi_helpers.checking import Exercise
 from vi_helpers.course.chapter import Chapter
 
-VERSION = 1  # of the call
+VERSION = 2  # of the call. 1 had no `working`
 CALL = re.compile(r"^from vi_helpers import assigned\s+(assigned\(.*?^\))", re.M | re.S)
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """`problems` are the names of families, and each student's are drawn with the `seed`."""
+    """`problems` are the names of families, and each student's are drawn with the `seed`.
+
+    They may ask for `working`. Whether the feedback has their `solutions` is not in the call.
+    """
 
     title: str
     drop: Sequence[str] = ()
@@ -26,6 +29,8 @@ class Terms:
     problems: Sequence[str] = ()
     seed: str = ""
     verdicts: bool = True
+    working: bool = False
+    solutions: bool = False
 
     def applied_to(self, chapter: Chapter) -> Chapter:
         """A dropped exercise becomes optional, and one that is given points counts."""
@@ -46,10 +51,11 @@ class Terms:
 
     def as_call(self) -> str:
         given = {each.name: getattr(self, each.name) for each in fields(self)}
+        usual = {"verdicts": True, "working": False, "solutions": self.solutions}
         arguments = [
             f"    {name}={_literal(value)},"
             for name, value in (given | {"version": VERSION}).items()
-            if value is False or (value and value is not True)
+            if (value != usual[name] if name in usual else value)
         ]
         return "\n".join(["from vi_helpers import assigned", "", "assigned(", *arguments, ")"])
 

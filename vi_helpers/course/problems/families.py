@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from vi_helpers.checking import CourseError, Draw, Problem
-from vi_helpers.checking.kinds.draw import FirstOptions, Redraw
+from vi_helpers.checking.problems.draw import FirstOptions, Redraw
 from vi_helpers.course.chapter import described, module_in
 
 MOST_TRIES = 2000

@@ -7,7 +7,7 @@ from numbers import Number
 
 import sympy as sp
 
-from vi_helpers.checking.kinds.draw import Draw, Option
+from vi_helpers.checking.problems.draw import Draw, Option
 from vi_helpers.course.problems.families import Family
 
 N_DRAWS = 100

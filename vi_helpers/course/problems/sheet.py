@@ -84,7 +84,7 @@ class Sheet:
         return self._formulas_of([self.problem(number, student_id) for number in self.numbers])
 
     def _formulas_of(self, problems: list[Problem]) -> dict[str, Formula]:
-        formulas = {}
+        formulas: dict[str, Formula] = {}
         for number, problem in enumerate(problems, start=1):
             parts = problem.by_letter
             for letter, points in self.points(number).items():

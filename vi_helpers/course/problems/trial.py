@@ -9,6 +9,7 @@ import sympy as sp
 
 from vi_helpers.checking import CourseError, Problem
 from vi_helpers.checking.kinds.containers import flatten
+from vi_helpers.checking.problems.follow_through import leads_to_the_answer
 from vi_helpers.course.authoring.displays import displays_among, false_arithmetic, tally
 from vi_helpers.course.problems.families import Family, blaming
 from vi_helpers.course.problems.statement import own_points
@@ -58,6 +59,7 @@ def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
     for where, (letter, part) in zip(solutions, problem.by_letter.items(), strict=True):
         with blaming(family, where):
             _ = part.formula.symbols  # which reads its answer and its known mistakes
+            _check_routes(problem, letter)
             if false := next(false_arithmetic(solutions[where]), ""):
                 raise CourseError(f"its solution says `{false}`, which is false.")
             steps = tally(display for display in displays if display.place == where)
@@ -66,6 +68,16 @@ def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
         if steps.doubts:
             doubts[letter] = steps.doubts[0]
     return doubts
+
+
+def _check_routes(problem: Problem, letter: str) -> None:
+    part = problem.by_letter[letter]
+    if later := [each for each in part.follows_from if each >= letter or each[1:]]:
+        why = "Name each argument by the letter of an earlier part."
+        raise CourseError(f"it follows from `{later[0]}`. {why}")
+    for route in part.follows:
+        if not leads_to_the_answer(problem, letter, route):
+            raise CourseError("what `follows` from the true earlier answers is not its answer.")
 
 
 def _check_in_time(family: Family, problems: dict[str, Problem]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The answer to one part of a problem, which may come with a label in front of it."""
+"""The answer to one part of a problem, which may come with a label or working in front of it."""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +29,8 @@ class ExamFormula(Formula):
             math.prod(sizes) if len(sizes) == len(self.right.shape) else 1
         )  # of what can be listed
         value = unlabelled(answer, self.question, size, self.vocabulary)
-        return super()._observe(value.text, seed) | {"as_asked": value.as_asked}
+        seen = super()._observe(value.text, seed) | {"as_asked": value.as_asked}
+        return seen | {"chain": answer} if value.has_working else seen
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
         verdict = super()._judge(seen, seed)

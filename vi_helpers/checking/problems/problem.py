@@ -2,27 +2,34 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 
-from vi_helpers.checking.kinds.exam_formula import ExamFormula
 from vi_helpers.checking.kinds.exercise import Mistake
-from vi_helpers.checking.kinds.formula import Formula
-from vi_helpers.checking.kinds.reading import Typesetter
 from vi_helpers.checking.parse.typeset import typeset
+from vi_helpers.checking.problems.exam_formula import ExamFormula
+from vi_helpers.checking.problems.latex import bracketed, tex
 from vi_helpers.checking.verdict import CourseError
 
 GAP = re.compile(r"<<(\()?(\w+)\)?>>")
+NOTE = re.compile(r"^<!-- (given|const): (.*) -->$\n?", re.M)
+
+Route = Callable[..., Any]  # from earlier answers, each named by its part's letter, to a later one
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """`question` and `solution` are Markdown. The rest is as for a `Formula`."""
+    """`question` and `solution` are Markdown. Most of the rest is as for a `Formula`.
+
+    `follows` has each route by which the answer follows from earlier ones. `positive` picks from an
+    answer whatever must be above 0, such as a variance. `marks` has each step's marks, with what
+    earns them.
+    """
 
     question: str
     _: KW_ONLY
@@ -30,16 +37,19 @@ class Part:
     solution: str
     hints: Sequence[str]
     mistakes: Sequence[Mistake] = ()
-    points: int = 2
+    points: float = 2
     given: Sequence[str] = ()
     up_to_constant_in: Sequence[sp.Symbol] = ()
     inequality: sp.Rel | None = None
+    follows: Sequence[Route] = ()
+    positive: Callable[[Any], Any] | None = None
+    marks: Sequence[tuple[float, str]] = ()
 
     @cached_property
-    def formula(self) -> Formula:
+    def formula(self) -> ExamFormula:
         return ExamFormula(
             "part",
-            question=self.question,
+            question=NOTE.sub("", self.question),
             answer=self.answer,
             mistakes=self.mistakes,
             given=self.given,
@@ -48,6 +58,11 @@ class Part:
             up_to_constant_in=self.up_to_constant_in,
             inequality=self.inequality,
         )
+
+    @property
+    def follows_from(self) -> list[str]:
+        """The letters of the parts that any route starts from."""
+        return sorted({letter for route in self.follows for letter in letters_of(route)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +91,15 @@ class Problem:
 
     @property
     def introduction(self) -> str:
-        return _filled(self.setting, self.values)
+        return NOTE.sub("", _filled(self.setting, self.values)).strip()
 
     def question(self, letter: str) -> str:
-        return self.by_letter[letter].question
+        return NOTE.sub("", self.by_letter[letter].question).strip()
+
+    def notes(self, letter: str, kind: Literal["given", "const"]) -> list[str]:
+        """Those in the setting and the question, which say how a student's working is checked."""
+        text = f"{_filled(self.setting, self.values)}\n{self.by_letter[letter].question}"
+        return [note for its_kind, note in NOTE.findall(text) if its_kind == kind]
 
     def solution(self, letter: str) -> str:
         part = self.by_letter[letter]
@@ -88,38 +108,14 @@ class Problem:
         return _filled(part.solution, {**self.values, "answer": answer})
 
 
+def letters_of(route: Route) -> list[str]:
+    return list(inspect.signature(route).parameters)
+
+
 def _filled(text: str, values: Mapping[str, Any]) -> str:
     def fill(gap: re.Match[str]) -> str:
         if gap[2] not in values:
             raise CourseError(f"{gap[0]} is not among the problem's values: {', '.join(values)}.")
-        value = values[gap[2]]
-        is_bare = not gap[1] or re.fullmatch(r"\d+|\\?[a-zA-Z]+(_\{\w+\})?", tex(value))
-        return tex(value) if is_bare else rf"\left({tex(value)}\right)"
+        return bracketed(values[gap[2]]) if gap[1] else tex(values[gap[2]])
 
     return GAP.sub(fill, inspect.cleandoc(text))
-
-
-def tex(value: Any) -> str:
-    """Text stays as it is, a list is a row in round brackets, and a list of lists is a matrix."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, sp.MatrixBase):
-        value = value.tolist()
-    if not isinstance(value, list | tuple):
-        return _typeset(value)
-    if isinstance(value[0], list | tuple):
-        rows = r" \\ ".join(" & ".join(map(tex, row)) for row in value)
-        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
-    entries = r",\; ".join(map(tex, value))
-    return rf"\left({entries}\right)"
-
-
-@lru_cache(maxsize=4096, typed=True)  # a family's draws share many of their values
-def _typeset(value: Any) -> str:
-    return Typesetter().doprint(value)
-
-
-def tex_sum(*terms: Any) -> str:
-    """These terms added up, in this order and with nothing collected. Zeros are left out."""
-    signed = [tex(term) for term in terms if term != 0] or ["0"]
-    return " ".join([signed[0], *(t if t.startswith("-") else f"+ {t}" for t in signed[1:])])

@@ -1,0 +1,76 @@
+"""A chain of steps that is typed as a part's answer. Its last expression has been judged."""
+
+import re
+from dataclasses import replace
+
+from vi_helpers.checking.compare.chain import check_chain
+from vi_helpers.checking.compare.lines import Working
+from vi_helpers.checking.compare.real_steps import Evidence, evidence_for_result
+from vi_helpers.checking.explain.report import verdict_on
+from vi_helpers.checking.kinds.derivation import RESULT_ALONE
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.parse.tree import Unchecked
+from vi_helpers.checking.problems.problem import Problem
+from vi_helpers.checking.resolve.assumptions import givens_of
+from vi_helpers.checking.resolve.derivations import resolve_derivation
+from vi_helpers.checking.verdict import Verdict
+
+BESIDE_A_WRONG_ANSWER = "the answer is not right, but it has working, which may earn marks"
+UNSURE = "the answer is right, and the checker could not tell whether its working is enough"
+NO_WORKING = (
+    "The answer is right, but this assignment asks for working, and I see none that leads to it. "
+    "The answer alone earns {:g} of {:g}."
+)
+
+
+def with_working(
+    verdict: Verdict, seen: Observation, problem: Problem, letter: str, worth: float, needed: bool
+) -> Verdict:
+    """Unless working is `needed`, a right answer keeps its marks whatever came before it."""
+    steps, evidence = Verdict("blank", ""), Evidence()
+    if "chain" in seen:
+        steps, evidence = _checked(str(seen["chain"]), problem, letter)
+        verdict = replace(verdict, working=steps.working)
+    if steps.status == "wrong" and not verdict.follows:
+        verdict = _with_its_slip(verdict, steps)
+    has_working = bool(evidence.n_steps) or steps.status == "unchecked"
+    if verdict.status != "correct":
+        return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER) if has_working else verdict
+    if not needed or (evidence.real and steps.status == "correct"):
+        return verdict
+    points = RESULT_ALONE * worth
+    if has_working:
+        return replace(verdict, status="unchecked", title="", points=points, for_marker=UNSURE)
+    message = NO_WORKING.format(points, worth)
+    return replace(verdict, status="incomplete", title="", points=points, message=message)
+
+
+def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidence]:
+    givens = problem.notes(letter, "given")
+    varied = list(map(str, problem.by_letter[letter].up_to_constant_in))
+    if re.search("const|propto|∝", text):
+        varied += [name for note in problem.notes(letter, "const") for name in note.split(",")]
+    try:
+        resolved = resolve_derivation(text, givens, varied, givens_of(problem.symbols))
+        working = check_chain(resolved)
+        if not givens:
+            _doubt_its_slip(working)
+        return verdict_on(working), evidence_for_result(working, resolved)
+    except Unchecked as why:
+        return Verdict("unchecked", str(why)), Evidence()
+
+
+def _doubt_its_slip(working: Working) -> None:
+    """With no givens, only a step of arithmetic is false for certain."""
+    for line in working.marked("wrong"):
+        sides = [each.node for each in working.lines[line.number - 2 : line.number] if each.node]
+        if any(side.symbols() for side in sides):
+            line.give_up(Unchecked("It may follow from what the problem says."))
+
+
+def _with_its_slip(verdict: Verdict, steps: Verdict) -> Verdict:
+    if verdict.status == "correct":
+        return replace(verdict, message=f"The answer is right, but look again. {steps.message}")
+    about_the_answer = verdict.message if verdict.known_mistake or verdict.points else ""
+    message = f"{steps.message}\n{about_the_answer}".strip()
+    return replace(verdict, status="wrong", message=message, step=steps.step)
