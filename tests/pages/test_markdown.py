@@ -16,7 +16,8 @@ from vi_helpers.pages.pictures import as_jpeg
 PROSE = "div p b br em strong del code pre span ul ol li hr blockquote table thead tbody tr th td"
 MATHS = (
     "math mi mn mo mtext mspace mrow mfrac msqrt mroot msub msup msubsup mover munder munderover "
-    "mtable mtr mtd merror menclose mpadded mphantom mstyle mmultiscripts mprescripts"
+    "mtable mtr mtd merror menclose mpadded mphantom mstyle mmultiscripts mprescripts "
+    "semantics annotation"
 )
 
 
@@ -53,7 +54,7 @@ def test_what_cannot_be_typeset_is_never_lost(latex):
 
 
 def test_a_percent_sign_in_a_formula_starts_no_comment():
-    assert soup("$50% x$").math.text == "50%x"
+    assert soup("$50% x$").math.mrow.text == "50%x"
 
 
 def test_a_formula_nested_999_deep_is_typeset():

@@ -27,7 +27,10 @@ SYNONYMS = [
 ]
 TEXT = re.compile(r"\\text\{([^{}]*)\}")
 
-_converter = LatexToMathML(ignore_unknown_commands=True, allow_unreliable_rendering=True)
+# The annotation is the LaTeX itself, which a browser does not show. notebook.py reads it back.
+_converter = LatexToMathML(
+    annotation=True, ignore_unknown_commands=True, allow_unreliable_rendering=True
+)
 
 
 @lru_cache(maxsize=4096)
