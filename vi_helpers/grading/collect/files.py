@@ -19,6 +19,7 @@ LARGEST_FILE = 50 * MB
 CLASS_ZIP = (50_000, 5000 * MB)  # the most files, and the most bytes once unpacked
 STUDENT_ZIP = (1000, 200 * MB)
 NAMES_ARE_UTF8 = 0x800
+FEEDBACK_COMMENT = b"Feedback from vi-course"  # in the zip that grading writes
 COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))$")  # as a browser or Jupyter adds it
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
@@ -69,6 +70,8 @@ def unzipped(stream: IO[bytes], most_files: int, most_bytes: int) -> list[File]:
         archive = zipfile.ZipFile(stream)
     except _DAMAGED:
         raise CourseError("it is not a whole zip, and may have been cut short") from None
+    if archive.comment == FEEDBACK_COMMENT:
+        raise CourseError("it holds the grader's feedback, and no student's work")
     entries = archive.infolist()
     if len(entries) > most_files:
         raise CourseError(f"it holds over {most_files:,} files")

@@ -23,12 +23,15 @@ class RowMatcher:
         """One row, or a team's, or none if the name leaves it open."""
         if student.platform == ROW_ONLY:
             return [row for row in self.gradebook.students if row.key == student.id]
+        with_the_id = self.rows_with_the_id(student)
+        return platform_of(student).rows_for(student, with_the_id, self.gradebook)
+
+    def rows_with_the_id(self, student: Student) -> list[GradebookRow]:
         platform = platform_of(student)
         if platform.name not in self._indexes:
             self._indexes[platform.name] = _rows_by_id(self.gradebook, platform)
         by_id = self._indexes[platform.name]
-        with_the_id = next(filter(None, map(by_id.get, platform.ids_of_student(student))), [])
-        return platform.rows_for(student, with_the_id, self.gradebook)
+        return next(filter(None, map(by_id.get, platform.ids_of_student(student))), [])
 
 
 def _rows_by_id(gradebook: Gradebook, platform: Platform) -> dict[str, list[GradebookRow]]:

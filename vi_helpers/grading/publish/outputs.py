@@ -6,7 +6,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from vi_helpers.course.saving import move_all, staging_folder, write_all
-from vi_helpers.grading.publish import advice, pages, tables
+from vi_helpers.grading.publish import advice, feedback_zip, pages, tables
+from vi_helpers.grading.publish.delivery import Delivery, delivery_of, summary_of
 from vi_helpers.grading.publish.history import history_after
 from vi_helpers.grading.publish.upload import Upload, upload_of
 from vi_helpers.grading.review.class_results import ClassResults
@@ -28,11 +29,14 @@ def publish(out: Path) -> list[str]:
         while True:
             class_results = ClassResults.read(out, stored)
             upload = upload_of(class_results, stored.export) if stored.export else None
-            if _write(out, class_results, upload):
-                return _summary(out, class_results, upload)
+            delivery = delivery_of(class_results, upload)
+            if _write(out, class_results, upload, delivery):
+                return _summary(out, class_results, upload, delivery)
 
 
-def _write(out: Path, class_results: ClassResults, upload: Upload | None) -> bool:
+def _write(
+    out: Path, class_results: ClassResults, upload: Upload | None, delivery: Delivery
+) -> bool:
     """Nothing is changed, and this is False, if someone has saved written.csv meanwhile."""
     as_read, written = (
         class_results.decisions.marker_files[SHARED].content,
@@ -42,7 +46,7 @@ def _write(out: Path, class_results: ClassResults, upload: Upload | None) -> boo
     files = {
         finished_json.FILE: history.to_bytes(),
         finished_json.GRADES: tables.grades(class_results),
-        "report.html": pages.report(class_results, upload, out),
+        "report.html": pages.report(class_results, upload, delivery, out),
     }
     files |= {finished_json.UPLOAD: upload.table.to_bytes()} if upload else {}
     files |= {SHARED: written} if written != as_read else {}
@@ -50,8 +54,12 @@ def _write(out: Path, class_results: ClassResults, upload: Upload | None) -> boo
     with staging_folder(out) as staging:
         write_all(staging, files.items())
         write_all(staging, pages.feedback(class_results, CellStore(out, staging)))
+        if delivery.names:
+            _write_zip(staging, class_results, delivery)
         stale = [path for path in pages.old_feedback(out) if path not in current]
         stale += [] if upload else [out / finished_json.UPLOAD]
+        if not delivery.names and feedback_zip.is_ours(out / feedback_zip.FILE):
+            stale.append(out / feedback_zip.FILE)
         if content_of(out / SHARED) != as_read:
             return False
         for path in stale:
@@ -60,7 +68,15 @@ def _write(out: Path, class_results: ClassResults, upload: Upload | None) -> boo
     return True
 
 
-def _summary(out: Path, class_results: ClassResults, upload: Upload | None) -> list[str]:
+def _write_zip(staging: Path, class_results: ClassResults, delivery: Delivery) -> None:
+    paths = {result.student.key: path for result, path in pages.feedback_paths(class_results)}
+    by_name = {name: staging / paths[key] for key, name in delivery.names.items()}
+    feedback_zip.write(staging / feedback_zip.FILE, by_name)
+
+
+def _summary(
+    out: Path, class_results: ClassResults, upload: Upload | None, delivery: Delivery
+) -> list[str]:
     stored, results = class_results.stored, class_results.students.values()
     notebooks = ", ".join(stored.notebooks) or "no course notebook was found"
     count = Counter(result.status for result in results)
@@ -79,6 +95,7 @@ def _summary(out: Path, class_results: ClassResults, upload: Upload | None) -> l
         lines.append(
             f"Seem to have handed in nothing, so not in upload.csv: {advice.listed(absent)}."
         )
+    lines += summary_of(delivery)
     if to_do := advice.to_do(class_results):
         lines += [*to_do, f"Next, run: {advice.mark_command(out)}"]
     return lines

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vi_helpers.grading.publish import advice
+from vi_helpers.grading.publish.delivery import Delivery
 from vi_helpers.grading.publish.outcome import outcome_of
 from vi_helpers.grading.publish.upload import Upload
 from vi_helpers.grading.review.class_results import ClassResults
@@ -71,7 +72,9 @@ def old_feedback(out: Path) -> list[Path]:
     return list(filter(is_ours, (out / "feedback").glob("*.html")))
 
 
-def report(class_results: ClassResults, upload: Upload | None, out: Path) -> bytes:
+def report(
+    class_results: ClassResults, upload: Upload | None, delivery: Delivery, out: Path
+) -> bytes:
     stored, results = class_results.stored, class_results.students.values()
     outcomes = {each.id: Counter[str]() for each in stored.questions if not each.is_written}
     mistakes = Counter[tuple[str, str]]()
@@ -94,6 +97,7 @@ def report(class_results: ClassResults, upload: Upload | None, out: Path) -> byt
         command=advice.mark_command(out.resolve()),
         notes=advice.cautions(class_results, out) + (upload.notes if upload else []),
         upload=upload,
+        delivery=delivery,
         absent=absent,
         median=statistics.median(scores) if scores else None,
         histogram=_histogram(scores, math.ceil(stored.points)),

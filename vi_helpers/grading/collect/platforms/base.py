@@ -1,11 +1,15 @@
 """What an adapter for a platform provides. It overrides only what its platform does differently."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from vi_helpers.grading.collect.files import File
 from vi_helpers.grading.collect.gradebook import Gradebook, GradebookRow
 from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.spreadsheet import plain
+
+if TYPE_CHECKING:
+    from vi_helpers.grading.collect.submissions import SubmittedFile
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class Attribution:
     attempt: int = 0  # larger is later, where the platform says
 
 
+class Undeliverable(Exception):
+    """Why a student is not in feedback.zip, in words that can follow "since"."""
+
+
 class Platform:
     """How a platform names the files in a download, and finds their students in a gradebook.
 
@@ -28,6 +36,7 @@ class Platform:
     gradebook: type[Gradebook]
     has_unmistakable_names = False  # whether nobody would give such a name to a file of their own
     downloads_every_attempt = False
+    how_to_upload_feedback = ""  # if it takes feedback.zip, for which it needs `feedback_name`
 
     def attribute(self, files: list[File]) -> list[Attribution]:
         """Those of a download's files that this platform named."""
@@ -60,6 +69,21 @@ class Platform:
     ) -> bool:
         """Whether files that are matched to `row` may be the work of some of the `absent` too."""
         return False
+
+    def feedback_name(self, files: list["SubmittedFile"]) -> str:
+        """The name in feedback.zip that reaches whoever handed in these files.
+
+        It ends in .html, .ipynb or .zip, which decides the format. It may raise `Undeliverable`.
+        """
+        raise NotImplementedError
+
+    def hides_who_it_is(self, student: Student) -> bool:
+        """Whether the student's id is one that no gradebook has."""
+        return False
+
+    def graded_apart_in_groups(self, download: list["SubmittedFile"]) -> set[str]:
+        """The keys of students with a score of their own, whose feedback a group would get."""
+        return set()
 
 
 def if_only_one(rows: list[GradebookRow]) -> list[GradebookRow]:

@@ -6,11 +6,16 @@ People's own names for files often look the same, so the download as a whole mus
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from vi_helpers.grading.collect.files import File
 from vi_helpers.grading.collect.gradebook import Gradebook, GradebookRow
-from vi_helpers.grading.collect.platforms.base import Attribution, Platform
+from vi_helpers.grading.collect.platforms.base import Attribution, Platform, Undeliverable
 from vi_helpers.grading.collect.students import Student, extra_letters, is_the_same_name, words_in
+
+if TYPE_CHECKING:
+    from vi_helpers.grading.collect.submissions import SubmittedFile
 
 ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[^_]+)_(?:(?P<attachment>[1-9]\d*)_)?.+")
 AFTER_THE_NAME = re.compile(
@@ -19,6 +24,7 @@ AFTER_THE_NAME = re.compile(
 DATE = re.compile(
     r"(?<=_)(20\d\d_(1[0-2]|0?[1-9])_[0-3]?\d|[0-3]?\d_[0-3]?\d_20\d\d)(?=[_. -])(?!_\d{3})"
 )
+FEEDBACK_FORMATS = (".ipynb", ".zip")
 
 
 class CanvasGradebook(Gradebook):
@@ -34,6 +40,10 @@ class CanvasGradebook(Gradebook):
 class Canvas(Platform):
     name = "canvas"
     gradebook = CanvasGradebook
+    how_to_upload_feedback = (
+        'When all marking is finished, give it to "Re-Upload Submissions" in Canvas. '
+        "Do so only once, since each upload adds a comment."
+    )
 
     def attribute(self, files: list[File]) -> list[Attribution]:
         readings = [each for each in map(_readings, files) if each]
@@ -52,6 +62,33 @@ class Canvas(Platform):
         rest = extra_letters(student.name, row.name)
         others = (word for other in absent for word in words_in(other.name) if len(word) > 2)
         return bool(rest) and any(word in rest for word in others)
+
+    def feedback_name(self, files: list["SubmittedFile"]) -> str:
+        """Canvas reads only the two ids, and gives the file the name of that attachment.
+
+        The rest is ours, since a number in a student's name, or a file called `link…`, misleads it.
+        """
+        usable = [file for file in files if _attachment_format(file) in FEEDBACK_FORMATS]
+        if not usable:
+            raise Undeliverable("they handed in no notebook or zip, whose name Canvas needs")
+        file = max(usable, key=lambda each: (each.kind != "other", each.attempt))
+        who = "anon" if self.hides_who_it_is(file.student) else "student"
+        return f"{who}_{file.student.id}_{file.attempt}_feedback{_attachment_format(file)}"
+
+    def hides_who_it_is(self, student: Student) -> bool:
+        return student.name == "anon"
+
+    def graded_apart_in_groups(self, download: list["SubmittedFile"]) -> set[str]:
+        """If a group's members are graded one by one, each has the same attachments."""
+        holders = _grouped((file.attempt, file.student.key) for file in download if file.attempt)
+        return {key for keys in holders.values() if len(keys) > 1 for key in keys}
+
+
+def _attachment_format(file: "SubmittedFile") -> str:
+    """The extension of what was handed in, which may be a zip that holds this file."""
+    ids = f"_{file.student.id}_{file.attempt}_"
+    attachment = next((part for part in file.path.split("/") if ids in part), "")
+    return PurePath(attachment).suffix.lower()
 
 
 def _readings(file: File) -> list[Attribution]:

@@ -7,12 +7,21 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from vi_helpers.grading.collect.files import File
 from vi_helpers.grading.collect.gradebook import NAME_COLUMN, Gradebook, GradebookRow
-from vi_helpers.grading.collect.platforms.base import Attribution, Platform, if_only_one
+from vi_helpers.grading.collect.platforms.base import (
+    Attribution,
+    Platform,
+    Undeliverable,
+    if_only_one,
+)
 from vi_helpers.grading.collect.students import Student, is_the_same_name, words_in
 from vi_helpers.grading.spreadsheet import plain
+
+if TYPE_CHECKING:
+    from vi_helpers.grading.collect.submissions import SubmittedFile
 
 # The number is a participant's, or else a team's. The default team has none.
 FILE_NAME = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_.*")
@@ -111,6 +120,10 @@ class Moodle(Platform):
     name = "moodle"
     gradebook = MoodleGradebook
     has_unmistakable_names = True
+    how_to_upload_feedback = (
+        'Import the scores first. Then give it to "Upload multiple feedback files in a zip" '
+        "in Moodle, and check the names that Moodle lists."
+    )
 
     def attribute(self, files: list[File]) -> list[Attribution]:
         found = []
@@ -133,6 +146,15 @@ class Moodle(Platform):
         if team := gradebook.team_named(student.name):
             return team
         return if_only_one([row for row in with_the_id if _is_named_for(student, row)])
+
+    def feedback_name(self, files: list["SubmittedFile"]) -> str:
+        """Moodle reads only the number, and takes this form whatever the download's layout was.
+
+        The student's name is left out, since an underscore or a first dot in it misleads Moodle.
+        """
+        if not (number := files[0].student.id):
+            raise Undeliverable("Moodle gave their files no number")
+        return f"student_{number}_assignsubmission_file_feedback.html"
 
 
 def _is_named_for(student: Student, row: GradebookRow) -> bool:
