@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vi_helpers.checking.compare.algebra import Algebra, rounded
+from vi_helpers.checking.compare.algebra import Algebra, Signed, rounded, signed_factors
 from vi_helpers.checking.parse.tree import Node
-
-Signed = tuple[int, Node]  # a term with its sign, or a factor with its exponent of 1 or −1
 
 
 class Makeup(NamedTuple):
@@ -33,7 +31,7 @@ def _names(node: Node, algebra: Algebra) -> list[str]:
     if node.kind in ("add", "neg"):
         parts = _uncancelled(_terms(node), algebra.value)
     elif node.kind in ("mul", "div"):
-        parts = _uncancelled(_factors(node), lambda x: np.log(abs(algebra.value(x)) + 1e-300))
+        parts = _uncancelled(signed_factors(node), lambda x: np.log(abs(algebra.value(x)) + 1e-300))
     else:
         parts = list(node.args)
     own = [node.name or node.kind] if node.kind not in ("add", "neg", "mul", "div", "pow") else []
@@ -52,14 +50,6 @@ def _terms(node: Node, sign: int = 1) -> list[Signed]:
         sign = -sign if node.kind == "neg" else sign
         return [term for part in node.args for term in _terms(part, sign)]
     return [(sign, node)]
-
-
-def _factors(node: Node, exponent: int = 1) -> list[Signed]:
-    if node.kind == "div":
-        return _factors(node.args[0], exponent) + _factors(node.args[1], -exponent)
-    if node.kind in ("mul", "group", "neg"):
-        return [factor for part in node.args for factor in _factors(part, exponent)]
-    return [(exponent, node)]
 
 
 def _uncancelled(parts: list[Signed], value: Callable[[Node], np.ndarray]) -> list[Node]:

@@ -1,234 +1,172 @@
-"""Telling working from padding, among steps that are true.
+"""Telling working from padding, among the steps that are true. See ends.py for what each is."""
 
-An expression between the two ends is *real* working if plain algebra cannot make it from either
-end. It is *padding* if it is an end again, or a given, however it is dressed. Anything else is
-*doubtful*: r/r² + (1 − r)/(1 − r)² may be a sum over two outcomes, or 1/(r(1 − r)) disguised.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
-from typing import Literal
 
-import numpy as np
-
-from vi_helpers.checking.compare.algebra import Algebra, rounded, unknowns_in
+from vi_helpers.checking.compare.algebra import Algebra, unknowns_in
+from vi_helpers.checking.compare.ends import Ends, Equation, Kind
 from vi_helpers.checking.compare.lines import Line, Working
 from vi_helpers.checking.compare.padding import Makeup, makeup
 from vi_helpers.checking.compare.step_tester import StepTester
 from vi_helpers.checking.compare.steps import INEQUALITIES, Step, is_a_derivative
 from vi_helpers.checking.evaluate.work import Budget
-from vi_helpers.checking.parse.tree import NOTHING, Node, Unchecked, apply, terms
+from vi_helpers.checking.parse.tree import NOTHING, Node, Unchecked, apply
 from vi_helpers.checking.resolve.derivations import Resolved
 from vi_helpers.checking.resolve.unfolding import unfolded
 
 WORK = 1e7  # to recognise a given equation, once it is worked out
-Kind = Literal["real", "doubtful", "padding"]
-Equation = tuple[Node, Node]
+Chain = list[Node]  # expressions that true steps join
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """How many different expressions of each kind the working has."""
+    """`n_lines` counts the different expressions that are more than padding."""
 
-    real: int = 0
-    doubtful: int = 0
-
-    @property
-    def n_steps(self) -> int:
-        return self.real + self.doubtful
+    n_lines: int = 0
+    may_have_working: bool = False  # some are real or doubtful
+    has_working: bool = False  # some are real
+    is_enough: bool = False  # and one of those is on its way to the end
 
 
-def evidence_for(working: Working, resolved: Resolved) -> Evidence:
-    """In a derivation from an exercise's start to its end."""
-    return _Reader(working, resolved, *resolved.known).evidence()
+class WorkingReader:
+    def __init__(self, working: Working, resolved: Resolved, start: Node, end: Node) -> None:
+        self.working, self.stated = working, resolved.stated
+        self.algebra = Algebra.of(working.givens, resolved.varied)
+        is_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
+        self.ends = Ends(start, end, resolved.stated, self.algebra, is_a_bound)
 
-
-def evidence_for_result(working: Working, resolved: Resolved) -> Evidence:
-    """In working whose last expression is the answer. A name in front of it is the start."""
-    first, last = working.rows[-1][0].node, working.lines[-1].node
-    if not (first and last):
-        return Evidence(doubtful=1)
-    is_a_name = all(part.kind not in ("add", "mul", "div", "function") for part in first.walk())
-    return _Reader(working, resolved, first if is_a_name else NOTHING, last).evidence()
-
-
-def rearranges_the_claim(working: Working, resolved: Resolved) -> bool:
-    """Whether a row's ends say that the start is the end, with a term moved across the sign."""
-    return _Reader(working, resolved, *resolved.known).has_the_claim()
-
-
-@dataclass(frozen=True)
-class _Reader:
-    working: Working
-    resolved: Resolved
-    start: Node
-    end: Node
+    @classmethod
+    def towards_its_last_line(cls, working: Working, resolved: Resolved) -> "WorkingReader":
+        """For a problem's part. A name in front of the answer's row is the start."""
+        first, last = working.rows[-1][0].node or NOTHING, working.lines[-1].node or NOTHING
+        is_a_name = all(part.kind not in ("add", "mul", "div", "function") for part in first.walk())
+        return cls(working, resolved, first if is_a_name else NOTHING, last)
 
     def evidence(self) -> Evidence:
-        """What comes after a slip is never more than doubtful. A second slip ends it."""
-        found: dict[Kind, set[Makeup]] = {"real": set(), "doubtful": set(), "padding": set()}
-        for chain in self._chains():
-            for kind, node in self._read(chain):
-                found[kind].add(self._makeup(node))
-        return Evidence(len(found["real"]), len(found["doubtful"] - found["real"]))
+        chains = self._chains()
+        linked = [x for x in chains if any(self._is_in(end, x) for end in self.ends.both)]
+        beside = [x for x in chains if x not in linked and self._is_about_the_exercise(x)]
+        on_the_way = [(self.ends.kind_of(node), node) for chain in linked for node in chain]
+        found = on_the_way + [each for chain in beside for each in self._side_calculation(chain)]
+        real = [node for kind, node in found if kind == "real"]
+        pieces = [_difference((x[0], x[-1])) for x in beside if self._works_out_a_piece(x)]
+        if len(pieces) > 1 or any(kind == "doubtful" for kind, _ in on_the_way):
+            real += pieces  # one alone may have nothing to do with the result
+        return Evidence(
+            n_lines=len({self._makeup(node) for kind, node in found if kind != "padding"}),
+            may_have_working=any(kind in ("real", "doubtful") for kind, _ in found),
+            has_working=bool(real),
+            is_enough=any(map(self.ends.heads_for_the_end, real)),
+        )
 
-    def has_the_claim(self) -> bool:
-        rows = [[self._trees[line] for line in row] for row in self.working.rows]
-        return any(abs(self._ratio((row[0], row[-1]), self._claim)) == 1 for row in rows)
-
-    # The working, as chains of expressions that true steps join
-
-    @cached_property
-    def _algebra(self) -> Algebra:
-        return Algebra(self.resolved.varied)
+    def rearranges_the_claim(self) -> bool:
+        """Whether a row's ends say that the start is the end, with a term moved across the sign."""
+        rows = [(self._trees[row[0]], self._trees[row[-1]]) for row in self.working.rows]
+        return any(abs(self._ratio(row, self._claim)) == 1 for row in rows)
 
     @cached_property
     def _trees(self) -> dict[Line, Node]:
         """With the student's own abbreviations spelt out."""
-        given = {each.head.key for each in self.resolved.stated.definitions}
+        given = {each.head.key for each in self.stated.definitions}
         own = [each for each in self.working.givens.definitions if each.head.key not in given]
         return {line: unfolded(line.node, own) for line in self.working.lines if line.node}
 
-    def _chains(self) -> list[list[Node]]:
+    def _chains(self) -> list[Chain]:
+        """Up to the second slip."""
         slips = self.working.marked("wrong")
         lines = takewhile(lambda line: line not in slips[1:], self.working.lines)
-        chains: list[list[Node]] = []
+        chains: list[Chain] = []
         for before, line in pairwise(lines):
             is_true = line.mark in ("holds", "assumed", "defines") and not line.opens_row
-            if not (is_true and before.node and line.node):
-                continue
-            step = [self._trees[before], self._trees[line]]
-            joined = [chain for chain in chains if any(self._is_in(x, chain) for x in step)]
-            chains = [chain for chain in chains if not any(chain is each for each in joined)]
-            chains.append([node for chain in joined for node in chain] + step)
+            if is_true and before.node and line.node:
+                step = [self._trees[before], self._trees[line]]
+                links = [node for node in step if not self.algebra.is_number(node)]
+                joined = [chain for chain in chains if any(self._is_in(x, chain) for x in links)]
+                chains = [chain for chain in chains if chain not in joined]
+                chains.append([node for chain in joined for node in chain] + step)
         return chains
 
-    def _is_in(self, node: Node, chain: Sequence[Node]) -> bool:
-        return any(self._algebra.are_equal(node, other) for other in chain)
+    def _side_calculation(self, chain: Chain) -> Iterator[tuple[Kind, Node]]:
+        """What it finds counts as one more line. After a slip, it may rest on nothing true."""
+        sides = chain[0], chain[-1]
+        found = [(self.ends.kind_of(node, sides), node) for node in chain]
+        found.append((self._kind_of_finding(chain), _difference(sides)))
+        for kind, node in found:
+            yield "doubtful" if self._follows_a_slip(chain) and kind == "real" else kind, node
 
-    # What each expression is worth
+    def _follows_a_slip(self, chain: Chain) -> bool:
+        slips = [self._trees[line] for line in self.working.marked("wrong") if line.node]
+        return any(self._is_in(slip, chain) for slip in slips)
 
-    @property
-    def _claim(self) -> Equation:
-        return self.start, self.end
+    def _kind_of_finding(self, chain: Chain) -> Kind:
+        if all(map(self._is_said_already, pairwise(chain))):
+            return "padding"
+        has_eliminated = any(map(self._has_eliminated, pairwise(chain)))
+        is_real = has_eliminated or self._works_out_a_condition(chain)
+        return "real" if is_real else "doubtful"
 
-    @cached_property
-    def _given_equations(self) -> list[Equation]:
-        stated = self.resolved.stated
-        definitions = [(each.head, each.body) for each in stated.definitions if each.body.written]
-        return definitions + [(each.left, each.right) for each in stated.conditions]
-
-    def _read(self, chain: list[Node]) -> Iterator[tuple[Kind, Node]]:
-        ends, sides = [end for end in self._claim if end.written], (chain[0], chain[-1])
-        if any(self._is_in(end, chain) for end in ends):
-            yield from ((self._kind(node, ends), node) for node in chain)
-        elif self._ratio(sides, self._claim) or self._works_on_the_start(chain):
-            yield from ((self._kind(node, [*ends, *sides]), node) for node in chain)
-            if not self._is_said_already(sides):
-                yield "doubtful", apply("add", *sides)
-        elif self._works_out_a_condition(chain):
-            yield "real", apply("add", *sides)
-        else:
-            yield from (("doubtful", node) for node in self._side_calculation(chain))
-
-    def _works_on_the_start(self, chain: list[Node]) -> bool:
-        """As on W, where the start is 1/W."""
-        return any(self._is_in(part, chain) for part in unknowns_in(self.start) if part.args)
-
-    def _side_calculation(self, chain: list[Node]) -> list[Node]:
-        """Unless it is about nothing in the exercise, or only repeats a given."""
-        names = self.resolved.stated.names() | {x.key for end in self._claim for x in end.symbols()}
-        is_relevant = any(x.key in names for node in chain for x in node.symbols())
-        if not is_relevant or all(self._is_said_already(step) for step in pairwise(chain)):
-            return []
-        return chain[1:]
+    def _is_about_the_exercise(self, chain: Chain) -> bool:
+        names = {x.letter for x in self.stated.nodes_with(self.ends.both) if x.kind == "symbol"}
+        return any(x.letter in names for node in chain for x in node.symbols())
 
     def _is_said_already(self, equation: Equation) -> bool:
         """Whether it says nothing, or what a given or the claim says with no more terms."""
-        left, right = map(self._makeup, equation)
-        if left == right:
-            return True
-        return any(
-            self._ratio(equation, said) and self._names(equation) == self._names(said)
-            for said in [self._claim, *self._given_equations]
+        names = self._makeup(_difference(equation)).names
+        return self.algebra.are_equal(*equation) or any(
+            self._ratio(equation, said) and names == self._makeup(_difference(said)).names
+            for said in [self._claim, *self.ends.given_equations]
         )
 
-    def _works_out_a_condition(self, chain: list[Node]) -> bool:
+    def _works_out_a_piece(self, chain: Chain) -> bool:
+        """As h(z) = z/r − (1 − z)/(1 − r) does. To give W, where 1/W is asked for, is the claim."""
+        first, last = chain[0], chain[-1]
+        wholes = [part for part in unknowns_in(self.ends.start) if part.args]
+        has_a_whole = any(self._is_in(whole, [*first.walk(), *last.walk()]) for whole in wholes)
+        if has_a_whole or self._follows_a_slip(chain):
+            return False
+        is_new = self.ends.kind_of(last, [first]) in ("real", "doubtful")
+        is_worked = is_new and not self.ends.could_be_made(last, first)
+        is_the_claim = self._ratio((first, last), self._claim) or self.ends.wraps_an_end(last)
+        return self.ends.has_a_piece_of_the_start(first) and is_worked and not is_the_claim
+
+    def _works_out_a_condition(self, chain: Chain) -> bool:
         """As −2/λ + λ/σ² = 0 does, where J′(λ) = 0 is given."""
-        conditions = self.resolved.stated.conditions
-        slopes = [each.left for each in conditions if is_a_derivative(each.left)]
-        kept = tuple(each for each in conditions if each.left not in slopes)
-        givens = replace(self.working.givens, conditions=kept)
-        gaps = [apply("add", a, apply("neg", b)) for a, b in pairwise(chain)] + chain
-        gaps = [gap for gap in gaps if not any(map(is_a_derivative, gap.walk()))]
-        gaps = [gap for gap in gaps if not self._algebra.is_number(gap)]
+        slopes = [each.left for each in self.stated.conditions if is_a_derivative(each.left)]
+        others = tuple(each for each in self.stated.conditions if each.left not in slopes)
+        givens = replace(self.working.givens, conditions=others)
+        tries = [*chain, *map(_difference, pairwise(chain))]
+        tries = [each for each in tries if not any(map(is_a_derivative, each.walk()))]
+        tries = [each for each in tries if not self.algebra.is_number(each)]
         for slope in slopes:
-            varied = frozenset(givens.names())
-            tester = StepTester(givens, [slope, *gaps], Budget(WORK), varied)
-            for gap in gaps:
+            tester = StepTester(givens, [slope, *tries], Budget(WORK), frozenset(givens.names()))
+            for each in tries:
                 with suppress(Unchecked):
-                    if not tester.failure_of(Step(slope, "∝", gap)):
+                    if not tester.failure_of(Step(slope, "∝", each)):
                         return True
         return False
 
-    def _kind(self, node: Node, ends: Sequence[Node]) -> Kind:
-        givens = [side for equation in self._given_equations for side in equation]
-        if any(self._is_padded(node, other) for other in [*ends, *givens]):
-            return "padding"
-        could_be_made = any(self._could_be_made(node, end) for end in [*ends, *givens])
-        is_real = not could_be_made and self._has_news(node) and not self._wraps_an_end(node)
-        return "real" if is_real else "doubtful"
+    def _has_eliminated(self, equation: Equation) -> bool:
+        """Whether the symbol to solve for is on both sides, as when one update is put in another."""
+        has_it = all(self.ends.start.key in {x.key for x in side.symbols()} for side in equation)
+        is_new = not self._is_said_already(equation)
+        return has_it and is_new and not any(map(self.ends.wraps_an_end, equation))
 
-    def _is_padded(self, node: Node, other: Node) -> bool:
-        return self._algebra.are_equal(node, other) and self._makeup(node) == self._makeup(other)
+    @property
+    def _claim(self) -> Equation:
+        return self.ends.start, self.ends.end
 
-    def _could_be_made(self, node: Node, other: Node) -> bool:
-        """By algebra, by moving its parts about, or by spelling out the given names."""
-        if self._algebra.are_equal(node, other) and not self._multiplies_matrices(node):
-            return True
-        spelt_out = [unfolded(each, self.resolved.stated.definitions) for each in (node, other)]
-        return self._makeup(spelt_out[0]) == self._makeup(spelt_out[1])
-
-    def _multiplies_matrices(self, node: Node) -> bool:
-        return any(part.kind == "mul" for part in unknowns_in(node))
-
-    def _has_news(self, node: Node) -> bool:
-        """Whether it has an unknown that the ends lack. The one to solve for counts as such."""
-        known = self._algebra.unknowns(self.end)
-        if self.start.kind != "symbol":
-            known |= self._algebra.unknowns(self.start)
-        return bool(self._algebra.unknowns(node) - known) or self._multiplies_matrices(node)
-
-    def _wraps_an_end(self, node: Node) -> bool:
-        """As E[end] does. A bound's working may well add something to one of its ends."""
-        is_a_bound = any(line.relation in INEQUALITIES for line in self.working.marked("holds"))
-        inside = [x for part in unknowns_in(node) for x in part.args] if is_a_bound else [node]
-        values = {self._magnitude(part) for each in inside for part in each.walk()}
-        ends = [self.end] if self.start.kind in ("symbol", "nothing") else self._claim
-        return any(
-            self._magnitude(end) in values or {*map(self._magnitude, terms(end))} <= values
-            for end in ends
-        )
-
-    # Plain algebra
+    def _is_in(self, node: Node, chain: Chain) -> bool:
+        return any(self.algebra.are_equal(node, other) for other in chain)
 
     def _makeup(self, node: Node) -> Makeup:
-        return makeup(node, self._algebra)
-
-    def _names(self, equation: Equation) -> frozenset[tuple[str, int]]:
-        return self._makeup(apply("add", equation[0], apply("neg", equation[1]))).names
-
-    def _magnitude(self, node: Node) -> tuple[float, ...]:
-        return rounded(abs(self._algebra.value(node)))
+        return makeup(node, self.algebra)
 
     def _ratio(self, one: Equation, other: Equation) -> float:
-        """The number by which one equation is a multiple of the other, or 0 if it is none."""
-        gaps = [
-            self._algebra.what_counts(a) - self._algebra.what_counts(b) for a, b in (one, other)
-        ]
-        with np.errstate(all="ignore"):
-            ratios = set(rounded(np.nan_to_num(gaps[0] / gaps[1])))
-        return ratios.pop() if len(ratios) == 1 else 0
+        return self.algebra.ratio(_difference(one), _difference(other))
+
+
+def _difference(equation: Equation) -> Node:
+    return apply("add", equation[0], apply("neg", equation[1]))

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Line, Working
-from vi_helpers.checking.compare.real_steps import Evidence, evidence_for, rearranges_the_claim
+from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.compare.step_tester import StepTester
 from vi_helpers.checking.compare.steps import INEQUALITIES, Step
 from vi_helpers.checking.evaluate.work import Budget
@@ -93,8 +93,9 @@ class Derivation(Checked):
                 return self._after_a_slip(verdict, working, resolved)
             if verdict.status != "correct":
                 return verdict
-            evidence = evidence_for(working, resolved)
-            if unfinished := self._what_is_left(working, resolved):
+            reader = WorkingReader(working, resolved, *resolved.known)
+            unfinished, evidence = self._what_is_left(working, resolved), reader.evidence()
+            if unfinished and not (unfinished == self._absent and reader.rearranges_the_claim()):
                 why = f"No step is false, but it is not finished. {unfinished}"
                 return self._with_share(Verdict("wrong", why, working=verdict.working), evidence)
         except Unchecked as problem:
@@ -102,10 +103,10 @@ class Derivation(Checked):
         return self._finished(verdict, evidence)
 
     def _finished(self, verdict: Verdict, evidence: Evidence) -> Verdict:
-        if evidence.real:
+        if evidence.is_enough:
             return replace(verdict, message=f"{verdict.message} {self.remark}".strip())
         verdict = replace(verdict, points=self._share(RESULT_ALONE))
-        if evidence.doubtful:
+        if evidence.may_have_working:
             message = MORE_WORKING.format(self.start)
             return replace(verdict, status="unchecked", message=message, for_marker=UNSURE)
         message = NO_WORKING.format(verdict.points, self.points)
@@ -116,7 +117,8 @@ class Derivation(Checked):
         try:
             if working.marked("unseen"):
                 working = check_chain(resolved, stops_at_a_slip=False)
-            verdict = self._with_share(verdict, evidence_for(working, resolved))
+            evidence = WorkingReader(working, resolved, *resolved.known).evidence()
+            verdict = self._with_share(verdict, evidence)
         except Unchecked:
             return replace(verdict, for_marker=MAY_EARN_MORE)
         later = working.marked("wrong")[1:]
@@ -124,9 +126,9 @@ class Derivation(Checked):
         return replace(verdict, for_marker=MAY_EARN_MORE) if may_be_carried_on else verdict
 
     def _with_share(self, verdict: Verdict, evidence: Evidence) -> Verdict:
-        if not evidence.real:
-            return replace(verdict, for_marker=MAY_EARN_MORE) if evidence.doubtful else verdict
-        n_lines = evidence.n_steps
+        if not evidence.has_working:
+            return replace(verdict, for_marker=MAY_EARN_MORE * evidence.may_have_working)
+        n_lines = evidence.n_lines
         points = self._share(PROGRESS[min(n_lines, len(PROGRESS) - 1)])
         lines, earn = (f"{n_lines} lines", "earn") if n_lines > 1 else ("line", "earns")
         earned = EARNS.format(lines, earn, points, self.points) if points else ""
@@ -160,7 +162,7 @@ class Derivation(Checked):
         tester = StepTester(working.givens, trees, Budget(WORK), resolved.varied)
         problem_with = {x: self._not_the_result(x, working, tester) for x in dict.fromkeys(results)}
         problems = [problem_with[line] for line in results]
-        if all(problems) and not rearranges_the_claim(working, resolved):
+        if all(problems):
             return next((why for why in reversed(problems) if why != self._absent), self._absent)
         has_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
         return "" if self.relation == "=" or has_a_bound else "It has no inequality yet."

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Working
-from vi_helpers.checking.compare.real_steps import Evidence, evidence_for_result
+from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.explain.report import verdict_on
 from vi_helpers.checking.kinds.derivation import RESULT_ALONE
 from vi_helpers.checking.kinds.exercise import Observation
@@ -33,10 +33,10 @@ def with_working(
         verdict = replace(verdict, working=steps.working)
     if steps.status == "wrong" and not verdict.follows:
         verdict = _with_its_slip(verdict, steps)
-    has_working = bool(evidence.n_steps) or steps.status == "unchecked"
+    has_working = evidence.may_have_working or steps.status == "unchecked"
     if verdict.status != "correct":
         return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER) if has_working else verdict
-    if not needed or (evidence.real and steps.status == "correct"):
+    if not needed or (evidence.is_enough and steps.status == "correct"):
         return verdict
     points = RESULT_ALONE * worth
     if has_working:
@@ -55,7 +55,8 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
         working = check_chain(resolved)
         if not givens:
             _doubt_its_slip(working)
-        return verdict_on(working), evidence_for_result(working, resolved)
+        reader = WorkingReader.towards_its_last_line(working, resolved)
+        return verdict_on(working), reader.evidence()
     except Unchecked as why:
         return Verdict("unchecked", str(why)), Evidence()
 
