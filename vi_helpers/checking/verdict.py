@@ -59,6 +59,7 @@ class Verdict:
     known_mistake: bool = False
     working: Display = Display()  # a derivation's lines, each with its mark
     points: float = 0  # that it earns, unless a marker gives others
+    credit: str = ""  # why it earns a share of its points
     follows: tuple[str, ...] = ()  # the earlier parts whose wrong answers it was carried on from
     for_marker: str = ""  # why a person should look at it, if one should
 
@@ -68,7 +69,8 @@ class Verdict:
 
     @property
     def _body(self) -> str:
-        return f"{self.message}\n{self.for_marker and TO_A_MARKER.format(self.for_marker)}".strip()
+        to_a_marker = self.for_marker and TO_A_MARKER.format(self.for_marker)
+        return "\n".join(filter(None, [self.message, self.credit, to_a_marker]))
 
     def __repr__(self) -> str:
         first = f"{self.heading}: {self.text}" if self.text else self.heading

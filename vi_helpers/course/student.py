@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from vi_helpers.checking import Checked, CourseError, Verdict
 from vi_helpers.course.note import Note, hint_among
-from vi_helpers.course.problems.reading_back import read_back
-from vi_helpers.course.problems.sheet import PREFIX, Sheet, as_id, number_and_letter
+from vi_helpers.course.problems.sheet import PREFIX, number_and_letter
 from vi_helpers.course.session.advice import about_caret, about_lost_symbols, about_quotes
 from vi_helpers.course.session.attempts import Attempt, attempts
 from vi_helpers.course.session.current_course import current
+from vi_helpers.course.session.own_problems import bring_up_to_date, on_own_problem
 from vi_helpers.course.session.progress_table import progress_table
 from vi_helpers.course.session.watching import watch
 
@@ -33,7 +33,7 @@ def check(exercise_id: str, answer: object = ...) -> Verdict:
         return Verdict("blank", f"Your instructor marks this. Write in {where}.", title="✎ Written")
     attempt = attempts[exercise_id]
     if course.sheet and exercise_id.startswith(f"{PREFIX}."):
-        verdict = _on_own_problem(course.sheet, exercise_id, answer, namespace)
+        verdict = on_own_problem(course.sheet, exercise_id, answer, namespace)
     elif (verdict := exercise.judge(exercise.observe(answer))).status != "correct":
         verdict = _with_advice(verdict, exercise, answer, attempt, namespace)
         verdict = replace(verdict, footer=f'For a hint, run `hint("{exercise_id}")` in a new cell.')
@@ -47,28 +47,6 @@ def check(exercise_id: str, answer: object = ...) -> Verdict:
     if attempt.failed:
         return replace(verdict, message=f"{OLDER_VALUE}\n{verdict.message}".strip())
     return verdict
-
-
-def _on_own_problem(
-    sheet: Sheet, key: str, answer: object, namespace: Mapping[str, object]
-) -> Verdict:
-    """Judged for the id that the grader will use, and only if the statement is for that id too."""
-    number, letter = number_and_letter(key)
-    typed = as_id(namespace.get("student_id", ""))
-    shown = current.shown_for.get(number, typed)
-    if not shown or (typed and typed != shown):
-        todo = f"Type your id, run its cell, and then run the cell that shows Problem {number}."
-        return Verdict("unchecked", f"Your problem has not been drawn for your id. {todo}")
-    problem = sheet.problem(number, shown)
-    formula = problem.by_letter[letter].formula
-    seen = formula.observe(answer)
-    if not sheet.terms.verdicts and "unusable" not in seen:
-        return read_back(seen, problem, letter)
-    verdict = formula.judge(seen)
-    footer = (
-        "" if verdict.status == "correct" else f'For a hint, run `hint("{key}")` in a new cell.'
-    )
-    return replace(verdict, footer=footer)
 
 
 def _with_advice(
@@ -110,4 +88,6 @@ def progress(notebook: str) -> Note:
     course, prefixes = current.course, current.course.prefixes
     if notebook not in prefixes:
         raise CourseError(f"progress() takes one of {', '.join(prefixes)}; not {notebook!r}.")
+    if course.sheet and notebook == PREFIX:
+        bring_up_to_date(course.sheet, sys._getframe(1).f_globals)
     return progress_table(course.chapter(notebook), course)

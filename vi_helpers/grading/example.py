@@ -71,7 +71,7 @@ def answered(answers: Mapping[str, str], course: Catalogue) -> nbformat.Notebook
 
 def filled_in(copy: nbformat.NotebookNode, answers: Mapping[str, str]) -> nbformat.NotebookNode:
     for cell in copy.cells:
-        blank = re.match(r"(\w+) = \.\.\.|def (\w+)|\*\*Answer \(\w+\.(\w+)", cell.source)
+        blank = re.match(r'(\w+) = (?:\.\.\.|r")|def (\w+)|\*\*Answer \(\w+\.(\w+)', cell.source)
         if blank:
             cell.source = answers.get(blank[blank.lastindex or 0], cell.source)
     return copy

@@ -142,6 +142,8 @@ def _to_grade(
         first_points=earlier.first_points if earlier else chosen.points,
         title=course.terms.title if course.terms else "",
         seed=seed_of(course.terms),
+        shows_solutions=bool(course.terms and course.terms.solutions),
+        former_works=earlier.former_works if earlier else {},
     )
     return stored, chosen
 

@@ -13,7 +13,7 @@ from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.notebook.recognise import read_cells
 from vi_helpers.course.notebook.written_answers import opening
 from vi_helpers.grading.collect.submissions import SubmissionReader, SubmittedFile
-from vi_helpers.grading.publish.outcome import HEADINGS
+from vi_helpers.grading.publish.outcome import HEADINGS, outcome_by_the_grader
 from vi_helpers.grading.run.process import WorkerSettings
 from vi_helpers.grading.run.sandbox import Sandbox
 from vi_helpers.grading.score.scorer import Scorer
@@ -77,7 +77,8 @@ def _as_handed_out(path: Path, course: Catalogue) -> Catalogue:
 
 def _without_verdicts(marks: Mapping[str, Mark]) -> Iterator[str]:
     for key, mark in marks.items():
-        if mark.status in ("correct", "wrong") and mark.answer:
+        is_about_the_id = mark.status == "unjudged" and not mark.why and not mark.steps
+        if mark.answer and not is_about_the_id:
             yield f"{key:<20} Read as {opening(mark.answer, 70)}"
         else:
             flag = f"{mark.flag.cause}. {mark.flag.remedy}" if mark.flag else ""
@@ -106,9 +107,10 @@ def _collect(path: Path, reader: SubmissionReader) -> SubmittedFile:
 
 
 def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
-    heading = "? For review" if mark.flag and not exercise.optional else HEADINGS[mark.status]
+    is_in_review = mark.flag and not exercise.optional
+    heading = "? For review" if is_in_review else outcome_by_the_grader(mark).heading
     points = f"{as_number(mark.points) or '–'} / {exercise.points:g}"
-    details = [mark.why]
+    details = [mark.why if mark.status != "correct" else "", mark.credit]
     if mark.answer and mark.status != "correct":
         details.insert(0, f"Found: {opening(mark.answer, 70)}")
     if exercise.optional:
@@ -126,7 +128,8 @@ def _exercise(title: str, exercise: Exercise, mark: Mark) -> Iterator[str]:
 
 def _summary(counted: list[NotebookMarks], assignment: Assignment) -> Iterator[str]:
     def worth(keys: list[str]) -> float:
-        return sum(assignment.exercises[key].points for key in keys)
+        """Beyond what they have already."""
+        return sum(assignment.exercises[key].points - (marks[key].points or 0) for key in keys)
 
     marks = {key: mark for each in counted for key, mark in each.marks.items()}
     flagged = [key for key, mark in marks.items() if mark.flag]

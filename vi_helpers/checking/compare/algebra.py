@@ -19,7 +19,7 @@ from vi_helpers.checking.resolve.unfolding import unfolded
 
 Fingerprint = tuple[float, ...]
 Signed = tuple[int, Node]  # a term with its sign, or a factor with its exponent of 1 or −1
-# A value's axes are the index, the outcome, a pair that differs in the varied symbols, and a repeat.
+# A value's axes: the index, the outcome, a pair that differs in the varied symbols, and a repeat.
 SHAPE = (2, 3, 2, 2)
 INDEX, OUTCOME = 0, 1
 ALGEBRA = ("add", "neg", "mul", "div", "pow", "group", "function", "matrix", "row", "density")
@@ -146,7 +146,7 @@ class Algebra:
     def _any_function(
         self, name: str, arguments: Sequence[np.ndarray], may_vary: bool = True
     ) -> np.ndarray:
-        """Smooth, and between 0.3 and 0.9. A density `may_vary` with parameters that are unwritten."""
+        """Smooth, and between 0.3 and 0.9. A density `may_vary` with its unwritten parameters."""
         phase = 9 * _made_up(name, is_varied=may_vary and bool(self.varied), is_random=False)
         mixed = sum(_weight(f"{name} {k}") * np.arcsinh(x) for k, x in enumerate(arguments))
         return 0.6 + 0.3 * np.sin(phase + mixed)

@@ -149,7 +149,7 @@ class WorkingReader:
         return False
 
     def _has_eliminated(self, equation: Equation) -> bool:
-        """Whether the symbol to solve for is on both sides, as when one update is put in another."""
+        """Whether the symbol to solve for is on both sides, as after a substitution."""
         has_it = all(self.ends.start.key in {x.key for x in side.symbols()} for side in equation)
         is_new = not self._is_said_already(equation)
         return has_it and is_new and not any(map(self.ends.wraps_an_end, equation))

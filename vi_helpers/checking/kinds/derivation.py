@@ -29,7 +29,7 @@ RESULT_ALONE = 0.2  # of the points
 PROGRESS = (0, 0.3, 0.5, 0.7, 0.8)  # the same, by the number of true lines of working
 NO_WORKING = (
     "No step is false, but I see no working between the start and the result. "
-    "Show how one leads to the other. The result alone earns {:g} of {:g}."
+    "The marks are for showing how one leads to the other."
 )
 MORE_WORKING = (
     "No step is false, and the result is right. But each line in between could also be made from "
@@ -105,12 +105,10 @@ class Derivation(Checked):
     def _finished(self, verdict: Verdict, evidence: Evidence) -> Verdict:
         if evidence.is_enough:
             return replace(verdict, message=f"{verdict.message} {self.remark}".strip())
-        verdict = replace(verdict, points=self._share(RESULT_ALONE))
         if evidence.may_have_working:
             message = MORE_WORKING.format(self.start)
             return replace(verdict, status="unchecked", message=message, for_marker=UNSURE)
-        message = NO_WORKING.format(verdict.points, self.points)
-        return replace(verdict, status="incomplete", message=message)
+        return result_alone(replace(verdict, message=NO_WORKING), self.points)
 
     def _after_a_slip(self, verdict: Verdict, working: Working, resolved: Resolved) -> Verdict:
         """The steps after it count too. A later row that fails may only be carrying it on."""
@@ -129,14 +127,10 @@ class Derivation(Checked):
         if not evidence.has_working:
             return replace(verdict, for_marker=MAY_EARN_MORE * evidence.may_have_working)
         n_lines = evidence.n_lines
-        points = self._share(PROGRESS[min(n_lines, len(PROGRESS) - 1)])
+        points = round(self.points * PROGRESS[min(n_lines, len(PROGRESS) - 1)], 2)
         lines, earn = (f"{n_lines} lines", "earn") if n_lines > 1 else ("line", "earns")
-        earned = EARNS.format(lines, earn, points, self.points) if points else ""
-        message = f"{verdict.message}\n{earned}".strip()
-        return replace(verdict, message=message, points=points, title=PARTLY if points else "")
-
-    def _share(self, share: float) -> float:
-        return round(share * self.points, 2)
+        credit = EARNS.format(lines, earn, points, self.points)
+        return replace(verdict, points=points, credit=credit, title=PARTLY) if points else verdict
 
     def _with_its_start(self, text: str) -> str:
         """A derivation may leave out its left side, and a bare result is one step from it."""
@@ -202,6 +196,12 @@ class Derivation(Checked):
                 if objection := self.check_kl(q, p):
                     return objection
         return ""
+
+
+def result_alone(verdict: Verdict, worth: float) -> Verdict:
+    points = round(RESULT_ALONE * worth, 2)
+    credit = f"The result alone earns {points:g} of {worth:g}." if points else ""
+    return replace(verdict, status="incomplete", title="", points=points, credit=credit)
 
 
 def _density(node: Node, text: str) -> Density:

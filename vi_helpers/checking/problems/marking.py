@@ -15,8 +15,8 @@ from vi_helpers.checking.problems.working import with_working
 from vi_helpers.checking.verdict import PARTLY, Verdict
 
 FOLLOWS = (
-    "This follows from your {0}, so it earns all its marks. "
-    "It differs from the true answer only because of the slip in {0}."
+    "This follows from your {0}, so it earns all its marks. It is not the true answer, "
+    "but one slip is not counted twice."
 )
 SHARE = "Of the {} entries that count, {} right{}. That earns {:g} of {:g}."
 WHAT_COUNTS = "A 0 or a 1 that could be guessed does not count, and mirror entries count once."
@@ -47,11 +47,14 @@ class Marking:
             formula = self.problem.by_letter[letter].formula
             self._answers[letter] = seen, formula.judge(seen, self.seed)
 
+    def is_true(self, letter: str) -> bool:
+        return self._answers[letter][1].status == "correct"
+
     def verdict(self, letter: str, worth: float) -> Verdict:
         seen, verdict = self._answers[letter]
         if "unusable" in seen:
             return verdict
-        if verdict.status == "correct":
+        if self.is_true(letter):
             verdict = replace(verdict, points=worth)
         elif self._has_its_shape(letter):
             verdict = self._with_part_marks(letter, worth)
@@ -119,10 +122,14 @@ def _with_share(verdict: Verdict, count: Tally, letters: tuple[str, ...], worth:
     n_right = "1 is" if count.right == 1 else f"{count.right} are"
     source = f", going by your {listed(letters)}" if letters else ""
     share = SHARE.format(count.out_of, n_right, source, points, worth)
-    lines = [verdict.message * (verdict.status == "wrong"), share, WHAT_COUNTS * count.has_others]
-    message = "\n".join(filter(None, lines))
     return replace(
-        verdict, status="wrong", message=message, title=PARTLY, points=points, follows=letters
+        verdict,
+        status="wrong",
+        message=verdict.message if verdict.status == "wrong" else "",
+        title=PARTLY,
+        points=points,
+        credit=f"{share} {WHAT_COUNTS}" if count.has_others else share,
+        follows=letters,
     )
 
 

@@ -7,7 +7,7 @@ from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Working
 from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.explain.report import verdict_on
-from vi_helpers.checking.kinds.derivation import RESULT_ALONE
+from vi_helpers.checking.kinds.derivation import result_alone
 from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.problem import Problem
@@ -17,10 +17,7 @@ from vi_helpers.checking.verdict import Verdict
 
 BESIDE_A_WRONG_ANSWER = "the answer is not right, but it has working, which may earn marks"
 UNSURE = "the answer is right, and the checker could not tell whether its working is enough"
-NO_WORKING = (
-    "The answer is right, but this assignment asks for working, and I see none that leads to it. "
-    "The answer alone earns {:g} of {:g}."
-)
+NO_WORKING = "The answer is right, but this assignment asks for working, and none is typed with it."
 
 
 def with_working(
@@ -38,11 +35,9 @@ def with_working(
         return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER) if has_working else verdict
     if not needed or (evidence.is_enough and steps.status == "correct"):
         return verdict
-    points = RESULT_ALONE * worth
     if has_working:
-        return replace(verdict, status="unchecked", title="", points=points, for_marker=UNSURE)
-    message = NO_WORKING.format(points, worth)
-    return replace(verdict, status="incomplete", title="", points=points, message=message)
+        return replace(verdict, status="unchecked", title="", points=0, for_marker=UNSURE)
+    return result_alone(replace(verdict, message=f"{verdict.message}\n{NO_WORKING}".strip()), worth)
 
 
 def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidence]:
@@ -72,6 +67,6 @@ def _doubt_its_slip(working: Working) -> None:
 def _with_its_slip(verdict: Verdict, steps: Verdict) -> Verdict:
     if verdict.status == "correct":
         return replace(verdict, message=f"The answer is right, but look again. {steps.message}")
-    about_the_answer = verdict.message if verdict.known_mistake or verdict.points else ""
+    about_the_answer = verdict.message if verdict.known_mistake else ""
     message = f"{steps.message}\n{about_the_answer}".strip()
     return replace(verdict, status="wrong", message=message, step=steps.step)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from vi_helpers.checking import Formula, Problem
+from vi_helpers.checking import Exercise, Formula, Problem
 from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.notebook.editions import CourseCell, Editions
@@ -24,7 +24,19 @@ cell below, type your id in the one after it, and then run each problem's cell t
 
 Work on paper. Type each result between its quotes, in LaTeX or plainly: `r"(x - m_2)/2"`, \
 `r"log(3)/2"`, a pair as `r"(1/2, 3)"`, or a matrix as `r"[[1, 0], [0, 2]]"`. \
-Only the result is marked, so leave out its name and your working. {checks}"""
+{marking} {checks}"""
+CHAINS = """You may type a chain of steps, as in `r"(3/4)/(6/5) = 15/24 = 5/8"`, whose last \
+expression is your answer. For several lines, put it between `r\"\"\"` and `\"\"\"`.
+
+A part that is right for your own earlier answers earns its marks, even if those were wrong."""
+WORKING_HELPS = f"""{CHAINS} If you put your working beside a part, in words or as a photo in a \
+Markdown cell, a marker will read it should the answer be wrong."""
+WORKING_COUNTS = f"""{CHAINS} **Show your working for every part:** as a chain of steps, or else \
+in words or as a photo in the cell above the answer. An answer alone earns a fifth of its marks."""
+AS_FIRST_RELEASED = "Only the result is marked, so leave out its name and your working."
+FOR_WORKING = """**Working for ({})**
+
+*Double-click here to type it or to paste a photo, unless it is in your answer.*"""
 WITH_VERDICTS = "Each check tells you whether you are right, and you may try as often as you like."
 WITHOUT_VERDICTS = (
     "Each check shows how your answer was read. It does not say whether you are right: "
@@ -80,31 +92,28 @@ class Sheet:
         }
 
     def formulas(self, student_id: str) -> dict[str, Formula]:
-        """One student's mark scheme, by each part's id."""
+        """One student's mark scheme, by each part's id. A dropped part is there, for no points."""
         return self._formulas_of([self.problem(number, student_id) for number in self.numbers])
 
     def _formulas_of(self, problems: list[Problem]) -> dict[str, Formula]:
         formulas: dict[str, Formula] = {}
         for number, problem in enumerate(problems, start=1):
-            parts = problem.by_letter
             for letter, points in self.points(number).items():
-                key = part_id(number, letter)
-                if points:
-                    name = key.partition(".")[2]
-                    formulas[key] = replace(parts[letter].formula, name=name, points=points)
+                key, formula = part_id(number, letter), problem.by_letter[letter].formula
+                formulas[key] = replace(formula, name=key.partition(".")[2], points=points)
         return formulas
 
     def chapter(self) -> Chapter:
         """Each family's simplest problem, which serves for the parts' ids and points."""
         formulas = self._formulas_of([family.simplest for family in self.families])
-        return Chapter(Path(PREFIX), self.name, {**formulas}, examples={})
+        counted: dict[str, Exercise] = {key: each for key, each in formulas.items() if each.points}
+        return Chapter(Path(PREFIX), self.name, counted, examples={})
 
     @cached_property
     def editions(self) -> Editions:
-        checks = WITH_VERDICTS if self.terms.verdicts else WITHOUT_VERDICTS
-        title = " ".join(self.terms.title.replace("<", "&lt;").split())
+        """An earlier one is what the sheet was under other terms, or in an earlier release."""
         cells = [
-            CourseCell("opening", "markdown", OPENING.format(title=title, checks=checks)),
+            self._opening(WORKING_COUNTS if self.terms.working else WORKING_HELPS),
             CourseCell("set-up", "code", SET_UP),
             CourseCell("your-id", "markdown", YOUR_ID),
             CourseCell("student-id", "code", 'student_id = ""'),
@@ -116,8 +125,21 @@ class Sheet:
             for letter in [letter for letter, points in self.points(number).items() if points]:
                 key = part_id(number, letter)
                 name = key.partition(".")[2]
+                cells += [_for_working(name)] if self.terms.working else []
                 cells.append(CourseCell(name, "code", f'{name} = r"..."'))
                 cells.append(CourseCell(f"check-{name}", "code", f'check("{key}", {name})'))
         cells.append(CourseCell("closing", "markdown", CLOSING))
         cells.append(CourseCell("progress", "code", f'progress("{PREFIX}")'))
-        return Editions(tuple(cells), earlier=())
+        openings = map(self._opening, [AS_FIRST_RELEASED, WORKING_HELPS, WORKING_COUNTS])
+        letters = {letter for number in self.numbers for letter in self.points(number)}
+        return Editions(tuple(cells), earlier=(*openings, *map(_for_working, sorted(letters))))
+
+    def _opening(self, marking: str) -> CourseCell:
+        checks = WITH_VERDICTS if self.terms.verdicts else WITHOUT_VERDICTS
+        title = " ".join(self.terms.title.replace("<", "&lt;").split())
+        text = OPENING.format(title=title, marking=marking, checks=checks)
+        return CourseCell("opening", "markdown", text)
+
+
+def _for_working(name: str) -> CourseCell:
+    return CourseCell(f"working-{name}", "markdown", FOR_WORKING.format(name[-1]))

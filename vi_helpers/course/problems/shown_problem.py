@@ -8,6 +8,7 @@ from IPython.display import display
 
 import vi_helpers
 from vi_helpers.checking import CourseError, Problem, Verdict
+from vi_helpers.checking.problems.marking import Marking
 from vi_helpers.course.note import Note, Prose, hint_among
 from vi_helpers.course.problems.sheet import DRAWN_FOR, part_id
 from vi_helpers.course.problems.statement import own_points, statement, whole_solution, worked
@@ -49,12 +50,14 @@ class PracticeProblem(ShownProblem):
     def __init__(self, problem: Problem, number: int) -> None:
         text = statement(problem, f"Problem {number}", own_points(problem))
         super().__init__(problem, text, "The worked solution is in `.solution()`.")
+        self._marking = Marking(problem)
 
     def check(self, part: str, answer: object = ...) -> Verdict:
-        """Judge the answer to one part, and say why if it is wrong."""
+        """Judge the answer to one part, in the light of the earlier ones that were checked."""
         letter = self._letter(part)
         formula = self._problem.by_letter[letter].formula
-        verdict = formula.judge(formula.observe(answer))
+        self._marking.put(letter, formula.observe(answer))
+        verdict = self._marking.verdict(letter, formula.points)
         if verdict.status == "correct":
             return verdict
         return replace(verdict, footer=f'For a hint, use `.hint("{letter}")` in place of `.check`.')

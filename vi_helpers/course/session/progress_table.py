@@ -26,6 +26,7 @@ UNCHECKED = (
     "An answer that could not be checked is neither right nor wrong yet. Its check says why. "
     "If you hand it in as it is, your instructor will judge it."
 )
+MAY_RISE = "A marker will look at some of your working, and may give it more than is shown here."
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,8 @@ def _checked_row(key: str, saved: SavedNotebook | None, chapter: Chapter, course
         return Row(f"◆ Read as {opening(attempt.verdict.text, 40)}")
     if attempt.verdict.status == "unchecked":
         return Row(attempt.verdict.heading, remedy="" if exercise.optional else UNCHECKED)
-    is_right = attempt.verdict.status == "correct"
-    return Row(attempt.verdict.heading, exercise.points if is_right else 0)
+    may_rise = attempt.verdict.for_marker and not exercise.optional
+    return Row(attempt.verdict.heading, attempt.verdict.points, MAY_RISE if may_rise else "")
 
 
 def _row_from_the_file(key: str, exercise: Exercise, saved: SavedNotebook, ours: Editions) -> Row:
@@ -106,7 +107,7 @@ def _row_from_the_file(key: str, exercise: Exercise, saved: SavedNotebook, ours:
         return NOT_CHECKED
     if saved.runs[answers[-1]].count > check.count:
         return CHANGED
-    points = {"✓": exercise.points, "✗": 0, "!": 0}.get(check.verdict[0])
+    points = {"✓": exercise.points, "◐": check.points, "✗": 0, "!": 0}.get(check.verdict[0])
     return Row(f"{check.verdict}, {EARLIER}", points, UPDATE)
 
 

@@ -12,15 +12,19 @@ from vi_helpers.checking import CourseError
 from vi_helpers.course.notebook.recognise import Cell, read_cells
 from vi_helpers.course.working_folder import program
 
-VERDICT = re.compile(r"[✓✗○!?◆] [^:\n]*")  # its heading
+VERDICT = re.compile(r"[✓◐✗○!?◆] [^:\n]*")  # its heading
 
 
 @dataclass(frozen=True)
 class LastRun:
-    """Of a cell. `count` is the number beside it, or 0. `verdict` is a heading, or ""."""
+    """Of a cell. `count` is the number beside it, or 0. `verdict` is a heading, or "".
+
+    It has `points` if that verdict gave a share.
+    """
 
     count: int
     verdict: str
+    points: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,4 +78,7 @@ def _last_run(cell: dict[str, Any]) -> LastRun:
     outputs = cell.get("outputs") or []
     shown = ["".join(output.get("data", {}).get("text/plain", "")) for output in outputs]
     headings = [found[0] for text in shown if (found := VERDICT.match(text))]
-    return LastRun(cell.get("execution_count") or 0, headings[-1] if headings else "")
+    notes = [output.get("metadata", {}).get("text/html", {}) for output in outputs]
+    points = [note["points"] for note in notes if isinstance(note.get("points"), int | float)]
+    count = cell.get("execution_count") or 0
+    return LastRun(count, headings[-1] if headings else "", points[-1] if points else None)

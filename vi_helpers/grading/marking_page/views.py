@@ -21,7 +21,7 @@ from vi_helpers.grading.marking_page.session import (
     stamps_shown,
 )
 from vi_helpers.grading.publish import advice
-from vi_helpers.grading.publish.outcome import HEADINGS
+from vi_helpers.grading.publish.outcome import outcome_by_the_grader
 from vi_helpers.grading.publish.pages import FILTERS
 from vi_helpers.grading.review.file_owners import student_token
 from vi_helpers.grading.score.results import Answer
@@ -32,7 +32,7 @@ from vi_helpers.pages.page import templates
 from vi_helpers.pages.pictures import as_jpeg, data_address
 
 environment = templates("vi_helpers.grading.marking_page", "vi_helpers.grading.publish")
-environment.filters |= FILTERS | {"token": student_token, "heading": HEADINGS.__getitem__}
+environment.filters |= FILTERS | {"token": student_token, "by_the_grader": outcome_by_the_grader}
 
 
 class View(NamedTuple):

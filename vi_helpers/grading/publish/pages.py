@@ -82,7 +82,7 @@ def report(
         outcome = outcome_of(answer)
         if answer.subject in outcomes:
             outcomes[answer.subject][outcome.kind] += 1
-        if answer.mark.known_mistake and outcome.kind == "wrong" and outcome.why:
+        if answer.mark.known_mistake and outcome.kind in ("wrong", "partly") and outcome.why:
             mistakes[answer.subject, outcome.why] += 1
     absent = advice.absent(class_results)
     for counts in outcomes.values():

@@ -1,9 +1,13 @@
 """From the events of a run to the mark for one checked exercise, with any flag for review."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from vi_helpers.checking import Checked
+from vi_helpers.checking import Checked, Verdict
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.problems.marking import listed
 from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.grading.digests import work_digest
@@ -21,20 +25,30 @@ from vi_helpers.grading.score.written_answers import shortened
 from vi_helpers.grading.store.records import Mark
 
 MOST_ANSWERS = 4  # of each kind, to one exercise: only the last few are judged
+Judge = Callable[[Observation], Verdict]
 
 
 class Judgement(NamedTuple):
     mark: Mark
     undefined: str = ""  # a name that the answer needed, and Python could not find
+    seen: Observation | None = None  # of the answer, if it could be judged
 
 
-def mark_checked(
-    key: str, exercise: Checked, cells: tuple[Cell, ...], ours: Editions, run: NotebookRun
-) -> Mark:
+def judge_checked(
+    key: str,
+    exercise: Checked,
+    cells: tuple[Cell, ...],
+    ours: Editions,
+    run: NotebookRun,
+    judge: Judge | None = None,
+) -> Judgement:
+    """A problem's part has a `judge` that knows the earlier answers."""
     answer_cells = AnswerCells(key, exercise.name, cells, ours)
     if key in run.unread:
-        return _with_code(Mark("unjudged", None, flag=review_flags.NOT_RUN), answer_cells)
-    return _with_code(_checked(exercise, answer_cells, run), answer_cells)
+        found = Judgement(Mark("unjudged", None, flag=review_flags.NOT_RUN))
+    else:
+        found = _checked(exercise, answer_cells, run, judge or partial(exercise.judge, seed=SEED))
+    return found._replace(mark=_with_code(found.mark, answer_cells))
 
 
 def _with_code(mark: Mark, answer_cells: AnswerCells) -> Mark:
@@ -54,11 +68,13 @@ def _with_code(mark: Mark, answer_cells: AnswerCells) -> Mark:
     )
 
 
-def _checked(exercise: Checked, answer_cells: AnswerCells, run: NotebookRun) -> Mark:
+def _checked(
+    exercise: Checked, answer_cells: AnswerCells, run: NotebookRun, judge: Judge
+) -> Judgement:
     """The answer as it was when last checked or, failing that, last held under its usual name."""
-    key, name = answer_cells.key, exercise.name
-    checked = [_judged(exercise, each) for each in run.about(key, AnswerChecked)[-MOST_ANSWERS:]]
-    held = [_judged(exercise, each) for each in run.about(key, AnswerHeld)[-MOST_ANSWERS:]]
+    key, name, judged = answer_cells.key, exercise.name, partial(_judged, exercise, judge)
+    checked = list(map(judged, run.about(key, AnswerChecked)[-MOST_ANSWERS:]))
+    held = list(map(judged, run.about(key, AnswerHeld)[-MOST_ANSWERS:]))
     failures = run.about(key, CellFailed)
     # A check of `...` is no attempt: the answer may have been typed in a cell below it.
     last = min(
@@ -68,43 +84,57 @@ def _checked(exercise: Checked, answer_cells: AnswerCells, run: NotebookRun) -> 
         why = f"The cell with this answer failed. {failures[-1].error}"
         last = Judgement(Mark("error", 0, why=why), failures[-1].undefined)
     if last is None:
-        missing = review_flags.for_a_missing_answer(key, name)
-        return Mark(
-            "unjudged",
-            None,
-            flag=review_flags.for_a_failed_answer(answer_cells, run, "") or missing,
-        )
+        flag = review_flags.for_a_failed_answer(answer_cells, run, "")
+        flag = flag or review_flags.for_a_missing_answer(key, name)
+        return Judgement(Mark("unjudged", None, flag=flag))
     if last.mark.status == "correct" or last.mark.flag:
-        return last.mark
+        return last
     if any(other.mark.status == "correct" for other in checked + held):
-        return replace(last.mark, flag=review_flags.for_an_earlier_right_answer(name))
-    return replace(
-        last.mark, flag=review_flags.for_a_failed_answer(answer_cells, run, last.undefined)
-    )
+        flag = review_flags.for_an_earlier_right_answer(name)
+    elif last.mark.status == "incomplete":
+        flag = review_flags.WAS_TICKED if answer_cells.was_ticked else None
+    else:
+        flag = review_flags.for_a_failed_answer(answer_cells, run, last.undefined)
+    return last._replace(mark=replace(last.mark, flag=flag))
 
 
-def _judged(exercise: Checked, answer: AnswerObserved) -> Judgement:
+def _judged(exercise: Checked, judge: Judge, answer: AnswerObserved) -> Judgement:
     try:
-        verdict = exercise.judge(answer.seen, SEED)
+        verdict = judge(answer.seen)
     except Exception:  # the observation came from the student's process, and may be anything
         return Judgement(Mark("unjudged", None, flag=review_flags.GARBLED))
-    text, latex = answer.source or verdict.text, shortened(verdict.latex)
+    mark, undefined = _as_mark(verdict, exercise, answer.source), ""
     if "borrowed" in answer.seen:
         flag = review_flags.for_a_borrowed_helper(str(answer.seen["borrowed"]))
-        return Judgement(Mark("unjudged", None, text, verdict.message, flag=flag))
+        mark = Mark("unjudged", None, mark.answer, verdict.message, flag=flag)
+    elif verdict.status in ("blank", "unchecked", "correct"):
+        pass
+    elif lost := answer.seen.get("lost_symbols"):
+        mark = replace(mark, why=str(lost), known_mistake=False, flag=review_flags.LOST_SYMBOL)
+    else:
+        undefined = str(answer.seen.get("undefined", ""))
+        if answer.seen.get("obstructed"):
+            error = verdict.message.partition("\n")[0][:200]
+            mark = replace(mark, flag=review_flags.for_a_missing_resource(error))
+    return Judgement(mark, undefined, answer.seen)
+
+
+def _as_mark(verdict: Verdict, exercise: Checked, source: str) -> Mark:
     if verdict.status == "blank":
-        return Judgement(Mark("blank", 0))
+        return Mark("blank", 0)
+    mark = Mark(
+        verdict.status,
+        verdict.points,
+        source or verdict.text,
+        verdict.message.removesuffix(exercise.remark).strip(),  # which may give away another answer
+        shortened(verdict.latex),
+        verdict.known_mistake,
+        review_flags.for_its_working(verdict.for_marker) if verdict.for_marker else None,
+        credit=verdict.credit,
+        follows=listed(verdict.follows),
+        steps=verdict.working.rows,
+    )
     if verdict.status == "unchecked":
-        flag = review_flags.UNCHECKED
-        return Judgement(Mark("unjudged", None, text, verdict.message, latex, flag=flag))
-    if verdict.status == "correct":  # without its remark, which may give away another answer
-        return Judgement(Mark("correct", exercise.points, text, latex=latex))
-    if lost := answer.seen.get("lost_symbols"):
-        flag = review_flags.LOST_SYMBOL
-        return Judgement(Mark(verdict.status, 0, text, str(lost), latex, flag=flag))
-    mark = Mark(verdict.status, 0, text, verdict.message, latex, verdict.known_mistake)
-    if answer.seen.get("obstructed"):
-        mark = replace(
-            mark, flag=review_flags.for_a_missing_resource(verdict.message.partition("\n")[0][:200])
-        )
-    return Judgement(mark, str(answer.seen.get("undefined", "")))
+        flag = mark.flag or review_flags.UNCHECKED
+        return replace(mark, status="unjudged", points=None, flag=flag)
+    return mark

@@ -3,12 +3,16 @@
 import ast
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
-from vi_helpers.checking import Formula
+from vi_helpers.checking import Formula, Verdict
+from vi_helpers.checking.kinds.exercise import Observation
+from vi_helpers.checking.problems.marking import Marking
 from vi_helpers.course.assignments.terms import terms_in
+from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.problems.reading_back import DECIMAL
 from vi_helpers.course.problems.sheet import Sheet, as_id, number_and_letter
@@ -17,13 +21,16 @@ from vi_helpers.grading.digests import digest, work_digest
 from vi_helpers.grading.run.events import SEED, AnswerObserved
 from vi_helpers.grading.run.notebook import NotebookRun, without_terms
 from vi_helpers.grading.score import review_flags
-from vi_helpers.grading.score.checked_answers import mark_checked
+from vi_helpers.grading.score.checked_answers import judge_checked
+from vi_helpers.grading.score.working_beside import working_beside
+from vi_helpers.grading.score.written_answers import shortened, with_pictures_named
 from vi_helpers.grading.store.records import DrawnProblems, Mark, NotebookMarks, ReviewFlag
 
 TYPED_ID = re.compile(
     r"""^student_id *= *(r?"[^"\n]{0,100}"|r?'[^'\n]{0,100}'|\d{1,100}\b)""", re.M
 )
 LONGEST_ID = 100
+HAS_WORKING = "there is working beside it, in words or a photo, which may earn marks"
 ROUNDING = 0.02  # of an answer's size
 
 
@@ -37,12 +44,60 @@ class TypedId:
 
 def judge_sheet(sheet: Sheet, saved: tuple[Cell, ...], run: NotebookRun) -> NotebookMarks:
     typed_id, cells = typed_id_in(sheet, saved), without_terms(saved)
-    formulas, marks = sheet.formulas(typed_id.student_id), {}
+    formulas = sheet.formulas(typed_id.student_id)
+    marks: dict[str, Mark] = {}
+    for number in sheet.numbers:
+        marking = Marking(sheet.problem(number, typed_id.student_id), SEED, sheet.terms.working)
+        own = {key: each for key, each in formulas.items() if number_and_letter(key)[0] == number}
+        marks |= _judge_problem(marking, own, cells, sheet.editions, run)
+
+    beside = working_beside(list(formulas), with_pictures_named(cells)[0], sheet.editions)
+    terms = terms_in(cell.source for cell in saved if cell.is_code)
+    counted = {}
+    for key in (key for key in formulas if formulas[key].points):
+        mark = _with_flags_and_value(marks[key], key, formulas[key], typed_id, run)
+        if mark.status == "incomplete" and terms and not terms.working:
+            mark = replace(mark, flag=review_flags.NOT_ASKED_FOR)
+        counted[key] = _with_working(mark, shortened(beside.get(key, "")))
+    drawn = _drawn_for(typed_id.student_id, sheet, counted) if typed_id.student_id else None
+    return NotebookMarks(counted, run.skipped, run.finished, drawn=drawn)
+
+
+def _judge_problem(
+    marking: Marking,
+    formulas: Mapping[str, Formula],
+    cells: tuple[Cell, ...],
+    ours: Editions,
+    run: NotebookRun,
+) -> dict[str, Mark]:
+    def judge(key: str, seen: Observation) -> Verdict:
+        marking.put(key[-1], seen)
+        return marking.verdict(key[-1], formulas[key].points)
+
+    marks = {}
     for key, formula in formulas.items():
-        mark = mark_checked(key, formula, cells, sheet.editions, run)
-        marks[key] = _with_flags_and_value(mark, key, formula, typed_id, run)
-    drawn = _drawn_for(typed_id.student_id, sheet, formulas) if typed_id.student_id else None
-    return NotebookMarks(marks, run.skipped, run.finished, drawn=drawn)
+        found = judge_checked(key, formula, cells, ours, run, partial(judge, key))
+        marking.put(key[-1], found.seen or formula.observe(None))
+        marks[key] = found.mark
+    return _with_doubt_if_nothing_fits(marks)
+
+
+def _with_doubt_if_nothing_fits(marks: dict[str, Mark]) -> dict[str, Mark]:
+    """Another draw's answers all follow from one another, and can be had from `practice`."""
+    own = [mark for mark in marks.values() if not mark.follows and mark.status != "blank"]
+    fits = any(mark.status != "wrong" or mark.known_mistake for mark in own)
+    if fits or len(own) < 2:
+        return marks
+    flagged = {key: mark for key, mark in marks.items() if mark.follows and not mark.flag}
+    return marks | {key: replace(m, flag=review_flags.NOTHING_FITS) for key, m in flagged.items()}
+
+
+def _with_working(mark: Mark, working: str) -> Mark:
+    """A marker reads it, unless the part has all its marks already."""
+    if not working or (mark.status == "correct" and not mark.flag):
+        return replace(mark, working=working)
+    flag = mark.flag or review_flags.for_its_working(HAS_WORKING)
+    return replace(mark, working=working, flag=flag, work=work_digest(f"{mark.work} {working}"))
 
 
 def typed_id_in(sheet: Sheet, cells: tuple[Cell, ...]) -> TypedId:
@@ -86,12 +141,14 @@ def _with_flags_and_value(
     if mark.status == "blank":
         return mark
     if typed_id.flag:
-        return replace(mark, status="unjudged", points=None, why="", flag=typed_id.flag)
-    if mark.status != "wrong" or mark.known_mistake:
+        unjudged = replace(mark, status="unjudged", points=None, why="", credit="", follows="")
+        return replace(unjudged, flag=typed_id.flag)
+    if mark.known_mistake or not (mark.status == "wrong" or mark.follows):
         return mark
     got, right = _values_of(mark, key, formula, run), formula.samples(SEED)
     is_near = len(got) == len(right) and math.dist(got, right) <= ROUNDING * math.hypot(*right)
-    flag = review_flags.ROUNDED if is_near and DECIMAL.search(mark.answer) else None
+    is_rounded = is_near and mark.status == "wrong" and DECIMAL.search(mark.answer)
+    flag = review_flags.ROUNDED if is_rounded else None
     return replace(mark, value=_digest_of(got), flag=mark.flag or flag)
 
 

@@ -59,7 +59,8 @@ class Answer:
     def text(self) -> str:
         """For a spreadsheet: what the key was made from, where that is short of the whole file."""
         is_whole = not self.mark.code or work_digest(self.mark.answer) == self.mark.work
-        return self.mark.answer if is_whole else self.mark.code
+        typed = self.mark.answer if is_whole else self.mark.code
+        return f"{typed}\n\n{self.mark.working}" if self.mark.working else typed
 
     @property
     def is_unmarked(self) -> bool:

@@ -31,8 +31,25 @@ ROUNDED = ReviewFlag(
     "Give the points if you accept it rounded.",
     "Give it exactly, as a fraction or a formula.",
 )
+WAS_TICKED = ReviewFlag(
+    "it has no working, but the saved notebook shows a tick for it, as an earlier release gave",
+    "Decide whether the student could have known that the working counts.",
+    "Upgrade the course, and look at its check.",
+)
+NOT_ASKED_FOR = ReviewFlag(
+    "it has no working, but this student's sheet does not ask for any",
+    "If the sheet was handed out without `working = true`, take that out of the assignment file.",
+)
+NOTHING_FITS = ReviewFlag(
+    "it follows from the earlier answers, but no answer fits this student's own problem",
+    "These may be the answers to another draw. Give the points if they are this student's work.",
+)
 HISTORY = re.compile(r"_+|_\d+|Out|In")  # IPython's names for earlier results
 MAKES_NAMES = re.compile(r"^\s*(%(run|load|store|pylab)\b|from .* import \*)", re.M)
+
+
+def for_its_working(cause: str) -> ReviewFlag:
+    return ReviewFlag(cause, "Read the working, and give it what it deserves.")
 
 
 def for_a_missing_answer(key: str, name: str) -> ReviewFlag:

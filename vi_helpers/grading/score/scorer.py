@@ -22,11 +22,11 @@ from vi_helpers.grading.run.notebook import NotebookRun, job_for, without_terms
 from vi_helpers.grading.run.pool import run_all
 from vi_helpers.grading.run.process import Worker, WorkerSettings
 from vi_helpers.grading.run.sandbox import PACKAGE
-from vi_helpers.grading.score.checked_answers import mark_checked
+from vi_helpers.grading.score.checked_answers import judge_checked
 from vi_helpers.grading.score.problem_sheets import judge_sheet, typed_id_in
 from vi_helpers.grading.score.sheet_reader import SheetReader
-from vi_helpers.grading.score.written_answers import mark_written
-from vi_helpers.grading.store.cell_store import CellStore
+from vi_helpers.grading.score.written_answers import mark_written, with_pictures_named
+from vi_helpers.grading.store.cell_store import PICTURE_NAME, CellStore
 from vi_helpers.grading.store.records import Mark, NotebookMarks
 
 Queued = tuple[str, str]  # a file's digest, and the name of a notebook in it
@@ -42,7 +42,7 @@ def judge_notebook(
     marks = {}
     for key, exercise in exercises.items():
         if isinstance(exercise, Checked):
-            marks[key] = mark_checked(key, exercise, cells, ours, run)
+            marks[key] = judge_checked(key, exercise, cells, ours, run).mark
         else:
             marks[key] = mark_written(key, cells, ours, cell_store)
     return marks
@@ -75,7 +75,8 @@ class Scorer:
         limits = (
             f"{self.settings.timeout:g} {bool(self.settings.sandbox)} {bool(self.settings.refusal)}"
         )
-        terms = self.course.terms and (self.course.terms.seed, self.course.terms.problems)
+        given = self.course.terms
+        terms = given and (given.seed, given.problems, given.working)
         conditions = {}
         for name, chapter in self.assignment.chapters.items():
             points = {key: exercise.points for key, exercise in chapter.required.items()}
@@ -112,7 +113,15 @@ class Scorer:
             )
             for (file_digest, name), marks in bar:
                 graded[file_digest][name] = replace(marks, conditions=self.conditions[name])
+                self._keep_photos_of_working(file_digest, marks)
         return graded
+
+    def _keep_photos_of_working(self, file_digest: str, graded: NotebookMarks) -> None:
+        working = " ".join(mark.working for mark in graded.marks.values())
+        if names := set(PICTURE_NAME.findall(working)):
+            _, pictures = with_pictures_named(self.cell_store.cells(file_digest))
+            for name in names:
+                self.cell_store.put_picture(name, pictures.get(name, b""))
 
     def _marked(
         self, queue: list[Queued], n_workers: int
@@ -160,7 +169,7 @@ class Scorer:
         job = job_for(name, cells, ours, self.assignment, self.settings.timeout)
         job = replace(job, own=list(map(str, self.course.own)))
         if sheet := self.assignment.sheet_named(name):
-            return replace(
-                job, terms=sheet.terms.as_call(), student_id=typed_id_in(sheet, cells).student_id
-            )
+            student_id = typed_id_in(sheet, cells).student_id
+            parts = list(sheet.formulas(student_id))
+            return replace(job, exercises=parts, terms=sheet.terms.as_call(), student_id=student_id)
         return job

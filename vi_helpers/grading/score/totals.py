@@ -6,6 +6,7 @@ from vi_helpers.grading.collect.submissions import SubmittedFile
 from vi_helpers.grading.digests import decision_key, key_prefix, work_digest
 from vi_helpers.grading.score.results import Answer, StudentResult, Submission
 from vi_helpers.grading.store.decisions import Decisions
+from vi_helpers.grading.store.former_keys import names_of
 from vi_helpers.grading.store.records import Mark, Question
 from vi_helpers.grading.store.results_json import TOTAL, StoredGrading
 
@@ -40,7 +41,13 @@ def add_notebook(
     for question in _questions_in(notebook, stored):
         if graded.drawn:
             question = replace(question, **graded.drawn.texts[question.id])
-        set_answer(result, question, graded.marks[question.id], file, decisions)
+        mark, prefix = graded.marks[question.id], key_prefix(result.student.key, question.id)
+        names = names_of(question.id, file, graded) if stored.former_works else ()
+        works = [mark.work, *filter(None, map(stored.former_works.get, names))]
+        decided = [work for work in works if decisions.about(f"{prefix}-{work}").entries]
+        if decided and decided[0] != mark.work:
+            mark = replace(mark, work=decided[0])
+        set_answer(result, question, mark, file, decisions)
 
 
 def add_missing_notebook(

@@ -3,6 +3,7 @@
 The names of the fields are those in the file. A new field needs a default, for older files.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -48,6 +49,10 @@ class Mark:
     work: str = ""  # the second half of its key: see digests.py
     first_work: str = ""  # the same, as the first release had it
     value: str = ""  # a digest of what it comes to, if it is an unexplained answer to a problem
+    credit: str = ""  # why it earns a share of its points
+    follows: str = ""  # the earlier parts that it was carried on from, as in "(a) and (b)"
+    steps: Sequence[Sequence[str]] = ()  # of typed working, each as a `ShownStep`
+    working: str = ""  # the Markdown beside a problem's part
 
 
 @dataclass(frozen=True)

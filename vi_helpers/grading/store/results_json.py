@@ -17,6 +17,7 @@ from vi_helpers.grading.collect.platforms import read_gradebook
 from vi_helpers.grading.collect.students import Student
 from vi_helpers.grading.collect.submissions import SubmittedFile, seed_of
 from vi_helpers.grading.store.cell_store import PICTURE_NAME, CellStore
+from vi_helpers.grading.store.former_keys import works_in
 from vi_helpers.grading.store.records import (
     DrawnProblems,
     Mark,
@@ -26,7 +27,7 @@ from vi_helpers.grading.store.records import (
 )
 
 FILE = "results.json"
-FORMAT = 2  # of this file, and of the cell store beside it
+FORMAT = 3  # of this file, and of the cell store beside it
 TOTAL = "total"  # in place of an exercise's id: a score for everything
 # The fields that have another name in the file.
 STORED_AS = {"flag": "doubt", "replaced_sets": "troubled", "replacements": "mended"}
@@ -72,6 +73,8 @@ class StoredGrading:
     seed: str = ""  # a digest of what its problems are drawn from
     kept: list[SubmittedFile] = field(default_factory=list)  # see earlier_downloads.py
     first_points: float = 0  # what it was out of when first graded, which is in the key of a total
+    shows_solutions: bool = False  # of each student's problems, in their feedback
+    former_works: dict[str, str] = field(default_factory=dict)  # see former_keys.py
 
     @property
     def name(self) -> str:
@@ -136,7 +139,8 @@ class StoredGrading:
     def needed_digests(self) -> set[str]:
         """The digests of the notebooks and pictures that these results need."""
         graded = [each for notebooks in self.graded.values() for each in notebooks.values()]
-        answers = " ".join(mark.answer for each in graded for mark in each.marks.values())
+        marks = [mark for each in graded for mark in each.marks.values()]
+        answers = " ".join(f"{mark.answer} {mark.working}" for mark in marks)
         return {*self.graded, *PICTURE_NAME.findall(answers)}
 
     def to_bytes(self) -> bytes:
@@ -168,7 +172,11 @@ def stored_in(out: Path) -> StoredGrading:
     path, todo = out / FILE, "Delete it and grade again. The marks that people gave are not in it."
     with reading_json(path, FORMAT, if_damaged=f"{path} is damaged. {todo}") as (version, parts):
         stored = _grading(parts)
-    return _from_version_1(stored, CellStore(out, out)) if version == 1 else stored
+    if version < 2:
+        stored = _from_version_1(stored, CellStore(out, out))
+    if version < 3:
+        stored = replace(stored, former_works=works_in(stored.all_files, stored.graded))
+    return stored
 
 
 def _from_version_1(stored: StoredGrading, cell_store: CellStore) -> StoredGrading:
