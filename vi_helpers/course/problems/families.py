@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from vi_helpers.checking import CourseError, Draw, Problem
 from vi_helpers.checking.problems.draw import FirstOptions, Redraw
 from vi_helpers.course.chapter import described, module_in
 
 MOST_TRIES = 2000
+AnyDraw = TypeVar("AnyDraw", bound=Draw)
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,23 @@ class Family:
     def drawn(self, text: str) -> Problem:
         return _drawn(self, text)
 
+    def accepted(self, next_draw: Callable[[], AnyDraw]) -> tuple[Problem, AnyDraw]:
+        """The first problem that it does not refuse, with the draw that made it."""
+        for _ in range(MOST_TRIES):
+            draw = next_draw()
+            try:
+                return self.function(draw), draw
+            except Redraw:
+                continue
+        why = f"{self.name} refused {MOST_TRIES:,} draws in a row."
+        raise CourseError(f"{why} Require less of one.")
+
 
 @lru_cache(maxsize=64)
 def _drawn(family: Family, text: str) -> Problem:
     draw = Draw(f"{family.name} {text}")
-    for _ in range(MOST_TRIES):
-        try:
-            return family.function(draw)
-        except Redraw:
-            continue
-    raise CourseError(f"{family.name} refused {MOST_TRIES:,} draws in a row. Require less of one.")
+    problem, _ = family.accepted(lambda: draw)
+    return problem
 
 
 @contextmanager
