@@ -1,7 +1,8 @@
 """A problem as Markdown with LaTeX. `points` has each part's by its letter, and 0 drops one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 
 from vi_helpers.checking import Problem
 from vi_helpers.course.notebook.cells import NOTE
@@ -40,6 +41,24 @@ def on_paper(text: str) -> str:
 def worked(problem: Problem, letter: str) -> str:
     """One part's solution, without its notes to the tests."""
     return NOTE.sub("", problem.solution(letter))
+
+
+def marking_steps(problem: Problem, letter: str, worth: float) -> str:
+    """A list of one part's steps, whose marks add up to `worth`. A dropped part has none."""
+    steps = [(marks, step) for marks, step in problem.by_letter[letter].marks if marks]
+    if not steps or not worth:
+        return ""
+    shares = _shares([marks for marks, _ in steps], worth)
+    return "\n".join(
+        f"- **{as_marks(share)}:** {' '.join(step.split())}"
+        for share, (_, step) in zip(shares, steps, strict=True)
+    )
+
+
+def _shares(marks: Sequence[float], worth: float) -> list[float]:
+    """In proportion to the `marks`. The running total is what is rounded, so nothing is lost."""
+    totals = [round(worth * total / sum(marks), 2) for total in accumulate(marks[:-1])]
+    return [after - before for before, after in pairwise([0, *totals, worth])]
 
 
 def whole_solution(problem: Problem) -> str:
