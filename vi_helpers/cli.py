@@ -66,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--out", type=Path, required=True, metavar="DIR", help="where it goes")
         command.set_defaults(run=run)
     paper.add_argument("--versions", type=_positive(int), default=1, metavar="N", help="default: 1")
+    paper.add_argument("--large-print", action="store_true", help="also write each paper at 18 pt")
 
     slides = commands.add_parser("slides", help="write a lecture as a page to present or print")
     slides.description = "The page needs no network. A lecture saved without its figures is run."
@@ -181,7 +182,8 @@ def _assign(arguments: argparse.Namespace) -> None:
 def _paper(arguments: argparse.Namespace) -> None:
     from vi_helpers.course.assignments.paper import paper
 
-    print(*paper(arguments.file, arguments.out, installed(), arguments.versions), sep="\n")
+    file, out = arguments.file, arguments.out
+    print(*paper(file, out, installed(), arguments.versions, arguments.large_print), sep="\n")
 
 
 def _slides(arguments: argparse.Namespace) -> None:

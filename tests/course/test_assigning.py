@@ -51,6 +51,14 @@ def contents(folder):
         ('problems = ["elbo", "elbo"]', "no family left"),
         ('problems = ["elbo"]\nverdicts = "false"', "verdicts = false"),
         ('chapters = ["coin"]', "The closest is 'coins'"),
+        ("duration = 2", 'in this form: duration = "90 minutes"'),
+        ('duration = "2"', 'in this form: duration = "90 minutes"'),
+        ("duration = 1.5", 'in this form: duration = "90 minutes"'),
+        ("date = 15.01", 'in this form: date = "15 January 2027"'),
+        ("date = 15/01/2027", "straight quotes"),
+        ("permitted = false", "in this form: permitted ="),
+        ('permitted = ["A pen", 2]', "in this form: permitted ="),
+        ('same_model = "no"', "same_model = false"),
         ("", "it assigns nothing"),
     ],
 )
@@ -210,7 +218,7 @@ def test_every_formula_of_a_paper_and_its_key_fits_the_printed_page(tmp_path, pr
             page.goto(path.as_uri())
             assert page.eval_on_selector_all(".prose, .result, body", too_wide) == []
             heights = page.eval_on_selector_all(
-                ".part, .opening, .slips", "all => all.map(e => e.offsetHeight)"
+                ".part, .opening, .marking, .slips", "all => all.map(e => e.offsetHeight)"
             )
             assert max(heights) < letter_height
 

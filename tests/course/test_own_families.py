@@ -187,13 +187,24 @@ def test_a_family_that_draws_differently_stops_grading_until_it_is_assigned_agai
 
 
 @pytest.mark.slow
+def test_paper_says_so_when_a_family_has_come_to_draw_differently(workspace, capsys, monkeypatch):
+    monkeypatch.setattr(trial, "N_DRAWS", 1)
+    warned = []
+    for old, new in [("", ""), ("It is tossed", "We toss it"), ("number(1, 2", "number(2, 1")]:
+        edit(old, new)
+        assert main(["paper", "week.toml", "--out", "out"]) == 0
+        warned.append("not all as before" in capsys.readouterr().out)
+    assert warned == [False, False, True]
+
+
+@pytest.mark.slow
 def test_a_seed_file_in_format_1_is_read_and_keeps_its_seeds_when_upgraded(workspace):
     kept = {"seed": "0123456789abcdef", "problems": ["coins"], "families": ["coins.coin"]}
     SEEDS.write_text(json.dumps({"format": 1, "assign": kept, "paper": kept}))
     assert seed_for_grading() == kept["seed"]
     assert main(ASSIGN) == 0
     now = json.loads(SEEDS.read_text())
-    assert now["format"] == 2 and now["assign"]["fingerprints"]
+    assert now["format"] == 3 and now["assign"]["fingerprints"]
     assert kept.items() <= now["assign"].items() and kept.items() <= now["paper"].items()
 
 

@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +31,27 @@ EXAMPLES = {
     "working": "true",
     "solutions": "true",
     "chapters": '["my_chapter"]',
+    "date": '"15 January 2027"',
+    "duration": '"90 minutes"',
+    "permitted": '"One sheet of notes"',
+    "same_model": "false",
 }
+NOTICES = {"date": "Date", "duration": "Time allowed", "permitted": "Permitted"}
+FEWEST_MINUTES = 10  # a smaller number might mean hours
 LARGEST_FILE = 100_000
 MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
 class AssignmentFile:
-    """Its `course` is under the assignment's terms."""
+    """Its `course` is under the assignment's terms. `notices` head a paper, each by its label."""
 
     path: Path
     terms: Terms
     course: Catalogue
     assignment: Assignment
     seed_record: SeedRecord
+    notices: dict[str, str]
 
 
 def read_assignment_file(
@@ -63,9 +71,12 @@ def read_assignment_file(
             raise CourseError("it assigns nothing. Give it `notebooks`, `problems` or `chapters`.")
         options = [[family.name for family in course.families(name)] for name in problems]
         seed_record = seeds.record_for(path, use, problems, options, may_draw)
+        fingerprints = _fingerprints(seed_record, course)
         if use == "assign":
-            fingerprints = _fingerprints(seed_record, course)
             seed_record = seeds.with_fingerprints(seed_record, fingerprints, may_draw)
+        else:
+            seed_record = replace(seed_record, fingerprints=fingerprints)
+            seed_record = seeds.with_same_model(path, seed_record, given.get("same_model"))
         terms = Terms(
             " ".join(given["title"].split()),
             drop=given.get("drop", []),
@@ -81,7 +92,8 @@ def read_assignment_file(
         course = replace(course, terms=terms, sheet_name=sheet_name)
         assignment = course.assignment([*notebooks, sheet_name] if problems else notebooks)
         _check_ids(terms, assignment, course)
-    return AssignmentFile(path, terms, course, assignment, seed_record)
+    notices = {label: given[key] for key, label in NOTICES.items() if given.get(key)}
+    return AssignmentFile(path, terms, course, assignment, seed_record, notices)
 
 
 def _fingerprints(seed_record: SeedRecord, course: Catalogue) -> dict[str, str]:
@@ -108,6 +120,7 @@ def _keys_in(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as problem:
         example = 'Text goes in straight quotes, as in notebooks = ["03"].'
         raise CourseError(f"it is not valid TOML: {problem}. {example}") from None
+    given |= {key: _as_text(key, given[key]) for key in NOTICES if key in given}
     for key, value in given.items():
         if key not in EXAMPLES:
             raise CourseError(f"there is no key {key!r}. {closest(key, EXAMPLES)}")
@@ -120,6 +133,22 @@ def _keys_in(path: Path) -> dict[str, Any]:
     if len(given.get("problems", [])) > MOST_PROBLEMS:
         raise CourseError(f"an assignment may have {MOST_PROBLEMS} problems at most.")
     return given | {"points": dict(_points(given.get("points", {})))}
+
+
+def _as_text(key: str, value: object) -> object:
+    """A notice as it is printed. A value whose meaning is in doubt is left, to be refused."""
+    match key, value:
+        case "date", datetime() as start:
+            return f"{start:%A} {start.day} {start:%B %Y, %H:%M %Z}".strip()
+        case "date", date() as day:
+            return f"{day:%A} {day.day} {day:%B %Y}"
+        case "duration", int(minutes) if minutes >= FEWEST_MINUTES:
+            return f"{minutes} minutes"
+        case "duration", str(digits) if re.fullmatch(r"[0-9]{1,4}", digits):
+            return _as_text(key, int(digits))
+        case "permitted", [_, *_] as things if all(isinstance(each, str) for each in things):
+            return "\n".join(map(str, things))
+    return value.strip() if isinstance(value, str) else value
 
 
 def _points(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

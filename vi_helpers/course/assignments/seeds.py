@@ -10,7 +10,7 @@ from vi_helpers.checking import CourseError, Draw
 from vi_helpers.course.formats import reading_json
 from vi_helpers.course.saving import save
 
-FORMAT = 2  # 1 had no `fingerprints`
+FORMAT = 3  # 1 had no `fingerprints`, and 2 no `same_model`
 Use = Literal["assign", "paper"]
 
 
@@ -19,23 +19,29 @@ class SeedRecord:
     """For each of the file's `problems`, `families` has the one that the whole class gets.
 
     `fingerprints` has those of the instructor's own families, as they were handed out.
+    `same_model` says whether the versions of a paper differ only in their numbers.
     """
 
     seed: str
     problems: list[str]
     families: list[str]
     fingerprints: dict[str, str] = field(default_factory=dict)
+    same_model: bool = False
 
 
 def path_beside(file: Path) -> Path:
     return file.with_suffix(".seed.json")
 
 
+def kept_for(file: Path, use: Use) -> SeedRecord | None:
+    return _read(file).get(use)
+
+
 def record_for(
     file: Path, use: Use, problems: list[str], options: list[list[str]], may_draw: bool
 ) -> SeedRecord:
     """`options` has the families that each of the `problems` may mean. Nothing is written."""
-    kept = _read(file).get(use)
+    kept = kept_for(file, use)
     if kept and kept.problems == problems:
         return kept
     if not may_draw and kept:
@@ -58,6 +64,18 @@ def with_fingerprints(kept: SeedRecord, fingerprints: dict[str, str], may_draw: 
         raise CourseError(f"{why} Put back its options, their order, and what it requires.")
     seed = secrets.token_hex(8) if changed else kept.seed
     return replace(kept, seed=seed, fingerprints=fingerprints)
+
+
+def with_same_model(file: Path, record: SeedRecord, asked: bool | None) -> SeedRecord:
+    """It is settled when the papers are first drawn, since they may have been printed."""
+    if not kept_for(file, "paper"):
+        return replace(record, same_model=asked is not False)
+    if asked not in (None, record.same_model):
+        why = f"its papers were drawn with same_model = {json.dumps(record.same_model)}"
+        risk = "If that changed, the keys would not match a paper that you have printed."
+        todo = "Take that line out. Or, for new papers, copy the file under a new name."
+        raise CourseError(f"{why}. {risk} {todo}")
+    return record
 
 
 def _families(problems: list[str], options: list[list[str]], kept: SeedRecord) -> list[str]:
