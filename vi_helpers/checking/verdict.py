@@ -2,7 +2,7 @@
 
 import html
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["correct", "wrong", "incomplete", "blank", "error", "unchecked"]
@@ -42,7 +42,7 @@ class Display:
 
     text: str = ""
     html: str = ""
-    rows: tuple[ShownStep, ...] = ()
+    rows: tuple[ShownStep, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, repr=False)

@@ -41,7 +41,7 @@ def assigned(
     seed: str = "",
     verdicts: bool = True,
     working: bool = False,
-    version: int = VERSION,
+    version: int = 1,
 ) -> Note:
     """`vi-course assign` writes this call into a set-up cell. The grader takes no notice of it."""
     refuse_later_release("This assignment", version, VERSION)

@@ -1,19 +1,19 @@
 """What two expressions have in common by general rules, with nothing given and nothing worked out.
 
 Each name has made-up values, and each function that is only named is a made-up function. An average
-is over three made-up outcomes, and a sum has two terms. So here E[(x − m)²] equals
+is over three made-up outcomes, and a sum has two different terms. So here E[(x − m)²] equals
 E[x²] − 2m E[x] + m², whatever the exercise says of x, and it does not equal Var[x].
 """
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
-from vi_helpers.checking.parse.tree import Node, has_power_t, key_at
+from vi_helpers.checking.parse.tree import Node, has_power_t, key_at, number
 from vi_helpers.checking.resolve.givens import Givens
 from vi_helpers.checking.resolve.unfolding import unfolded
 
@@ -35,8 +35,9 @@ FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 @dataclass(frozen=True)
 class Algebra:
     varied: frozenset[str]
-    indices: frozenset[str]
+    indices: Mapping[str, Node]  # each with its last value
     variables: frozenset[str]  # the random ones, by their letters
+    densities: Mapping[str, Node]  # q(z), for the q that stands for it in H[q]
     _values: dict[Node, np.ndarray] = field(default_factory=dict)
     _fingerprints: dict[Node, Fingerprint] = field(default_factory=dict)
 
@@ -50,7 +51,9 @@ class Algebra:
             is_averaged = any(part.kind in ("average", "integral") for part in parts)
             if not is_averaged and any(part.letter in letters for part in parts):
                 letters.add(each.head.letter)
-        return cls(varied, frozenset(givens.indices), frozenset(letters))
+        densities = {each.name: each for each in givens.signatures if each.kind == "call"}
+        indices = {each.index: each.last for each in givens.ranges}
+        return cls(varied, indices, frozenset(letters), densities)
 
     def value(self, node: Node) -> np.ndarray:
         if node not in self._values:
@@ -74,6 +77,12 @@ class Algebra:
             return rounded(self.what_counts(one)) == rounded(self.what_counts(other))
         return self.fingerprint(one) == self.fingerprint(other)
 
+    def name_of(self, node: Node) -> str:
+        """The same for xᵢ and xⱼ."""
+        if node.kind == "symbol":
+            return key_at(node, dict.fromkeys(self.indices, 0))
+        return node.name or node.kind
+
     def is_number(self, node: Node) -> bool:
         return len(set(self.fingerprint(node))) == 1
 
@@ -95,6 +104,8 @@ class Algebra:
                 return float(node.name)
             case "const", _:
                 return 0
+            case "symbol", _ if node.key in self.densities:
+                return self.value(self.densities[node.key])
             case "symbol" | "constant", _:
                 return CONSTANTS.get(node.key) or self._symbol(node)
             case "group" | "add", _:
@@ -118,7 +129,8 @@ class Algebra:
             case "matrix" | "row", _:  # linear in its entries, so that a factor can move outside
                 return sum(_weight(f"{node.kind} {k}") * part for k, part in enumerate(parts))
             case "series", "sum":
-                return parts[0].sum(axis=INDEX, keepdims=True)
+                n_terms = self.indices.get(node.marks[0].key, number(SHAPE[INDEX]))
+                return self.value(n_terms) * parts[0].mean(axis=INDEX, keepdims=True)
             case "integral", _:
                 return _mean(parts[0] / self._density_in(node))
             case "average", "E":

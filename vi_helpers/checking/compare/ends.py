@@ -19,7 +19,7 @@ from vi_helpers.checking.compare.algebra import (
     unknowns_in,
 )
 from vi_helpers.checking.compare.padding import makeup
-from vi_helpers.checking.parse.tree import NAMED, Node, terms
+from vi_helpers.checking.parse.tree import NAMED, Node, number, terms
 from vi_helpers.checking.resolve.givens import Definition, Givens
 from vi_helpers.checking.resolve.unfolding import unfolded
 
@@ -128,25 +128,33 @@ class Ends:
         """Whether it has an unknown that the end lacks."""
         ends = self.both if self.is_a_bound else [self.end]
         known = {unknown for end in ends for unknown in self.algebra.unknowns(end)}
-        news = self.algebra.unknowns(node) - known
-        if news and self._is_the_end_renamed(node, sorted(news)):
+        news = [x for x in unknowns_in(node) if self.algebra.unknowns(x) - known]
+        if news and (self._is_the_end_renamed(node, news) or self._hides_a_number(node, news)):
             return False
         return bool(news) or any(map(multiplies_matrices, node.walk()))
 
-    def _is_the_end_renamed(self, node: Node, news: list[Fingerprint]) -> bool:
-        """Whether the new unknowns only stand in for parts of the end, as E[z] may for m."""
+    def _is_the_end_renamed(self, node: Node, news: list[Node]) -> bool:
+        """Whether something short only stands in for a part of the end, as E[z] may for m."""
         parts = {self.algebra.fingerprint(x): x for x in self.end.walk()[1:] if x.symbols()}
-        places = [x for x in unknowns_in(node) if self.algebra.fingerprint(x) in news]
-        are_short = all(len(place.walk()) <= LONGEST_STAND_IN for place in places)
-        if not are_short or len(parts) ** len(news) > MOST_RENAMINGS:
+        places = [place for unknown in news for place in _short_unknowns_in(unknown)]
+        names = sorted({place.key for place in places})
+        if not names or len(parts) ** len(names) > MOST_RENAMINGS:
             return False
-        for olds in product(parts.values(), repeat=len(news)):
+        for olds in product(parts.values(), repeat=len(names)):
             renamed = node
             for place in places:
-                renamed = renamed.with_(place, olds[news.index(self.algebra.fingerprint(place))])
+                renamed = renamed.with_(place, olds[names.index(place.key)])
             if self.algebra.are_equal(renamed, self.end):
                 return True
         return False
+
+    def _hides_a_number(self, node: Node, news: list[Node]) -> bool:
+        """Whether it is the end, with an average or an integral for one of its numbers."""
+        if len({unknown.key for unknown in news}) > 1:
+            return False
+        for unknown in news:
+            node = node.with_(unknown, number(7))
+        return makeup(node, self.algebra) == makeup(self.end, self.algebra)
 
     def _is_among(self, end: Node, parts: Sequence[Node]) -> bool:
         """Whole, or term by term, with any signs."""
@@ -161,6 +169,13 @@ class Ends:
 
     def _magnitude(self, node: Node) -> Fingerprint:
         return rounded(abs(self.algebra.value(node)))
+
+
+def _short_unknowns_in(unknown: Node) -> list[Node]:
+    """Itself, or else any short average that is inside it."""
+    if len(unknown.walk()) <= LONGEST_STAND_IN:
+        return [unknown]
+    return [x for x in unknown.walk() if x.kind == "average" and len(x.walk()) <= LONGEST_STAND_IN]
 
 
 def _names(trees: Sequence[Node]) -> set[str]:

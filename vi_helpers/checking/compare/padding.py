@@ -34,7 +34,8 @@ def _names(node: Node, algebra: Algebra) -> list[str]:
         parts = _uncancelled(signed_factors(node), lambda x: np.log(abs(algebra.value(x)) + 1e-300))
     else:
         parts = list(node.args)
-    own = [node.name or node.kind] if node.kind not in ("add", "neg", "mul", "div", "pow") else []
+    is_arithmetic = node.kind in ("add", "neg", "mul", "div", "pow") or node.name == "sqrt"
+    own = [] if is_arithmetic else [algebra.name_of(node)]
     return own + [name for part in parts for name in _names(part, algebra)]
 
 

@@ -37,6 +37,7 @@ ADVICE: dict[Doubt, str] = {
     "norm": "This holds if these bars are a determinant, and not a norm. If so, write `det`.",
     "call": "This holds if this is a product. If so, write a `*` in it.",
 }
+NEW_ROW = "This holds if a new equation starts here. If so, put its first `=` on this line too."
 SYMMETRIC = "This holds if `{0}` is symmetric. If so, give `{0} symmetric`."
 OF_THAT_SIZE = "This holds if `{1}` is the size of `{0}`. If so, give `{0} in R^{2}`."
 INDEPENDENT = "This needs independence. If it holds, give `{0}({1}, {2}) = {0}({1}) {0}({2})`."
@@ -65,6 +66,7 @@ def against_a_cross(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Read
         doubts.discard("label")
     for doubt in sorted(doubts):
         yield from _with_other_signs(sides, resolved, doubt)
+    yield from _cut_at_a_new_line(sides, resolved)
     yield from _with_symmetric_matrices(sides, resolved)
     yield from _with_named_sizes(sides, resolved)
     yield from _under_the_other_law(sides, resolved)
@@ -105,6 +107,19 @@ def _with_other_signs(
             work.count(0, times=10 * sum(len(tree.walk()) for row in rows for tree in row))
             givens = shaped(resolved.unshaped, rows)
             yield Reading(before, after, givens, ADVICE[doubt], changed[-1].doubts[doubt])
+
+
+def _cut_at_a_new_line(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Reading]:
+    """A line of LaTeX with no sign in front goes on with a product, or else starts a new row."""
+    for side in sides:
+        for place, token in enumerate(side.tokens[1:], start=1):
+            if resolved.text.startswith("\n\\", token.start - 1):
+                kept = side.tokens[place:] if side is sides[0] else side.tokens[:place]
+                with suppress(Unchecked):
+                    cut = parse(kept, resolved.givens.vocabulary)
+                    before, after = (cut if x is side.node else x for x in _trees(sides))
+                    line = Node("nothing", start=token.start, end=side.end)
+                    yield Reading(before, after, resolved.givens, NEW_ROW, line)
 
 
 def _under_the_other_law(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Reading]:

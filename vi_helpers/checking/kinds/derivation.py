@@ -38,7 +38,7 @@ MORE_WORKING = (
 )
 UNSURE = "its result is right, and the checker could not tell whether the working is enough"
 MAY_EARN_MORE = "it is not right, but the checker could not tell what its true steps are worth"
-EARNS = "Your {} of true working {} {:g} of {:g}."
+EARNS = "Your {} of true working {} {:g} of {:g}. A line that only repeats another is not counted."
 UNTOUCHED = re.compile(r"[^=\n]*= *\.\.\.")  # as the answer's cell is handed out
 
 

@@ -41,12 +41,10 @@ def add_notebook(
     for question in _questions_in(notebook, stored):
         if graded.drawn:
             question = replace(question, **graded.drawn.texts[question.id])
-        mark, prefix = graded.marks[question.id], key_prefix(result.student.key, question.id)
-        names = names_of(question.id, file, graded) if stored.former_works else ()
-        works = [mark.work, *filter(None, map(stored.former_works.get, names))]
-        decided = [work for work in works if decisions.about(f"{prefix}-{work}").entries]
-        if decided and decided[0] != mark.work:
-            mark = replace(mark, work=decided[0])
+        mark = graded.marks[question.id]
+        if stored.former_works:
+            former = filter(None, map(stored.former_works.get, names_of(question.id, file, graded)))
+            mark = replace(mark, work=next(former, mark.work))
         set_answer(result, question, mark, file, decisions)
 
 
