@@ -7,6 +7,7 @@ import pytest
 from vi_helpers.course.catalogue import installed
 
 RULE = "log q_1(y_1) = -y_1^2 + y_1 (x - m_2) + const"
+AVERAGED = "log q_1(y_1) = E_{q_2}[-y_1^2 + y_1 (x - y_2)] + const"
 NORMAL = "= log N(y_1; (x - m_2)/2, 1/2) + const"
 WITH_A_NAME = "= log N(y_1; (x - m_2)/2, sigma_n^2) + const"
 OPTIMUM = "lambda^2 = 2/(1/sigma_1^2 + 1/sigma_2^2)"
@@ -24,32 +25,50 @@ def judged(key, answer):
 @pytest.mark.parametrize(
     ("key", "answer"),
     [
-        ("mean_field.update", f"{RULE}\n{NORMAL}"),
-        ("mean_field.update", f"{RULE}\n{NORMAL}\nm_1 = (x - m_2)/2"),
-        ("mean_field.update", f"{RULE}\n{WITH_A_NAME} where sigma_n^2 = 1/(1 + 1) = 1/2"),
-        ("mean_field.joint", f"V(x) = 3\n{SIGMA}"),
+        ("mean_field.update", f"{AVERAGED}\n{NORMAL}"),
+        ("mean_field.update", f"{AVERAGED}\n{NORMAL}\nm_1 = (x - m_2)/2"),
+        ("mean_field.update", f"{AVERAGED}\n{WITH_A_NAME} where sigma_n^2 = 1/(1 + 1) = 1/2"),
+        ("mean_field.joint", f"V(x) = V(y_1) + V(y_2) + V(n) = 3\n{SIGMA}"),
         ("mean_field.fixed_point", "2 m1 + m2 = x, m1 + 2 m2 = x => m1 = m2 => x/3 = m1"),
         ("mean_field.fixed_point", "m_1 = x/4 + m_1/4  so  m_1 = x/3, m_2 = x/3"),
-        ("approximation.minimum", f"2/lam^2 = 1/σ₁² + 1/σ₂²\n{OPTIMUM}\nJ''(lambda) > 0"),
         ("elbo.bound", r"\log p(x) = \text{ELBO}(q) + KL(q(z) \| p(z \mid x)) \ge \text{ELBO}(q)"),
         ("elbo.bound", "ELBO = E_q[log(p(x, z)/q(z))] <= log E_q[p(x, z)/q(z)] = log p(x)"),
-        ("elbo.gap", "KL(q || p(z|x)) = log p(x) - ELBO\nlog p(x) = KL(q || p(z|x)) + ELBO"),
-        ("natural.coin", "= r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
-        ("natural.coin", "F = r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
-        ("mean_field.joint", f"Var[y_i] = 1\n{SIGMA}"),
-        ("gradients.score_noise", f"= a^2 Var[eps^2] + {NOISE} = 2 a^2 + {NOISE} >= 2 a^2"),
+        ("gradients.score_noise", f"= Var[a eps^2 + (a m + c) eps/s] = 2 a^2 + {NOISE} >= 2 a^2"),
         ("svi.thinning", f"= {VARIANCES} + sum_i sum_{{j != i}} {COVARIANCE}\n{THINNED}"),
     ],
 )
 def test_any_true_road_to_the_result_passes(key, answer):
     verdict = judged(key, answer)
-    assert verdict.status == "correct" and "result alone" not in verdict.message
+    assert verdict.status == "correct"
 
 
-@pytest.mark.parametrize("answer", ["x/3", "m_1 = x/3"])
-def test_the_result_alone_passes_and_is_told_so(answer):
-    verdict = judged("mean_field.fixed_point", answer)
-    assert verdict.status == "correct" and "the result alone" in verdict.message
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [
+        ("mean_field.update", f"{RULE}\n{NORMAL}"),
+        ("gradients.score_noise", f"= a^2 Var[eps^2] + {NOISE} = 2 a^2 + {NOISE}"),
+        ("approximation.minimum", f"2/lam^2 = 1/σ₁² + 1/σ₂²\n{OPTIMUM}\nJ''(lambda) > 0"),
+        ("natural.coin", "= r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
+        ("natural.coin", "F = r/r^2 + (1 - r)/(1 - r)^2\n= 1/r + 1/(1 - r)"),
+        ("mean_field.joint", f"Var[y_i] = 1\n{SIGMA}"),
+    ],
+)
+def test_a_marker_decides_if_all_the_working_could_be_made_from_the_result(key, answer):
+    verdict = judged(key, answer)
+    assert verdict.status == "unchecked" and "No step is false" in verdict.message
+    assert verdict.for_marker
+
+
+@pytest.mark.parametrize(
+    ("key", "answer"),
+    [
+        ("mean_field.fixed_point", "x/3"),
+        ("mean_field.fixed_point", "m_1 = x/3"),
+        ("elbo.gap", "KL(q || p(z|x)) = log p(x) - ELBO\nlog p(x) = KL(q || p(z|x)) + ELBO"),
+    ],
+)
+def test_the_result_alone_is_incomplete(key, answer):
+    assert judged(key, answer).status == "incomplete"
 
 
 @pytest.mark.parametrize(

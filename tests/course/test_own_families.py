@@ -49,8 +49,8 @@ def workspace(built, tmp_path, monkeypatch):
 
 
 def edit(old, new):
-    path = Path("coins/problems.py")
-    assert old in path.read_text("utf-8")
+    files = [Path("coins/problems.py"), Path("coins/coin.md")]
+    [path] = [each for each in files if old in each.read_text("utf-8")]
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     families_in.cache_clear()
 
@@ -66,8 +66,9 @@ def edit(old, new):
             r"coins.coin, draw \d+: line 12: AssertionError",
         ),
         ("It is the", "As $1 + 1 = 3$, it is the", r"coins.coin, draw 0, part \(b\).*1 \+ 1 = 3"),
+        ("a[0] / (a[0]", "a[1] / (a[0]", r"draw 0, part \(b\): what `follows` from the true"),
     ],
-    ids=["rare error", "false sum"],
+    ids=["rare error", "false sum", "wrong route"],
 )
 def test_no_command_succeeds_on_a_faulty_family(workspace, capsys, command, old, new, message):
     edit(old, new)
@@ -176,7 +177,7 @@ def test_a_family_that_draws_differently_stops_grading_until_it_is_assigned_agai
     assert main(ASSIGN) == 0
     first = seed_for_grading()
     edit("It is tossed", "We toss it")
-    edit("answer=new_a / (new_a + new_b)", "answer=new_b / (new_a + new_b)")
+    edit("heads / (heads + tails)", "tails / (heads + tails)")
     assert seed_for_grading() == first
 
     edit(old, new)

@@ -375,7 +375,7 @@ def test_what_a_later_release_stored_or_what_is_damaged_is_refused(download, out
     assert main(["mark", str(out)]) == 1 and "a later release" in capsys.readouterr().err
     (out / "written-ada.csv").unlink()
     for name in ("finished.json", "results.json"):
-        for content, why in [(json.dumps({"format": 3}), "a later release"), ("{", "is damaged")]:
+        for content, why in [(json.dumps({"format": 99}), "a later release"), ("{", "is damaged")]:
             write(out, {name: content})
             assert main(["mark", str(out)]) == 1
             assert re.search(f"{name}.* {why}", capsys.readouterr().err)

@@ -18,7 +18,7 @@ from vi_helpers.checking.compare.algebra import (
     rounded,
     unknowns_in,
 )
-from vi_helpers.checking.compare.padding import makeup
+from vi_helpers.checking.compare.padding import makeup, numbers_in
 from vi_helpers.checking.parse.tree import NAMED, Node, number, terms
 from vi_helpers.checking.resolve.givens import Definition, Givens
 from vi_helpers.checking.resolve.unfolding import unfolded
@@ -31,13 +31,14 @@ Equation = tuple[Node, Node]
 
 @dataclass(frozen=True)
 class Ends:
-    """Working for a problem's part may have no `start`."""
+    """A problem's part may have no `start`. It `has_numbers_to_use`, so arithmetic may be working."""
 
     start: Node
     end: Node
     givens: Givens
     algebra: Algebra
     is_a_bound: bool
+    has_numbers_to_use: bool
 
     @property
     def both(self) -> list[Node]:
@@ -66,13 +67,20 @@ class Ends:
             return "restated"
         if node.kind == "KL" and any(other.kind == "KL" for other in known):
             return "restated"  # with the laws of its two distributions
+        if self._is_the_start_in_moments(node):
+            return "real"
         if any(self.could_be_made(node, other) for other in known):
             return "doubtful"
         return "real" if self._has_news(node) and not self.wraps_an_end(node) else "doubtful"
 
     def is_padded(self, node: Node, other: Node) -> bool:
         is_equal = self.algebra.are_equal(node, other)
-        return is_equal and makeup(node, self.algebra) == makeup(other, self.algebra)
+        if not is_equal or makeup(node, self.algebra) != makeup(other, self.algebra):
+            return False
+        is_arithmetic = self.has_numbers_to_use or self.algebra.is_number(other)
+        return not is_arithmetic or numbers_in(node, self.algebra) == numbers_in(
+            other, self.algebra
+        )
 
     def could_be_made(self, node: Node, other: Node) -> bool:
         """By general rules, and by writing the meaning of one given name in its place."""
@@ -103,7 +111,7 @@ class Ends:
         starts = self._with_its_meaning(self.start)
         abbreviations = {each.head.letter for each in self.givens.definitions}
         new = _names(ends) - _names(starts) - abbreviations - self.algebra.variables
-        return not new or bool(new & _names([node]))
+        return not new or bool(new & _names([node])) or self._is_the_start_in_moments(node)
 
     def has_a_piece_of_the_start(self, node: Node) -> bool:
         """One of its sums, averages or functions, or one of the two densities of its KL."""
@@ -115,13 +123,25 @@ class Ends:
             for x in node.walk()
         )
 
+    def _is_the_start_in_moments(self, node: Node) -> bool:
+        """As E[k²] − E[k]² is for Var[k]. All that is left to do is to look those up."""
+        averages = [part for part in node.walk() if part.kind == "average"]
+        inside = [x for average in averages for x in average.args[0].walk()]
+        variables = {each.key for each in self.givens.variables}
+        are_moments = all(x.kind in ("pow", "number", "mul") or x.key in variables for x in inside)
+        is_new = bool(self.algebra.unknowns(node) - self.algebra.unknowns(self.start))
+        return (
+            bool(averages) and are_moments and is_new and self.algebra.are_equal(node, self.start)
+        )
+
     def _multiplies_out_the_end(self, node: Node) -> bool:
         """Whether it is the end with no bracket left, and with no like terms to collect."""
-        if not self.algebra.are_equal(node, self.end) or self.start.name == "log":
+        if self.has_numbers_to_use or not self.algebra.are_equal(node, self.end):
             return False
         has_brackets = any(part.kind == "add" for term in terms(node) for part in term.walk())
         like_terms = (self.algebra.ratio(*pair) for pair in combinations(terms(node), 2))
-        is_plain = all(part.kind == "symbol" or not part.args for part in unknowns_in(node))
+        is_plain = not any(part.kind == "density" for part in self.end.walk())
+        is_plain &= not any(part.args for part in unknowns_in(node))
         return is_plain and len(terms(node)) > 1 and not has_brackets and not any(like_terms)
 
     def _has_news(self, node: Node) -> bool:
@@ -150,7 +170,7 @@ class Ends:
 
     def _hides_a_number(self, node: Node, news: list[Node]) -> bool:
         """Whether it is the end, with an average or an integral for one of its numbers."""
-        if len({unknown.key for unknown in news}) > 1:
+        if len({unknown.key for unknown in news}) > 1 or news[0].kind == "symbol":
             return False
         for unknown in news:
             node = node.with_(unknown, number(7))

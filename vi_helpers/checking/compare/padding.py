@@ -24,6 +24,10 @@ def makeup(node: Node, algebra: Algebra) -> Makeup:
     return Makeup(sum(not algebra.is_number(term) for term in terms), frozenset(names.items()))
 
 
+def numbers_in(node: Node, algebra: Algebra) -> list[str]:
+    return sorted(part.name for part in _core(node, algebra).walk() if part.kind == "number")
+
+
 def _names(node: Node, algebra: Algebra) -> list[str]:
     node = _core(node, algebra)
     if algebra.is_number(node):

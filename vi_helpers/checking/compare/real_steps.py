@@ -32,18 +32,14 @@ class Evidence:
 
 
 class WorkingReader:
-    def __init__(self, working: Working, resolved: Resolved, start: Node, end: Node) -> None:
+    """In an exercise, the ends are known. For a problem's part, they are read from the working."""
+
+    def __init__(self, working: Working, resolved: Resolved) -> None:
         self.working, self.stated = working, resolved.stated
         self.algebra = Algebra.of(working.givens, resolved.varied)
         is_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
-        self.ends = Ends(start, end, resolved.stated, self.algebra, is_a_bound)
-
-    @classmethod
-    def towards_its_last_line(cls, working: Working, resolved: Resolved) -> "WorkingReader":
-        """For a problem's part. A name in front of the answer's row is the start."""
-        first, last = working.rows[-1][0].node or NOTHING, working.lines[-1].node or NOTHING
-        is_a_name = all(part.kind not in ("add", "mul", "div", "function") for part in first.walk())
-        return cls(working, resolved, first if is_a_name else NOTHING, last)
+        start, end = resolved.known or _ends_of(working)
+        self.ends = Ends(start, end, self.stated, self.algebra, is_a_bound, not resolved.known)
 
     def evidence(self) -> Evidence:
         chains = self._chains()
@@ -166,6 +162,13 @@ class WorkingReader:
 
     def _ratio(self, one: Equation, other: Equation) -> float:
         return self.algebra.ratio(_difference(one), _difference(other))
+
+
+def _ends_of(working: Working) -> Equation:
+    """The last expression, and the name in front of its row if there is one."""
+    first, last = working.rows[-1][0].node or NOTHING, working.lines[-1].node or NOTHING
+    is_a_name = all(part.kind not in ("add", "mul", "div", "function") for part in first.walk())
+    return first if is_a_name else NOTHING, last
 
 
 def _difference(equation: Equation) -> Node:

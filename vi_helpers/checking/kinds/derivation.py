@@ -93,7 +93,7 @@ class Derivation(Checked):
                 return self._after_a_slip(verdict, working, resolved)
             if verdict.status != "correct":
                 return verdict
-            reader = WorkingReader(working, resolved, *resolved.known)
+            reader = WorkingReader(working, resolved)
             unfinished, evidence = self._what_is_left(working, resolved), reader.evidence()
             if unfinished and not (unfinished == self._absent and reader.rearranges_the_claim()):
                 why = f"No step is false, but it is not finished. {unfinished}"
@@ -115,7 +115,7 @@ class Derivation(Checked):
         try:
             if working.marked("unseen"):
                 working = check_chain(resolved, stops_at_a_slip=False)
-            evidence = WorkingReader(working, resolved, *resolved.known).evidence()
+            evidence = WorkingReader(working, resolved).evidence()
             verdict = self._with_share(verdict, evidence)
         except Unchecked:
             return replace(verdict, for_marker=MAY_EARN_MORE)

@@ -155,10 +155,11 @@ def _is_a_guess(entries: Entries, truth: Entries) -> bool:
 
 
 def _is_easier(letter: str, answers: Mapping[str, Entries], truths: Mapping[str, Entries]) -> bool:
-    """Whether the part's answer now has other symbols, or more that can be guessed or copied."""
+    """Whether the part's answer now has other symbols or more zeros, or can be guessed or copied."""
     return (
         _symbols(answers[letter]) != _symbols(truths[letter])
-        or _n_guessable(answers[letter]) > _n_guessable(truths[letter])
+        or _n_zeros(answers[letter]) > _n_zeros(truths[letter])
+        or _is_a_guess(answers[letter], truths[letter])
         or (_is_copied(letter, answers) and not _is_copied(letter, truths))
     )
 

@@ -18,7 +18,9 @@ FOLLOWS = (
     "This follows from your {0}, so it earns all its marks. It is not the true answer, "
     "but one slip is not counted twice."
 )
-SHARE = "Of the {} entries that count, {} right{}. That share, down to a half point, is {:g} of {:g}."
+SHARE = (
+    "Of the {} entries that count, {} right{}. That share, down to a half point, is {:g} of {:g}."
+)
 WHAT_COUNTS = "A 0 or a 1 that could be guessed does not count, and mirror entries count once."
 REFUSALS = {
     "impossible": "It follows from your {}, but from there you reach something impossible, "

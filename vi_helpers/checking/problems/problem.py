@@ -81,8 +81,11 @@ class Problem:
 
     @cached_property
     def by_letter(self) -> dict[str, Part]:
-        parts = [replace(part, question=_filled(part.question, self.values)) for part in self.parts]
-        return dict(zip(ascii_lowercase, parts, strict=False))
+        return dict(zip(ascii_lowercase, map(self._with_values, self.parts), strict=False))
+
+    def _with_values(self, part: Part) -> Part:
+        marks = [(worth, _filled(step, self.values)) for worth, step in part.marks]
+        return replace(part, question=_filled(part.question, self.values), marks=marks)
 
     @cached_property
     def symbols(self) -> set[sp.Symbol]:

@@ -50,8 +50,7 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
         working = check_chain(resolved)
         if not givens:
             _doubt_its_slip(working)
-        reader = WorkingReader.towards_its_last_line(working, resolved)
-        return verdict_on(working), reader.evidence()
+        return verdict_on(working), WorkingReader(working, resolved).evidence()
     except Unchecked as why:
         return Verdict("unchecked", str(why)), Evidence()
 

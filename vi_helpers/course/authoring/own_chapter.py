@@ -33,7 +33,7 @@ def new(folder: Path, course: Catalogue) -> list[str]:
         return (STARTER / file).read_text("utf-8").replace("my_chapter", name)
 
     solution = folder / "solutions" / f"{name}.ipynb"
-    files = {file: starter(file) for file in ("exercises.py", "problems.py")}
+    files = {file: starter(file) for file in ("exercises.py", "problems.py", "coin.md")}
     files[f"solutions/{name}.ipynb"] = nbformat.writes(_notebook(starter("solution.md")))
     with saving.staging_folder(folder.parent) as staging:
         saving.write_all(staging / name, [(file, text.encode()) for file, text in files.items()])
@@ -42,7 +42,7 @@ def new(folder: Path, course: Catalogue) -> list[str]:
         f"Wrote a working chapter in {folder}. Edit:",
         f"  {solution}: the notebook, with its answers",
         f"  {folder / 'exercises.py'}: its mark scheme",
-        f"  {folder / 'problems.py'}: a family of problems, which you may delete",
+        f"  {folder / 'problems.py'} and coin.md: a family of problems, which you may delete",
         f"Then run: {program()} build {quoted(folder)}",
         f'To assign it, put chapters = ["{name}"] in an assignment file beside the folder.',
     ]

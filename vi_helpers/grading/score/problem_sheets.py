@@ -16,7 +16,7 @@ from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.problems.reading_back import DECIMAL
 from vi_helpers.course.problems.sheet import Sheet, as_id, number_and_letter
-from vi_helpers.course.problems.statement import worked
+from vi_helpers.course.problems.statement import marking_steps, worked
 from vi_helpers.grading.digests import digest, work_digest
 from vi_helpers.grading.run.events import SEED, AnswerObserved
 from vi_helpers.grading.run.notebook import NotebookRun, without_terms
@@ -169,7 +169,8 @@ def _drawn_for(student_id: str, sheet: Sheet, keys: Iterable[str]) -> DrawnProbl
     for key in keys:
         number, letter = number_and_letter(key)
         problem = sheet.problem(number, student_id)
-        text, guide = problem.question(letter), worked(problem, letter)
+        steps = marking_steps(problem, letter, sheet.points(number)[letter])
+        text, guide = problem.question(letter), f"{worked(problem, letter)}\n\n{steps}".strip()
         texts[key] = {"setting": problem.introduction, "text": text, "guide": guide}
         values[key] = _digest_of(problem.by_letter[letter].formula.samples(SEED))
     return DrawnProblems(student_id, texts, values)
