@@ -2,8 +2,12 @@
 
 import numpy as np
 import pytest
-from drawing import answer, draws, floats
+import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
+from drawing import answer, drawn, draws
 from scipy import optimize
+
+from vi_helpers.chapters.flows import targets
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
 E1, E2 = np.meshgrid(NODES, NODES)
@@ -16,8 +20,13 @@ def normal(z, mean, sd):
     return -(((z - mean) / sd) ** 2) / 2 - np.log(sd * np.sqrt(2 * np.pi))
 
 
+def numbers_of(problem):
+    first, second = problem.values["first"], problem.values["second"]
+    return map(float, [first.a, first.tau, second.sigma, second.c, second.d])
+
+
 def flow(problem, e1, e2, b, s):
-    a, d = floats(problem, "a d")
+    a, *_, d = numbers_of(problem)
     z1 = np.exp(a * e1) if "positive" in problem.title else a * e1
     if "funnel" in problem.title:
         return z1, d + s * np.exp(b * e1) * e2
@@ -25,7 +34,7 @@ def flow(problem, e1, e2, b, s):
 
 
 def log_posterior(problem, z1, z2):
-    tau, sigma, c, d = floats(problem, "tau sigma c d")
+    _, tau, sigma, c, d = numbers_of(problem)
     y = np.log(z1) if "positive" in problem.title else z1
     first = normal(y, 0, tau) - (y if "positive" in problem.title else 0)
     if "funnel" in problem.title:
@@ -67,3 +76,53 @@ def test_the_best_flow_and_its_kl(problem):
     found = [best.x[0], np.exp(best.x[1])]
     assert answer(problem, "d").ravel() == pytest.approx(found, abs=1e-3)
     assert answer(problem, "e") == pytest.approx(best.fun, abs=1e-6)
+
+
+def elbo_with_own_determinant(problem, answers):
+    """The mean of the log of a sum has no closed form."""
+    change = answers["a"] - problem.by_letter["a"].answer
+    if any(log.has(targets.e1) for log in change.atoms(sp.log)):
+        return None
+    averaged = sp.powsimp(change).replace(
+        sp.exp, lambda power: sp.exp(power.diff(targets.e1) ** 2 / 2)
+    )
+    return problem.by_letter["c"].answer + averaged.subs(targets.e1, 0)
+
+
+def peak(problem, answers):
+    """A search finds b, which is a fraction, and then s is solved for. None if there is no peak."""
+    b, s, elbo = targets.b, targets.s, answers["c"]
+    near, sd = answer(problem, "d").ravel()
+    loss, limits = sp.lambdify([[b, s]], -elbo), [(near - 3, near + 3), (0.01, 300)]
+    found = optimize.minimize(loss, [near + 0.1, 1.1 * sd], bounds=limits, tol=1e-13).x
+    if not (abs(found[0] - near) < 2.9 and 0.02 < found[1] < 299):
+        return None
+    best = sp.Rational(found[0]).limit_denominator(100)
+    return [best, *sp.solve(elbo.diff(s).subs(b, best), s)]
+
+
+def minus_the_elbo(problem, answers):
+    return -answers["c"].subs(dict(zip([targets.b, targets.s], answers["d"], strict=True)))
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_two_steps_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "flows.two_steps",
+        steps={"c": elbo_with_own_determinant, "d": peak, "e": minus_the_elbo},
+        may_be_refused=[  # each can lift the ELBO above log p(x), and so make the KL negative
+            "This is the determinant",
+            "The first coordinate is stretched",
+            "This adds the diagonal entries",
+            "This is the KL. The ELBO",
+            "The posterior's two normalising",
+        ],
+    )
+
+
+def test_nothing_follows_from_an_elbo_that_is_made_up_to_have_an_easy_peak():
+    b, s = targets.b, targets.s
+    answers = {"c": -((b - 2) ** 2) - (s - 3) ** 2 - 5, "d": [2, 3], "e": 5}
+    verdicts = marked(drawn("flows.two_steps", 0), answers)
+    assert [verdict.points for verdict in verdicts.values()] == [0, 0, 0]
