@@ -2,8 +2,12 @@
 
 import numpy as np
 import pytest
-from drawing import answer, draws, floats
+import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
+from drawing import answer, drawn, draws, floats
 from scipy import special
+
+from vi_helpers.chapters.trust.problems import t
 
 REAL = np.linspace(-20, 20, 281)
 LOGS = np.linspace(-25, 5, 281)
@@ -52,11 +56,11 @@ MODELS = {
 
 
 class Fit:
-    """Free-form factors on a grid, fitted to a posterior that is tilted by t · y₁."""
+    """Free-form factors on a grid, fitted to a posterior that is tilted by `tilt` · y₁."""
 
-    def __init__(self, problem, t):
+    def __init__(self, problem, tilt):
         log_joint, self.grid, self.log_widths = MODELS[problem.title]
-        self.log_joint = lambda y1, y2: log_joint(problem, y1, y2) + t * y1
+        self.log_joint = lambda y1, y2: log_joint(problem, y1, y2) + tilt * y1
         self.table = self.log_joint(self.grid[:, None], self.grid)
         self.q2 = self.factor(self.log_joint(1.0, self.grid))
         for _ in range(2000):
@@ -80,7 +84,7 @@ class Fit:
 
 def compare(problem):
     fit, up, down = Fit(problem, 0), Fit(problem, 1e-4), Fit(problem, -1e-4)
-    assert floats(problem, "m1 m2") == pytest.approx(fit.means, abs=1e-6)
+    assert list(map(float, problem.values["p"].means)) == pytest.approx(fit.means, abs=1e-6)
 
     tilted, other = fit.table + 0.3 * fit.grid[:, None], fit.factor(fit.log_joint(0.7, fit.grid))
     updates = [fit.factor(tilted @ other), fit.factor(other @ tilted)] @ fit.grid
@@ -111,3 +115,86 @@ def test_narrow_fit_has_the_answers_that_numerics_give():
 
 def test_the_usual_draws_have_every_model():
     assert {problem.title for problem in draws("trust.narrow_fit")} == set(MODELS)
+
+
+def slopes_of_the_means(problem, answers):
+    """Each mean moves by its slope times t, and must equal its update to first order."""
+    p, slopes = problem.values["p"], sp.symbols("s1 s2")
+    moved = {m: mean + slope * t for m, mean, slope in zip(p.m, p.means, slopes, strict=True)}
+    updates = [sp.S(update).subs(moved) for update in answers["a"]]
+    if 0 in updates or any(update.subs(t, 0).has(sp.zoo) for update in updates):
+        return None  # no gamma has such a mean
+    equations = [f.diff(t).subs(t, 0) - slope for f, slope in zip(updates, slopes, strict=True)]
+    return next(map(list, sp.linsolve(equations, slopes)), None)
+
+
+def fraction_of_the_estimate(problem, answers):
+    return problem.values["p"].variances[0] / answers["b"][0]
+
+
+def ratio_with_own_factor(problem, answers):
+    """A normal keeps its variance. A gamma's rate is the tilt at which its mean has a pole."""
+    p = problem.values["p"]
+    y1, update = p.y[0], answers["a"][0].subs(p.m[1], p.means[1])
+    if update.diff(t).subs(t, 0) <= 0:
+        return problem.by_letter["d"].answer  # the slip is in the tilt alone
+    mean = update.subs(t, 0)
+    if p.kind == "normal":
+        log_q, variance = normal(y1, p.means[0], p.variances[0]), update.coeff(t)
+        return problem.by_letter["d"].answer + log_q - normal(y1, mean, variance)
+    shape, rate = p.parameters(0, -p.coupling * p.means[1])
+    own_rate = sp.denom(update).as_poly(t).root(0)
+    if own_rate <= 0:
+        return None
+    change = (shape - mean * own_rate) * sp.log(y1) - (rate - own_rate) * y1
+    return problem.by_letter["d"].answer + change
+
+
+def last_finite_moment(problem, answers):
+    """None if the ratio does not grow as fast as q₁ falls, so that every moment is finite."""
+    p = problem.values["p"]
+    growth = sp.limit(answers["d"].diff(p.y[0]) / p.tail.diff(p.y[0]), p.y[0], sp.oo)
+    return p.decay / growth if growth > 0 else None
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_narrow_fit_costs_only_its_own_part_of_the_linear_response():
+    assert_a_mistake_costs_only_its_own_part(
+        "trust.narrow_fit",
+        steps={"b": slopes_of_the_means, "c": fraction_of_the_estimate},
+        may_be_refused=[
+            "These are q's own",  # the fraction is then a number over itself
+            "The first update leaves out",  # the variance is 0
+            "Look at the sign of the tilt",  # each of the rest can make the variance negative
+            "Look at the sign of the y₁y₂ term",
+            "The tilt has no y₂",
+            "In a normal's log",
+        ],
+    )
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_narrow_fit_costs_only_its_own_part_of_the_importance_ratio():
+    steps = {"d": ratio_with_own_factor, "e": last_finite_moment}
+    assert_a_mistake_costs_only_its_own_part("trust.narrow_fit", steps)
+
+
+@pytest.mark.parametrize(
+    ("number", "answers"),
+    [
+        # The rate of y₂ has 4y₁ for 3y₁.
+        (1, ["(10/(2 + 4 m_2 - t), 7/(1 + 4 m_1))", "4 y_1 - 7 log(1 + 4 y_1)", "6/4"]),
+        # The precision of y₂ is 2, and not 4/3.
+        (2, ["(4/5 (m_2 + t - 1/4), (m_1 + 2)/2)", "(y_1 + 2)^2/4 - 27 y_1/8 + 7", "5/2"]),
+    ],
+)
+def test_a_slip_in_the_log_joint_is_carried_to_the_ratio_and_its_tail(number, answers):
+    verdicts = marked(drawn("trust.narrow_fit", number), dict(zip("ade", answers, strict=True)))
+    assert [verdicts[letter].points for letter in "de"] == [2, 2]
+
+
+def test_nothing_follows_from_updates_that_leave_no_equations_to_solve():
+    verdicts = marked(drawn("trust.narrow_fit", 2), {"a": "(3 t, 2 m_1)", "b": "(3, 6)"})
+    assert verdicts["b"].points == 0
