@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
 from drawing import answer, drawn, draws, floats
 from scipy import optimize, special
 
+from vi_helpers.chapters.vae import latent_models
 from vi_helpers.chapters.vae.latent_models import Normals
 
 BETA = 1.7
@@ -74,7 +77,8 @@ def close(value):
 
 
 def check_every_part(problem):
-    grid, (start, *data) = OnAGrid(problem.values["model"]), floats(problem, "start x1 x2")
+    grid, [start] = OnAGrid(problem.values["model"]), floats(problem, "start")
+    data = list(map(float, problem.values["data"]))
     posteriors = {x: grid.log_joint(start, x) - grid.log_evidence(start, x) for x in data}
 
     def elbo(log_q, theta, x):
@@ -106,3 +110,69 @@ def test_em_and_encoder_has_the_answers_that_numerics_give():
 def test_each_model_is_drawn_and_its_answers_hold(unknown):
     problems = (drawn("vae.em_and_encoder", number) for number in range(3, 100))
     check_every_part(next(each for each in problems if each.values["model"].unknown == unknown))
+
+
+def own_posteriors(problem, answers):
+    """At the two observations, or None if a gamma's shape is 0."""
+    pairs = [
+        [sp.S(each).subs(latent_models.x, x) for each in answers["a"]]
+        for x in problem.values["data"]
+    ]
+    return None if problem.values["model"].kind == "gamma" and pairs[0][0] == 0 else pairs
+
+
+def peak_of_the_expected_log_joint(problem, answers):
+    model, total = problem.values["model"], 0
+    if not (posteriors := own_posteriors(problem, answers)):
+        return None
+    for x, (a, b) in zip(problem.values["data"], posteriors, strict=True):
+        if model.kind == "normal":
+            total -= ((a - model.centre) ** 2 + b) / model.spread + sp.log(model.spread)
+            total -= ((x - model.slope * a) ** 2 + model.slope**2 * b) / model.noise
+            total -= sp.log(model.noise)
+        else:
+            total += model.shape * sp.log(model.rate) + x * sp.log(model.exposure)
+            total -= (model.rate + model.exposure) * a / b
+    return next(iter(sp.solve(total.diff(latent_models.theta))), None)
+
+
+def mean_gap(problem, answers):
+    """In each known mistake, the two posteriors differ only in their first parameter."""
+    if not (posteriors := own_posteriors(problem, answers)):
+        return None
+    (first, other), (second, _) = posteriors
+    if problem.values["model"].kind == "normal":
+        return (first - second) ** 2 / (8 * other)
+    return (sp.loggamma(first) + sp.loggamma(second)) / 2 - sp.loggamma((first + second) / 2)
+
+
+def weighted_pair(problem, answers):
+    """A misreading is repeated. Otherwise q ∝ posterior^(1/β) · prior^(1 − 1/β)."""
+    now, weight, (a, b) = problem.values["now"], 1 / latent_models.beta, answers["a"]
+    if answers["a"] == problem.by_letter["a"].mistakes[0].answer != problem.by_letter["a"].answer:
+        return problem.by_letter["e"].mistakes[-1].answer
+    if answers["a"] == now.prior():
+        return None  # there is no likelihood to weigh
+    if now.kind == "gamma":
+        return [weight * a + (1 - weight) * now.shape, weight * b + (1 - weight) * now.rate]
+    precision = weight / b + (1 - weight) / now.spread
+    return [(weight * a / b + (1 - weight) * now.centre / now.spread) / precision, 1 / precision]
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_em_and_encoder_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "vae.em_and_encoder",
+        steps={"b": peak_of_the_expected_log_joint, "d": mean_gap, "e": weighted_pair},
+        may_be_refused=["This is the prior"],  # it leaves no gap, and an M step that stays put
+    )
+
+
+def test_the_prior_earns_nothing_for_being_given_twice():
+    assert marked(drawn("vae.em_and_encoder", 1), {"a": "(4, 3)", "e": "(4, 3)"})["e"].points == 0
+
+
+def test_a_huge_shape_is_marked_without_its_factorial():
+    answers = {"a": "(10^9 + x, 7/2)", "d": "log(2)"}
+    assert marked(drawn("vae.em_and_encoder", 1), answers)["d"].points == 0

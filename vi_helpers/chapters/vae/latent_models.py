@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import sympy as sp
 
-from vi_helpers.checking import Draw, tex
+from vi_helpers.checking import Draw
 
 x, z, theta, beta = sp.symbols("x z theta beta", positive=True)
 
@@ -38,24 +38,11 @@ class Normals(Pair):
     slope: sp.Expr
     noise: sp.Expr
 
-    name: ClassVar = "normal"
-    parameters: ClassVar = "mean and variance"
-    convention: ClassVar = r"$\mathcal N$ takes a mean and a variance."
+    kind: ClassVar = "normal"
     statistics: ClassVar = [z, z**2]
-    from_eta: ClassVar = r"\left(-\frac{\eta_1}{2\eta_2},\; -\frac{1}{2\eta_2}\right)"
-    kl_rule: ClassVar = (
-        "Between two normals of one variance, the KL is the squared difference of the means, "
-        "over twice that variance."
-    )
-
-    def law(self, q: Q, of: str = "") -> str:
-        return rf"\mathcal N({of}{tex(q[0])}, {tex(q[1])})"
 
     def prior(self) -> Q:
         return [self.centre, self.spread]
-
-    def likelihood(self, latent: sp.Expr, of: str = "") -> str:
-        return self.law([self.slope * latent, self.noise], of)
 
     def eta(self, seen: sp.Expr, weight: Any = 1) -> list[sp.Expr]:
         """The coefficients of the statistics in log p(z) + weight · log p(x | z)."""
@@ -65,8 +52,15 @@ class Normals(Pair):
     def with_eta(self, eta: list[sp.Expr]) -> Q:
         return [-eta[0] / (2 * eta[1]), -1 / (2 * eta[1])]
 
-    def misread(self, q: Q) -> tuple[Q, str]:
-        return [q[0], 1 / q[1]], "The second entry is the precision. Give the variance."
+    def eta_of(self, q: Q) -> list[sp.Expr]:
+        return [q[0] / q[1], -1 / (2 * q[1])]
+
+    def misread(self, q: Q) -> Q:
+        """With the precision for the variance."""
+        return [q[0], 1 / q[1]]
+
+    def must_be_positive(self, q: Q) -> Q:
+        return q[1:]
 
     def moments(self, q: Q) -> Q:
         """The mean and the variance of z."""
@@ -90,15 +84,12 @@ class Normals(Pair):
             return mean([seen * m for seen, m, _ in rows]) / mean([m**2 + v for _, m, v in rows])
         return mean([(seen - self.slope * m) ** 2 + self.slope**2 * v for seen, m, v in rows])
 
-    def marginal(self) -> str:
-        centre, variance = self._of_x()
-        return rf"$x \sim {self.law([centre, variance])}$"
-
     def log_marginal(self, seen: sp.Expr) -> sp.Expr:
-        centre, variance = self._of_x()
+        centre, variance = self.of_x()
         return -((seen - centre) ** 2) / (2 * variance) - sp.log(variance) / 2
 
-    def _of_x(self) -> Q:
+    def of_x(self) -> Q:
+        """Its mean and variance, with z integrated out."""
         return [self.slope * self.centre, self.slope**2 * self.spread + self.noise]
 
     def likeliest(self, data: list[sp.Expr]) -> sp.Expr:
@@ -113,7 +104,9 @@ class Normals(Pair):
         return square - self.slope**2 * self.spread
 
     def mean_kl(self, shared: Q, posteriors: list[Q]) -> sp.Expr:
-        return mean([(shared[0] - m) ** 2 / (2 * v) for m, v in posteriors])
+        centre, spread = shared
+        squares = [((centre - m) ** 2 + spread) / v for m, v in posteriors]
+        return (mean(squares) - 1 + mean([sp.log(v / spread) for _, v in posteriors])) / 2
 
 
 @dataclass(frozen=True)
@@ -125,28 +118,11 @@ class Counts(Pair):
     rate: sp.Expr
     exposure: sp.Expr
 
-    name: ClassVar = "gamma"
-    parameters: ClassVar = "shape and rate"
-    convention: ClassVar = (
-        r"$\text{Gamma}(a, b)$ has the density $b^a z^{a - 1} e^{-bz} / \Gamma(a)$ and the mean "
-        r"$a/b$. For a whole number $a$, $\Gamma(a) = (a - 1)!$."
-    )
+    kind: ClassVar = "gamma"
     statistics: ClassVar = [sp.log(z), z]
-    from_eta: ClassVar = r"\left(\eta_1 + 1,\; -\eta_2\right)"
-    kl_rule: ClassVar = (
-        r"From $\text{Gamma}(a, b)$ to $\text{Gamma}(a_i, b)$, the KL is "
-        r"$(a - a_i)\, \mathbb E[\log bz] + \log\Gamma(a_i) - \log\Gamma(a)$. Here $a$ is the mean "
-        r"of the two $a_i$, so the first terms cancel."
-    )
-
-    def law(self, q: Q, of: str = "") -> str:
-        return rf"\text{{Gamma}}({of}{tex(q[0])}, {tex(q[1])})"
 
     def prior(self) -> Q:
         return [self.shape, self.rate]
-
-    def likelihood(self, latent: sp.Expr, of: str = "") -> str:
-        return rf"\text{{Poisson}}({of}{tex(self.exposure * latent)})"
 
     def eta(self, seen: sp.Expr, weight: Any = 1) -> list[sp.Expr]:
         return [self.shape - 1 + weight * seen, -self.rate - weight * self.exposure]
@@ -154,8 +130,15 @@ class Counts(Pair):
     def with_eta(self, eta: list[sp.Expr]) -> Q:
         return [eta[0] + 1, -eta[1]]
 
-    def misread(self, q: Q) -> tuple[Q, str]:
-        return [q[0] - 1, q[1]], "The power of z in a gamma density is the shape less one."
+    def eta_of(self, q: Q) -> list[sp.Expr]:
+        return [q[0] - 1, -q[1]]
+
+    def misread(self, q: Q) -> Q:
+        """With the power of z for the shape."""
+        return [q[0] - 1, q[1]]
+
+    def must_be_positive(self, q: Q) -> Q:
+        return q
 
     def moments(self, q: Q) -> Q:
         return [q[0] / q[1], q[0] / q[1] ** 2]
@@ -168,15 +151,6 @@ class Counts(Pair):
         power = self.shape if self.unknown == "rate" else mean(data)
         return power / mean([m for m, _ in moments])
 
-    def marginal(self) -> str:
-        """The normaliser of the posterior's gamma density gives a negative binomial."""
-        a, b, c = self.shape, self.rate, self.exposure
-        factor = theta**a if self.unknown == "rate" else theta**x
-        return (
-            rf"$p(x \mid \theta)$ is ${tex(factor)} / ({tex(b + c)})^{{{tex(a + x)}}}$, times a "
-            r"factor without $\theta$"
-        )
-
     def log_marginal(self, seen: sp.Expr) -> sp.Expr:
         power = self.shape if self.unknown == "rate" else seen
         return power * sp.log(theta) - (self.shape + seen) * sp.log(self.rate + self.exposure)
@@ -187,8 +161,10 @@ class Counts(Pair):
         return mean(data) * self.rate / self.shape
 
     def mean_kl(self, shared: Q, posteriors: list[Q]) -> sp.Expr:
-        ratio = sp.prod([sp.gamma(shape) / sp.gamma(shared[0]) for shape, _ in posteriors])
-        return sp.log(ratio) / len(posteriors)
+        """For a shared q whose shape and rate are the means of theirs, so that the rest cancels."""
+        shape, rate = shared
+        ratios = [sp.gamma(a) / sp.gamma(shape) * (rate / b) ** a for a, b in posteriors]
+        return sp.log(sp.prod(ratios)) / len(posteriors)
 
 
 Model = Normals | Counts
