@@ -178,3 +178,22 @@ def test_where_working_is_asked_for_the_answer_alone_earns_a_fifth(letter, typed
     found = verdicts(needs_working=True, **{letter: typed})[letter]
     assert (found.status, found.points) == (status, earned)
     assert bool(found.for_marker) == (status == "unchecked")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "10 m_1 = 3x + 7 => m_1 = (3x + 7)/10\n5 m_2 + 6 = x => 5 m_2 = x - 6 => m_2 = (x - 6)/5",
+        "10 m_1 = 3x + 7\n((3x + 7)/10, (x - 6)/5)",
+        "(u, v) = (3x + 7, x - 6)\n(m_1, m_2) = ((3x + 7)/10, (x - 6)/5)",
+    ],
+    ids=["an entry ends each line", "a bare last line", "new names"],
+)
+def test_the_answer_is_found_at_the_end_of_any_working_and_no_true_step_is_blamed(typed):
+    found = verdicts(c=typed)["c"]
+    assert (found.points, found.message) == (2, "")
+
+
+def test_a_wrong_chain_of_arithmetic_is_wrong_and_a_marker_reads_it():
+    found = verdicts(e="(3/4)/(6/5) = 18/20 = 9/10")["e"]
+    assert (found.status, found.step, found.points) == ("wrong", 2, 0) and found.for_marker

@@ -50,7 +50,7 @@ def workspace(built, tmp_path, monkeypatch):
 
 def edit(old, new):
     files = [Path("coins/problems.py"), Path("coins/coin.md")]
-    [path] = [each for each in files if old in each.read_text("utf-8")]
+    path = next(each for each in files if old in each.read_text("utf-8"))
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     families_in.cache_clear()
 

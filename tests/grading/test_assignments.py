@@ -41,7 +41,7 @@ def test_a_class_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review
     essays["1004"] = essays["1003"].upper().replace(LABEL.upper(), LABEL) + "!"
     essays["1010"] = essays["1011"] = f"{LABEL} The log joint is quadratic."
 
-    files, expected = {}, {}
+    files, expected, wrong, hopeless = {}, {}, {}, {}
     for student in ids:
         right, slips = right_answers(sheet, typed[student]), known_mistakes(sheet, typed[student])
         kinds = {
@@ -52,6 +52,8 @@ def test_a_class_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review
         }
         answers = right_answers(sheet, "1020") if student == "1002" else kinds
         expected[student] = 14 + sum(PARTS[name] for name in PARTS if answers[name] == right[name])
+        wrong[student] = [name for name in PARTS if answers[name] != right[name]]
+        hopeless[student] = [name for name in PARTS if answers[name].startswith(("97 (", "..."))]
         lab = filled_in(week.handed_out(LAB), RIGHT | {"explain": essays[student]})
         files[f"s{student}_{student}_1_{LAB}"] = lab
         files[f"s{student}_{student}_2_{SHEET}"] = worked_sheet(blank, typed[student], answers)
@@ -63,7 +65,10 @@ def test_a_class_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review
 
     options = ["--assignment", week.file, "--gradebook", tmp_path / "export.csv"]
     marks = grade(tmp_path / "class", tmp_path / "out", *options, "--column", "Week 3")
-    assert {student: float(row["score"]) for student, row in marks.items()} == expected
+    for student, row in marks.items():  # a wrong part may earn a share, which other tests pin
+        shares = sum(float(row[f"problems.{name}"]) for name in wrong[student])
+        assert float(row["score"]) == expected[student] + shares
+        assert all(row[f"problems.{name}"] == "0" for name in hopeless[student])
     assert {row["max_score"] for row in marks.values()} == {"26"}
     reviews = {key: row["notes"] for key, row in marks.items() if row["status"] == "review"}
     causes = {

@@ -14,8 +14,18 @@ from marking_driver import keys, settled
 pytestmark = pytest.mark.long
 
 PROGRAM = Path(sys.executable).with_name("vi-course")
-# Every essay is given 1 of 2, the borrowed helper 1, and each choice its first option.
-WEEK = {"201": "25", "202": "20", "203": "15", "204": "25"}
+# Each essay and each answer in review is given 1, and each choice its first option. The problems
+# are drawn afresh, so 202's share of (a) varies, and a classmate's answers may be right by chance.
+WEEK = {"201": (30, 30), "202": (27.5, 28.5), "203": (20, 29.5), "204": (30, 30)}
+WEEK |= {"205": (24.5, 24.5), "206": (26.5, 26.5), "207": (16, 16)}
+EXPLAINED = [
+    ("202", "This follows from your (a)"),
+    ("202", "Your 4 lines of true working earn 4 of 5"),
+    ("205", "This follows from your (b)"),
+    ("205", "The result alone earns 1 of 5"),
+    ("206", "I take the blocks of my matrix"),
+    ("207", "leaves much less to do"),
+]
 NOTEBOOK = {"101": "14", "102": "12", "103": "10", "104": "13", "105": "12", "106": "7"}
 NOTEBOOK |= {"107": "14", "108": "0"}
 
@@ -26,7 +36,7 @@ def mark_everything(command, environment, page):
         try:
             page.goto(server.stdout.readline().split()[-1])
             settled(page)
-            for _ in range(20):
+            for _ in range(30):
                 if page.locator("form").count():
                     keys(page, "1" if page.locator("[name=points]").count() else "Space", "Enter")
             page.click("#finish")
@@ -53,5 +63,8 @@ def test_the_printed_commands_give_the_right_upload(tmp_path, program, bubblewra
     week = {row["ID"]: row["Week 3 (2)"] for row in rows(folder / "week3/results/upload.csv")[1:]}
     whole = {row["ID"]: row["Mean field (1)"] for row in rows(folder / "results/upload.csv")[1:]}
     assert whole == NOTEBOOK
-    assert week.keys() == WEEK.keys() and all(week[id] == WEEK[id] for id in ("201", "202", "204"))
-    assert 15 <= float(week["203"]) < 25  # a classmate's answers, which may be right by chance
+    assert week.keys() == WEEK.keys()
+    assert all(low <= float(week[id]) <= high for id, (low, high) in WEEK.items()), week
+    pages = folder / "week3/results/feedback"
+    for student, words in EXPLAINED:
+        assert words in next(pages.glob(f"*-{student}.html")).read_text("utf-8")

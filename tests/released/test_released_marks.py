@@ -10,6 +10,7 @@ from handing_in import grade, rows, write
 from released import freeze
 from released.test_released import RELEASES, load
 
+from vi_helpers.cli import main
 from vi_helpers.grading.publish.outputs import publish
 from vi_helpers.grading.store.cell_store import CellStore
 from vi_helpers.grading.store.finished_json import FinishedScore
@@ -97,6 +98,9 @@ def test_a_half_marked_week_keeps_every_score_and_decision(week, is_graded_again
     grade_week(week) if is_graded_again else publish(week / "results")
     now, then = (rows(folder / "results" / "grades.csv") for folder in (week, WEEK))
     assert [row["status"] for row in now] == ["graded", "graded", "review", "unmarked"]
+    if is_graded_again:  # 202 has half of a pair right. 203 copied, and has a score given by hand
+        then[3] |= {"score": "21.5", "problems.part_1b": "1.5"}
+        then[1] |= {key: value for key, value in now[1].items() if key.startswith("problems.")}
     assert [row | {"status": ""} for row in now] == [row | {"status": ""} for row in then]
     now, then = (rows(folder / "results" / "upload.csv") for folder in (week, WEEK))
     assert now == [row for row in then if row["ID"] != "202"]
@@ -142,3 +146,33 @@ def test_results_are_written_with_the_field_names_that_the_release_used():
 def test_a_finished_score_has_the_token_that_markers_files_know_it_by():
     finished = FinishedScore(1.5, 2, {"a.b": 0.75}, ["w"], ["a.b"], by_hand=False)
     assert finished.following(None).token == "fd91a3cde20"
+
+
+@pytest.fixture
+def appeal(tmp_path):
+    """Graded and uploaded by the release. 301 and 302 carried a slip in (a) on to (d) and (e).
+
+    A marker gave 302 one mark of two for (d). 303 and 304 gave only the result of a derivation, for
+    which the grader gave all five marks, and a marker gave 304 three instead.
+    """
+    return shutil.copytree(WEEK.with_name("appeal"), tmp_path / "appeal")
+
+
+@pytest.mark.slow
+def test_the_releases_class_is_graded_by_todays_rules_and_every_decision_holds(appeal):
+    for _ in range(2):  # the second time, from the results in today's format
+        grades = grade_week(appeal)
+        assert [grades[id]["problems.part_1d"] for id in ("301", "302")] == ["2", "1"]
+        assert [grades[id]["mean_field.derive_update"] for id in ("303", "304")] == ["1", "3"]
+        assert "would fall from 15 to 11" in grades["303"]["notes"]
+        assert [row["ID"] for row in rows(appeal / "results" / "upload.csv")[1:]] == [
+            "301",
+            "302",
+            "304",
+        ]
+
+
+def test_a_sheet_that_the_release_handed_out_can_be_handed_out_anew(appeal):
+    shutil.unpack_archive(appeal / "handout.zip", appeal / "handout")
+    assert main(["assign", str(appeal / "week3.toml"), "--out", str(appeal / "handout")]) == 0
+    assert "own earlier answers" in (appeal / "handout" / "week3_problems.ipynb").read_text("utf-8")

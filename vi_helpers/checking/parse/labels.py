@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from vi_helpers.checking.parse.rows import OPERATIONS, Piece, Row, rows_of
 from vi_helpers.checking.parse.tokens import split, tokens_of
@@ -36,6 +36,8 @@ def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> U
         return Unlabelled(text)
     last = _rows_with_the_answer(rows, size)
     found = _in_rows(last, text, question, size, vocabulary)
+    if len(last) < len(rows) and found.text == text and len(last) == 1:
+        found = Unlabelled(text[last[0].pieces[0].start :])  # alone, or as in … ⟹ ρ < 1/3
     has_steps = len(last) < len(rows) or any(map(_has_steps, last))
     return replace(found, has_working=has_steps and found.text != text)
 
@@ -44,8 +46,10 @@ def _rows_with_the_answer(rows: list[Row], size: int) -> list[Row]:
     """The last, or one for each entry. Any before those are working, so each must say something."""
     signs = {token.text for row in rows[-1:] for token in row.pieces[-1].tokens}
     is_whole = size > LONGEST_LIST or bool(signs & SIGNS_OF_A_LIST)
-    n_rows = 1 if is_whole else size
-    return rows[-n_rows:] if all(row.relations for row in rows[:-n_rows]) else rows
+    if is_whole or not all(row.relations for row in rows[:-size]):
+        return rows[-1:] if all(row.relations for row in rows[:-1]) else rows
+    conclusions = [row for row, after in pairwise([*rows, Row()]) if not after.arrow]
+    return conclusions[-size:] if len(conclusions) >= size else rows[-size:]
 
 
 def _has_steps(row: Row) -> bool:
@@ -63,8 +67,6 @@ def _in_rows(
 
     relations = {relation for row in rows for relation in row.relations}
     is_a_list = 1 < len(rows) == size <= LONGEST_LIST
-    if len(rows) == 1 and rows[0].arrow and not relations <= {"=", "≈"}:
-        return Unlabelled(text[rows[0].pieces[0].start :])  # a threshold, as in … ⟹ ρ < 1/3
     if not relations <= {"=", "≈"} or not (is_a_list or (len(rows) == 1 and relations)):
         return Unlabelled(text)
     if not relations:
@@ -73,7 +75,9 @@ def _in_rows(
     for order in permutations(rows):
         if _listed([_spelt(row.pieces[0], text) for row in order]) in names:
             return Unlabelled(_values(order, text), as_asked="≈" not in relations)
-    return Unlabelled(_values(rows, text), as_asked=False)
+    in_front = [token.kind for row in rows for token in row.pieces[0].tokens]
+    is_arithmetic = "≈" not in relations and set(in_front) <= {"number", "sign"}
+    return Unlabelled(_values(rows, text), as_asked=is_arithmetic)
 
 
 def _as_pair(row: Row, text: str) -> str | None:

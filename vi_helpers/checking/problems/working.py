@@ -7,7 +7,7 @@ from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Working
 from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.explain.report import verdict_on
-from vi_helpers.checking.kinds.derivation import result_alone
+from vi_helpers.checking.kinds.derivation import TO_WORK_OUT, result_alone
 from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.problem import Problem
@@ -28,9 +28,10 @@ def with_working(
     if "chain" in seen:
         steps, evidence = _checked(str(seen["chain"]), problem, letter)
         verdict = replace(verdict, working=steps.working)
-    if steps.status == "wrong" and not verdict.follows:
+    has_working = evidence.may_have_working or "unchecked" in (steps.status, verdict.status)
+    has_working &= "chain" in seen
+    if steps.status == "wrong" and not (verdict.follows and verdict.status == "correct"):
         verdict = _with_its_slip(verdict, steps)
-    has_working = evidence.may_have_working or steps.status == "unchecked"
     if verdict.status != "correct":
         return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER) if has_working else verdict
     if not needed or (evidence.is_enough and steps.status == "correct"):
@@ -47,19 +48,21 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
         varied += [name for note in problem.notes(letter, "const") for name in note.split(",")]
     try:
         resolved = resolve_derivation(text, givens, varied, givens_of(problem.symbols))
-        working = check_chain(resolved)
-        if not givens:
-            _doubt_its_slip(working)
+        working = check_chain(resolved, stops_at_a_slip=False)
+        _doubt_unsure_slips(working, has_givens=bool(givens))
         return verdict_on(working), WorkingReader(working, resolved).evidence()
     except Unchecked as why:
         return Verdict("unchecked", str(why)), Evidence()
 
 
-def _doubt_its_slip(working: Working) -> None:
-    """With no givens, only a step of arithmetic is false for certain."""
+def _doubt_unsure_slips(working: Working, has_givens: bool) -> None:
+    """An equation between formulas may be one to solve. With no givens, only arithmetic is sure."""
     for line in working.marked("wrong"):
-        sides = [each.node for each in working.lines[line.number - 2 : line.number] if each.node]
-        if any(side.symbols() for side in sides):
+        before = working.lines[line.number - 2]
+        parts = [part for each in (before, line) if each.node for part in each.node.walk()]
+        is_arithmetic = not any(part.kind in ("symbol", *TO_WORK_OUT) for part in parts)
+        is_an_equation = before.opens_row and not any(part.kind in TO_WORK_OUT for part in parts)
+        if not is_arithmetic and (is_an_equation or not has_givens):
             line.give_up(Unchecked("It may follow from what the problem says."))
 
 
