@@ -13,6 +13,7 @@ from handing_in import FULL, IF_UNCONFINED, grade, notebook, position, rows, wri
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from vi_helpers.cli import main
+from vi_helpers.course.authoring.own_chapter import STARTER
 
 VI_COURSE = ["-c", "import sys; from vi_helpers.cli import main; sys.exit(main())"]
 BATTERY, WIDGETS = "tests/chapters/test_every_exercise.py", "tests/explore/test_widgets.py"
@@ -156,6 +157,13 @@ def test_an_own_chapter_with_all_that_the_guide_shows_is_built_and_graded(
     write(tmp_path, {"class/ada.ipynb": nbformat.read(path, 4)})
     marks = grade(tmp_path / "class", tmp_path / "week4", "--assignment", "week4.toml")
     assert (marks["ada"]["score"], marks["ada"]["max_score"]) == ("5", "7")
+
+
+def test_the_guide_to_families_shows_the_family_that_a_new_chapter_has(checkout):
+    guide = (checkout / "docs" / "own-problems.md").read_text("utf-8")
+    function, markdown = re.findall(r"^```\w+\n(.*?)^```", guide, re.S | re.M)
+    assert function in (STARTER / "problems.py").read_text("utf-8")
+    assert markdown in (STARTER / "coin.md").read_text("utf-8")
 
 
 @pytest.mark.long

@@ -53,7 +53,8 @@ def test_a_class_gets_its_marks_and_only_the_planted_copies_and_ids_go_to_review
         answers = right_answers(sheet, "1020") if student == "1002" else kinds
         expected[student] = 14 + sum(PARTS[name] for name in PARTS if answers[name] == right[name])
         wrong[student] = [name for name in PARTS if answers[name] != right[name]]
-        hopeless[student] = [name for name in PARTS if answers[name].startswith(("97 (", "..."))]
+        hopeless[student] = [name for name in PARTS if answers[name] == "..."]
+        hopeless[student] += [name for name in ("part_1a", "part_1b") if answers[name][:2] == "97"]
         lab = filled_in(week.handed_out(LAB), RIGHT | {"explain": essays[student]})
         files[f"s{student}_{student}_1_{LAB}"] = lab
         files[f"s{student}_{student}_2_{SHEET}"] = worked_sheet(blank, typed[student], answers)
