@@ -25,9 +25,9 @@ CHECKOUT = Path(__file__).parents[1]
 ROUNDS = 2
 
 
-def unpacked_release(folder: Path) -> Path:
+def unpacked(commit: str, folder: Path) -> Path:
     archive = folder / "release.zip"
-    subprocess.run(["git", "archive", "--output", archive, RELEASE], cwd=CHECKOUT, check=True)
+    subprocess.run(["git", "archive", "--output", archive, commit], cwd=CHECKOUT, check=True)
     shutil.unpack_archive(archive, folder / "release")
     subprocess.run([sys.executable, "-m", "compileall", "-q", folder / "release"], check=True)
     shutil.copytree(CHECKOUT / "benchmarks", folder / "release" / "benchmarks", dirs_exist_ok=True)
@@ -94,13 +94,13 @@ def compare_sheets(release: Path) -> None:
 def as_version_1(seeds: Path) -> None:
     """Which both sides can read."""
     kept = json.loads(seeds.read_text())["assign"]
-    del kept["fingerprints"]
+    kept = {name: kept[name] for name in ("seed", "problems", "families")}
     seeds.write_text(json.dumps({"format": 1, "assign": kept}))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        release = unpacked_release(Path(scratch))
+        release = unpacked(RELEASE, Path(scratch))
         compare_fits(release)
         compare_checks(release)
         compare_sheets(release)

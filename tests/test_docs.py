@@ -35,6 +35,7 @@ def examples_in(page):
     ("page", "at_least"),
     [
         ("students.md", 4),
+        ("marks.md", 4),
         ("notation.md", 5),
         pytest.param("reference.md", 20, marks=pytest.mark.slow),
     ],

@@ -31,7 +31,7 @@ Equation = tuple[Node, Node]
 
 @dataclass(frozen=True)
 class Ends:
-    """A problem's part may have no `start`. It `has_numbers_to_use`, so arithmetic may be working."""
+    """A problem's part may have no `start`. It `has_numbers_to_use`, and that is working too."""
 
     start: Node
     end: Node

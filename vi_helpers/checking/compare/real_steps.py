@@ -48,7 +48,7 @@ class WorkingReader:
         on_the_way = [(self.ends.kind_of(node), node) for chain in linked for node in chain]
         found = on_the_way + [each for chain in beside for each in self._side_calculation(chain)]
         real = [node for kind, node in found if kind == "real"]
-        pieces = [_difference((x[0], x[-1])) for x in beside if self._works_out_a_piece(x)]
+        pieces = [apply("row", *x) for x in beside if self._works_out_a_piece(x)]
         if len(pieces) > 1 or any(kind == "doubtful" for kind, _ in on_the_way):
             real += pieces  # one alone may have nothing to do with the result
         return Evidence(
@@ -89,7 +89,7 @@ class WorkingReader:
         """What it finds counts as one more line. After a slip, it may rest on nothing true."""
         sides = chain[0], chain[-1]
         found = [(self.ends.kind_of(node, sides), node) for node in chain]
-        found.append((self._kind_of_finding(chain), _difference(sides)))
+        found.append((self._kind_of_finding(chain), apply("row", *chain)))
         for kind, node in found:
             yield "doubtful" if self._follows_a_slip(chain) and kind == "real" else kind, node
 

@@ -155,7 +155,7 @@ def _is_a_guess(entries: Entries, truth: Entries) -> bool:
 
 
 def _is_easier(letter: str, answers: Mapping[str, Entries], truths: Mapping[str, Entries]) -> bool:
-    """Whether the part's answer now has other symbols or more zeros, or can be guessed or copied."""
+    """Whether its answer now has other symbols or more zeros, or can be guessed or copied."""
     return (
         _symbols(answers[letter]) != _symbols(truths[letter])
         or _n_zeros(answers[letter]) > _n_zeros(truths[letter])

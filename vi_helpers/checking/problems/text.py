@@ -1,6 +1,6 @@
 """A family's words, in a Markdown file that Jinja fills with the values of each draw.
 
-docs/own-chapter.md describes the file. Jinja's usual braces would clash with LaTeX's, so a value
+docs/own-problems.md describes the file. Jinja's usual braces would clash with LaTeX's, so a value
 goes in `<< >>`, a statement in `<% %>` and a comment in `<# #>`.
 """
 

@@ -1,6 +1,6 @@
 """Checking the maths of a worked solution, with the notes that say how to check it.
 
-docs/own-chapter.md and docs/contributing.md describe the notes.
+docs/own-problems.md and docs/contributing.md describe the notes.
 """
 
 import re
