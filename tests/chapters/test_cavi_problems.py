@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import sympy as sp
-from drawing import answer, draws
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
+from drawing import answer, drawn, draws
 from scipy import special, stats
 
 LOG_DENSITIES = {
@@ -58,7 +59,8 @@ def assert_is_best(model, own, parameters, other, held):
 
 
 def check_two_factors(problem):
-    model, (first, second) = problem.values["model"], problem.values["factors"]
+    model, update = problem.values["model"], problem.values["first"]
+    first, second = update.own, update.other
 
     def best(letter, other, held):
         return answer(problem, letter, **dict(zip(map(str, other.parameters), held, strict=True)))
@@ -71,7 +73,7 @@ def check_two_factors(problem):
     assert_is_best(model, first, best("b", second, held), second, held)
     assert_is_best(model, second, best("c", first, held), first, held)
 
-    start = np.array(problem.values["starts"][1].parameters, float)
+    start = np.array(problem.values["old2"].parameters, float)
     halfway = best("b", second, start)
     assert_is_best(model, first, halfway, second, start)
     assert_is_best(model, second, answer(problem, "d"), first, halfway)
@@ -80,3 +82,66 @@ def check_two_factors(problem):
 def test_two_factors_has_the_answers_that_numerics_give():
     for problem in draws("cavi.two_factors"):
         check_two_factors(problem)
+
+
+def averaged(log_joint, other):
+    """Term by term, with the textbook's moments. What has only this unknown is a constant."""
+    (symbol,), (first, second) = other.z.free_symbols, other.parameters
+    moments = {
+        "Normal": {symbol**2: first**2 + second, symbol: first},
+        "Gamma": {symbol: first / second},
+        "InvGamma": {symbol**-2: first / second},
+    }
+    return sp.expand(log_joint).xreplace(moments[other.kind])
+
+
+def best_factor(log_joint, update):
+    """From the slope and the curvature of log q at 1. The two unknowns must share a term."""
+    (symbol,), (held,) = update.own.z.free_symbols, update.other.z.free_symbols
+    if log_joint.diff(symbol, held) == 0:
+        return None
+    z = sp.Dummy(positive=True)
+    log_q = averaged(log_joint, update.other).subs(symbol, sp.sqrt(z) if update.own.z.is_Pow else z)
+    slope, curvature = log_q.diff(z).subs(z, 1), log_q.diff(z, 2).subs(z, 1)
+    match update.own.kind:
+        case "Normal":
+            return [sp.cancel(1 - slope / curvature), sp.cancel(-1 / curvature)]
+        case "Gamma":
+            return [1 - curvature, -slope - curvature]
+    return [-2 * slope - curvature - 1, -slope - curvature]
+
+
+def one_sweep(problem, answers):
+    first, second = problem.values["first"].own, problem.values["second"].own
+    halfway = sp.Lambda(second.parameters, tuple(answers["b"]))(*problem.values["old2"].parameters)
+    return list(sp.Lambda(first.parameters, tuple(answers["c"]))(*halfway))
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_two_factors_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "cavi.two_factors",
+        steps={
+            "b": lambda problem, answers: best_factor(answers["a"], problem.values["first"]),
+            "c": lambda problem, answers: best_factor(answers["a"], problem.values["second"]),
+            "d": one_sweep,
+        },
+        may_be_refused=[
+            "This is the log likelihood",  # with no prior, a shape can be 0 or less
+            "This is the log prior",  # with no data, a mean can be 0 and leave little to work out
+            "The coefficient of 1/σ²",  # the scale is negative
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"a": "-w^2/2 - 3 log(sigma^2) - 1/sigma^2", "b": "(0, 1)", "c": "(2, 1)", "d": "(2, 1)"},
+        {"b": "(a, b)", "c": "(M, V)", "d": "(2, 2)"},
+    ],
+)
+def test_copying_the_priors_or_the_other_factor_earns_nothing(answers):
+    verdicts = marked(drawn("cavi.two_factors", 0), answers)
+    assert not any(verdict.points for verdict in verdicts.values())

@@ -2,16 +2,16 @@
 
 A log density leaves out terms that are only numbers. One that can be a factor of q is linear in
 its two `statistics`, and `matching` turns their coefficients back into its parameters.
+Its `mismatches` and `careless_averages` are what students often get instead.
 """
 
 from dataclasses import dataclass
 
 import sympy as sp
 
-from vi_helpers.checking import Mistake
-
 Pair = tuple[sp.Expr, sp.Expr]
 Averages = dict[sp.Expr, sp.Expr]
+Mistakes = dict[str, list[sp.Expr]]
 
 
 def log(product: sp.Expr) -> sp.Expr:
@@ -24,11 +24,7 @@ class Normal:
     z: sp.Expr
     parameters: Pair
 
-    name = r"\mathcal N"
-    definition = r"$\mathcal N(m, v)$ has the mean $m$ and the variance $v$."
-    log_form = r"$\log \mathcal N(z; m, v) = -z^2/(2v) + zm/v + \text{const}$"
-    moments = r"$\mathbb E[z^2] = m^2 + v$ under $\mathcal N(m, v)$"
-    careless = "An average has moved inside a square: E[z²] is not (E z)²."
+    kind = "Normal"
 
     def log_kernel(self) -> sp.Expr:
         mean, variance = self.parameters
@@ -56,11 +52,12 @@ class Normal:
         top, bottom = of_z.as_numer_denom()
         return top * (denominator / bottom) / precision, denominator / precision
 
-    def mismatches(self, mean: sp.Expr, variance: sp.Expr) -> list[Mistake]:
-        return [
-            Mistake([mean, 1 / variance], "The second entry is the precision, 1/variance."),
-            Mistake([mean / variance, variance], "The linear term's coefficient is mean/variance."),
-        ]
+    def positive(self, parameters: list[sp.Expr]) -> list[sp.Expr]:
+        """Those that must be above 0."""
+        return parameters[1:]
+
+    def mismatches(self, mean: sp.Expr, variance: sp.Expr) -> Mistakes:
+        return {"precision": [mean, 1 / variance], "linear term": [mean / variance, variance]}
 
 
 @dataclass(frozen=True)
@@ -68,14 +65,7 @@ class Gamma:
     z: sp.Expr
     parameters: Pair
 
-    name = r"\text{Gamma}"
-    definition = (
-        r"$\text{Gamma}(a, b)$ has the density $b^a z^{a - 1} e^{-bz} / \Gamma(a)$ on $z > 0$, "
-        r"and the mean $a/b$."
-    )
-    log_form = r"$\log \text{Gamma}(z; a, b) = (a - 1) \log z - bz + \text{const}$"
-    moments = r"$\mathbb E[z] = a/b$ under $\text{Gamma}(a, b)$"
-    careless = "A gamma's second parameter is a rate here, so its mean is not the product."
+    kind = "Gamma"
 
     def log_kernel(self) -> sp.Expr:
         shape, rate = self.parameters
@@ -103,11 +93,11 @@ class Gamma:
     def matching(self, of_log: sp.Expr, of_z: sp.Expr) -> Pair:
         return of_log + 1, -of_z
 
-    def mismatches(self, shape: sp.Expr, rate: sp.Expr) -> list[Mistake]:
-        return [
-            Mistake([shape - 1, rate], "The coefficient of the logarithm is a − 1, and not a."),
-            Mistake([shape, 1 / rate], "The second entry is the scale, 1/rate."),
-        ]
+    def positive(self, parameters: list[sp.Expr]) -> list[sp.Expr]:
+        return parameters
+
+    def mismatches(self, shape: sp.Expr, rate: sp.Expr) -> Mistakes:
+        return {"power for shape": [shape - 1, rate], "scale": [shape, 1 / rate]}
 
 
 @dataclass(frozen=True)
@@ -115,14 +105,7 @@ class InverseGamma:
     z: sp.Expr
     parameters: Pair
 
-    name = r"\text{InvGamma}"
-    definition = (
-        r"$\text{InvGamma}(a, b)$ has the density $b^a z^{-a - 1} e^{-b/z} / \Gamma(a)$ on "
-        r"$z > 0$, and under it $\mathbb E[1/z] = a/b$."
-    )
-    log_form = r"$\log \text{InvGamma}(z; a, b) = -(a + 1) \log z - b/z + \text{const}$"
-    moments = r"$\mathbb E[1/z] = a/b$ under $\text{InvGamma}(a, b)$"
-    careless = "This takes E[1/σ²] to be 1/E[σ²], which is not the same."
+    kind = "InvGamma"
 
     def log_kernel(self) -> sp.Expr:
         shape, scale = self.parameters
@@ -150,11 +133,11 @@ class InverseGamma:
     def matching(self, of_log: sp.Expr, of_inverse: sp.Expr) -> Pair:
         return -of_log - 1, -of_inverse
 
-    def mismatches(self, shape: sp.Expr, scale: sp.Expr) -> list[Mistake]:
-        return [
-            Mistake([shape + 1, scale], "The coefficient of log σ² is −(a + 1), and not −a."),
-            Mistake([shape, -scale], "The coefficient of 1/σ² is −b, and not b."),
-        ]
+    def positive(self, parameters: list[sp.Expr]) -> list[sp.Expr]:
+        return parameters
+
+    def mismatches(self, shape: sp.Expr, scale: sp.Expr) -> Mistakes:
+        return {"power for shape": [shape + 1, scale], "sign": [shape, -scale]}
 
 
 @dataclass(frozen=True)
@@ -162,8 +145,7 @@ class Poisson:
     z: sp.Expr
     parameters: tuple[sp.Expr]
 
-    name = r"\text{Poisson}"
-    definition = r"$\text{Poisson}(r)$ gives the count $x$ the probability $r^x e^{-r} / x!$."
+    kind = "Poisson"
 
     def log_kernel(self) -> sp.Expr:
         return self.z * log(self.parameters[0])

@@ -19,11 +19,19 @@ COUNTS = (2, 0, 1, 3, 4, 5, 7)
 class Model:
     """`likelihood` has a law for each observed value, and `factors` has q's, with symbols."""
 
-    title: str
-    story: str
+    kind: str
     priors: list[Factor]
     likelihood: list[Law]
     factors: list[Factor]
+
+    @property
+    def laws(self) -> list[Law]:
+        return [*self.priors, *self.likelihood]
+
+    def parents(self, law: Law) -> list[sp.Expr]:
+        """The unknowns that its parameters depend on."""
+        unknowns = sorted((factor.z for factor in self.factors), key=str)
+        return [z for z in unknowns if sp.Tuple(*law.parameters).has(z)]
 
 
 def _shape_and_rate(draw: Draw) -> tuple[sp.Expr, sp.Expr]:
@@ -33,8 +41,7 @@ def _shape_and_rate(draw: Draw) -> tuple[sp.Expr, sp.Expr]:
 def unknown_noise(draw: Draw) -> Model:
     inputs = draw.one_of([(1, 2), (1, -1), (2, -1), (1, 1, 2), (1, -1, 1), (1, -1, 2)])
     return Model(
-        "a slope and a noise level",
-        r"Readings $x_i$ depend on a slope $w$, and have noise of an unknown variance $\sigma^2$.",
+        "unknown noise",
         priors=[
             Normal(w, (draw.number(0, 1, -1, 2), draw.number(1, "1/2", 2))),
             InverseGamma(sigma**2, _shape_and_rate(draw)),
@@ -47,8 +54,7 @@ def unknown_noise(draw: Draw) -> Model:
 def unknown_prior(draw: Draw) -> Model:
     inputs, noise = draw.one_of([(1, 2), (1, -1), (2, -1), (1, 1, -1)]), draw.number(1, 2)
     return Model(
-        "a slope with a prior of unknown width",
-        r"Readings $x_i$ depend on a slope $w$, whose prior's width is set by $\sigma^2$.",
+        "unknown prior",
         priors=[
             InverseGamma(sigma**2, _shape_and_rate(draw)),
             Normal(w, (draw.number(1, 0, -1, 2), draw.number(1, 2, "1/2") * sigma**2)),
@@ -60,8 +66,7 @@ def unknown_prior(draw: Draw) -> Model:
 
 def unknown_gain(draw: Draw) -> Model:
     return Model(
-        "a signal and a gain",
-        "A signal $z_1$ is read once directly, and once through an amplifier with the gain $z_2$.",
+        "unknown gain",
         priors=[
             Normal(z1, (draw.number(0, 1, -1), draw.number(1, 2))),
             Normal(z2, (draw.number(1, 2, -1), draw.number(1, 2, "1/2"))),
@@ -77,8 +82,7 @@ def unknown_gain(draw: Draw) -> Model:
 def multiplied_rates(draw: Draw) -> Model:
     rates = [r1, r1 * r2, draw.one_of([r1 * r2, r2])]
     return Model(
-        "counts with two rates",
-        "Counts $x_i$ depend on two unknown rates, $r_1$ and $r_2$.",
+        "multiplied rates",
         priors=[Gamma(r1, _shape_and_rate(draw)), Gamma(r2, _shape_and_rate(draw))],
         likelihood=[Poisson(draw.number(*COUNTS), (draw.number(1, 2, 3) * r,)) for r in rates],
         factors=[Gamma(r1, (a1, b1)), Gamma(r2, (a2, b2))],
@@ -88,8 +92,7 @@ def multiplied_rates(draw: Draw) -> Model:
 def nested_rates(draw: Draw) -> Model:
     exposures = draw.one_of([(1, 2), (1, 3), (2, 3), (1, 1, 2), (1, 2, 3)])
     return Model(
-        "a rate whose prior is unknown",
-        "Counts $x_i$ depend on a rate $r_1$, whose prior has an unknown $r_2$ in it.",
+        "nested rates",
         priors=[
             Gamma(r2, _shape_and_rate(draw)),
             Gamma(r1, (draw.number(2, 3, 4), draw.number(1, 2, 3) * r2)),

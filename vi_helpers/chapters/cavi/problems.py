@@ -1,25 +1,15 @@
 """Problems for 05_coordinate_ascent: the mean-field rule, on a model that is new to the student."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
 
 from vi_helpers.chapters.cavi.laws import Averages, Factor, Law, Normal, Pair, log_density
 from vi_helpers.chapters.cavi.models import MODELS, Model
-from vi_helpers.checking import Draw, Mistake, Part, Problem, tex
+from vi_helpers.checking import Answer, Draw, Problem, ProblemText, coefficients
 
-SETTING = r"""
-<<story>> The joint density is the product of these:
-
-$$\begin{aligned} <<laws>> \end{aligned}$$
-
-We observe $x = <<data>>$, and approximate the posterior by the product of
-
-$$<<second_other_q>> \quad \text{and} \quad <<first_other_q>>.$$
-
-<<definitions>>
-"""
+TEXT = ProblemText(__file__, "two_factors.md")
 
 
 @lru_cache(maxsize=512)
@@ -28,239 +18,145 @@ def multiplied_out(law: Law) -> sp.Expr:
     return sp.expand(log_density(law), log=False).as_coeff_Add()[1]
 
 
-def coefficients(log_joint: sp.Expr, own: Factor, averages: Averages) -> Pair:
-    """Those of this factor's statistics, once the other unknown is averaged out."""
-    first, second = (log_joint.coeff(each).xreplace(averages) for each in own.statistics())
-    return first, second
+@dataclass(frozen=True)
+class Update:
+    """The mean-field rule for the factor `own`, with the `other` held fixed."""
+
+    log_joint: sp.Expr
+    own: Factor
+    other: Factor
+
+    def weights(self, averages: Averages) -> Pair:
+        """Of its own statistics in the log joint, with these averages for the other unknown."""
+        first, second = (self.log_joint.coeff(each) for each in self.own.statistics())
+        return first.xreplace(averages), second.xreplace(averages)
+
+    def terms(self, averages: Averages) -> sp.Expr:
+        """The statistics times those weights, with a weight's minus sign outside its bracket."""
+        return sum(
+            -(-weight * each) if weight.could_extract_minus_sign() else weight * each
+            for weight, each in zip(self.weights(averages), self.own.statistics(), strict=True)
+        )
+
+    def best(self, averages: Averages) -> Factor:
+        return replace(self.own, parameters=self.own.matching(*self.weights(averages)))
 
 
-def update(log_joint: sp.Expr, own: Factor, averages: Averages) -> Factor:
-    return replace(own, parameters=own.matching(*coefficients(log_joint, own, averages)))
+def two_factors(draw: Draw) -> Problem:
+    model = draw.one_of(MODELS)(draw)
+    q1, q2 = draw.one_of([model.factors, model.factors[::-1]])
+    old1, old2 = _starting(draw, q1), _starting(draw, q2)
+
+    log_joint = sp.Add(*map(multiplied_out, model.laws))
+    first, second = Update(log_joint, q1, q2), Update(log_joint, q2, q1)
+    new1 = first.best(old2.averages())
+    new2 = second.best(new1.averages())
+    draw.keep_small(log_joint, new1.parameters, new2.parameters, most=80)
+    draw.require(new1.averages() != old1.averages())
+    draw.require(0 not in first.best(q2.averages()).parameters)
+    draw.require(0 not in second.best(q1.averages()).parameters)
+    draw.require(log_joint.xreplace({q1.z: q2.z, q2.z: q1.z}) != log_joint)  # or (c) would be (b)
+
+    answers = [
+        _log_joint(model, log_joint),
+        _factor(first),
+        _factor(second),
+        _sweep(first, second, old1, old2),
+    ]
+    return TEXT.filled(
+        answers,
+        model=model,
+        log_density=log_density,
+        first=first,
+        second=second,
+        old1=old1,
+        old2=old2,
+        new1=new1,
+    )
 
 
-def starting(draw: Draw, factor: Factor) -> Factor:
+def _starting(draw: Draw, factor: Factor) -> Factor:
     if isinstance(factor, Normal):
         return replace(factor, parameters=(draw.number(1, 2, -1), draw.number(1, 2)))
     return replace(factor, parameters=(draw.number(2, 3, 4, 6), draw.number(2, 1)))
 
 
-def two_factors(draw: Draw) -> Problem:
-    model = draw.one_of(MODELS)(draw)
-    first, second = draw.one_of([model.factors, model.factors[::-1]])
-    old_first, old_second = starting(draw, first), starting(draw, second)
-
-    laws = [*model.priors, *model.likelihood]
-    log_joint = sp.Add(*map(multiplied_out, laws))
-    new_first = update(log_joint, first, old_second.averages())
-    new_second = update(log_joint, second, new_first.averages())
-    draw.keep_small(log_joint, new_first.parameters, new_second.parameters, most=80)
-    draw.require(new_first.averages() != old_first.averages())
-    draw.require(0 not in update(log_joint, first, second.averages()).parameters)
-    draw.require(0 not in update(log_joint, second, first.averages()).parameters)
-    swapped = log_joint.xreplace({first.z: second.z, second.z: first.z})
-    draw.require(swapped != log_joint)  # or the two updates would be the same
-
+def _log_joint(model: Model, log_joint: sp.Expr) -> Answer:
     likelihood = sp.Add(*map(multiplied_out, model.likelihood))
-    parts = [
-        _log_joint(model, log_joint, likelihood),
-        _factor(log_joint, first, second, "first"),
-        _factor(log_joint, second, first, "second"),
-        _sweep(log_joint, old_first, old_second),
-    ]
-    named = [replace(law, z=sp.Symbol(f"x{i}")) for i, law in enumerate(model.likelihood, start=1)]
-    values = {
-        "model": model,
-        "factors": [first, second],
-        "starts": [old_first, old_second],
-        "story": model.story,
-        "laws": r" \\ ".join(map(_statement, [*model.priors, *named])),
-        "data": [law.z for law in model.likelihood],
-        "definitions": " ".join(dict.fromkeys(law.definition for law in laws)),
-        "unknowns": ", ".join(tex(factor.z) for factor in model.factors),
-        "logs": " + ".join(map(_log_of, laws)),
-        "terms": r" \\ ".join(map(_written_out, laws)),
-        "old_first": _q(old_first),
-        "old_second": _q(old_second),
-    }
-    for order, own, other, held, new in [
-        ("first", first, second, old_second, new_first),
-        ("second", second, first, new_first, new_second),
-    ]:
-        found = coefficients(log_joint, own, other.averages())
-        values |= {
-            order: own.z,
-            f"{order}_other": other.z,
-            f"{order}_other_parameters": other.parameters,
-            f"{order}_other_q": _q(other),
-            f"{order}_terms": _combination(coefficients(log_joint, own, {}), own.statistics()),
-            f"{order}_averaged": _combination(found, own.statistics()),
-            f"{order}_coefficients": own.coefficients(),
-            f"{order}_found": found,
-            f"{order}_parameters": own.parameters,
-            f"{order}_rule": own.matching(*found),
-            f"{order}_held": _equations(other.parameters, held.parameters),
-            f"{order}_new": new.parameters,
-        }
-    return Problem(model.title, setting=SETTING, parts=parts, values=values)
-
-
-@lru_cache(maxsize=512)
-def _arguments(law: Law) -> str:
-    return ", ".join(map(tex, law.parameters))
-
-
-def _statement(law: Law) -> str:
-    parents = sp.Tuple(*law.parameters).free_symbols
-    names = sorted(r"\sigma^2" if each.name == "sigma" else tex(each) for each in parents)
-    given = rf" \mid {', '.join(names)}" if names else ""
-    return rf"{tex(law.z)}{given} &\sim {law.name}\left({_arguments(law)}\right)"
-
-
-def _log_of(law: Law) -> str:
-    return rf"\log {law.name}\left({tex(law.z)}; {_arguments(law)}\right)"
-
-
-@lru_cache(maxsize=512)
-def _written_out(law: Law) -> str:
-    return rf"{_log_of(law)} &= {tex(log_density(law))} + \text{{const}}"
-
-
-def _q(factor: Factor) -> str:
-    return rf"q({tex(factor.z)}) = {factor.name}\left({_arguments(factor)}\right)"
-
-
-def _combination(weights: Pair, statistics: Pair) -> sp.Expr:
-    """Their weighted sum, with the minus sign of a weight outside its bracket."""
-    return sum(
-        -(-weight * each) if weight.could_extract_minus_sign() else weight * each
-        for weight, each in zip(weights, statistics, strict=True)
-    )
-
-
-def _equations(lefts: Pair, rights: Pair) -> str:
-    return "; ".join(f"{tex(a)} = {tex(b)}" for a, b in zip(lefts, rights, strict=True))
-
-
-def _log_joint(model: Model, log_joint: sp.Expr, likelihood: sp.Expr) -> Part:
-    normalisers = sum(law.log_normaliser() for law in [*model.priors, *model.likelihood])
-    return Part(
-        r"""
-        Find $\log p(x, <<unknowns>>)$ at the observed $x$, as a function of the two unknowns, up to
-        terms that have neither.
-        """,
-        answer=log_joint,
+    return Answer(
+        log_joint,
         up_to_constant_in=sorted(log_joint.free_symbols, key=str),
-        mistakes=[
-            Mistake(likelihood, "This is the log likelihood. The joint has the priors too."),
-            Mistake(log_joint - likelihood, "This is the log prior. The joint has the data too."),
-            Mistake(
-                log_joint - normalisers,
-                "A density's normalising factor is not a constant if it has an unknown in it.",
-            ),
-            *(
-                Mistake(log_joint - prior.log_normaliser(), "Look at each prior's factor in front.")
-                for prior in model.priors
-            ),
-        ],
-        hints=[
-            "The log of the product is a sum, with a term for each prior and each observation.",
-            "Drop a piece only if it has neither unknown. Look at each normalising factor.",
-        ],
-        solution=r"""
-        Take the log of each density, and drop only what has neither unknown.
-
-        <!-- given: log p(x, <<unknowns>>) = <<logs>> -->
-        <!-- const: SYMBOLS -->
-        $$\begin{aligned} <<terms>> \end{aligned}$$
-
-        Add them up, and collect like terms.
-
-        $$\log p(x, <<unknowns>>) = <<answer>> + \text{const}$$
-        """.replace("SYMBOLS", ", ".join(sorted(map(str, log_joint.free_symbols)))),
+        mistakes={
+            "no priors": likelihood,
+            "no data": log_joint - likelihood,
+            "no normalisers": log_joint - sum(law.log_normaliser() for law in model.laws),
+            "first prior": log_joint - model.priors[0].log_normaliser(),
+            "second prior": log_joint - model.priors[1].log_normaliser(),
+        },
     )
 
 
-def _factor(log_joint: sp.Expr, own: Factor, other: Factor, order: str) -> Part:
-    best = update(log_joint, own, other.averages()).parameters
-    (symbol,) = own.z.free_symbols
-    return Part(
-        rf"""
-        With $q(<<{order}_other>>)$ held fixed, find the $q(<<{order}>>)$ with the largest ELBO.
-        Answer with the pair $<<{order}_parameters>>$, in terms of $<<{order}_other_parameters>>$.
-        """,
-        answer=list(best),
-        points=3,
-        mistakes=[
-            *own.mismatches(*best),
-            Mistake(update(log_joint, own, other.careless_averages()).parameters, other.careless),
-        ],
-        hints=[
-            "Keep the terms of the log joint that have this unknown, and average over the other.",
-            "Write out the log density of this factor's family, and match the two coefficients.",
-        ],
-        solution=rf"""
-        By the mean-field rule, $\log q(<<{order}>>)$ is the log joint's average over
-        $<<{order}_other>>$, up to a constant. Keep the terms with $<<{order}>>$, and use that
-        {other.moments}.
+def _factor(update: Update) -> Answer:
+    own, other = update.own, update.other
 
-        <!-- given: log p(x, <<unknowns>>) = <<logs>>; <<{order}_other_q>> -->
-        <!-- const: {symbol} -->
-        $$\begin{{aligned}}
-        \mathbb E_q[\log p(x, <<unknowns>>)] &= \mathbb E_q\left[<<{order}_terms>>\right]
-            + \text{{const}} \\
-        &= <<{order}_averaged>> + \text{{const}}
-        \end{{aligned}}$$
+    def average(weight: sp.Expr) -> sp.Expr:
+        averages = other.averages()
+        *slopes, rest = coefficients(weight, *averages)
+        return rest + sum(k * mean for k, mean in zip(slopes, averages.values(), strict=True))
 
-        Match the coefficients with those of {own.log_form}.
+    def by_the_rule(a: sp.Expr) -> Pair | None:
+        """With no term that has both unknowns, as in the priors alone, nothing is averaged."""
+        weights = _weights_in(a, own)
+        has_both = sp.Tuple(*weights).has(*other.z.free_symbols)
+        return own.matching(*map(average, weights)) if has_both else None
 
-        <!-- given: <<{order}_coefficients>> = <<{order}_found>> -->
-        $$<<{order}_parameters>> = <<answer>>$$
-        """,
+    best = update.best(other.averages()).parameters
+    careless = update.best(other.careless_averages()).parameters
+    return Answer(
+        list(best),
+        mistakes=own.mismatches(*best) | {"other's average": careless},
+        follows=[by_the_rule],
+        positive=own.positive,
     )
 
 
-def _sweep(log_joint: sp.Expr, first: Factor, second: Factor) -> Part:
-    new_first = update(log_joint, first, second.averages())
-    careless_first = update(log_joint, first, second.careless_averages())
+def _weights_in(formula: sp.Expr, factor: Factor) -> list[sp.Expr]:
+    """Of the factor's statistics, in a formula of any form. Multiplied out, log σ² is 2 log σ."""
+    (j, first), (k, second) = (sp.expand(each).as_coeff_Mul() for each in factor.statistics())
+    of_first, of_second, _ = coefficients(formula, first, second)
+    return [of_first / j, of_second / k]
 
+
+def _sweep(first: Update, second: Update, old1: Factor, old2: Factor) -> Answer:
     def second_from(averages: Averages) -> Pair:
-        return update(log_joint, second, averages).parameters
+        return second.best(averages).parameters
 
-    swept = second_from(new_first.averages())
-    return Part(
-        r"""
-        Coordinate ascent starts from $<<old_first>>$ and $<<old_second>>$. It updates
-        $q(<<first>>)$, and then $q(<<second>>)$. Find the pair $<<second_parameters>>$ after this
-        one sweep.
-        """,
-        answer=list(swept),
-        mistakes=[
-            Mistake(
-                second_from(first.averages()),
-                "This uses the other factor's starting value. Each update sees the newest factors.",
-            ),
-            Mistake(second_from(new_first.careless_averages()), first.careless),
-            Mistake(second_from(careless_first.averages()), second.careless),
-            *second.mismatches(*swept),
-        ],
-        hints=[
-            "Put the starting numbers into (b). Only one of the two starting factors matters.",
-            "Put the result of that, and not the start, into (c).",
-        ],
-        solution=r"""
-        Put the starting $q(<<second>>)$ into (b). The old $q(<<first>>)$ plays no part.
+    def in_turn(b: list[sp.Expr], c: list[sp.Expr]) -> list[sp.Expr] | None:
+        values = old2.parameters
+        for rule, held in [(sp.Tuple(*b), first.other), (sp.Tuple(*c), second.other)]:
+            if _is_trivial(rule, held):
+                return None
+            values = rule.xreplace(dict(zip(held.parameters, values, strict=True)))
+        return list(values)
 
-        <!-- given: <<first_held>> -->
-        $$<<first_rule>> = <<first_new>>$$
-
-        These are the new $<<first_parameters>>$. Put them into (c).
-
-        <!-- given: <<second_held>> -->
-        $$<<second_rule>> = <<answer>>$$
-
-        Neither update can have lowered the ELBO, since each was the best that its factor could do.
-        """,
+    new1, careless1 = first.best(old2.averages()), first.best(old2.careless_averages())
+    swept = second_from(new1.averages())
+    return Answer(
+        list(swept),
+        mistakes={
+            "from the start": second_from(old1.averages()),
+            "first's average": second_from(new1.careless_averages()),
+            "second's average": second_from(careless1.averages()),
+            **old2.mismatches(*swept),
+        },
+        follows=[in_turn],
+        positive=old2.positive,
     )
+
+
+def _is_trivial(rule: sp.Tuple, held: Factor) -> bool:
+    """Whether an update ignores the other factor's parameters, or only copies or scales them."""
+    return all(entry.as_coeff_Mul()[1].is_Symbol for entry in rule if entry.has(*held.parameters))
 
 
 FAMILIES = [two_factors]
