@@ -84,7 +84,7 @@ def test_number_0_is_the_notebooks_own_model():
 
 def joint_of(problem):
     """Of (y₁, y₂, y₃, x₁, x₂). Each is a weighted sum of its parents, plus noise of its own."""
-    normals = problem.values["normals"]
+    normals = problem.values["network"].priors + problem.values["network"].readings
     weights = [[child.weights.get(parent.variable, 0) for parent in normals] for child in normals]
     noise = np.diag([float(each.variance) for each in normals])
     mixing = np.linalg.inv(np.eye(5) - np.array(weights, float))
@@ -93,8 +93,8 @@ def joint_of(problem):
 
 def test_three_unknowns_has_the_answers_that_numerics_give():
     for problem in draws("mean_field.three_unknowns"):
-        x1, x2 = np.array(problem.values["observed"], float)
-        start, hub = np.array(problem.values["start"], float), problem.values["h"] - 1
+        x1, x2 = np.array([*problem.values["observed"].values()], float)
+        start, hub = np.array(problem.values["start"], float), problem.values["network"].hub
         exact = joint_of(problem).condition({3: x1, 4: x2})
         q = inference.coordinate_ascent(exact).q
         m1, m2, m3 = means = np.array([0.3, -0.4, 1.9])
@@ -110,4 +110,66 @@ def test_three_unknowns_has_the_answers_that_numerics_give():
 
 
 def test_the_draws_of_three_unknowns_have_every_shape():
-    assert {problem.values["h"] for problem in draws("mean_field.three_unknowns")} == {1, 2, 3}
+    problems = draws("mean_field.three_unknowns")
+    assert {problem.values["network"].hub for problem in problems} == {0, 1, 2}
+
+
+MEANS = sp.Matrix(sp.symbols("m1 m2 m3", real=True))
+
+
+def modes(problem, answers):
+    """Of the log joint with the student's precision, in each unknown with the others held."""
+    precision, linear = answers["a"], sp.Matrix(problem.values["network"].linear)
+    slopes = linear - precision * MEANS
+    return [sp.expand(MEANS[i] + slopes[i] / precision[i, i]) for i in range(3)]
+
+
+def factor_from_the_precision(problem, answers):
+    hub = problem.values["network"].hub
+    if 0 in answers["a"].diagonal():
+        return None
+    return [modes(problem, answers)[hub], 1 / answers["a"][hub, hub]]
+
+
+def swept(problem, answers, means):
+    updates, means = modes(problem, answers), list(means)
+    updates[problem.values["network"].hub] = answers["b"][0]
+    for i, update in enumerate(updates):
+        means[i] = update.subs(problem.values["observed"]).subs(zip(MEANS, means, strict=True))
+    return means
+
+
+def first_sweep(problem, answers):
+    """With a diagonal precision no update uses another, so there is no sweep to speak of."""
+    return None if answers["a"].is_diagonal() else swept(problem, answers, problem.values["start"])
+
+
+def ratio_of_changes(problem, answers):
+    """From one sweep to the next. The changes shrink as fast as the errors do."""
+    path = [swept(problem, answers, [sp.Rational(1, 97), sp.Rational(1, 89), sp.Rational(1, 83)])]
+    for _ in range(2):
+        path.append(swept(problem, answers, path[-1]))
+    first, second, third = (means[problem.values["network"].hub] for means in path)
+    return (third - second) / (second - first)
+
+
+def kl_between_gaussians(problem, answers):
+    variances = [1 / entry for entry in answers["a"].diagonal()]
+    variances[problem.values["network"].hub] = answers["b"][1]
+    product = answers["a"] * sp.diag(*variances)
+    return (product.trace() - 3 - sp.log(product.det())) / 2 if product.det() > 0 else None
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_three_unknowns_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "mean_field.three_unknowns",
+        steps={
+            "b": factor_from_the_precision,
+            "c": first_sweep,
+            "d": ratio_of_changes,
+            "e": kl_between_gaussians,
+        },
+        may_be_refused=["This is the prior's"],  # independent causes leave no other mean in (b)
+    )

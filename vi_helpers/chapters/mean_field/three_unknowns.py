@@ -1,313 +1,256 @@
-"""Coordinate ascent on three coupled unknowns: its updates, its speed, and the KL it leaves."""
+"""Coordinate ascent on three coupled unknowns: its updates, its speed, and the KL it leaves.
 
+In each model one unknown is the hub: given the readings, the other two are coupled only through it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from vi_helpers.chapters.mean_field.networks import (
-    READINGS,
-    UNKNOWNS,
-    Network,
-    Readings,
-    chain,
-    fork,
-    precision_of,
-    shared_cause,
-)
-from vi_helpers.checking import Draw, Mistake, Part, Problem, tex_sum
+from vi_helpers.checking import Answer, Draw, Problem, ProblemText, coefficients, is_same
 
-MEANS = list(sp.symbols("m1 m2 m3", real=True))
-ERRORS = sp.symbols("delta1 delta2 delta3", real=True)
+TEXT = ProblemText(__file__, "three_unknowns.md")
+UNKNOWNS = y1, y2, y3 = sp.symbols("y1 y2 y3", real=True)
+READINGS = x1, x2 = sp.symbols("x1 x2", real=True)
+MEANS = sp.symbols("m1 m2 m3", real=True)
 
-SETTING = r"""
-<<story>> The joint density is the product of these five normals, in which the second argument is
-the variance:
+Readings = dict[sp.Symbol, sp.Rational]
 
-$$<<priors>>,$$
 
-$$<<readings>>.$$
+@dataclass(frozen=True)
+class Normal:
+    """variable ~ N(Σ weight · parent, variance), with a weight for each parent in `weights`."""
 
-Only $x = (x_1, x_2)$ is observed. We approximate the posterior of $y = (y_1, y_2, y_3)$ by
-$q(y) = q_1(y_1)\, q_2(y_2)\, q_3(y_3)$, and write $m_i$ for the mean of $q_i$. A sweep of
-coordinate ascent updates $q_1$, then $q_2$, then $q_3$, each by the mean-field rule.
-"""
+    variable: sp.Symbol
+    weights: dict[sp.Symbol, sp.Rational]
+    variance: sp.Rational
+
+    @property
+    def mean(self) -> sp.Expr:
+        return sp.Add(*(weight * parent for parent, weight in self.weights.items()))
+
+    def coefficient(self, symbol: sp.Symbol) -> sp.Rational:
+        """Of this symbol in the residual, which is the variable minus its mean."""
+        return sp.S.One if symbol == self.variable else -self.weights.get(symbol, sp.S.Zero)
+
+
+def coupling(normals: list[Normal], a: sp.Symbol, b: sp.Symbol) -> sp.Rational:
+    """The entry for a and b in the precision matrix of a product of normals."""
+    return sum(each.coefficient(a) * each.coefficient(b) / each.variance for each in normals)
+
+
+def precision_of(normals: list[Normal]) -> sp.Matrix:
+    """The block for the three unknowns."""
+    return sp.Matrix([[coupling(normals, a, b) for b in UNKNOWNS] for a in UNKNOWNS])
+
+
+@dataclass(frozen=True)
+class Updates:
+    """For each factor, its best mean as a formula in the other means and the readings."""
+
+    formulas: list[sp.Expr]
+    hub: int
+
+    def sweep(self, observed: Readings, start: list[sp.Expr]) -> list[sp.Expr]:
+        means = dict(zip(MEANS, start, strict=True))
+        for mean, formula in zip(MEANS, self.formulas, strict=True):
+            means[mean] = formula.xreplace(observed | means)
+        return list(means.values())
+
+    @cached_property
+    def slopes(self) -> list[list[sp.Expr]]:
+        """Entry [i][j] is how far the update of mean i moves, for each unit of mean j."""
+        return [coefficients(formula, *MEANS)[:3] for formula in self.formulas]
+
+    @property
+    def round_trips(self) -> list[sp.Expr]:
+        """For each other mean, the share of the hub's error that goes to it and comes back."""
+        hub, slopes = self.hub, self.slopes
+        return [slopes[hub][end] * slopes[end][hub] for end in range(3) if end != hub]
+
+    @property
+    def rate(self) -> sp.Expr:
+        """What a sweep multiplies the hub's error by. It is also 1 − det Λ / (Λ₁₁ Λ₂₂ Λ₃₃)."""
+        return sum(self.round_trips)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Its log joint is −½ yᵀΛy + hᵀy + const, where Λ is `precision` and h is `linear`."""
+
+    kind: str
+    priors: list[Normal]
+    readings: list[Normal]
+    hub: int
+
+    @cached_property
+    def precision(self) -> sp.Matrix:
+        return precision_of(self.priors + self.readings)
+
+    @cached_property
+    def linear(self) -> list[sp.Expr]:
+        return [-sum(coupling(self.readings, y, x) * x for x in READINGS) for y in UNKNOWNS]
+
+    @cached_property
+    def updates(self) -> Updates:
+        return Updates([self.factor(i, self.precision)[0] for i in range(3)], self.hub)
+
+    def factor(self, i: int, precision: sp.Matrix) -> list[sp.Expr]:
+        """The best qᵢ has the mean (hᵢ − Σⱼ≠ᵢ Λᵢⱼ mⱼ) / Λᵢᵢ and the variance 1/Λᵢᵢ."""
+        if precision[i, i] == 0:
+            raise ZeroDivisionError
+        from_others = sum(precision[i, j] * MEANS[j] for j in range(3) if j != i)
+        return [(self.linear[i] - from_others) / precision[i, i], 1 / precision[i, i]]
+
+
+def _normal(draw: Draw, variable: sp.Symbol, *parents: sp.Symbol) -> Normal:
+    weights = {parent: draw.number(1, -1, 2) for parent in parents}
+    return Normal(variable, weights, draw.number(1, "1/2"))
+
+
+def chain(draw: Draw) -> Network:
+    priors = [_normal(draw, y1), _normal(draw, y2, y1), _normal(draw, y3, y2)]
+    readings = [_normal(draw, x1, draw.one_of([y1, y2])), _normal(draw, x2, y3)]
+    return Network("chain", priors, readings, hub=1)
+
+
+def fork(draw: Draw) -> Network:
+    priors = [_normal(draw, y1), _normal(draw, y2, y1), _normal(draw, y3, y1)]
+    readings = [_normal(draw, x1, y2), _normal(draw, x2, y3)]
+    return Network("fork", priors, readings, hub=0)
+
+
+def shared_cause(draw: Draw) -> Network:
+    priors = [_normal(draw, y1), _normal(draw, y2), _normal(draw, y3)]
+    readings = [_normal(draw, x1, y1, y3), _normal(draw, x2, y2, y3)]
+    return Network("shared cause", priors, readings, hub=2)
 
 
 def three_unknowns(draw: Draw) -> Problem:
     network = draw.one_of([chain, fork, shared_cause])(draw)
     observed = {x: draw.number(3, 1, 2, 4, 6, -1, -2, -3) for x in READINGS}
     start = [draw.number(1, 0, -1, 2) for _ in UNKNOWNS]
-    swept = network.sweep(observed, start)
+    swept = network.updates.sweep(observed, start)
     draw.require(all(new != old for new, old in zip(swept, start, strict=True)))
-    draw.keep_small(swept, network.rate)
+    draw.keep_small(swept, network.updates.rate)
 
-    parts = [
+    answers = [
         _precision(network),
         _factor(network),
         _one_sweep(network, observed, start),
         _rate(network),
         _gap(network),
     ]
-    values = _model(network) | _updates(network, observed, start) | _convergence(network)
-    return Problem(f"three unknowns, {network.shape}", setting=SETTING, parts=parts, values=values)
+    return TEXT.filled(answers, network=network, y=UNKNOWNS, observed=observed, start=start)
 
 
-def _model(network: Network) -> dict[str, Any]:
-    densities = " ".join(normal.density for normal in network.normals)
-    squares = " + ".join(normal.square for normal in network.normals)
-    return {
-        "normals": network.normals,
-        "story": network.story,
-        "priors": r", \quad ".join(normal.statement for normal in network.priors),
-        "readings": r", \quad ".join(normal.statement for normal in network.readings),
-        "joint": f"p(y, x) = {densities}",
-        "log_joint": f"f(y_1, y_2, y_3) = -({squares}) / 2",
-        "prior_squares": " + ".join(normal.square for normal in network.priors),
-        "reading_squares": " + ".join(normal.square for normal in network.readings),
-        "linear": tex_sum(*(h * y for h, y in zip(network.linear, UNKNOWNS, strict=True))),
-        "row": [UNKNOWNS],
-        "column": [[y] for y in UNKNOWNS],
-        "h": network.hub + 1,
-        "i": network.ends[0] + 1,
-        "j": network.ends[1] + 1,
-    }
-
-
-def _updates(network: Network, observed: Readings, start: list[sp.Expr]) -> dict[str, Any]:
-    hub, diagonal = network.hub, network.precision[network.hub][network.hub]
-    values = {
-        "quadratic": -diagonal * UNKNOWNS[hub] ** 2 / 2,
-        "slope": diagonal * network.update(hub, MEANS),
-        "hub_variance": 1 / diagonal,
-        "observed": list(observed.values()),
-        "start": start,
-    }
-    for i, mean in enumerate(start):
-        values[f"start{i + 1}"] = mean
-        values[f"update{i + 1}"] = network.update(i, MEANS).xreplace(observed)
-    return values
-
-
-def _convergence(network: Network) -> dict[str, Any]:
-    hub, (i, j) = network.hub, network.ends
-    names = ["y_1", "y_2", "y_3"]
-    diagonal = [network.precision[k][k] for k in range(3)]
-    return {
-        "to_i": network.share(i, hub) * ERRORS[hub],
-        "to_j": network.share(j, hub) * ERRORS[hub],
-        "back": tex_sum(*(network.share(hub, end) * ERRORS[end] for end in network.ends)),
-        "new_errors": ", ".join("epsilon" if k == hub else f"delta_{k + 1}" for k in range(3)),
-        "round_trips": tex_sum(*network.round_trips),
-        "hessian": [[f"d/d{a} (d/d{b} f(y_1, y_2, y_3))" for b in names] for a in names],
-        "variances": sp.diag(*(1 / entry for entry in diagonal)),
-        "product": sp.prod(diagonal),
-        "determinant": sp.prod(diagonal) * (1 - network.rate),
-    }
-
-
-def _precision(network: Network) -> Part:
-    def off_diagonal_times(factor: int) -> list[list[sp.Rational]]:
-        return [
-            [entry if i == j else factor * entry for j, entry in enumerate(row)]
-            for i, row in enumerate(network.precision)
-        ]
-
-    return Part(
-        r"Find the $3 \times 3$ precision matrix $\Lambda$ of the exact posterior $p(y \mid x)$.",
-        answer=network.precision,
-        mistakes=[
-            Mistake(precision_of(network.priors), "This is the prior's. The readings add to it."),
-            Mistake(precision_of(network.readings), "This leaves out the prior."),
-            Mistake(off_diagonal_times(-1), "Look at the signs of the cross terms."),
-            Mistake(off_diagonal_times(2), "Each cross term is shared between two entries."),
-        ],
-        hints=[
-            "As a function of y, the log posterior is the log joint plus a constant.",
-            "Add the five log densities, and match the terms of second order with −½ yᵀΛy.",
-        ],
-        solution=r"""
-        As a function of $y$, the posterior is proportional to the joint. Each normal brings
-        one square, divided by its variance.
-
-        <!-- given: <<joint>> -->
-        <!-- const: y_1, y_2, y_3 -->
-        $$\begin{aligned}
-        -2 \log p(y, x) &= <<prior_squares>> \\
-        &\quad + <<reading_squares>> + \text{const}
-        \end{aligned}$$
-
-        Multiply out. The coefficient of $y_i^2$ is $\Lambda_{ii}$, and that of $y_i y_j$ is
-        $2\Lambda_{ij}$. So $\Lambda$ is the matrix in
-
-        $$\begin{aligned}
-        \log p(y, x) &= -\frac12 <<row>> <<answer>> <<column>> \\
-        &\quad + \left(<<linear>>\right) + \text{const}.
-        \end{aligned}$$
-        """,
+def _precision(network: Network) -> Answer:
+    diagonal = sp.diag(*network.precision.diagonal())
+    off_diagonal = network.precision - diagonal
+    return Answer(
+        network.precision,
+        mistakes={
+            "only the prior": precision_of(network.priors),
+            "no prior": precision_of(network.readings),
+            "sign": diagonal - off_diagonal,
+            "doubled": diagonal + 2 * off_diagonal,
+        },
+        positive=lambda a: a.diagonal(),
     )
 
 
-def _factor(network: Network) -> Part:
+def _factors(network: Network, i: int) -> dict[str, list[sp.Expr]]:
+    """The mean and variance of the best factor i, and what each slip makes of them."""
+    mean, variance = network.factor(i, network.precision)
+    return {
+        "right": [mean, variance],
+        "precision": [mean, 1 / variance],
+        "linear term": [mean / variance, variance],
+        "sign": [mean.xreplace({m: -m for m in MEANS}), variance],
+    }
+
+
+def _factor(network: Network) -> Answer:
+    slips = _factors(network, network.hub)
+    mean, variance = right = slips.pop("right")
+    return Answer(
+        right,
+        mistakes=slips | {"exact variance": [mean, variance / (1 - network.updates.rate)]},
+        follows=[lambda a: network.factor(network.hub, a)],
+        positive=lambda b: b[1],
+    )
+
+
+def _by_own_updates(network: Network, work: Callable[[Updates], Any]) -> list[Callable[..., Any]]:
+    """A route for each way in which a student finds the three updates, and then does `work`."""
     hub = network.hub
-    mean, variance = network.update(hub, MEANS), 1 / network.precision[hub][hub]
-    return Part(
-        r"""
-        With $q_<<i>>$ and $q_<<j>>$ held fixed, the best $q_<<h>>$ is normal. Find the pair
-        (mean, variance), in terms of $m_<<i>>$, $m_<<j>>$ and, if they are needed, $x_1$ and $x_2$.
-        """,
-        answer=[mean, variance],
-        mistakes=[
-            Mistake([mean, 1 / variance], "The second entry is the precision, 1/variance."),
-            Mistake([mean / variance, variance], "The linear term's coefficient is mean/variance."),
-            Mistake(
-                [network.update(hub, [-each for each in MEANS]), variance],
-                "Look at the signs of the cross terms: the log joint has −Λᵢⱼ yᵢ yⱼ.",
-            ),
-            Mistake(
-                [mean, variance / (1 - network.rate)],
-                "That is the exact posterior's variance. A factor's is smaller.",
-            ),
-        ],
-        hints=[
-            "Average the log joint over the other two unknowns, and keep the terms with this one.",
-            "A normal's log density is −y²/(2σ²) + (m/σ²) y + const. Match the coefficients.",
-        ],
-        solution=r"""
-        Keep the terms of the log joint that have $y_<<h>>$ in them. They are linear in the other
-        two unknowns, so averaging replaces those by their means.
 
-        <!-- given: <<joint>>; q_<<i>>(y_<<i>>); q_<<j>>(y_<<j>>) -->
-        <!-- also: m_<<i>> = E_{q_<<i>>}[y_<<i>>]; m_<<j>> = E_{q_<<j>>}[y_<<j>>] -->
-        <!-- const: y_<<h>> -->
-        $$\begin{aligned}
-        \mathbb E_{q_<<i>>}\big[\mathbb E_{q_<<j>>}[\log p(y, x)]\big]
-        &= <<quadratic>> + <<(slope)>>\, y_<<h>> + \text{const}
-        \end{aligned}$$
+    def worked(formulas: list[sp.Expr]) -> Any:
+        """If no mean acts back on the hub's, there is little left to do."""
+        updates = Updates(formulas, hub)
+        return work(updates) if any(updates.round_trips) else None
 
-        That is $\log q_<<h>>$. In a normal's log density, $y^2$ has the coefficient
-        $-1/(2\sigma^2)$ and $y$ has $m/\sigma^2$. So the mean and the variance are
+    def from_the_precision(a: sp.Matrix) -> Any:
+        return worked([network.factor(i, a)[0] for i in range(3)])
 
-        $$\left(<<hub_variance>> <<(slope)>>,\; <<hub_variance>>\right) = <<answer>>.$$
-        """,
+    def with_one_from_b(a: sp.Matrix, b: list[sp.Expr]) -> Any:
+        return worked([b[0] if i == hub else network.factor(i, a)[0] for i in range(3)])
+
+    def with_the_slip_in_each(b: list[sp.Expr]) -> Any:
+        for slip, (mean, _) in _factors(network, hub).items():
+            if is_same(mean, b[0]):
+                return worked([_factors(network, i)[slip][0] for i in range(3)])
+        return None
+
+    return [from_the_precision, with_one_from_b, with_the_slip_in_each]
+
+
+def _one_sweep(network: Network, observed: Readings, start: list[sp.Expr]) -> Answer:
+    updates = network.updates
+    swept, old = updates.sweep(observed, start), dict(zip(MEANS, start, strict=True))
+    return Answer(
+        swept,
+        mistakes={
+            "old means": [formula.xreplace(observed | old) for formula in updates.formulas],
+            "from zero": updates.sweep(observed, [sp.S.Zero] * 3),
+            "two sweeps": updates.sweep(observed, swept),
+        },
+        follows=_by_own_updates(network, lambda own: own.sweep(observed, start)),
     )
 
 
-def _one_sweep(network: Network, observed: Readings, start: list[sp.Expr]) -> Part:
-    swept = network.sweep(observed, start)
-    return Part(
-        r"""
-        The readings are $x = <<observed>>$, and the means start at $(m_1, m_2, m_3) = <<start>>$.
-        Find $(m_1, m_2, m_3)$ after one sweep.
-        """,
-        answer=swept,
-        mistakes=[
-            Mistake(
-                [network.update(i, start).xreplace(observed) for i in range(3)],
-                "Each update must use the newest means, and not those from the start of the sweep.",
-            ),
-            Mistake(
-                network.sweep(observed, [sp.S.Zero] * 3),
-                "This sweep starts from zero, and not from the means that are given.",
-            ),
-            Mistake(network.sweep(observed, swept), "This is two sweeps."),
-        ],
-        hints=[
-            "Find the other two updates in the same way as in (b).",
-            "Apply them in order. Each one uses the newest values of the other means.",
-        ],
-        solution=r"""
-        The other two updates are found as in (b). With these readings, the new means are
-
-        <!-- given: <<log_joint>>; (x_1, x_2) = <<observed>> -->
-        <!-- also: d/d mtilde_1 f(mtilde_1, m_2, m_3) = 0 -->
-        $$\tilde m_1 = <<update1>>,$$
-
-        <!-- also: d/d mtilde_2 f(m_1, mtilde_2, m_3) = 0 -->
-        $$\tilde m_2 = <<update2>>,$$
-
-        <!-- also: d/d mtilde_3 f(m_1, m_2, mtilde_3) = 0 -->
-        $$\tilde m_3 = <<update3>>.$$
-
-        Apply them in order, each with the newest values of the others.
-
-        <!-- given: u(m_2, m_3) = <<update1>>; m_1 = u(<<start2>>, <<start3>>) -->
-        <!-- also: v(m_1, m_3) = <<update2>>; m_2 = v(m_1, <<start3>>); m_3 = <<update3>> -->
-        $$(m_1, m_2, m_3) = <<answer>>$$
-        """,
+def _rate(network: Network) -> Answer:
+    updates = network.updates
+    return Answer(
+        updates.rate,
+        mistakes={
+            "upside down": 1 / updates.rate,
+            "first trip": updates.round_trips[0],
+            "second trip": updates.round_trips[1],
+            "equal errors": sum(updates.slopes[network.hub]),
+        },
+        follows=_by_own_updates(network, lambda own: own.rate),
     )
 
 
-def _rate(network: Network) -> Part:
-    rate = network.rate
-    return Part(
-        r"""
-        The error in a mean is its value minus its value at the optimum. From the second sweep on,
-        each sweep multiplies the error in $m_<<h>>$ by the same number. Find that number.
-        """,
-        answer=rate,
-        mistakes=[
-            Mistake(1 / rate, "The error is divided by this. What is it multiplied by?"),
-            *(
-                Mistake(trip, "The error comes back through both of the other means.")
-                for trip in network.round_trips
-            ),
-            Mistake(
-                sum(network.share(network.hub, end) for end in network.ends),
-                "The other two errors are not equal to this one. Find them from their own updates.",
-            ),
-        ],
-        hints=[
-            "Subtract the optimum from both sides of each update. The readings drop out.",
-            "Follow this mean's error into each of the other two means, and back again.",
-        ],
-        solution=r"""
-        The optimum satisfies every update. Subtract it, and the readings drop out, which leaves the
-        same updates for the errors $\delta_i$. Between two updates of $m_<<h>>$, each of the other
-        means is updated once, from $m_<<h>>$ alone. So the next error in $m_<<h>>$, $\epsilon$,
-        follows from
+def _gap(network: Network) -> Answer:
+    def from_the_rate(d: sp.Expr) -> sp.Expr:
+        return sp.log(1 / (1 - d)) / 2
 
-        <!-- given: <<log_joint>>; x_1 = 0; x_2 = 0 -->
-        <!-- also: d/d delta_<<i>> f(delta_1, delta_2, delta_3) = 0 -->
-        <!-- also: d/d delta_<<j>> f(delta_1, delta_2, delta_3) = 0 -->
-        <!-- also: d/d epsilon f(<<new_errors>>) = 0 -->
-        $$\begin{aligned}
-        \delta_<<i>> &= <<to_i>>, \qquad \delta_<<j>> = <<to_j>> \\
-        \epsilon &= <<back>> = \left(<<round_trips>>\right) \delta_<<h>>
-            = <<answer>>\, \delta_<<h>>.
-        \end{aligned}$$
-        """,
-    )
+    def from_the_precision(a: sp.Matrix) -> sp.Expr:
+        return sp.log(sp.prod(a.diagonal()) / a.det(method="berkowitz")) / 2
 
+    def with_the_variance_in_b(a: sp.Matrix, b: list[sp.Expr]) -> sp.Expr:
+        ratio = a[network.hub, network.hub] * b[1]  # of that variance to the best one
+        return from_the_precision(a) + (ratio - 1 - sp.log(ratio)) / 2
 
-def _gap(network: Network) -> Part:
-    gap = sp.log(1 / (1 - network.rate)) / 2
-    return Part(
-        r"Find $\mathrm{KL}\big(q(y) \,\|\, p(y \mid x)\big)$ once the sweeps have converged.",
-        answer=gap,
-        mistakes=[
-            Mistake(2 * gap, "The formula's factor ½ is missing."),
-            Mistake(-gap, "A KL is never negative. Which determinant goes on top?"),
-            Mistake(gap + sp.Rational(3, 2), "The term −d is missing, and here d = 3."),
-            Mistake(0, "The means become exact, but q still lacks the posterior's correlations."),
-        ],
-        hints=[
-            "Use the KL between two Gaussians. At the optimum, their means agree.",
-            "With equal means it is ½ [tr(Λ Σ_q) − d − log(det Λ · det Σ_q)], in d dimensions.",
-        ],
-        solution=r"""
-        At the optimum $q$ has the exact means, and its covariance $\Sigma_q$ is diagonal, with the
-        entries $1/\Lambda_{ii}$. In the KL between two Gaussians, the term for the means is then
-        zero, and the trace cancels the dimension.
-
-        <!-- given: <<log_joint>>; Lambda = -<<hessian>>; Sigma_q = <<variances>> -->
-        $$\operatorname{tr}(\Lambda \Sigma_q) = 3, \qquad \det \Lambda = <<determinant>>, \qquad
-        \det \Sigma_q = \frac{1}{<<product>>}$$
-
-        Only the determinants remain, and the KL is
-
-        $$-\frac12 \log\left(\det(\Lambda) \det(\Sigma_q)\right) = <<answer>>.$$
-
-        This is $-\frac12 \log(1 - r)$, where $r$ is the number in (d). The coupling that slows the
-        sweeps also makes their result worse.
-        """,
+    gap = from_the_rate(network.updates.rate)
+    return Answer(
+        gap,
+        mistakes={"no half": 2 * gap, "sign": -gap, "no d": gap + sp.Rational(3, 2), "zero": 0},
+        follows=[from_the_precision, with_the_variance_in_b, from_the_rate],
+        positive=lambda e: e,
     )
