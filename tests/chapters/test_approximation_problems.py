@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
 from drawing import answer, drawn, draws
 from scipy import optimize, special
 
@@ -65,6 +66,63 @@ def test_shared_variance_has_the_answers_that_numerics_give():
         check_shared_variance(problem)
 
 
+def stationary_point(objective, lam):
+    """The one λ > 0 at which the slope is zero, if there is one."""
+    found = sp.solve(objective.diff(lam), lam, simplify=False)
+    return found[0] if len(found) == 1 else None
+
+
+def best_variance(problem, answers):
+    best = stationary_point(answers["a"], problem.values["lam"])
+    return best and sp.together(best**2)
+
+
+def kl_at_own_variance(problem, answers):
+    """The student's J, with the constants that the KL between two normals has."""
+    axes, lam = problem.values["axes"], problem.values["lam"]
+    a, b = answers["a"], answers["b"]
+    volume = sp.prod(axis.variance / axis.share for axis in axes) * b ** a.coeff(sp.log(lam))
+    squares = a.coeff(lam**2) * b + sum(axis.offset**2 / axis.variance - 1 for axis in axes) / 2
+    return sp.log(sp.factor(volume)) / 2 + sp.factor(squares)
+
+
+def limit_of_own_variance(problem, answers):
+    return sp.limit(answers["b"], problem.values["growing"], sp.oo)
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_shared_variance_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "approximation.shared_variance",
+        steps={"b": best_variance, "c": kl_at_own_variance, "d": limit_of_own_variance},
+        may_be_refused=["Not every axis"],  # with the true q's constants, the KL can be below 0
+    )
+
+
+def test_a_q_that_is_misread_throughout_earns_the_smallest_kl():
+    """In this draw p has the variances 3σ₁² and 4σ₂², and q has 3λ² and λ²."""
+    problem = drawn("approximation.shared_variance", 1)
+    answers = {
+        "a": "-2 log(lambda) + lambda^2/(6 sigma_1^2) + lambda^2/(8 sigma_2^2)",
+        "c": "log((3 sigma_1^2 + 4 sigma_2^2)/(2 sqrt(12) sigma_1 sigma_2))",
+    }
+    assert marked(problem, answers)["c"].follows == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("family", "a", "b"),
+    [
+        ("shared_variance", "(lambda^2 - sigma_1 sigma_2)^2", "sigma_1 sigma_2"),
+        ("wrong_shape", "(lambda - 7 sigma)^2", "7 sigma"),
+    ],
+)
+def test_an_objective_that_is_made_up_to_show_its_minimum_goes_to_a_marker(family, a, b):
+    verdict = marked(drawn(f"approximation.{family}", 0), {"a": a, "b": b})["b"]
+    assert verdict.points == 0
+    assert verdict.for_marker
+
+
 def test_number_0_is_the_notebooks_own_problem():
     problem = drawn("approximation.shared_variance", 0)
     axes = [(a.mean, a.variance, a.share) for a in problem.values["axes"]]
@@ -98,10 +156,27 @@ def check_wrong_shape(problem):
         assert ours == pytest.approx(change(divergence))
         assert answer(problem, optimum, sigma=SIGMA) == pytest.approx(best, rel=1e-5)
 
-    holds(lambda lam: kl(log_masses(q, lam), p), "a", "b", problem.values["J_unknown"])
-    holds(lambda lam: kl(p, log_masses(q, lam)), "c", "d", problem.values["F_unknown"])
+    holds(lambda lam: kl(log_masses(q, lam), p), "a", "b", problem.values["reverse"].unknown)
+    holds(lambda lam: kl(p, log_masses(q, lam)), "c", "d", problem.values["forward"].unknown)
 
 
 def test_wrong_shape_has_the_answers_that_numerics_give():
     for problem in draws("approximation.wrong_shape"):
         check_wrong_shape(problem)
+
+
+def best_scale_for(letter, divergence):
+    def step(problem, answers):
+        best = stationary_point(answers[letter], problem.values["lam"])
+        return best and best ** problem.values[divergence].degree
+
+    return step
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_wrong_shape_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "approximation.wrong_shape",
+        steps={"b": best_scale_for("a", "reverse"), "d": best_scale_for("c", "forward")},
+    )

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from vi_helpers.checking import Draw, tex
+from vi_helpers.checking import Draw
 
 x, lam, sigma = sp.symbols("x lambda sigma", positive=True)
 
@@ -18,7 +18,7 @@ x, lam, sigma = sp.symbols("x lambda sigma", positive=True)
 class GeneralisedGamma:
     """The density ∝ x^(order − 1) exp(−rate · (x/scale)^power)."""
 
-    name: str
+    kind: str
     scale: sp.Symbol
     order: sp.Expr
     power: int
@@ -29,9 +29,9 @@ class GeneralisedGamma:
         """Minus the exponent has a gamma distribution, with this shape and the rate 1."""
         return self.order / self.power
 
-    def exponent(self, size: sp.Expr) -> str:
-        """Typeset, with `size` for x."""
-        return tex(-self.rate * (size / self.scale) ** self.power)
+    def exponent(self, size: sp.Expr) -> sp.Expr:
+        """With `size` for x."""
+        return -self.rate * (size / self.scale) ** self.power
 
     @property
     def normaliser(self) -> sp.Expr:
@@ -74,13 +74,9 @@ class LogNormal:
     multiple: sp.Expr
     variance: sp.Expr
 
-    name = "a log-normal"
+    kind = "log-normal"
     order = sp.S.Zero
     power = 1
-
-    def exponent(self, size: sp.Expr) -> str:
-        weight = "" if 2 * self.variance == 1 else tex(1 / (2 * self.variance))
-        return rf"-{weight} \left(\log {tex(size)} - {tex(self.mean_log())}\right)^2"
 
     @property
     def normaliser(self) -> sp.Expr:
@@ -110,11 +106,14 @@ Shape = GeneralisedGamma | LogNormal
 
 @dataclass(frozen=True)
 class Divergence:
-    """KL(first ‖ second), as a function of λ. The problem calls it `name`."""
+    """KL(first ‖ second), as a function of λ."""
 
-    name: str
     first: Shape
     second: Shape
+
+    @property
+    def statistic(self) -> sp.Expr:
+        return self.second.statistic(self.first)[0]
 
     @cached_property
     def average(self) -> sp.Expr:
@@ -123,12 +122,23 @@ class Divergence:
     @cached_property
     def guess(self) -> sp.Expr:
         """The statistic at x = scale, which is easily taken for its average."""
-        return self.second.statistic(self.first)[0].xreplace({x: self.first.scale})
+        return self.statistic.xreplace({x: self.first.scale})
+
+    @property
+    def degree(self) -> int:
+        return abs(self.second.power)
 
     @property
     def unknown(self) -> sp.Expr:
         """The power of λ that can be found without taking a root."""
-        return lam ** abs(self.second.power)
+        return lam**self.degree
+
+    @property
+    def main_term(self) -> sp.Expr:
+        """The `formula` is a multiple of this, plus a multiple of log λ."""
+        if isinstance(self.second, LogNormal):
+            return sp.log(lam) ** 2
+        return lam ** (self.second.power if self.first.scale == lam else -self.second.power)
 
     @cached_property
     def formula(self) -> sp.Expr:
@@ -145,22 +155,22 @@ class Divergence:
     def optimum(self, average: sp.Expr) -> sp.Expr:
         """The best value of the `unknown`."""
         ratio = self.second.best_ratio(self.first, average)
-        return sigma ** abs(self.second.power) * (ratio if self.first.scale == lam else 1 / ratio)
+        return sigma**self.degree * (ratio if self.first.scale == lam else 1 / ratio)
 
 
 def gamma(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
     shape = draw.number(3, 1, 2, 4, 5, 6)
-    return GeneralisedGamma("an exponential" if shape == 1 else "a gamma", scale, shape, 1, rate)
+    return GeneralisedGamma("exponential" if shape == 1 else "gamma", scale, shape, 1, rate)
 
 
 def inverse_gamma(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
-    return GeneralisedGamma("an inverse gamma", scale, -draw.number(2, 3, 4, 5, 6), -1, rate)
+    return GeneralisedGamma("inverse gamma", scale, -draw.number(2, 3, 4, 5, 6), -1, rate)
 
 
 def chi(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
     order = draw.one_of([2, 1, 3, 4, 5])
-    name = {1: "a half-normal", 2: "a Rayleigh"}.get(order, "a chi")
-    return GeneralisedGamma(name, scale, sp.S(order), 2, rate)
+    kind = {1: "half-normal", 2: "Rayleigh"}.get(order, "chi")
+    return GeneralisedGamma(kind, scale, sp.S(order), 2, rate)
 
 
 def log_normal(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
@@ -168,13 +178,13 @@ def log_normal(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
 
 
 def normal(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
-    return GeneralisedGamma("a normal", scale, sp.S.One, 2, rate / 2)
+    return GeneralisedGamma("normal", scale, sp.S.One, 2, rate / 2)
 
 
 def laplace(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
-    return GeneralisedGamma("a Laplace", scale, sp.S.One, 1, rate)
+    return GeneralisedGamma("Laplace", scale, sp.S.One, 1, rate)
 
 
 def quartic(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
     """The rate is squared so that no answer has a fourth root."""
-    return GeneralisedGamma("a flat-topped", scale, sp.S.One, 4, rate**2)
+    return GeneralisedGamma("flat-topped", scale, sp.S.One, 4, rate**2)

@@ -1,288 +1,216 @@
 """A normal posterior with two scales, and a q with only one. Number 0 is the notebook's own."""
 
+from dataclasses import dataclass, replace
+
 import sympy as sp
 
-from vi_helpers.chapters.approximation.axes import (
-    POSTERIORS,
-    Axis,
-    forward_optimum,
-    lam,
-    offset_cost,
-    precision,
-    reverse_optimum,
-    sigma1,
-    sigma2,
-    spreads_under_q,
-    squares_under_p,
-    uncoupled,
-    untied,
-    volume_ratio,
-)
-from vi_helpers.checking import Draw, Mistake, Part, Problem, tex, tex_sum
+from vi_helpers.checking import Answer, Draw, Minimum, Problem, ProblemText, coefficients, is_same
 
-SETTING = r"""
-The latent variables $<<x>>$ have the posterior
+TEXT = ProblemText(__file__, "shared_variance.md")
+x1, x2, x3 = sp.symbols("x1 x2 x3", real=True)
+lam, sigma1, sigma2 = sp.symbols("lambda sigma1 sigma2", positive=True)
 
-$$p(<<x>>) = <<p>>,$$
+MULTIPLES = (1, 2, 3, 4, "1/2")
 
-where $\mathcal N(x; m, v)$ is the normal density with the mean $m$ and the variance $v$, and
-$\sigma_1, \sigma_2 > 0$ are known. We approximate it by
 
-$$q(<<x>>) = <<q>>,$$
+@dataclass(frozen=True)
+class Axis:
+    """Under p, x ~ N(offset + slope · x₁, variance). Under q, x ~ N(0, share · λ²)."""
 
-in which only $\lambda > 0$ is free. Let $J(\lambda) = \mathrm{KL}(q \,\|\, p)$.
-"""
+    x: sp.Symbol
+    variance: sp.Expr
+    share: int
+    offset: sp.Expr = sp.S.Zero
+    slope: sp.Expr = sp.S.Zero
+
+    @property
+    def mean(self) -> sp.Expr:
+        return self.offset + self.slope * x1
+
+    def spread_under_q(self, first: "Axis") -> sp.Expr:
+        """The variance of x − `mean`, where `first` is the axis of x₁."""
+        return (self.share + self.slope**2 * first.share) * lam**2
+
+    def square_under_p(self, first: "Axis") -> sp.Expr:
+        return self.variance + self.offset**2 + self.slope**2 * first.variance
+
+
+def two_axes(draw: Draw) -> list[Axis]:
+    shares = draw.one_of([(1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (1, 4), (4, 1)])
+    return [
+        Axis(x1, draw.number(*MULTIPLES) * sigma1**2, shares[0]),
+        Axis(x2, draw.number(*MULTIPLES) * sigma2**2, shares[1]),
+    ]
+
+
+def three_axes(draw: Draw) -> list[Axis]:
+    variance = draw.number(*MULTIPLES) * draw.one_of([sigma1, sigma2]) ** 2
+    return [*two_axes(draw), Axis(x3, variance, draw.one_of([1, 2]))]
+
+
+def off_centre(draw: Draw) -> list[Axis]:
+    first, second = two_axes(draw)
+    k1, k2 = draw.one_of([(1, 0), (0, 1), (2, 0), (0, 2), (-1, 0), (0, -3), (1, -1), (-2, 1)])
+    return [replace(first, offset=k1 * sigma1), replace(second, offset=k2 * sigma2)]
+
+
+def correlated(draw: Draw) -> list[Axis]:
+    first, second = two_axes(draw)
+    return [first, replace(second, slope=draw.number(1, -1, 2, -2, 3))]
 
 
 def shared_variance(draw: Draw) -> Problem:
-    axes = draw.one_of(POSTERIORS)(draw)
+    axes = draw.one_of([two_axes, three_axes, off_centre, correlated])(draw)
     growing, fixed = draw.one_of([(sigma2, sigma1), (sigma1, sigma2)])
-    best = reverse_optimum(axes)
-    draw.keep_small(volume_ratio(axes, best), forward_optimum(axes), most=99)
-
-    parts = [_objective(axes), _optimum(axes), _gap(axes), _limit(axes, fixed), _forward(axes)]
-    d, under_q, under_p = len(axes), spreads_under_q(axes), squares_under_p(axes)
-    values = {
-        "axes": axes,
-        "d": d,
-        "x": ", ".join(tex(axis.x) for axis in axes),
-        "p": r"\; ".join(_normal(axis.x, axis.mean, axis.variance) for axis in axes),
-        "q": r"\; ".join(_normal(axis.x, 0, axis.share * lam**2) for axis in axes),
-        "residuals": r" \\ ".join(
-            _average("q", _residual(axis), spread + axis.offset**2)
-            for axis, spread in zip(axes, under_q, strict=True)
-        ),
-        "exponent_of_p": tex_sum(*(_over(_residual(axis), 2 * axis.variance) for axis in axes)),
-        "squares": r" \\ ".join(
-            _average("p", axis.x**2, square) for axis, square in zip(axes, under_p, strict=True)
-        ),
-        "exponent_of_q": tex_sum(*(axis.x**2 / (2 * axis.share * lam**2) for axis in axes)),
-        "precision": precision(axes),
-        "best": best,
-        "full_objective": tex_sum(
-            rf"\frac12 \log {tex(volume_ratio(axes, lam**2))}",
-            rf"\frac{{\lambda^2}}{{2}} \left({tex(precision(axes))}\right)",
-            -sp.Rational(d, 2),
-            offset_cost(axes),
-        ),
-        "growing": growing,
-        "fixed": fixed,
-        "remaining": precision(axes).coeff(fixed, -2) / fixed**2,
-        "vanishing": precision(axes).coeff(growing, -2) / growing**2,
-        "total": d * forward_optimum(axes),
-    }
-    values["model"] = "; ".join(f"{name}({values['x']}) = {values[name]}" for name in "pq")
-    return Problem("one scale for every axis", setting=SETTING, parts=parts, values=values)
+    draw.keep_small(volume_ratio(axes, reverse_optimum(axes)), forward_optimum(axes), most=99)
+    return TEXT.filled(
+        [_objective(axes), _optimum(axes), _gap(axes), _limit(axes, growing), _forward(axes)],
+        axes=axes,
+        lam=lam,
+        growing=growing,
+        fixed=fixed,
+        precision=precision(axes),
+        volume_ratio=volume_ratio(axes, lam**2),
+        offset_cost=offset_cost(axes),
+    )
 
 
-def _normal(x: sp.Symbol, mean: sp.Expr, variance: sp.Expr) -> str:
-    return rf"\mathcal N\left({tex(x)}; {tex(mean)}, {tex(variance)}\right)"
+def precision(axes: list[Axis]) -> sp.Expr:
+    """The A of J(λ) = −d log λ + A λ²/2 + const, where d counts the axes."""
+    return sum(axis.spread_under_q(axes[0]) / (lam**2 * axis.variance) for axis in axes)
 
 
-def _residual(axis: Axis) -> str:
-    """The square of x less its mean."""
-    return f"({tex_sum(axis.x, -axis.mean)})^2" if axis.mean != 0 else tex(axis.x**2)
+def objective(axes: list[Axis]) -> sp.Expr:
+    return -len(axes) * sp.log(lam) + lam**2 * (precision(axes) / 2)
 
 
-def _average(under: str, square: sp.Expr | str, value: sp.Expr) -> str:
-    return rf"\mathbb E_{under}\left[{tex(square)}\right] &= {tex(value)}"
+def reverse_optimum(axes: list[Axis]) -> sp.Expr:
+    """It is d/A, as one fraction."""
+    both = sigma1**2 * sigma2**2
+    terms = sp.Add.make_args(precision(axes))
+    common_factor, rest = sp.Add(*(term * both for term in terms)).primitive()
+    return len(axes) / common_factor * both / rest
 
 
-def _over(numerator: str, denominator: sp.Expr) -> str:
-    return rf"\frac{{{numerator}}}{{{tex(denominator)}}}"
+def forward_optimum(axes: list[Axis]) -> sp.Expr:
+    return sum(axis.square_under_p(axes[0]) / axis.share for axis in axes) / len(axes)
 
 
-def _objective(axes: list[Axis]) -> Part:
-    def objective(axes: list[Axis]) -> sp.Expr:
-        return -len(axes) * sp.log(lam) + lam**2 * (precision(axes) / 2)
+def volume_ratio(axes: list[Axis], variance: sp.Expr) -> sp.Expr:
+    """The determinant of p's covariance over that of q's, when λ² is `variance`."""
+    return sp.Mul(*(axis.variance / axis.share for axis in axes)) / variance ** len(axes)
 
+
+def offset_cost(axes: list[Axis]) -> sp.Expr:
+    return sum(axis.offset**2 / (2 * axis.variance) for axis in axes)
+
+
+def smallest_kl(axes: list[Axis], best: sp.Expr) -> sp.Expr:
+    """At the `best` λ², the two exponents have the same average but for the offsets."""
+    return sp.log(volume_ratio(axes, best)) / 2 + offset_cost(axes)
+
+
+def untied(axes: list[Axis]) -> list[Axis]:
+    return [replace(axis, share=1) for axis in axes]
+
+
+def uncoupled(axes: list[Axis]) -> list[Axis]:
+    return [replace(axis, offset=sp.S.Zero, slope=sp.S.Zero) for axis in axes]
+
+
+def _without_constant(a: sp.Expr) -> sp.Expr:
+    """A J of another form could be made up to show its minimum, so it goes to a marker."""
+    of_log, of_square, _ = coefficients(a, sp.log(lam), lam**2)
+    return of_log * sp.log(lam) + of_square * lam**2
+
+
+def _objective(axes: list[Axis]) -> Answer:
     right, entropy = objective(axes), len(axes) * sp.log(lam)
-    return Part(
-        r"""
-        Find $J(\lambda)$ in terms of $\lambda$, $\sigma_1$ and $\sigma_2$, up to terms without
-        $\lambda$.
-        """,
-        answer=right,
+    return Answer(
+        right,
         up_to_constant_in=[lam],
-        points=3,
-        mistakes=[
-            Mistake(-right, "This is the ELBO, up to a constant. The KL is its negative."),
-            Mistake(right + entropy - sp.log(lam), "E log q is counted for one axis only."),
-            Mistake(right + 2 * entropy, "E log q has the wrong sign: it falls as λ grows."),
-            Mistake(2 * right + entropy, "The factor ½ in a normal's exponent is missing."),
-            Mistake(objective(untied(axes)), "Not every axis of q has the variance λ² itself."),
-            Mistake(objective(uncoupled(axes)), "The mean of x₂ has x₁ in it, which is random."),
-        ],
-        hints=[
-            "J is E log q − E log p, both under q, and each log has a term for each axis.",
-            "Under q the axes are independent with mean 0, so E xᵢ² is a variance and E x₁x₂ is 0.",
-        ],
-        solution=r"""
-        Under $q$ the axes are independent and have the mean zero, so the squares in $\log p$ have
-        the averages
-
-        <!-- given: <<model>>; J(lambda) = KL(q || p) -->
-        <!-- const: lambda -->
-        $$\begin{aligned} <<residuals>> \end{aligned}$$
-
-        Each factor of $q$ adds $-\log\lambda$ and a constant to $\mathbb E_q[\log q]$.
-        The normalisers of $p$ have no $\lambda$. So
-
-        $$\begin{aligned}
-        J(\lambda) &= -<<d>> \log\lambda + \mathbb E_q\left[<<exponent_of_p>>\right]
-            + \text{const} \\
-        &= <<answer>> + \text{const}.
-        \end{aligned}$$
-        """,
+        mistakes={
+            "elbo": -right,
+            "one axis": right + entropy - sp.log(lam),
+            "sign": right + 2 * entropy,
+            "no half": 2 * right + entropy,
+            "untied": objective(untied(axes)),
+            "uncoupled": objective(uncoupled(axes)),
+        },
     )
 
 
-def _optimum(axes: list[Axis]) -> Part:
+def _optimum(axes: list[Axis]) -> Answer:
     best = reverse_optimum(axes)
-    return Part(
-        r"Find the $\lambda^2$ that minimises $J$, in terms of $\sigma_1$ and $\sigma_2$.",
-        answer=best,
-        mistakes=[
-            Mistake(sp.sqrt(best), "This is λ. Its square was asked for."),
-            Mistake(1 / best, "This is 1/λ²."),
-            Mistake(best / len(axes), "Was E log q counted for one axis only?"),
-            Mistake(forward_optimum(axes), "This minimises the other KL, KL(p ‖ q)."),
-            Mistake(reverse_optimum(untied(axes)), "Not every axis of q has the variance λ²."),
-            Mistake(reverse_optimum(uncoupled(axes)), "This leaves out the x₁ in the mean of x₂."),
-        ],
-        hints=[
-            "Set J′(λ) = 0, and multiply through by λ.",
-            "Solve for λ² as one unknown, with the fractions over a common denominator.",
-        ],
-        solution=r"""
-        Set the derivative of (a) to zero.
-
-        <!-- given: lambda, sigma_1, sigma_2 > 0; J(lambda) = <<full_objective>>; J'(lambda) = 0 -->
-        $$\begin{aligned}
-        0 &= -\frac{<<d>>}{\lambda} + \lambda <<(precision)>> \\
-        \lambda^2 &= <<answer>>
-        \end{aligned}$$
-
-        $J$ is a sum of convex terms, so this is its minimum.
-        """,
+    return Answer(
+        best,
+        mistakes={
+            "root": sp.sqrt(best),
+            "upside down": 1 / best,
+            "one axis": best / len(axes),
+            "other KL": forward_optimum(axes),
+            "untied": reverse_optimum(untied(axes)),
+            "uncoupled": reverse_optimum(uncoupled(axes)),
+        },
+        follows=[lambda a: Minimum(_without_constant(a), over=[lam**2])],
+        positive=lambda b: b,
     )
 
 
-def _gap(axes: list[Axis]) -> Part:
+def _gap(axes: list[Axis]) -> Answer:
     best, half_d = reverse_optimum(axes), sp.Rational(len(axes), 2)
-    from_widths, from_means = sp.log(volume_ratio(axes, best)) / 2, offset_cost(axes)
-    return Part(
-        r"""
-        Find the smallest value of $\mathrm{KL}(q \,\|\, p)$, with no constant left out, in terms of
-        $\sigma_1$ and $\sigma_2$.
-        """,
-        answer=from_widths + from_means,
-        mistakes=[
-            Mistake(
-                half_d - half_d * sp.log(best),
-                "This puts the best λ into a J without its constants. Here they count.",
-            ),
-            Mistake(
-                from_widths + from_means + half_d,
-                "The exponent of q has an average too, which is a constant but not zero.",
-            ),
-            Mistake(2 * from_widths + from_means, "A normaliser has a root: ½ log of a variance."),
-            Mistake(from_widths, "q is centred at 0 and p is not, and the KL charges for that."),
-        ],
-        hints=[
-            "Go back to (a), and keep both normalisers and the average of q's own exponent.",
-            "At the best λ, the equation J′(λ) = 0 tells you the value of the term in λ².",
-        ],
-        solution=r"""
-        Restore the constants. The normalisers give half the log of the product of $p$'s variances
-        over that of $q$'s, and each exponent of $q$ has the average $-\frac12$. Then put in the
-        $\lambda^2$ of (b), at which the second term cancels the third.
+    gap, from_means = smallest_kl(axes, best), offset_cost(axes)
 
-        <!-- given: <<model>>; J(lambda) = KL(q || p); lambda = sqrt(<<best>>) -->
-        $$\begin{aligned}
-        J(\lambda) &= <<full_objective>> \\
-        &= <<answer>>
-        \end{aligned}$$
+    def with_the_constants_restored(a: sp.Expr, b: sp.Expr) -> sp.Expr:
+        constants = sp.log(volume_ratio(axes, 1)) / 2 - half_d + from_means
+        return _without_constant(a).xreplace({lam: sp.sqrt(b)}) + constants
 
-        This is how far the best ELBO falls short of the log evidence.
-        """,
+    def with_the_slip_twice(a: sp.Expr) -> sp.Expr | None:
+        """Whoever took each variance of q to be λ² in (a) does so in the constants too."""
+        for model in (axes, untied(axes)):
+            if is_same(_without_constant(a), objective(model)):
+                return smallest_kl(model, reverse_optimum(model))
+        return None
+
+    return Answer(
+        gap,
+        mistakes={
+            "no constants": half_d - half_d * sp.log(best),
+            "own exponent": gap + half_d,
+            "no half": 2 * gap - from_means,
+            "no offset": gap - from_means,
+        },
+        follows=[with_the_constants_restored, lambda b: smallest_kl(axes, b), with_the_slip_twice],
+        positive=lambda c: c,
     )
 
 
-def _limit(axes: list[Axis], fixed: sp.Symbol) -> Part:
-    limit = len(axes) * fixed**2 / precision(axes).coeff(fixed, -2)
-    return Part(
-        r"""
-        Find the limit of the $\lambda^2$ in (b) as $<<growing>> \to \infty$, in terms of
-        $<<fixed>>$.
-        """,
-        answer=limit,
-        points=1,
-        mistakes=[
-            Mistake(limit / len(axes), "However wide p is, each axis of q still has its log λ."),
-            Mistake(sp.sqrt(limit), "This is the limit of λ, and not of its square."),
-            Mistake(0, "The numerator grows as fast as the denominator."),
-        ],
-        hints=["Look at 1/λ² instead.", "Which of its terms vanishes in the limit?"],
-        solution=r"""
-        In the equation of (b) the term $<<vanishing>>$ vanishes, which leaves
+def _limit(axes: list[Axis], growing: sp.Symbol) -> Answer:
+    def by_leading_terms(b: sp.Expr) -> sp.Expr | None:
+        """Of a fraction in σ, which is squared in case it has a root."""
+        powers = [growing**k for k in (4, 3, 2, 1)]
+        above, below = (coefficients(each, *powers) for each in (b**2).as_numer_denom())
+        top, bottom = next(pair for pair in zip(above, below, strict=True) if any(pair))
+        return sp.sqrt(top / bottom) if bottom else None
 
-        <!-- given: lambda, <<fixed>> > 0; <<d>>/lambda = lambda <<(remaining)>> -->
-        $$\lambda^2 = <<answer>>.$$
-
-        So $q$ does not follow $p$ as it widens: the KL charges only a logarithm for being too
-        narrow, and a square for being too wide.
-        """,
+    limit = len(axes) / precision(axes).xreplace({growing: sp.oo})
+    return Answer(
+        limit,
+        mistakes={"one axis": limit / len(axes), "root": sp.sqrt(limit), "zero": 0},
+        follows=[by_leading_terms],
+        positive=lambda d: d,
     )
 
 
-def _forward(axes: list[Axis]) -> Part:
+def _forward(axes: list[Axis]) -> Answer:
     best = forward_optimum(axes)
-    return Part(
-        r"""
-        Find the $\lambda^2$ that minimises the forward divergence $\mathrm{KL}(p \,\|\, q)$, in
-        terms of $\sigma_1$ and $\sigma_2$.
-        """,
-        answer=best,
-        mistakes=[
-            Mistake(reverse_optimum(axes), "This minimises KL(q ‖ p). Now average under p."),
-            Mistake(best * len(axes), "The log λ of q's normaliser arises once for each axis."),
-            Mistake(sp.sqrt(best), "This is λ. Its square was asked for."),
-            Mistake(forward_optimum(untied(axes)), "Not every axis of q has the variance λ²."),
-            Mistake(
-                forward_optimum(uncoupled(axes)),
-                "Under p, E xᵢ² has the average square of that factor's mean in it too.",
-            ),
-        ],
-        hints=[
-            "E log p has no λ in it, so only −E log q matters. Both are under p.",
-            "Find E xᵢ² under p for each axis, and then differentiate in λ.",
-        ],
-        solution=r"""
-        Now the averages are under $p$. Each is that factor's variance, plus the average square of
-        its mean.
-
-        <!-- given: <<model>> -->
-        <!-- const: lambda -->
-        $$\begin{aligned} <<squares>> \end{aligned}$$
-
-        Only $-\mathbb E_p[\log q]$ has $\lambda$ in it, so
-
-        $$\begin{aligned}
-        \mathrm{KL}(p \,\|\, q) &= <<d>> \log\lambda + \mathbb E_p\left[<<exponent_of_q>>\right]
-            + \text{const} \\
-        &= <<d>> \log\lambda + \frac{1}{2\lambda^2} <<(total)>> + \text{const}.
-        \end{aligned}$$
-
-        Its derivative goes from negative to positive where
-
-        <!-- given: lambda > 0; F(lambda) = <<d>> log(lambda) + <<(total)>>/(2 lambda^2) -->
-        <!-- also: F'(lambda) = 0 -->
-        $$\begin{aligned}
-        0 &= \frac{<<d>>}{\lambda} - \frac{1}{\lambda^3} <<(total)>> \\
-        \lambda^2 &= <<answer>>.
-        \end{aligned}$$
-
-        This grows with either $\sigma$, without limit: the forward KL stretches $q$ to cover $p$.
-        """,
+    return Answer(
+        best,
+        mistakes={
+            "other KL": reverse_optimum(axes),
+            "one axis": best * len(axes),
+            "root": sp.sqrt(best),
+            "untied": forward_optimum(untied(axes)),
+            "uncoupled": forward_optimum(uncoupled(axes)),
+        },
     )
