@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part
 from drawing import answer, draws
 from scipy import stats
 
@@ -19,11 +20,11 @@ class Drawn:
     """The problem's two steps as densities, and its data as weighted points."""
 
     def __init__(self, problem):
-        values = problem.values
-        self.a1, self.b1, self.a2, self.b2 = (float(values[k]) for k in ("a1", "b1", "a2", "b2"))
-        self.name, self.whose = values["name"], values["whose"]
-        centre, sd = float(values["centre"]), float(sp.sqrt(values["spread"]))
-        if "equal probability" in values["data"]:
+        q, data = problem.values["q"], problem.values["data"]
+        self.a1, self.b1, self.a2, self.b2 = map(float, [q.a1, q.b1, q.a2, q.b2])
+        self.question = problem.question("c")
+        centre, sd = float(data.mean), float(sp.sqrt(data.variance))
+        if "equal probability" in problem.introduction:
             self.data, self.prior = np.array([-sd, sd]), np.ones(2)
         else:
             self.data, self.prior = GRID, stats.norm.pdf(GRID, centre, sd)
@@ -38,16 +39,16 @@ class Drawn:
 
     def target(self, x, z):
         signal, variance = self.jump(1)
-        if "noise" in self.name:
+        if "noise" in self.question:
             return (z - signal * x) / np.sqrt(variance)
-        if "score" in self.name:
+        if "score" in self.question:
             above, below = (stats.norm.logpdf(z + h, signal * x, variance**0.5) for h in (1, -1))
             return (above - below) / 2  # exact, for a quadratic
         return x
 
     def kl(self, x, guessed_x, z):
         mean, variance = moments(GRID, self.path(guessed_x, z))
-        sd = np.sqrt(variance if "(b)" in self.whose else self.b2)
+        sd = np.sqrt(variance if "found in (b)" in self.question else self.b2)
         q = self.path(x, z) / self.path(x, z).sum()
         return -stats.entropy(q) - q @ stats.norm.logpdf(GRID, mean, sd)
 
@@ -73,3 +74,67 @@ def check_every_part(problem):
 def test_two_steps_has_the_answers_that_numerics_give():
     for problem in draws("diffusion.two_steps"):
         check_every_part(problem)
+
+
+x, z2 = sp.symbols("x z_2", real=True)
+
+
+def own_target(problem, answers):
+    mean, variance = answers["a"]
+    score = (-((z2 - mean) ** 2) / (2 * variance)).diff(z2)
+    targets = {"noise": (z2 - mean) / sp.sqrt(variance), "data": x, "score": score}
+    return targets[problem.values["guessed"]]
+
+
+def conditioned_on_z2(problem, answers):
+    q, (mean, variance) = problem.values["q"], answers["a"]
+    covariance = q.a2 * q.b1
+    return [q.a1 * x + covariance * (z2 - mean) / variance, q.b1 - covariance**2 / variance]
+
+
+def weight_of_a_unit_error(problem, answers):
+    (mean, variance), y = answers["b"], own_target(problem, answers)
+    if problem.values["decoder_copies"] == "encoder":
+        variance = problem.values["q"].b2
+    gap, error = (sp.expand(each.subs(x, 1) - each.subs(x, 0)) for each in (mean, y))
+    return gap**2 / (2 * variance) / error**2
+
+
+def posterior_of_x(problem, answers):
+    """Its mean and its variance, given z₂."""
+    data, (mean, noise) = problem.values["data"], answers["a"]
+    if data.kind == "normal":
+        covariance = mean.diff(x) * data.variance
+        gain = covariance / (mean.diff(x) * covariance + noise)
+        return data.mean + gain * (z2 - mean.subs(x, data.mean)), data.variance - gain * covariance
+    up, down = (-((z2 - mean.subs(x, c)) ** 2) / (2 * noise) for c in (data.c, -data.c))
+    guess = data.c * (2 / (1 + sp.exp(sp.expand(down - up))) - 1)
+    return guess, data.c**2 - guess**2
+
+
+def mean_of_the_target(problem, answers):
+    return own_target(problem, answers).subs(x, posterior_of_x(problem, answers)[0])
+
+
+def total_variance(problem, answers):
+    mean, variance = answers["b"]
+    return variance + mean.diff(x) ** 2 * posterior_of_x(problem, answers)[1].subs(z2, 0)
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_two_steps_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "diffusion.two_steps",
+        steps={
+            "b": conditioned_on_z2,
+            "c": weight_of_a_unit_error,
+            "d": mean_of_the_target,
+            "e": total_variance,
+        },
+        may_be_refused=[
+            "The first step's noise",  # with too little noise, conditioning leaves a variance < 0
+            "The second entry is an sd",  # likewise
+            "This uses z₂ alone",  # with no x in the mean, the weight is 0
+        ],
+    )

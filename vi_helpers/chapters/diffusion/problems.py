@@ -1,237 +1,276 @@
 """Problems for 18_diffusion: a chain of two steps, its bound, and the best possible guess."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import sympy as sp
 
-from vi_helpers.chapters.diffusion.two_steps import CHAINS, DATA, TARGETS, Chain, Data, x, z
-from vi_helpers.checking import Draw, Mistake, Part, Problem
+from vi_helpers.checking import Answer, Draw, Problem, ProblemText, coefficients
 
-SQUARED = "A constant factor comes out of a variance squared."
-SETTING = r"""
-A diffusion model has two steps, and every variable is a single number. Its fixed encoder
-<<manner>>:
+TEXT = ProblemText(__file__, "two_steps.md")
+x, z1, z2 = sp.symbols("x z_1 z_2", real=True)
 
-$$q(z_1 \mid x) = \mathcal N\left(<<first_mean>>,\; <<b1>>\right), \qquad
-q(z_2 \mid z_1) = \mathcal N\left(<<second_mean>>,\; <<b2>>\right).$$
-
-The second argument of $\mathcal N$ is a variance. <<data>>
-"""
+Pair = list[sp.Expr]  # a mean and a variance
 
 
 @dataclass(frozen=True)
-class Target:
-    """What the network guesses. Given z₂, it is a linear function of x."""
+class Jump:
+    """q(z₂ | x) = N(signal · x, noise)."""
 
-    formula: sp.Expr
+    signal: sp.Expr
+    noise: sp.Expr
+
+
+@dataclass(frozen=True)
+class Chain:
+    """q(z₁ | x) = N(a₁ x, b₁) and q(z₂ | z₁) = N(a₂ z₁, b₂)."""
+
+    kind: str
+    a1: sp.Expr
+    b1: sp.Expr
+    a2: sp.Expr
+    b2: sp.Expr
+
+    @cached_property
+    def jump(self) -> Jump:
+        return Jump(self.a1 * self.a2, self.a2**2 * self.b1 + self.b2)
+
+    def step_back(self, noise: sp.Expr) -> Pair:
+        """q(z₁ | z₂, x), where `noise` is the jump's."""
+        mean = self.a1 * self.b2 / noise * x + self.a2 * self.b1 / noise * z2
+        return [mean, self.b1 * self.b2 / noise]
+
+
+def adding(draw: Draw) -> Chain:
+    b1, b2 = draw.number(1, 2, 3, 4, "1/2"), draw.number(1, 2, 3, 4, 6, 8)
+    return Chain("adding", sp.S.One, b1, sp.S.One, b2)
+
+
+def preserving(draw: Draw) -> Chain:
+    b1, b2 = (draw.number("1/2", "1/4", "3/4", "1/3", "2/3") for _ in range(2))
+    return Chain("preserving", sp.sqrt(1 - b1), b1, sp.sqrt(1 - b2), b2)
+
+
+def shrinking(draw: Draw) -> Chain:
+    a1, a2 = draw.number("1/2", 1, "2/3"), draw.number("1/2", "1/3")
+    b1, b2 = draw.number(1, 2, 3, 4), draw.number(1, 2, "1/2")
+    return Chain("shrinking", a1, b1, a2, b2)
+
+
+@dataclass(frozen=True)
+class Normal:
+    """x ~ N(mean, variance)."""
+
+    mean: sp.Expr
+    variance: sp.Expr
+
+    kind = "normal"
+
+    def linear_term(self, jump: Jump) -> sp.Expr:
+        """The coefficient of x in its log posterior."""
+        return self.mean / self.variance + jump.signal * z2 / jump.noise
+
+    def guess(self, jump: Jump) -> sp.Expr:
+        """E[x | z₂]."""
+        return self.linear_term(jump) * self.doubt(jump)
+
+    def doubt(self, jump: Jump) -> sp.Expr:
+        """Var[x | z₂ = 0]."""
+        return 1 / (1 / self.variance + jump.signal**2 / jump.noise)
+
+    def wrong_guesses(self, jump: Jump) -> dict[str, sp.Expr]:
+        return {"linear term": self.linear_term(jump)}
+
+
+@dataclass(frozen=True)
+class TwoPoints:
+    """x is c or −c, with equal probability. Its methods mean the same as those above."""
+
+    c: sp.Expr
+
+    kind = "two points"
+    mean = sp.S.Zero
 
     @property
-    def slope(self) -> sp.Expr:
-        return self.formula.diff(x)
+    def variance(self) -> sp.Expr:
+        return self.c**2
 
-    def at(self, value: sp.Expr) -> sp.Expr:
-        return sp.expand(self.formula.subs(x, value))
+    def log_odds(self, jump: Jump) -> sp.Expr:
+        """Of c against −c, given z₂."""
+        return 2 * self.c * jump.signal * z2 / jump.noise
+
+    def guess(self, jump: Jump) -> sp.Expr:
+        return self.c * sp.tanh(self.log_odds(jump) / 2)
+
+    def doubt(self, jump: Jump) -> sp.Expr:
+        return self.variance
+
+    def wrong_guesses(self, jump: Jump) -> dict[str, sp.Expr]:
+        return {"no half": self.c * sp.tanh(self.log_odds(jump))}
+
+
+Data = Normal | TwoPoints
+
+
+def normal(draw: Draw) -> Data:
+    return Normal(draw.number(0, 1, -1, 2, -2), draw.number(1, 2, 3, 4, "1/2"))
+
+
+def two_points(draw: Draw) -> Data:
+    return TwoPoints(draw.number(1, 2, 3, "1/2"))
+
+
+# What the network may guess. Given z₂, each is a linear function of x.
+Target = Callable[[Jump, sp.Expr], sp.Expr]
+TARGETS: dict[str, Target] = {
+    "noise": lambda jump, x: (z2 - jump.signal * x) / sp.sqrt(jump.noise),
+    "data": lambda jump, x: x,
+    "score": lambda jump, x: (jump.signal * x - z2) / jump.noise,
+}
 
 
 def two_steps(draw: Draw) -> Problem:
-    chain = draw.one_of(CHAINS)(draw)
-    data = draw.one_of(DATA)(draw, chain)
-    name, formula = draw.one_of(TARGETS)
-    target = Target(sp.expand(formula(chain)))
-    variances = [
-        ("the one that you found in (b)", chain.v),
-        ("that of $q(z_2 \\mid z_1)$", chain.b2),
+    q = draw.one_of([adding, preserving, shrinking])(draw)
+    data = draw.one_of([normal, two_points])(draw)
+    guessed = draw.one_of(list(TARGETS))
+    decoder_copies = draw.one_of(["posterior", "encoder"])
+    target = TARGETS[guessed]
+    answers = [
+        _jump(q),
+        _posterior(q),
+        _weight(q, target, decoder_copies),
+        _best_guess(q, data, target),
+        _true_step(q, data),
     ]
-    whose, variance = draw.one_of(variances)
-    parts = [
-        _jump(chain),
-        _posterior(chain),
-        _weight(chain, target, variance),
-        _best_guess(chain, data, target),
-        _true_step(chain, data),
-    ]
-    draw.keep_small(*(part.answer for part in parts), most=99)
-
-    z1 = sp.Symbol("z_1", real=True)
-    values = {
-        **vars(chain),
-        **vars(data),
-        "first_mean": chain.a1 * x,
-        "second_mean": chain.a2 * z1,
-        "square": -(z1**2) / (2 * chain.v),
-        "linear": sp.expand(chain.mean / chain.v),
-        "mean": chain.mean,
-        "v": chain.v,
-        "k": chain.k,
-        "data": data.description,
-        "name": name,
-        "target": target.formula,
-        "slope": target.slope,
-        "whose": whose,
-        "variance": variance,
-    }
-    return Problem("a diffusion of two steps", setting=SETTING, parts=parts, values=values)
-
-
-def _jump(q: Chain) -> Part:
-    return Part(
-        r"Find $q(z_2 \mid x)$. Answer with the pair (mean, variance).",
-        answer=[q.signal * x, q.noise],
-        mistakes=[
-            Mistake([q.signal * x, q.b2], "The first step's noise is still in z₂."),
-            Mistake([q.signal * x, q.b1 + q.b2], "The second step shrinks the first one's noise."),
-            Mistake([q.signal * x, q.a2 * q.b1 + q.b2], SQUARED),
-            Mistake([q.a2 * x, q.noise], "x is shrunk at both steps."),
-            Mistake([q.signal * x, sp.sqrt(q.noise)], "The second entry is an sd."),
-        ],
-        hints=[
-            "Write each step as a multiple of the last value, plus independent noise.",
-            "Put the first step into the second. The variances of independent terms add.",
-        ],
-        solution=r"""
-        $z_2$ is $<<second_mean>>$ plus independent noise of variance $<<b2>>$, so it is normal.
-
-        <!-- given: x ~ N(0, 1); z_1 | x ~ N(<<first_mean>>, <<b1>>) -->
-        <!-- also: z_2 | z_1 ~ N(<<second_mean>>, <<b2>>) -->
-        $$\left(\mathbb E[z_2 \mid x],\; \operatorname{Var}[z_2 \mid x]\right)
-        = \left(<<(a2)>> \cdot <<first_mean>>,\; <<(a2)>>^2 \cdot <<b1>> + <<b2>>\right)
-        = <<answer>>$$
-        """,
+    draw.keep_small(*(answer.value for answer in answers), most=99)
+    return TEXT.filled(
+        answers,
+        q=q,
+        data=data,
+        guessed=guessed,
+        decoder_copies=decoder_copies,
+        y=sp.expand(target(q.jump, x)),
+        x=x,
+        x_hat=sp.Symbol("xhat"),
+        z1=z1,
     )
 
 
-def _posterior(q: Chain) -> Part:
+def _slope(formula: sp.Expr) -> sp.Expr:
+    return coefficients(formula, x)[0]
+
+
+def _as_jump(a: Pair) -> Jump:
+    signal, rest = coefficients(a[0], x)
+    if signal == 0 or rest != 0 or a[1] == 0:
+        raise ValueError("It is no multiple of x plus noise.")
+    return Jump(signal, a[1])
+
+
+def _jump(q: Chain) -> Answer:
+    mean, noise = q.jump.signal * x, q.jump.noise
+    return Answer(
+        [mean, noise],
+        mistakes={
+            "second noise only": [mean, q.b2],
+            "noise not shrunk": [mean, q.b1 + q.b2],
+            "not squared": [mean, q.a2 * q.b1 + q.b2],
+            "shrunk once": [q.a2 * x, noise],
+            "sd": [mean, sp.sqrt(noise)],
+        },
+        positive=lambda a: a[1],
+    )
+
+
+def _posterior(q: Chain) -> Answer:
+    def by_conditioning(a: Pair) -> Pair:
+        jump, covariance = _as_jump(a), q.a2 * q.b1
+        gain = covariance / jump.noise
+        return [q.a1 * x + gain * (z2 - jump.signal * x), q.b1 - gain * covariance]
+
+    mean, variance = q.step_back(q.jump.noise)
     unshrunk = 1 / (1 / q.b1 + 1 / q.b2)
-    return Part(
-        r"Find $q(z_1 \mid z_2, x)$. Answer with the pair (mean, variance).",
-        answer=[q.mean, q.v],
-        mistakes=[
-            Mistake([q.mean, 1 / q.v], "The second entry is the precision."),
-            Mistake([q.mean / q.v, q.v], "The coefficient of z₁ is the mean over the variance."),
-            Mistake(
-                [q.mean / q.v * unshrunk, unshrunk],
-                "The second step's mean is a multiple of z₁, and that multiple gets squared.",
-            ),
-            Mistake([z / q.a2, q.b2 / q.a2**2], "This uses z₂ alone. Knowing x gives z₁ a prior."),
-        ],
-        hints=[
-            "By Bayes' rule it is proportional to q(z₁ | x) q(z₂ | z₁), as a function of z₁.",
-            "Add the two logs, and collect the terms in z₁² and in z₁.",
-        ],
-        solution=r"""
-        Add the logs of the two steps, and keep the terms with $z_1$.
-
-        <!-- given: q(z_1 | x) = N(<<first_mean>>, <<b1>>) -->
-        <!-- also: q(z_2 | z_1) = N(<<second_mean>>, <<b2>>) -->
-        <!-- const: z_1 -->
-        $$\log q(z_1 \mid x) + \log q(z_2 \mid z_1)
-        = <<square>> + \left(<<linear>>\right) z_1 + \text{const}$$
-
-        The coefficient of $z_1^2$ is $-1/(2v)$, so the variance is $v = <<v>>$. That of $z_1$ is
-        the mean over $v$.
-
-        <!-- given: x ~ N(0, 1); z_1 | x ~ N(<<first_mean>>, <<b1>>) -->
-        <!-- also: z_2 | z_1 ~ N(<<second_mean>>, <<b2>>) -->
-        $$\left(\mathbb E[z_1 \mid z_2, x],\; \operatorname{Var}[z_1 \mid z_2, x]\right)
-        = <<answer>>$$
-        """,
+    return Answer(
+        [mean, variance],
+        mistakes={
+            "precision": [mean, 1 / variance],
+            "linear term": [mean / variance, variance],
+            "not squared": [mean / variance * unshrunk, unshrunk],
+            "no prior": [z2 / q.a2, q.b2 / q.a2**2],
+        },
+        follows=[by_conditioning, lambda a: q.step_back(_as_jump(a).noise)],
+        positive=lambda b: b[1],
     )
 
 
-def _weight(q: Chain, target: Target, variance: sp.Expr) -> Part:
-    ratio = q.k / target.slope  # how far the mean moves for a unit of error in the guess
-    return Part(
-        r"""
-        Let $y$ be <<name>>. A network sees $z_2$, and returns a guess $\hat y$ of $y$. Let $\hat x$
-        be the value of $x$ for which that guess would be right.
-        The decoder $p(z_1 \mid z_2)$ is normal, with the mean of (b) at
-        $x = \hat x$, and its variance is <<whose>>. Then
-        $\mathrm{KL}\big(q(z_1 \mid z_2, x) \,\|\, p(z_1 \mid z_2)\big)$ is $w\,(y - \hat y)^2$ plus
-        a constant. Find $w$.
-        """,
-        answer=ratio**2 / (2 * variance),
-        mistakes=[
-            Mistake(ratio**2 / variance, "The KL's squared term has a ½."),
-            Mistake(q.k**2 / (2 * variance), "This is the weight of an error in x, and not in y."),
-            Mistake(abs(ratio) / (2 * variance), "The difference between the means is squared."),
-            Mistake(ratio**2 / (2 * q.v), "The KL divides by the variance of its second argument."),
-            Mistake(ratio**2 / (2 * variance**2), "The KL divides by a variance, not its square."),
-        ],
-        hints=[
-            "In the KL between two normals, only (difference of means)²/(2σ²) has the guess in it.",
-            "With z₂ held, both y and the mean of (b) are linear in x. Compare their slopes.",
-        ],
-        solution=r"""
-        Here $y = <<target>>$. With $z_2$ held, its slope in $x$ is $<<slope>>$, and that of the
-        mean in (b) is $<<k>>$. So the two means differ by $y - \hat y$ times the ratio of these
-        slopes. The KL squares that, and divides by $2\sigma^2$, where the decoder's variance is
-        $\sigma^2 = <<variance>>$.
+def _weight(q: Chain, target: Target, decoder_copies: str) -> Answer:
+    def ratio_and_variance(jump: Jump, b: Pair) -> Pair:
+        """How far the decoder's mean moves for a unit of error in the guess, and its variance."""
+        ratio = _slope(b[0]) / _slope(target(jump, x))
+        return [ratio, b[1] if decoder_copies == "posterior" else q.b2]
 
-        <!-- given: m = <<mean>>; y = <<target>> -->
-        <!-- also: w = (∂/∂x m)^2 / (∂/∂x y)^2 / (2 (<<variance>>)) -->
-        $$w = \frac{<<(k)>>^2}{2 \cdot <<variance>> \cdot <<(slope)>>^2} = <<answer>>$$
-        """,
+    def from_the_slopes(a: Pair, b: Pair) -> sp.Expr:
+        ratio, variance = ratio_and_variance(_as_jump(a), b)
+        return ratio**2 / (2 * variance)
+
+    mean, own_variance = posterior = q.step_back(q.jump.noise)
+    ratio, variance = ratio_and_variance(q.jump, posterior)
+    return Answer(
+        ratio**2 / (2 * variance),
+        mistakes={
+            "no half": ratio**2 / variance,
+            "error in x": _slope(mean) ** 2 / (2 * variance),
+            "not squared": abs(ratio) / (2 * variance),
+            "wrong variance": ratio**2 / (2 * own_variance),
+            "variance squared": ratio**2 / (2 * variance**2),
+        },
+        follows=[from_the_slopes],
+        positive=lambda c: c,
     )
 
 
-def _best_guess(q: Chain, data: Data, target: Target) -> Part:
-    return Part(
-        r"""
-        Over all the data, which function of $z_2$ is the $\hat y$ that makes the mean of that KL
-        least? Type $z_2$ as `z_2`.
-        """,
-        answer=target.at(data.guess),
-        mistakes=[
-            Mistake(data.guess, "This is the best guess of x. The network guesses y."),
-            Mistake(target.at(z / q.signal), "This takes z₂ to have no noise in it."),
-            Mistake(target.at(data.centre), "This ignores what z₂ says about x."),
-            Mistake(target.at(data.slip.answer), data.slip.why),
-        ],
-        hints=[
-            "A mean squared error is least at the conditional mean. Start with that of x.",
-            "Use Bayes' rule, with the data as the prior and (a) as the likelihood.",
-        ],
-        solution=r"""
-        A mean squared error is least at the conditional mean. By Bayes' rule, with the data as the
-        prior and (a) as the likelihood, <<reason>>:
+def _best_guess(q: Chain, data: Data, target: Target) -> Answer:
+    def by_bayes_rule(a: Pair) -> sp.Expr:
+        jump = _as_jump(a)
+        return target(jump, data.guess(jump))
 
-        <!-- given: <<given>>; y = <<target>> -->
-        $$\mathbb E[x \mid z_2] = <<working>> = <<guess>>.$$
+    def y_at(guess: sp.Expr) -> sp.Expr:
+        return sp.expand(target(q.jump, guess))
 
-        Since $y$ is linear in $x$, put this in place of $x$.
-
-        $$\mathbb E[y \mid z_2] = <<answer>>$$
-        """,
+    guess = data.guess(q.jump)
+    slips = {"no noise": z2 / q.jump.signal, "prior mean": data.mean} | data.wrong_guesses(q.jump)
+    return Answer(
+        y_at(guess),
+        mistakes={"guess of x": guess} | {slip: y_at(wrong) for slip, wrong in slips.items()},
+        follows=[by_bayes_rule],
     )
 
 
-def _true_step(q: Chain, data: Data) -> Part:
-    return Part(
-        r"""
-        The decoder cannot see $x$, so the step that it should copy is $q(z_1 \mid z_2)$. Find the
-        variance of that distribution at $z_2 = 0$.
-        """,
-        answer=q.v + q.k**2 * data.doubt,
-        mistakes=[
-            Mistake(q.v, "This is the variance when x is known. Doubt about x adds to it."),
-            Mistake(q.k**2 * data.doubt, "Even if x were known, z₁ would be uncertain."),
-            Mistake(q.v + q.k * data.doubt, SQUARED),
-            Mistake(q.v + q.k**2 * data.spread, "z₂ has already removed some doubt about x."),
-        ],
-        hints=[
-            "z₁ is the mean of (b), which depends on the unknown x, plus independent noise.",
-            "So you need the variance of x given z₂ = 0, from the posterior that you used in (d).",
-        ],
-        solution=r"""
-        By (b), $z_1$ is $<<mean>>$ plus independent noise of variance $<<v>>$. At $z_2 = 0$, the
-        posterior of $x$ in (d) has the variance $<<doubt>>$. The two sources add:
+def _true_step(q: Chain, data: Data) -> Answer:
+    def by_total_variance(a: Pair, b: Pair) -> sp.Expr:
+        return b[1] + _slope(b[0]) ** 2 * data.doubt(_as_jump(a))
 
-        <!-- given: <<given>>; V(z_2) = <<v>> + Var[<<mean>> | z_2] -->
-        $$V(0) = <<v>> + <<(k)>>^2 \cdot <<doubt>> = <<answer>>,$$
+    def by_conditioning(a: Pair) -> sp.Expr:
+        """With normal data, z₁ and z₂ are jointly normal."""
+        jump, of_z1 = _as_jump(a), q.a1**2 * data.variance + q.b1
+        return of_z1 - (q.a2 * of_z1) ** 2 / (jump.signal**2 * data.variance + jump.noise)
 
-        where $V(z_2)$ is the variance of $q(z_1 \mid z_2)$. It is more than the variance in (b).
-        <<shape>>
-        """,
+    mean, variance = q.step_back(q.jump.noise)
+    slope, doubt = _slope(mean), data.doubt(q.jump)
+    routes: list[Callable[..., sp.Expr]] = [by_total_variance]
+    if isinstance(data, Normal):
+        routes.append(by_conditioning)
+    return Answer(
+        variance + slope**2 * doubt,
+        mistakes={
+            "x known": variance,
+            "only doubt": slope**2 * doubt,
+            "not squared": variance + slope * doubt,
+            "prior variance": variance + slope**2 * data.variance,
+        },
+        follows=routes,
+        positive=lambda e: e,
     )
 
 
