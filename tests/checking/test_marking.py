@@ -194,6 +194,11 @@ def test_the_answer_is_found_at_the_end_of_any_working_and_no_true_step_is_blame
     assert (found.points, found.message) == (2, "")
 
 
+def test_a_step_with_a_name_that_nothing_explains_gets_no_cross():
+    found = verdicts(c=f"(u, u) = (3 u, u) = {RIGHT['c']}")["c"]
+    assert (found.points, found.message) == (2, "")
+
+
 def test_a_wrong_chain_of_arithmetic_is_wrong_and_a_marker_reads_it():
     found = verdicts(e="(3/4)/(6/5) = 18/20 = 9/10")["e"]
     assert (found.status, found.step, found.points) == ("wrong", 2, 0) and found.for_marker

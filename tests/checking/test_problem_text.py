@@ -56,6 +56,10 @@ def test_each_section_finds_its_place(tmp_path, line_end, encoding):
     assert (part.points, part.marks[1]) == (1.5, (0.5, "Finds $3$."))
 
 
+def test_a_minus_sign_in_front_of_a_value_is_kept(tmp_path):
+    assert filled(tmp_path, MARKDOWN.replace("<<answer>>", "<<-k>>")).solution("a") == "It is $-3$."
+
+
 @pytest.mark.parametrize(
     ("old", "new", "why"),
     [

@@ -34,7 +34,7 @@ NO_CONSTANT = 'Say what the constant is free of, as in `up_to_constant_in=["z"]`
 NEVER_SOLVED = "It is not true for all values. If it is an equation to solve, follow it with `=>`."
 FALSE_ASIDE = "This does not hold by itself. If you assume it, put it in `given`."
 FALSE_DEFINITION = "This sign defines something, but both sides have a meaning, and they differ."
-PRODUCTS = ("symbol", "number", "mul", "div", "pow", "neg", "group", "transpose")
+PRODUCTS = ("symbol", "number", "mul", "div", "pow", "neg", "group", "transpose", "matrix", "row")
 NOT_CHECKED = {
     "≈": "I do not check `≈`, since it does not say how near.",
     "≠": "I do not check `≠`.",

@@ -164,7 +164,8 @@ def _may_be_the_posterior(divergence: Node, givens: Givens) -> bool:
     if p.kind != "symbol":
         return False
     own = q.args if q.kind == "call" else _variables(q, givens)
-    return {x.key for x in _variables(p, givens)} > {x.key for x in own}
+    defined = [each.head.args for each in givens.definitions if each.head.name == p.key]
+    return any(names_in(theirs) > names_in(own) for theirs in [_variables(p, givens), *defined])
 
 
 def _is_one_of_a_joint(under: Node, givens: Givens) -> bool:

@@ -92,7 +92,8 @@ class Follower:
             return "impossible"
         truths = {letter: _true_entries(self.problem, letter) for letter in answers}
         unknown = [letter for letter in own if not self.is_honest(letter)]
-        if any(_is_a_guess(own[letter], truths[letter]) for letter in unknown):
+        zeros = [letter for letter in own if _n_zeros(own[letter]) == len(own[letter])]
+        if zeros or any(_is_a_guess(own[letter], truths[letter]) for letter in unknown):
             return "too easy"
         if not _symbols(expected) <= self.problem.symbols:
             return "too easy"

@@ -74,6 +74,7 @@ class ProblemText:
     def _template(self) -> jinja2.Template:
         """Under each part's heading, `answer` is that part's."""
         source = IN_BRACKETS.sub(r"<<bracketed(\1)>>", self.path.read_text("utf-8-sig"))
+        source = source.replace("<<-", "<< -")  # or Jinja would take the sign for its own
         return jinja.from_string(PART.sub(r"<% set answer = answers.\1 %>\g<0>", source))
 
 

@@ -1,6 +1,7 @@
 """A chain of steps that is typed as a part's answer. Its last expression has been judged."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from vi_helpers.checking.compare.chain import check_chain
@@ -49,20 +50,25 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
     try:
         resolved = resolve_derivation(text, givens, varied, givens_of(problem.symbols))
         working = check_chain(resolved, stops_at_a_slip=False)
-        _doubt_unsure_slips(working, has_givens=bool(givens))
+        _doubt_unsure_slips(working, resolved.stated.names() if givens else None)
         return verdict_on(working), WorkingReader(working, resolved).evidence()
     except Unchecked as why:
         return Verdict("unchecked", str(why)), Evidence()
 
 
-def _doubt_unsure_slips(working: Working, has_givens: bool) -> None:
-    """An equation between formulas may be one to solve. With no givens, only arithmetic is sure."""
+def _doubt_unsure_slips(working: Working, known: Collection[str] | None) -> None:
+    """An equation between formulas may be one to solve, and a new name may be short for something.
+
+    With no givens, no name is `known`, and only arithmetic is false for certain.
+    """
     for line in working.marked("wrong"):
         before = working.lines[line.number - 2]
         parts = [part for each in (before, line) if each.node for part in each.node.walk()]
-        is_arithmetic = not any(part.kind in ("symbol", *TO_WORK_OUT) for part in parts)
-        is_an_equation = before.opens_row and not any(part.kind in TO_WORK_OUT for part in parts)
-        if not is_arithmetic and (is_an_equation or not has_givens):
+        is_worked_out = not any(part.kind in TO_WORK_OUT for part in parts)
+        names = {x.key for x in parts if x.kind == "symbol" and not working.givens.defines(x)}
+        is_arithmetic = is_worked_out and not any(part.kind == "symbol" for part in parts)
+        is_explained = known is not None and names <= {*known, "e", "pi"}
+        if not is_arithmetic and (not is_explained or (before.opens_row and is_worked_out)):
             line.give_up(Unchecked("It may follow from what the problem says."))
 
 
