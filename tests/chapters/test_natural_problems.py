@@ -3,11 +3,25 @@
 import numpy as np
 import pytest
 import sympy as sp
-from drawing import answer, draws, floats
+from carrying import assert_a_mistake_costs_only_its_own_part
+from drawing import answer, draws
 from scipy import special
 
 NODES, WEIGHTS = special.roots_hermitenorm(4)
 RHO = 0.3
+z, z1, z2 = sp.symbols("z z1 z2", real=True)
+phi1, phi2, rho = sp.symbols("phi1 phi2 rho", positive=True)
+
+
+def in_log_joint(problem, *terms):
+    """The coefficient of each."""
+    found = sp.Add(*problem.values["model"].terms).as_coefficients_dict()
+    return np.array([found[term] for term in terms], float)
+
+
+def arguments(problem, place):
+    """The first or the second argument of each factor of q."""
+    return np.array([factor.arguments[place] for factor in problem.values["model"].factors], float)
 
 
 def log_normal(z, mean, variance):
@@ -26,7 +40,7 @@ def grid(first, second):
 
 class OneNormal:
     def __init__(self, problem):
-        self.a, self.b = floats(problem, "a b")
+        self.a, self.b = in_log_joint(problem, z**2, z) * [-2, 1]
 
     def log_p(self, z):
         return self.b * z - self.a * z**2 / 2
@@ -43,8 +57,8 @@ class OneNormal:
 
 class TwoNormals:
     def __init__(self, problem):
-        self.b, self.v = np.reshape(floats(problem, "b1 b2 v1 v2"), (2, 2))
-        [self.w] = floats(problem, "w")
+        self.b, self.v = in_log_joint(problem, z1, z2), arguments(problem, 1)
+        [self.w] = in_log_joint(problem, z1 * z2)
 
     def log_p(self, z):
         return self.b @ z - (1 / self.v) @ z**2 / 2 + self.w * z[0] * z[1]
@@ -61,8 +75,8 @@ class TwoNormals:
 
 class TwoGammas:
     def __init__(self, problem):
-        self.b, self.k = np.reshape(floats(problem, "b1 b2 k1 k2"), (2, 2))
-        [self.w] = floats(problem, "w")
+        self.b, self.k = -in_log_joint(problem, z1, z2), arguments(problem, 0)
+        [self.w] = -in_log_joint(problem, z1 * z2)
 
     def log_p(self, z):
         return (self.k - 1) @ np.log(z) - self.b @ z - self.w * z[0] * z[1]
@@ -117,13 +131,13 @@ def close(value):
 
 
 def check_every_part(problem):
-    model = MODELS[problem.values["family"]](problem)
-    labels = sp.lambdify([sp.symbols("phi1 phi2", positive=True)], problem.values["labels"])
+    model = MODELS[problem.values["model"].kind](problem)
+    labels = sp.lambdify([(phi1, phi2)], problem.values["model"].labels)
 
     def usual(phi):
         return np.array(labels(phi))
 
-    start = np.array(problem.values["start"], dtype=float)
+    start = np.array(problem.values["model"].start, dtype=float)
     direction, theta = natural(model, usual, start), usual(start)
 
     def kl(rho):
@@ -146,3 +160,34 @@ def check_every_part(problem):
 def test_two_steps_has_the_answers_that_numerics_give():
     for problem in draws("natural.two_steps"):
         check_every_part(problem)
+
+
+def at_the_start(problem, formulas):
+    return sp.Matrix(formulas).subs(zip([phi1, phi2], problem.values["model"].start, strict=True))
+
+
+def natural_step(problem, answers):
+    direction = at_the_start(problem, answers["a"]).solve(sp.Matrix(answers["b"]).diff(rho))
+    return list(at_the_start(problem, [phi1, phi2]) + rho * direction)
+
+
+def half_the_squared_length(problem, answers):
+    step = rho * sp.Matrix(answers["c"]).diff(rho)
+    return step.dot(at_the_start(problem, answers["a"]) * step) / 2
+
+
+def eta_to_first_order(problem, answers):
+    """Along the step in (c)."""
+    model = problem.values["model"]
+    moved = at_the_start(problem, [phi1, phi2]) + rho * sp.Matrix(answers["c"]).diff(rho)
+    eta = sp.Matrix(model.in_phi(model.eta)).subs(zip([phi1, phi2], moved, strict=True))
+    return list(eta.subs(rho, 0) + rho * eta.diff(rho).subs(rho, 0))
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_two_steps_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "natural.two_steps",
+        steps={"c": natural_step, "d": half_the_squared_length, "e": eta_to_first_order},
+    )

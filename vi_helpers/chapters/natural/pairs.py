@@ -26,10 +26,17 @@ def transposed(matrix: Square) -> Square:
     return [list(column) for column in zip(*matrix, strict=True)]
 
 
+def determinant(matrix: Square) -> sp.Expr:
+    (a, b), (c, d) = matrix
+    return a * d - b * c
+
+
 def inverse(matrix: Square) -> Square:
     (a, b), (c, d) = matrix
-    determinant = a * d - b * c
-    return [[d / determinant, -b / determinant], [-c / determinant, a / determinant]]
+    det = determinant(matrix)
+    if det == 0:
+        raise ZeroDivisionError("A singular matrix has no inverse.")
+    return [[d / det, -b / det], [-c / det, a / det]]
 
 
 def pulled_back(entries: Pair, jacobian: Square) -> Square:
