@@ -3,24 +3,31 @@
 import numpy as np
 import pytest
 import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part
 from drawing import answer, draws, floats
 from scipy import optimize, special, stats
 
 NODES, WEIGHTS = special.roots_hermitenorm(3)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
+rho, V, T = sp.symbols("rho V T", positive=True)
+
+
+def numbers(problem, names):
+    return [float(problem.values["g"].numbers[name]) for name in names.split()]
 
 
 def outcomes(problem):
     """A function from φ to the direction's possible values, and their probabilities."""
-    if "sd" in problem.values:
-        linear, quadratic, sd = floats(problem, "linear quadratic sd")
+    kind = problem.values["g"].kind
+    if kind == "reparameterised":
+        linear, quadratic, sd = numbers(problem, "linear quadratic sd")
         slope = np.polynomial.Polynomial([0, linear, quadratic]).deriv()
         return lambda phi: slope(phi + sd * NODES), WEIGHTS
-    if "rate" in problem.values:
-        rate, weight, offset, decay = floats(problem, "rate weight offset decay")
+    if kind == "counts":
+        rate, weight, offset, decay = numbers(problem, "rate weight offset decay")
         x = np.arange(60)
         return lambda phi: weight * x + offset - decay * phi, stats.poisson.pmf(x, rate)
-    chance, weight, gain, mu, v = floats(problem, "chance weight gain mu v")
+    chance, weight, gain, mu, v = numbers(problem, "chance weight gain mu v")
     x, u = np.tile(mu + v**0.5 * NODES, 2), np.repeat([0, 1], len(NODES))
     return lambda phi: weight * u * (x - gain * phi), np.kron([1 - chance, chance], WEIGHTS)
 
@@ -65,3 +72,45 @@ def test_noisy_steps_has_the_answers_that_numerics_give():
     for problem in draws("robbins_monro.noisy_steps"):
         check_the_steps(problem)
         check_the_sums(problem)
+
+
+def bias_and_variance(problem, answers):
+    g, slope = problem.values["g"], answers["a"][1]
+    return (1 - slope * rho) ** 2 * V + rho**2 * (g.scatter * V + g.noise)
+
+
+def where_the_factor_is_1(problem, answers):
+    steps = sp.solve(answers["b"].diff(V) - 1, rho)
+    return steps[0] if steps else None
+
+
+def fixed_point(problem, answers):
+    return sp.solve(answers["b"].subs(V, x := sp.Dummy()) - x, x)[0]
+
+
+def mean_iterate(problem, answers):
+    """With the slope in (a) if the product then telescopes, and otherwise with the true one."""
+    root, slope = answers["a"]
+    t, step_size = problem.values["t"], problem.values["step_size"]
+    for each in (slope, problem.values["g"].slope):
+        left = sp.gammasimp(sp.product(sp.factor(1 - each * step_size), (t, 1, T)))
+        if left.is_rational_function(T):
+            return root + (problem.values["start"] - root) * left
+    return None
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_noisy_steps_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "robbins_monro.noisy_steps",
+        steps={
+            "b": bias_and_variance,
+            "c": where_the_factor_is_1,
+            "d": fixed_point,
+            "e": mean_iterate,
+        },
+        may_be_refused=[
+            "The noise has mean zero",  # with no noise, the floor is 0
+        ],
+    )

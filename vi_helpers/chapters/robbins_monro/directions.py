@@ -1,49 +1,40 @@
-"""The noisy directions of this chapter's problems. Each has a mean that is a straight line."""
+"""The noisy directions of this chapter's problems, and the schedules of their step sizes."""
 
 from dataclasses import dataclass
 
 import sympy as sp
 
-from vi_helpers.checking import Draw, tex, tex_sum
+from vi_helpers.checking import Draw
 
-phi, x, z, u, eps = sp.symbols("phi x z u varepsilon", real=True)
+t, T = sp.symbols("t T", positive=True)
 
 
 @dataclass(frozen=True)
 class Direction:
-    """Its mean is −slope · e, where e = φ − root, and its variance is noise + scatter · e².
+    """Its mean is −slope · d, where d = φ − root, and its variance is noise + scatter · d².
 
-    `story` defines it for the student. `formula` and `given` do so for the worked solution, which
-    adds the `remark` where it squares the direction.
+    `numbers` are those that its story mentions.
     """
 
-    story: str
-    formula: str
-    given: str
-    numbers: dict[str, sp.Expr]
+    kind: str
+    numbers: dict[str, sp.Rational]
     root: sp.Rational
     slope: sp.Rational
     noise: sp.Rational
     scatter: sp.Rational = sp.S.Zero
-    remark: str = ""
 
     @property
     def steepness(self) -> sp.Rational:
-        """The coefficient of e² in the direction's mean square."""
+        """The coefficient of d² in the direction's mean square."""
         return self.slope**2 + self.scatter
 
 
 def reparameterised(draw: Draw) -> Direction:
+    """f′(φ + sd · ε), where f is a parabola with its peak at the root."""
     slope, root = draw.number(2, 3, 4, 5, 6, 1), draw.number(1, 2, 3, -1, -2, "1/2", "3/2")
     sd = draw.number(1, 2, "1/2")
-    log_joint = tex_sum(slope * root * z, -slope * z**2 / 2)
     return Direction(
-        story=rf"""A model has $\log p(x, z) = {log_joint} + \text{{const}}$, and we fit the mean of
-$q(z) = \mathcal N(\phi, {tex(sd**2)})$, whose variance is held fixed. The direction $\hat g(\phi)$
-is the reparameterised estimate of the ELBO's derivative in $\phi$, from one fresh draw
-$z = {tex_sum(phi, sd * eps)}$, with $\varepsilon \sim \mathcal N(0, 1)$.""",
-        formula=tex_sum(slope * root, -slope * phi, -slope * sd * eps),
-        given=rf"\varepsilon ~ N(0, 1); f(z) = {log_joint}; ghat(phi) = f'(phi + {sd} \varepsilon)",
+        "reparameterised",
         numbers={"linear": slope * root, "quadratic": -slope / 2, "sd": sd},
         root=root,
         slope=slope,
@@ -52,40 +43,69 @@ $z = {tex_sum(phi, sd * eps)}$, with $\varepsilon \sim \mathcal N(0, 1)$.""",
 
 
 def counts(draw: Draw) -> Direction:
+    """weight · x + offset − decay · φ, where x is Poisson."""
     rate, weight = draw.number(2, 3, 4, 5, 6, 1), draw.number(1, 2, 3)
-    offset, slope = draw.number(1, 2, 3, -1, 0), draw.number(2, 3, 4, 5, 6)
-    formula = tex_sum(weight * x, offset, -slope * phi)
+    offset, decay = draw.number(1, 2, 3, -1, 0), draw.number(2, 3, 4, 5, 6)
     return Direction(
-        story=rf"""At each step we see a fresh count $x \sim \operatorname{{Poisson}}({rate})$,
-whose mean and variance are equal, and we follow the direction $\hat g(\phi) = {formula}$.""",
-        formula=formula,
-        given=f"x ~ Poisson({rate}); ghat(phi) = {formula}",
-        numbers={"rate": rate, "weight": weight, "offset": offset, "decay": slope},
-        root=(weight * rate + offset) / slope,
-        slope=slope,
+        "counts",
+        numbers={"rate": rate, "weight": weight, "offset": offset, "decay": decay},
+        root=(weight * rate + offset) / decay,
+        slope=decay,
         noise=weight**2 * rate,
     )
 
 
 def lost_readings(draw: Draw) -> Direction:
+    """weight · u · (x − gain · φ), where u is Bernoulli and x is normal."""
     chance, weight = draw.number("1/2", "1/3", "2/3", "1/4", "3/4"), draw.number(2, 1, 3, 4)
-    mean, variance = draw.number(1, 2, 3, 4, -1, -2, -3), draw.number(1, 2, 3, 4)
+    mu, v = draw.number(1, 2, 3, 4, -1, -2, -3), draw.number(1, 2, 3, 4)
     gain = draw.number(1, 2)
-    formula = rf"{tex(weight * u)} \left({tex_sum(x, -gain * phi)}\right)"
     return Direction(
-        story=rf"""At each step a sensor makes a fresh reading $x$, which is normal with the mean
-${mean}$ and the variance ${variance}$. Independently of $x$, the reading reaches us ($u = 1$) with
-probability ${tex(chance)}$, and is otherwise lost ($u = 0$). We follow the direction
-$\hat g(\phi) = {formula}$.""",
-        formula=formula,
-        given=f"x ~ N({mean}, {variance}); u ~ Bernoulli({chance}); ghat(phi) = {formula}",
-        numbers={"chance": chance, "weight": weight, "gain": gain, "mu": mean, "v": variance},
-        root=mean / gain,
+        "lost readings",
+        numbers={"chance": chance, "weight": weight, "gain": gain, "mu": mu, "v": v},
+        root=mu / gain,
         slope=chance * weight * gain,
-        noise=chance * weight**2 * variance,
+        noise=chance * weight**2 * v,
         scatter=chance * (1 - chance) * (weight * gain) ** 2,
-        remark="Also $u^2 = u$, and $u$ is independent of $x$.",
     )
 
 
 DIRECTIONS = [reparameterised, counts, lost_readings]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Step t removes the share aρₜ = strength / (t + delay)^power of the mean error."""
+
+    strength: sp.Rational
+    delay: sp.Rational
+    power: int
+
+    @property
+    def share(self) -> sp.Expr:
+        return self.strength / (t + self.delay) ** self.power
+
+    @property
+    def left(self) -> sp.Expr:
+        """The fraction that T steps leave: the product of 1 − share, if that telescopes."""
+        delay, strength = self.delay, self.strength
+        if self.power == 1 and strength in range(-4, 5):
+            return sp.ff(delay, strength) / sp.ff(T + delay, strength)
+        if self.power == 2 and strength == 1:
+            return delay / (delay + 1) * ((T + delay + 1) / (T + delay))
+        raise ValueError("This product has no short form.")
+
+
+def harmonic(delay: sp.Rational) -> Schedule:
+    return Schedule(sp.S(1), delay, power=1)
+
+
+def twice_harmonic(delay: sp.Rational) -> Schedule:
+    return Schedule(sp.S(2), delay + 1, power=1)
+
+
+def inverse_square(delay: sp.Rational) -> Schedule:
+    return Schedule(sp.S(1), delay, power=2)
+
+
+SCHEDULES = [harmonic, twice_harmonic, inverse_square]
