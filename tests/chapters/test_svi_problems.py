@@ -4,10 +4,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from drawing import answer, draws, floats
+import sympy as sp
+from carrying import assert_a_mistake_costs_only_its_own_part, marked
+from drawing import answer, drawn, draws
 from scipy import special
 
 N = 7
+n, B = sp.symbols("n B", positive=True)
 
 REAL = np.linspace(-16, 16, 321)
 POSITIVE = np.exp(np.linspace(-30, 5, 281))
@@ -52,7 +55,8 @@ def natural(family, log_q):
 
 def model_of(problem):
     """The global family, the local one, and a row's log density at (x, z, the global unknown)."""
-    v, c, k, noise = (float(problem.values.get(name, np.nan)) for name in ["v", "c", "k", "noise"])
+    model = problem.values["model"]
+    v, c, k, noise = (float(model.numbers.get(name, np.nan)) for name in ["v", "c", "k", "noise"])
     return {
         "mu": (Normal, Normal, lambda x, z, g: log_normal(z, g, v) + log_normal(x, c * z, noise)),
         "beta": (Gamma, Gamma, lambda x, z, g: log_gamma(z, k, g) + x * np.log(c * z) - c * z),
@@ -62,7 +66,7 @@ def model_of(problem):
             lambda x, z, g: log_normal(z, 0, 1 / g) + log_normal(x, c * z, noise),
         ),
         "w": (Normal, Normal, lambda x, z, g: log_normal(z, 0, v) + log_normal(x, g * z, noise)),
-    }[str(problem.values["g"])]
+    }[str(model.unknown)]
 
 
 def test_one_step_has_the_answers_that_numerics_give():
@@ -72,11 +76,13 @@ def test_one_step_has_the_answers_that_numerics_give():
 
 def compare(problem):
     family, local_family, log_row = model_of(problem)
+    model, data = problem.values["model"], problem.values["data"]
     log_prior, log_current = (
-        family.log_density(family.grid, *map(float, problem.values[name]))
-        for name in ["prior_parameters", "current_parameters"]
+        family.log_density(family.grid, *map(float, factor.parameters))
+        for factor in [model.prior, model.current]
     )
-    first, second, share, rho = floats(problem, "first second share rho")
+    first, second = data.first, data.second
+    share, rho = float(data.share), float(problem.values["rho"])
     tables = {x: log_row(x, local_family.grid[:, None], family.grid) for x in (first, second)}
     log_local = {x: table @ weights(family, log_current) for x, table in tables.items()}
     row_terms = {x: weights(local_family, log_local[x]) @ tables[x] for x in tables}
@@ -96,10 +102,71 @@ def compare(problem):
 
     batches = list(product([first, second], repeat=3))
     chances = np.prod(list(product([share, 1 - share], repeat=3)), axis=1)
-    entries = [natural(family, log_target(each))[problem.values["entry"] - 1] for each in batches]
+    entries = [natural(family, log_target(each))[model.noisy_entry - 1] for each in batches]
     variance = np.cov(entries, aweights=chances, ddof=0)
     assert answer(problem, "d", n=N, B=3) == pytest.approx(variance, rel=1e-5)
 
 
 def test_the_usual_draws_have_every_model():
-    assert {str(each.values["g"]) for each in draws("svi.one_step")} == {"mu", "beta", "tau", "w"}
+    unknowns = {str(each.values["model"].unknown) for each in draws("svi.one_step")}
+    assert unknowns == {"mu", "beta", "tau", "w"}
+
+
+def added_by(problem, answers, observed):
+    """What a row adds to η, by the textbook's update for each model."""
+    model = problem.values["model"]
+    first, second = (entry.subs(problem.values["x"], observed) for entry in answers["a"])
+    v, k, noise = map(model.numbers.get, ["v", "k", "noise"])
+    if model.kind == "mean":
+        return sp.Matrix([first, 1]) / v
+    if model.kind == "rate":
+        return sp.Matrix([k, first / second])
+    if model.kind == "precision":
+        return sp.Matrix([1, first**2 + second]) / 2
+    return sp.Matrix([observed * first, first**2 + second]) / noise
+
+
+def target_from_the_local_factor(problem, answers):
+    rows = [added_by(problem, answers, observed) for observed in problem.values["batch"]]
+    prior = sp.Matrix(problem.values["model"].prior.natural)
+    return list(prior + n * sum(rows, sp.zeros(2, 1)) / len(rows))
+
+
+def mean_after_the_step(problem, answers):
+    eta = sp.Matrix(problem.values["model"].current.natural)
+    eta += problem.values["rho"] * (sp.Matrix(answers["b"]) - eta)
+    return sp.cancel(eta[0] / eta[1])
+
+
+def variance_from_the_local_factor(problem, answers):
+    data, entry = problem.values["data"], problem.values["model"].noisy_entry - 1
+    added = np.array([added_by(problem, answers, x)[entry] for x in (data.first, data.second)])
+    chances = np.array([data.share, 1 - data.share])
+    return n**2 / B * (chances @ added**2 - (chances @ added) ** 2)
+
+
+@pytest.mark.seeded
+@pytest.mark.slow
+def test_a_slip_in_one_step_costs_only_its_own_part():
+    assert_a_mistake_costs_only_its_own_part(
+        "svi.one_step",
+        steps={
+            "b": target_from_the_local_factor,
+            "c": mean_after_the_step,
+            "d": variance_from_the_local_factor,
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "variance"),
+    [
+        ((1 + 6 * n, 3 + 8 * n / 3), 8 * n**2 * B / 75),  # the sum is scaled by n
+        ((1 + 2 * n, 3 + 2 * n), 54 * n**2 / (25 * B)),  # x stands in for the mean of z
+    ],
+)
+def test_a_slip_in_the_target_is_not_charged_again_in_its_variance(target, variance):
+    """Here the batch is 1, 4 and 1, a row adds (2, (2x + 4)/9), and x is 1 in 2 rows of 5."""
+    problem = drawn("svi.one_step", 2)
+    assert marked(problem, {"d": variance})["d"].points == 0
+    assert marked(problem, {"b": target, "d": variance})["d"].follows == ("b",)
