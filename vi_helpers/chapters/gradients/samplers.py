@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from vi_helpers.checking import Draw, tex, tex_sum
+from vi_helpers.checking import Draw
 
 z, m, eps = sp.symbols("z m varepsilon", real=True)
 s, lam = sp.symbols("s lambda", positive=True)
@@ -12,34 +12,20 @@ s, lam = sp.symbols("s lambda", positive=True)
 
 @dataclass(frozen=True)
 class Noise:
-    """The distribution of ε. `moments` has E[εᵏ] for k = 0, 1, 2, and so on."""
+    """The distribution of ε. `moments` has E[εᵏ] for k = 0, 1, …, 8."""
 
-    law: str
     moments: tuple[int, ...]
-    reminder: str
 
     def mean(self, polynomial: sp.Poly) -> sp.Expr:
         return sp.Add(*(factor * self.moments[k] for (k,), factor in polynomial.terms()))
 
-    def to_average(self, polynomial: sp.Poly) -> str:
-        """Its mean as LaTeX, multiplied out and without the powers of ε whose mean is zero."""
-        kept = [factor * eps**k for (k,), factor in polynomial.terms() if self.moments[k]]
-        return rf"\mathbb E\left[{tex_sum(*kept)}\right]"
+    def terms_that_count(self, polynomial: sp.Poly) -> list[sp.Expr]:
+        """All but the powers of ε whose mean is zero."""
+        return [factor * eps**k for (k,), factor in polynomial.terms() if self.moments[k]]
 
 
-STANDARD_NORMAL = Noise(
-    r"\mathcal N(0, 1)",
-    moments=(1, 0, 1, 0, 3, 0, 15, 0, 105),
-    reminder=r"""Odd powers of $\varepsilon$ have mean zero, and its 2nd, 4th, 6th and 8th powers
-have the means 1, 3, 15 and 105.""",
-)
-
-
-def unit_gamma(shape: int) -> Noise:
-    moments = tuple(int(sp.rf(shape, k)) for k in range(5))
-    means = "{}, {}, {} and {}".format(*moments[1:])
-    reminder = rf"The first four powers of $\varepsilon$ have the means {means}."
-    return Noise(rf"\operatorname{{Gamma}}({shape}, 1)", moments, reminder)
+STANDARD_NORMAL = Noise((1, 0, 1, 0, 3, 0, 15, 0, 105))
+UNIT_GAMMAS = {shape: Noise(tuple(int(sp.rf(shape, k)) for k in range(9))) for shape in (1, 2, 3)}
 
 
 @dataclass(frozen=True)
@@ -50,9 +36,8 @@ class Sampler:
     the parameter equals `at`.
     """
 
+    kind: str
     f: sp.Expr
-    law: str
-    convention: str
     fixed: sp.Rational  # the other parameter of q
     parameter: sp.Symbol
     phi: sp.Expr
@@ -73,17 +58,20 @@ class Sampler:
     def in_noise(self, formula: sp.Expr) -> sp.Expr:
         return sp.expand(formula.xreplace({z: self.path}))
 
-    def here(self, formula: sp.Expr) -> sp.Poly:
-        """As a polynomial in ε, at the chosen value of the parameter."""
-        return sp.Poly(formula.xreplace({z: self.path}).xreplace({self.parameter: self.at}), eps)
+    def here(self, formula: sp.Expr) -> sp.Expr:
+        """At the chosen value of the parameter."""
+        return formula.xreplace({self.parameter: self.at})
+
+    def polynomial(self, formula: sp.Expr) -> sp.Poly:
+        """In ε, at the chosen value of the parameter."""
+        return sp.Poly(self.here(formula.xreplace({z: self.path})), eps)
 
 
 def normal_mean(draw: Draw) -> Sampler:
     mean, sd = draw.number(0, 1, -1, 2, -2), draw.number(1, 2)
     return Sampler(
+        "normal mean",
         f=_parabola(draw, mean, sd, curvature=draw.number("1/2", 1, 2, "3/2")),
-        law=rf"\mathcal N(m, {tex(sd**2)})",
-        convention="whose second argument is its variance",
         fixed=sd,
         parameter=m,
         phi=m,
@@ -97,9 +85,8 @@ def normal_mean(draw: Draw) -> Sampler:
 def normal_log_sd(draw: Draw) -> Sampler:
     mean, sd = draw.number(0, 1, -1, 2, -2), draw.number(1, 2)
     return Sampler(
+        "normal log sd",
         f=_parabola(draw, mean, sd, curvature=draw.number("1/2", 1)),
-        law=rf"\mathcal N({mean}, s^2)",
-        convention="whose standard deviation is $s$",
         fixed=mean,
         parameter=s,
         phi=sp.log(s),
@@ -114,16 +101,14 @@ def gamma_rate(draw: Draw) -> Sampler:
     shape = draw.one_of([1, 2, 3])
     phi = draw.one_of([lam, sp.log(lam)])
     rate = draw.number(1, 2, 3)
-    kernel = tex(lam**shape * z ** (shape - 1))
     return Sampler(
+        "gamma rate",
         f=draw.number(0, 1, 2, 3, 4, 5, 6, -1) - draw.number(1, 2, "1/2") * rate * z,
-        law=rf"\operatorname{{Gamma}}({shape}, \lambda)",
-        convention=rf"whose density is ${kernel} e^{{-\lambda z}}$ times a number, for $z > 0$",
         fixed=sp.S(shape),
         parameter=lam,
         phi=phi,
         at=rate,
-        noise=unit_gamma(shape),
+        noise=UNIT_GAMMAS[shape],
         path=eps / lam,
         score=shape / lam - z if phi == lam else shape - lam * z,
     )
