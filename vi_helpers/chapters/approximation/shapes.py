@@ -159,8 +159,9 @@ class Divergence:
 
 
 def gamma(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
-    shape = draw.number(3, 1, 2, 4, 5, 6)
-    return GeneralisedGamma("exponential" if shape == 1 else "gamma", scale, shape, 1, rate)
+    options = [("exponential" if shape == 1 else "gamma", shape) for shape in (3, 1, 2, 4, 5, 6)]
+    kind, shape = draw.one_of(options)
+    return GeneralisedGamma(kind, scale, sp.S(shape), 1, rate)
 
 
 def inverse_gamma(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
@@ -168,8 +169,8 @@ def inverse_gamma(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
 
 
 def chi(draw: Draw, scale: sp.Symbol, rate: sp.Expr) -> Shape:
-    order = draw.one_of([2, 1, 3, 4, 5])
-    kind = {1: "half-normal", 2: "Rayleigh"}.get(order, "chi")
+    options = [("Rayleigh", 2), ("half-normal", 1), ("chi", 3), ("chi", 4), ("chi", 5)]
+    kind, order = draw.one_of(options)
     return GeneralisedGamma(kind, scale, sp.S(order), 2, rate)
 
 

@@ -22,6 +22,7 @@ from vi_helpers.checking.problems.problem import Part, Problem, Route
 from vi_helpers.checking.verdict import CourseError
 
 IN_BRACKETS = re.compile(r"<<\(([^()<>]+)\)>>")
+NEGATED = re.compile(r"<<-(?=\S)")  # Jinja would take this sign to mean "strip the space before"
 PART = re.compile(r"^## \(([a-z])\)[ \t]*$", re.M)
 SECTIONS = ("Hints", "Mistakes", "Solution", "Marks")
 
@@ -74,7 +75,7 @@ class ProblemText:
     def _template(self) -> jinja2.Template:
         """Under each part's heading, `answer` is that part's."""
         source = IN_BRACKETS.sub(r"<<bracketed(\1)>>", self.path.read_text("utf-8-sig"))
-        source = source.replace("<<-", "<< -")  # or Jinja would take the sign for its own
+        source = NEGATED.sub("<< -", source)
         return jinja.from_string(PART.sub(r"<% set answer = answers.\1 %>\g<0>", source))
 
 

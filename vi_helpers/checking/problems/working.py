@@ -50,7 +50,8 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
     try:
         resolved = resolve_derivation(text, givens, varied, givens_of(problem.symbols))
         working = check_chain(resolved, stops_at_a_slip=False)
-        _doubt_unsure_slips(working, resolved.stated.names() if givens else None)
+        is_as_given = givens and working.givens.factors == resolved.stated.factors
+        _doubt_unsure_slips(working, resolved.stated.names() if is_as_given else None)
         return verdict_on(working), WorkingReader(working, resolved).evidence()
     except Unchecked as why:
         return Verdict("unchecked", str(why)), Evidence()
@@ -59,7 +60,8 @@ def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidenc
 def _doubt_unsure_slips(working: Working, known: Collection[str] | None) -> None:
     """An equation between formulas may be one to solve, and a new name may be short for something.
 
-    With no givens, no name is `known`, and only arithmetic is false for certain.
+    No name is `known` if there are no givens, or if the working brings in a distribution, which
+    changes what E means. Then only arithmetic is false for certain.
     """
     for line in working.marked("wrong"):
         before = working.lines[line.number - 2]

@@ -22,6 +22,8 @@ def with_line_breaks(page: str) -> str:
 def _in_pieces(mathml: str, punctuation: str) -> str:
     """The punctuation that follows goes inside, or it could start a line."""
     formula = fromstring(ENTITY.sub(lambda name: html.escape(html.unescape(name[0])), mathml))
+    if (annotated := formula.find("semantics")) is not None:
+        formula[:] = list(annotated[0]) if annotated[0].tag == "mrow" else annotated[:1]
     if punctuation:
         SubElement(formula, "mtext").text = punctuation
     for sign in filter(_is_sign, formula[1:]):
