@@ -19,7 +19,9 @@ N_DRAWS = 4
 ANSWERS = {
     "right parts": lambda part: part.answer,
     "known mistakes": lambda part: part.mistakes[0].answer,
-    "unknown mistakes": lambda part: (np.array(part.answer) * sp.Rational(7, 3)).tolist(),
+    "unknown mistakes": lambda part: np.array(
+        np.array(part.answer) * sp.Rational(7, 3) + 2
+    ).tolist(),
 }
 
 

@@ -36,6 +36,8 @@ class Exam:
 
     def texts(self, name, selector):
         page = BeautifulSoup((self.out / f"{name}.html").read_bytes(), "html.parser")
+        for latex in page.select("annotation"):  # which is not shown
+            latex.decompose()
         return [each.text for each in page.select(selector)]
 
     def pages(self):

@@ -14,6 +14,7 @@ from vi_helpers.course.assignments import paper
 from vi_helpers.course.problems.versions import with_one_model
 
 FROZEN = Path(__file__).with_name("paper-2")
+ONE_MODEL = Path(__file__).with_name("paper-3.json")  # running this file adds a new family to it
 
 
 @pytest.mark.slow
@@ -41,7 +42,23 @@ def is_right(formula, answer):
     return formula.judge(formula.observe(answer)).status == "correct"
 
 
-def test_versions_with_one_model_are_drawn_as_they_were():
-    versions = islice(with_one_model(FAMILIES["mean_field.noisy_sum"], "0123456789abcdef"), 6)
-    last_answers = [str(problem.parts[-1].answer) for problem in versions]
-    assert last_answers == ["7/8", "1/2", "2/5", "6/7", "2/3", "5/7"]
+def with_the_frozen_seed(name):
+    return islice(with_one_model(FAMILIES[name], "0123456789abcdef"), 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FAMILIES)
+def test_versions_with_one_model_are_drawn_as_they_were(name):
+    frozen = json.loads(ONE_MODEL.read_text("utf-8"))[name]
+    for problem, answers in zip(with_the_frozen_seed(name), frozen, strict=True):
+        for part, answer in zip(problem.parts, answers, strict=True):
+            assert tex(part.answer) == answer or is_right(part.formula, answer)
+
+
+if __name__ == "__main__":
+    new = {
+        name: [[tex(part.answer) for part in each.parts] for each in with_the_frozen_seed(name)]
+        for name in FAMILIES
+    }
+    frozen = json.loads(ONE_MODEL.read_text("utf-8"))
+    ONE_MODEL.write_text(json.dumps(new | frozen, indent=1) + "\n", "utf-8")
