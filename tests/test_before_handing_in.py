@@ -202,7 +202,8 @@ def test_the_table_counts_no_optional_answer_and_leaves_an_unchecked_one_open(sa
     save(with_extras())
     chapter = extended.chapter("mean_field")
     for key in chapter.exercises.keys() - {"mean_field.newer"}:
-        attempts[key].verdict = Verdict("unchecked" if "proof" in key else "correct", "")
+        right = Verdict("correct", "", points=chapter.exercises[key].points)
+        attempts[key].verdict = Verdict("unchecked", "") if "proof" in key else right
     text = repr(progress_table(chapter, extended))
     assert text.startswith("13 of 14 checked points so far, with 1 not known")
     assert entry(text, "proof") == "? Could not be checked – / 1"

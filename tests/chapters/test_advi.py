@@ -7,6 +7,7 @@ import nbformat
 import pytest
 import sympy as sp
 from autograd import elementwise_grad, grad
+from results import has_the_result
 from sympy.stats import Normal, variance
 
 from vi_helpers import datasets
@@ -232,7 +233,7 @@ def test_the_variances_of_both_estimators():
     log_p, log_q = -((z - mu) ** 2) / (2 * sigma**2), -((z - m) ** 2) / (2 * s**2)
     draw = m + s * Normal("noise", 0, 1)
     path, plain = (variance(f.diff(z).subs(z, draw)) for f in (log_p - log_q, log_p))
-    assert is_answer("path_variance", f"Var[f'(z)] = {sp.factor(path)}")
+    assert has_the_result(verdict("path_variance", f"Var[f'(z)] = {sp.factor(path)}"))
     assert sp.simplify(plain - s**2 / sigma**4) == 0
     assert verdict("path_variance", "Var[f'(z)] = 1/s^2 + s^2/sigma^4").status == "wrong"
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from autograd.scipy.stats import norm
+from results import has_the_result
 from scipy.integrate import solve_ivp
 
 from vi_helpers import check, datasets
@@ -40,7 +41,7 @@ def test_the_error_of_one_leap():
     z_0, z_1 = sp.symbols("z_0 z_1")
     [r_0] = sp.solve(end - z_1, r)
     rise = ((end**2 + r_end**2 - z**2 - r**2) / 2).subs(r, r_0).subs(z, z_0)
-    assert_correct("energy_error", f"Delta = {sp.expand(rise)}")
+    assert has_the_result(check("hmc.energy_error", f"Delta = {sp.expand(rise)}"))
 
 
 @pytest.mark.parametrize(

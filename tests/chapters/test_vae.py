@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import sympy as sp
+from results import has_the_result
 from scipy import optimize, special, stats
 from sympy.stats import E, Normal
 
@@ -32,8 +33,8 @@ def verdict(name, answer):
     return EXERCISES[name].judge(EXERCISES[name].observe(answer))
 
 
-def test_the_elbo_as_sympy_derives_it_passes():
-    assert verdict("derive_elbo", f"ELBO = {sp.latex(REBUILT - KL)}").status == "correct"
+def test_the_elbo_as_sympy_derives_it_is_the_result():
+    assert has_the_result(verdict("derive_elbo", f"ELBO = {sp.latex(REBUILT - KL)}"))
 
 
 def test_the_answer_to_e_step_is_derived_afresh():

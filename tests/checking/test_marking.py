@@ -96,7 +96,14 @@ def test_a_marker_decides_if_an_unknown_slip_happens_to_make_a_part_easier():
 
 @pytest.mark.parametrize(
     "mean",
-    ["9^9^9^9", "exp(exp(exp(m_2)))", "(x + m_2 + m_1 + 1)^60", "Gamma(10^9) m_2", "2^(m_2^9)"],
+    [
+        "9^9^9^9",
+        "exp(exp(exp(m_2)))",
+        "(x + m_2 + m_1 + 1)^60",
+        "Gamma(10^9) m_2",
+        "2^(m_2^9)",
+        "exp(190 m_2^3)",
+    ],
 )
 def test_an_answer_that_is_too_hard_to_carry_on_from_goes_to_a_marker(mean):
     found = verdicts(b=f"({mean}, 3/4)", c="(x, 2x)")["c"]

@@ -66,7 +66,7 @@ def test_no_honest_route_is_refused_and_most_need_no_marker(key):
 def test_a_result_in_disguise_never_passes(key):
     for text in some(routes(key)["lazy"], 2):
         verdict = judged(DERIVATIONS[key], text)
-        assert verdict.status == "incomplete" or verdict.for_marker, text
+        assert verdict.status in ("incomplete", "unchecked"), text
         assert verdict.points <= DERIVATIONS[key].points / 5
 
 

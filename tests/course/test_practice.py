@@ -4,8 +4,9 @@ import pytest
 import sympy as sp
 
 from vi_helpers import practice
-from vi_helpers.checking import CourseError, Draw, Mistake, Part, Problem, tex, tex_sum
+from vi_helpers.checking import CourseError, Draw, Mistake, Part, Problem, tex
 from vi_helpers.checking.problems.draw import Redraw
+from vi_helpers.checking.problems.latex import plus
 from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems.families import Family
 
@@ -84,7 +85,7 @@ def test_a_slip_that_does_no_harm_is_left_out_and_two_that_agree_are_both_named(
 
 
 def test_values_are_typeset_and_bracketed_where_they_need_it():
-    values = {"a": -2, "b": 3, "c": sp.Rational(1, 2), "d": tex_sum(y, 0, -2 * x)}
+    values = {"a": -2, "b": 3, "c": sp.Rational(1, 2), "d": plus(y, 0, -2 * x)}
     problem = Problem("", setting="<<(a)>> <<(b)>> <<c>> <<(d)>>", parts=[], values=values)
     assert problem.introduction == r"\left(-2\right) 3 \frac{1}{2} \left(y - 2 x\right)"
     assert tex([[1, x]]) == r"\begin{pmatrix} 1 & x \end{pmatrix}"

@@ -35,6 +35,8 @@ def exported(tmp_path, *flags):
 
 
 def steps(page):
+    for latex in page.select("annotation"):  # which is not shown
+        latex.decompose()
     return [[step.text.split() for step in slide.select(".vi-step")] for slide in page("section")]
 
 

@@ -28,7 +28,6 @@ from vi_helpers.checking.kinds.log_density import LogDensity
 from vi_helpers.checking.kinds.random_function import RandomFunction
 from vi_helpers.checking.kinds.steps import check_steps
 from vi_helpers.checking.problems.draw import Draw
-from vi_helpers.checking.problems.latex import plus as tex_sum
 from vi_helpers.checking.problems.latex import tex as tex
 from vi_helpers.checking.problems.problem import Part, Problem
 from vi_helpers.checking.problems.routes import Maximum, Minimum, coefficients
@@ -56,5 +55,4 @@ __all__ = [
     "Written",
     "check_steps",
     "coefficients",
-    "tex_sum",
 ]

@@ -19,12 +19,13 @@ from vi_helpers.checking.compare.algebra import (
     unknowns_in,
 )
 from vi_helpers.checking.compare.padding import makeup, numbers_in
+from vi_helpers.checking.compare.steps import is_a_derivative
 from vi_helpers.checking.parse.tree import NAMED, Node, number, terms
 from vi_helpers.checking.resolve.givens import Definition, Givens
 from vi_helpers.checking.resolve.unfolding import unfolded
 
 LONGEST_STAND_IN = 5  # nodes. To average anything longer than 1 − z is a step of its own
-MOST_RENAMINGS = 100
+MOST_RENAMINGS = 200
 Kind = Literal["real", "doubtful", "restated", "padding"]
 Equation = tuple[Node, Node]
 
@@ -65,8 +66,8 @@ class Ends:
         spelt_out = [unfolded(each, self.givens.definitions) for each in (node, *known)]
         if any(self.is_padded(spelt_out[0], other) for other in spelt_out[1:]):
             return "restated"
-        if node.kind == "KL" and any(other.kind == "KL" for other in known):
-            return "restated"  # with the laws of its two distributions
+        if _operator(node) and _operator(node) in map(_operator, known):
+            return "restated"  # with the laws of its distributions, or its function, put in
         if self._is_the_start_in_moments(node):
             return "real"
         if any(self.could_be_made(node, other) for other in known):
@@ -78,9 +79,8 @@ class Ends:
         if not is_equal or makeup(node, self.algebra) != makeup(other, self.algebra):
             return False
         is_arithmetic = self.has_numbers_to_use or self.algebra.is_number(other)
-        return not is_arithmetic or numbers_in(node, self.algebra) == numbers_in(
-            other, self.algebra
-        )
+        ours, theirs = (numbers_in(each, self.algebra) for each in (node, other))
+        return not is_arithmetic or ours == theirs
 
     def could_be_made(self, node: Node, other: Node) -> bool:
         """By general rules, and by writing the meaning of one given name in its place."""
@@ -111,7 +111,8 @@ class Ends:
         starts = self._with_its_meaning(self.start)
         abbreviations = {each.head.letter for each in self.givens.definitions}
         new = _names(ends) - _names(starts) - abbreviations - self.algebra.variables
-        return not new or bool(new & _names([node])) or self._is_the_start_in_moments(node)
+        meanings = [tree for tree in self._with_its_meaning(node) if tree not in starts]
+        return not new or bool(new & _names(meanings)) or self._is_the_start_in_moments(node)
 
     def has_a_piece_of_the_start(self, node: Node) -> bool:
         """One of its sums, averages or functions, or one of the two densities of its KL."""
@@ -130,9 +131,8 @@ class Ends:
         variables = {each.key for each in self.givens.variables}
         are_moments = all(x.kind in ("pow", "number", "mul") or x.key in variables for x in inside)
         is_new = bool(self.algebra.unknowns(node) - self.algebra.unknowns(self.start))
-        return (
-            bool(averages) and are_moments and is_new and self.algebra.are_equal(node, self.start)
-        )
+        is_the_start = self.algebra.are_equal(node, self.start)
+        return is_the_start and bool(averages) and are_moments and is_new
 
     def _multiplies_out_the_end(self, node: Node) -> bool:
         """Whether it is the end with no bracket left, and with no like terms to collect."""
@@ -179,9 +179,8 @@ class Ends:
     def _is_among(self, end: Node, parts: Sequence[Node]) -> bool:
         """Whole, or term by term, with any signs."""
         magnitudes = set(map(self._magnitude, parts))
-        return (
-            self._magnitude(end) in magnitudes or {*map(self._magnitude, terms(end))} <= magnitudes
-        )
+        has_each_term = all(self._magnitude(term) in magnitudes for term in terms(end))
+        return has_each_term or self._magnitude(end) in magnitudes
 
     def _with_its_meaning(self, node: Node) -> list[Node]:
         names = {part.name for part in node.walk() if part.kind in NAMED}
@@ -189,6 +188,11 @@ class Ends:
 
     def _magnitude(self, node: Node) -> Fingerprint:
         return rounded(abs(self.algebra.value(node)))
+
+
+def _operator(node: Node) -> str:
+    """Of a KL or a derivative that stands alone."""
+    return "derivative" if is_a_derivative(node) else "KL" if node.kind == "KL" else ""
 
 
 def _short_unknowns_in(unknown: Node) -> list[Node]:
@@ -200,8 +204,6 @@ def _short_unknowns_in(unknown: Node) -> list[Node]:
 
 def _names(trees: Sequence[Node]) -> set[str]:
     """Their symbols by their letters, so that σᵢ is σ₁, and each density or function in full."""
-    parts = [
-        part for tree in trees for part in tree.walk(marks=True) if part.key not in ("pi", "e")
-    ]
-    letters = {part.letter for part in parts if part.kind == "symbol"}
+    parts = [part for tree in trees for part in tree.walk(marks=True)]
+    letters = {part.letter for part in parts if part.kind == "symbol"} - {"pi", "e"}
     return letters | {part.key for part in parts if part.kind == "call"}

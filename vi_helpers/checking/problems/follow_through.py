@@ -11,15 +11,16 @@ from typing import Any, Literal
 import numpy as np
 import sympy as sp
 
-from vi_helpers.checking.kinds.exercise import Observation, Unusable
+from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.parse.from_sympy import name_of
-from vi_helpers.checking.parse.to_sympy import to_sympy
+from vi_helpers.checking.parse.to_sympy import TOO_HARD, to_sympy
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.entries import is_guessable
 from vi_helpers.checking.problems.problem import Part, Problem, Route, letters_of
 from vi_helpers.checking.problems.routes import Maximum
 from vi_helpers.checking.problems.spot_values import spot_values
 
+LARGEST_SLIP = 1e4  # times the true answer. Put into an exponent, more could stall SymPy
 # At the last two, a marker decides. At "unknown", the earlier answer could not be carried on from.
 Standing = Literal["fair", "impossible", "too easy", "easier", "unknown"]
 Entries = list[sp.Expr]
@@ -55,10 +56,10 @@ class Follower:
                 for letters in combinations(wrong, size):
                     try:
                         yield from self._by(route, letters, seen)
-                    except (Unchecked, Unusable):
-                        yield FollowThrough(letters, np.ones(1, dtype=bool), "unknown")
                     except (ArithmeticError, ValueError, TypeError):
                         continue  # nothing follows, as from a singular matrix
+                    except Exception:  # SymPy raises many kinds, and an answer may be anything
+                        yield FollowThrough(letters, np.ones(1, dtype=bool), "unknown")
 
     @property
     def _part(self) -> Part:
@@ -83,7 +84,11 @@ class Follower:
     def _entries(self, letter: str, seen: Observation) -> Entries:
         formula = self.problem.by_letter[letter].formula
         symbols = {name_of(symbol): symbol for symbol in (*self.problem.symbols, *formula.symbols)}
-        return _flat(to_sympy(formula.seen_in(seen).tree, symbols))
+        entries = _flat(to_sympy(formula.seen_in(seen).tree, symbols))
+        true_size = np.nanmax(abs(spot_values(_true_entries(self.problem, letter))), initial=1)
+        if (abs(spot_values(entries)) > LARGEST_SLIP * true_size).any():
+            raise Unchecked(TOO_HARD)
+        return entries
 
     def _standing(self, own: Mapping[str, Entries], expected: Entries) -> Standing:
         parts = self.problem.by_letter
