@@ -65,6 +65,21 @@ def test_the_true_answer_is_tried_first():
     assert (found["d"].points, found["d"].follows) == (2, ())
 
 
+@pytest.mark.parametrize(
+    ("letter", "typed", "fits"),
+    [
+        ("a", "[[3, 0, 7], [0, 9, 9], [7, 9, 99]]", True),
+        ("b", "(1/4 + 3 (x - m_2)/7, 3/4)", True),
+        ("e", "8/5", True),
+        ("a", "[[5, 0, 10], [0, 6, 18], [10, 18, 75]]", False),
+    ],
+)
+def test_an_answer_fits_the_problem_if_it_is_partly_right_or_near(letter, typed, fits):
+    marking = Marking(PROBLEM)
+    marked(PROBLEM, {letter: typed}, marking)
+    assert marking.fits_the_problem() == fits
+
+
 def test_a_second_slip_leaves_the_entries_that_do_follow():
     found = verdicts(a=SLIP["a"], d="[[3/2, -1], [-1, 7]]")["d"]
     assert (found.status, found.points) == ("wrong", 1) and "your (a)" in found.credit

@@ -14,10 +14,9 @@ from marking_driver import keys, settled
 pytestmark = pytest.mark.long
 
 PROGRAM = Path(sys.executable).with_name("vi-course")
-# Each essay and each answer in review is given 1, and each choice its first option. The problems
-# are drawn afresh, so 202's share of (a) varies, and a classmate's answers may be right by chance.
-WEEK = {"201": (30, 30), "202": (27.5, 28.5), "203": (20, 29.5), "204": (30, 30)}
-WEEK |= {"205": (24.5, 24.5), "206": (26.5, 26.5), "207": (16, 16)}
+# Each essay and each answer in review is given 1, and each choice its first option.
+WEEK = {"201": "30", "202": "28", "203": "23.5", "204": "30", "205": "24.5", "206": "26.5"}
+WEEK |= {"207": "16"}
 EXPLAINED = [
     ("202", "This follows from your (a)"),
     ("202", "Your 4 lines of true working earn 4 of 5"),
@@ -63,8 +62,7 @@ def test_the_printed_commands_give_the_right_upload(tmp_path, program, bubblewra
     week = {row["ID"]: row["Week 3 (2)"] for row in rows(folder / "week3/results/upload.csv")[1:]}
     whole = {row["ID"]: row["Mean field (1)"] for row in rows(folder / "results/upload.csv")[1:]}
     assert whole == NOTEBOOK
-    assert week.keys() == WEEK.keys()
-    assert all(low <= float(week[id]) <= high for id, (low, high) in WEEK.items()), week
+    assert week == WEEK
     pages = folder / "week3/results/feedback"
     for student, words in EXPLAINED:
         assert words in next(pages.glob(f"*-{student}.html")).read_text("utf-8")

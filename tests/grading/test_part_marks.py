@@ -11,7 +11,6 @@ from grading.deciding import decide, outcome
 from handing_in import grade, photo, position, with_cells, write
 from nbclient import NotebookClient
 
-from vi_helpers.checking import tex
 from vi_helpers.cli import main
 from vi_helpers.grading.example_week import carried_on, right_answers, worked_sheet
 
@@ -86,10 +85,16 @@ def test_answers_that_code_makes_are_followed_from_too(week):
 
 
 def test_another_draws_answers_are_not_taken_for_follow_through_unseen(week):
-    other = week.sheet.families[0].numbered(3).by_letter
-    copied = {f"part_1{letter}": tex(part.answer) for letter, part in other.items()}
-    [row] = graded(week, ada=work(week, **copied)).values()
-    assert "no answer fits" in row["notes"] and "d" in in_review(row)
+    copied = {  # for weights of 2 and 3, the variances 5 and 6, and noise of variance 1
+        "part_1a": "[[5, 0, 10], [0, 6, 18], [10, 18, 75]]",
+        "part_1b": "(10 (x - 3 m_2)/21, 5/21)",
+        "part_1c": "(2x/15, 6x/25)",
+        "part_1d": "[[11/3, -12/5], [-12/5, 42/25]]",
+        "part_1e": "5/77",
+    }
+    only_a_and_d = copied | {"part_1b": "...", "part_1c": "...", "part_1e": "..."}
+    for row in graded(week, ada=work(week, **copied), bo=work(week, "2", **only_a_and_d)).values():
+        assert "no answer fits" in row["notes"] and "d" in in_review(row)
 
 
 def test_words_beside_a_wrong_part_reach_a_marker_and_the_feedback(week):

@@ -58,6 +58,7 @@ class Verdict:
     footer: str = ""
     known_mistake: bool = False
     working: Display = Display()  # a derivation's lines, each with its mark
+    is_one_slip: bool = False  # whether one change was found that would put a formula right
     points: float = 0  # that it earns, unless a marker gives others
     credit: str = ""  # why it earns a share of its points
     follows: tuple[str, ...] = ()  # the earlier parts whose wrong answers it was carried on from

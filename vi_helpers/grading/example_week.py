@@ -14,6 +14,7 @@ from nbformat import NotebookNode
 from vi_helpers.checking import tex
 from vi_helpers.checking.problems import follow_through
 from vi_helpers.checking.problems.problem import letters_of
+from vi_helpers.course.assignments import seeds
 from vi_helpers.course.assignments.assignment_file import read_assignment_file
 from vi_helpers.course.assignments.handout import assign
 from vi_helpers.course.catalogue import Catalogue
@@ -34,6 +35,7 @@ points = { "mean_field.sweep" = 3, "mean_field.derive_update" = 5 }
 problems = ["mean_field.noisy_sum"]  # drawn for each student
 verdicts = false                     # until they are graded
 """
+SEED = "0123456789abcdef"  # so that everyone who tries the example sees the same marks
 FIRST_LINES = """log q_1(y_1) = E_{q_2}[log p(y_1, y_2, x)] + const
 = E_{q_2}[-y_1^2/2 - y_2^2/2 - (x - y_1 - y_2)^2/2] + const
 = E_{q_2}[-y_1^2 - y_1 y_2 + x y_1] + const
@@ -113,6 +115,7 @@ def write_week(folder: Path, course: Catalogue) -> tuple[Path, Path, Path]:
     file, handout = folder / "week3.toml", folder / "handout"
     folder.mkdir(parents=True)
     file.write_text(ASSIGNMENT, encoding="utf-8")
+    seeds.keep(file, "assign", seeds.SeedRecord(SEED, problems=[], families=[]))
     assign(file, handout, course)
     sheet = read_assignment_file(file, course, "assign").course.sheet
     assert sheet

@@ -161,7 +161,8 @@ class Formula(Checked):
         used = {needed.get(name_of(symbol), str(symbol)) for symbol in attempt.symbols}
         sizes = set(tester.sizes)
         why = f"{explanation.why} {about_symbols(used - sizes, {*needed.values()} - sizes)}".strip()
-        return Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
+        verdict = Verdict("wrong", why or UNRECOGNISED, latex=explanation.latex)
+        return replace(verdict, is_one_slip=bool(explanation.slips))
 
     def _misfit(self, attempt: TextFormula, tester: FormulaTester) -> str:
         """What is wrong with its shape, or with the shapes of its parts."""

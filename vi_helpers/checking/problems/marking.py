@@ -62,6 +62,16 @@ class Marking:
             verdict = self._with_part_marks(letter, worth)
         return with_working(verdict, seen, self.problem, letter, worth, self.needs_working)
 
+    def fits_the_problem(self) -> bool:
+        """Whether any answer is right, partly right or near, without following from another."""
+        for letter, (_, alone) in self._answers.items():
+            if self.is_true(letter) or alone.known_mistake or alone.is_one_slip:
+                return True
+        shares = (
+            self._with_part_marks(k, worth=10) for k in self._answers if self._has_its_shape(k)
+        )
+        return any(verdict.points and not verdict.follows for verdict in shares)
+
     def _has_its_shape(self, letter: str) -> bool:
         """Only then has an answer any entries to compare, or to carry on from."""
         shape = self.problem.by_letter[letter].formula.right.shape

@@ -79,17 +79,10 @@ def _judge_problem(
         found = judge_checked(key, formula, cells, ours, run, partial(judge, key))
         marking.put(key[-1], found.seen or formula.observe(None))
         marks[key] = found.mark
-    return _with_doubt_if_nothing_fits(marks)
-
-
-def _with_doubt_if_nothing_fits(marks: dict[str, Mark]) -> dict[str, Mark]:
-    """Another draw's answers all follow from one another, and can be had from `practice`."""
-    own = [mark for mark in marks.values() if not mark.follows and mark.status != "blank"]
-    fits = any(mark.status != "wrong" or mark.known_mistake for mark in own)
-    if fits or len(own) < 2:
-        return marks
-    flagged = {key: mark for key, mark in marks.items() if mark.follows and not mark.flag}
-    return marks | {key: replace(m, flag=review_flags.NOTHING_FITS) for key, m in flagged.items()}
+    followed = [key for key, mark in marks.items() if mark.follows and not mark.flag]
+    if followed and not marking.fits_the_problem():  # as another draw's answers would not
+        marks |= {key: replace(marks[key], flag=review_flags.NOTHING_FITS) for key in followed}
+    return marks
 
 
 def _with_working(mark: Mark, working: str) -> Mark:
