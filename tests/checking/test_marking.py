@@ -194,6 +194,7 @@ def test_without_givens_only_arithmetic_is_called_false():
         ("e", "5/8 = 5/8", "incomplete", 0.2),
         ("e", "(3/4)/(6/5) = 5/8", "unchecked", 0),
         ("e", "1/2", "wrong", 0),
+        ("a", SLIP["a"], "wrong", 0.3),
     ],
 )
 def test_where_working_is_asked_for_the_answer_alone_earns_a_fifth(letter, typed, status, earned):
@@ -221,6 +222,7 @@ def test_a_step_with_a_name_that_nothing_explains_gets_no_cross():
     assert (found.points, found.message) == (2, "")
 
 
-def test_a_wrong_chain_of_arithmetic_is_wrong_and_a_marker_reads_it():
-    found = verdicts(e="(3/4)/(6/5) = 18/20 = 9/10")["e"]
+@pytest.mark.parametrize("typed", ["(3/4)/(6/5) = 18/20 = 9/10", "(3/4)/(6/5) = 9/10"])
+def test_a_wrong_chain_of_arithmetic_is_wrong_and_a_marker_reads_it(typed):
+    found = verdicts(e=typed)["e"]
     assert (found.status, found.step, found.points) == ("wrong", 2, 0) and found.for_marker

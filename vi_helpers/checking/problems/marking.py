@@ -14,10 +14,7 @@ from vi_helpers.checking.problems.problem import Problem
 from vi_helpers.checking.problems.working import with_working
 from vi_helpers.checking.verdict import PARTLY, Verdict
 
-FOLLOWS = (
-    "This follows from your {0}, so it earns all its marks. It is not the true answer, "
-    "but one slip is not counted twice."
-)
+FOLLOWS = "This follows from your {}. It is not the true answer, but one slip is not counted twice."
 SHARE = (
     "Of the {} entries that count, {} right{}. That share, down to a half point, is {:g} of {:g}."
 )
@@ -123,6 +120,7 @@ def _followed(verdict: Verdict, letters: tuple[str, ...], worth: float) -> Verdi
         latex=verdict.latex,
         title=f"✓ Follows from your {listed(letters)}",
         points=worth,
+        credit="So it earns all its marks.",
         follows=letters,
     )
 

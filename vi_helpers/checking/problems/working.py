@@ -8,7 +8,7 @@ from vi_helpers.checking.compare.chain import check_chain
 from vi_helpers.checking.compare.lines import Working
 from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.explain.report import verdict_on
-from vi_helpers.checking.kinds.derivation import TO_WORK_OUT, result_alone
+from vi_helpers.checking.kinds.derivation import RESULT_ALONE, TO_WORK_OUT, result_alone
 from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.problem import Problem
@@ -25,21 +25,30 @@ def with_working(
     verdict: Verdict, seen: Observation, problem: Problem, letter: str, worth: float, needed: bool
 ) -> Verdict:
     """Unless working is `needed`, a right answer keeps its marks whatever came before it."""
-    steps, evidence = Verdict("blank", ""), Evidence()
+    has_working = is_enough = False
     if "chain" in seen:
         steps, evidence = _checked(str(seen["chain"]), problem, letter)
-        verdict = replace(verdict, working=steps.working)
-    has_working = evidence.may_have_working or "unchecked" in (steps.status, verdict.status)
-    has_working &= "chain" in seen
-    if steps.status == "wrong" and not (verdict.follows and verdict.status == "correct"):
-        verdict = _with_its_slip(verdict, steps)
+        is_enough = evidence.is_enough and steps.status == "correct"
+        is_padding = steps.status == "correct" and not evidence.may_have_working
+        has_working = not is_padding
+        verdict = _with_its_steps(verdict, steps)
     if verdict.status != "correct":
-        return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER) if has_working else verdict
-    if not needed or (evidence.is_enough and steps.status == "correct"):
+        if has_working:
+            return replace(verdict, for_marker=BESIDE_A_WRONG_ANSWER)
+        return _without_working(verdict) if needed and verdict.points else verdict
+    if is_enough or not needed:
         return verdict
     if has_working:
-        return replace(verdict, status="unchecked", title="", points=0, for_marker=UNSURE)
+        unpaid = replace(verdict, title="", points=0, credit="")
+        return replace(unpaid, status="unchecked", for_marker=UNSURE)
     return result_alone(replace(verdict, message=f"{verdict.message}\n{NO_WORKING}".strip()), worth)
+
+
+def _without_working(verdict: Verdict) -> Verdict:
+    """Or a partly right answer would earn more than a right one."""
+    points = round(RESULT_ALONE * verdict.points, 2)
+    credit = f"{verdict.credit} With no working, it earns a fifth of that, which is {points:g}."
+    return replace(verdict, points=points, credit=credit)
 
 
 def _checked(text: str, problem: Problem, letter: str) -> tuple[Verdict, Evidence]:
@@ -74,7 +83,11 @@ def _doubt_unsure_slips(working: Working, known: Collection[str] | None) -> None
             line.give_up(Unchecked("It may follow from what the problem says."))
 
 
-def _with_its_slip(verdict: Verdict, steps: Verdict) -> Verdict:
+def _with_its_steps(verdict: Verdict, steps: Verdict) -> Verdict:
+    """Working that carries an earlier slip on is bound to differ from the givens."""
+    verdict = replace(verdict, working=steps.working)
+    if steps.status != "wrong" or (verdict.status == "correct" and verdict.follows):
+        return verdict
     if verdict.status == "correct":
         return replace(verdict, message=f"The answer is right, but look again. {steps.message}")
     about_the_answer = verdict.message if verdict.known_mistake else ""

@@ -9,7 +9,9 @@ import sympy as sp
 
 from vi_helpers.checking import CourseError, Problem
 from vi_helpers.checking.kinds.containers import flatten
+from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.follow_through import leads_to_the_answer
+from vi_helpers.checking.resolve.derivations import resolve_derivation
 from vi_helpers.course.authoring.displays import displays_among, false_arithmetic, tally
 from vi_helpers.course.problems.families import Family, blaming
 from vi_helpers.course.problems.statement import own_points
@@ -60,6 +62,7 @@ def check_maths(family: Family, problem: Problem, place: str) -> dict[str, str]:
         with blaming(family, where):
             _ = part.formula.symbols  # which reads its answer and its known mistakes
             _check_routes(problem, letter)
+            _check_givens(problem, letter)
             if false := next(false_arithmetic(solutions[where]), ""):
                 raise CourseError(f"its solution says `{false}`, which is false.")
             steps = tally(display for display in displays if display.place == where)
@@ -78,6 +81,13 @@ def _check_routes(problem: Problem, letter: str) -> None:
     for route in part.follows:
         if not leads_to_the_answer(problem, letter, route):
             raise CourseError("what `follows` from the true earlier answers is not its answer.")
+
+
+def _check_givens(problem: Problem, letter: str) -> None:
+    try:
+        resolve_derivation("1 = 1", problem.notes(letter, "given"))
+    except Unchecked as why:
+        raise CourseError(f"a `given` note for its working cannot be read. {why}") from None
 
 
 def _check_in_time(family: Family, problems: dict[str, Problem]) -> Iterator[str]:
