@@ -67,7 +67,7 @@ def edit(old, new):
         ),
         ("It is the", "As $1 + 1 = 3$, it is the", r"coins.coin, draw 0, part \(b\).*1 \+ 1 = 3"),
         ("a[0] / (a[0]", "a[1] / (a[0]", r"draw 0, part \(b\): what `follows` from the true"),
-        ("What is the", "<!-- given: a ~~ -->\nWhat is the", r"part \(b\): a `given` note"),
+        ("What is the", "<!-- given: a = ( -->\nWhat is the", r"part \(b\): a `given` note"),
     ],
     ids=["rare error", "false sum", "wrong route", "unread given"],
 )
