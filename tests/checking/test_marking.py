@@ -60,6 +60,11 @@ def test_a_right_mean_beside_the_precision_earns_half():
     assert points(b="(1/4 + 3 (x - m_2)/8, 4/3)") == [2, 1.5, 2, 2, 1]
 
 
+def test_an_entry_under_another_name_may_be_true_so_a_marker_sees_it():
+    found = verdicts(b="m = 1/4 + 3 (x - m_2)/8, s = sqrt(3)/2")["b"]
+    assert found.points == 1.5 and found.for_marker
+
+
 def test_the_true_answer_is_tried_first():
     found = verdicts(a=SLIP["a"])
     assert (found["d"].points, found["d"].follows) == (2, ())
@@ -209,8 +214,10 @@ def test_where_working_is_asked_for_the_answer_alone_earns_a_fifth(letter, typed
         "10 m_1 = 3x + 7 => m_1 = (3x + 7)/10\n5 m_2 + 6 = x => 5 m_2 = x - 6 => m_2 = (x - 6)/5",
         "10 m_1 = 3x + 7\n((3x + 7)/10, (x - 6)/5)",
         "(u, v) = (3x + 7, x - 6)\n(m_1, m_2) = ((3x + 7)/10, (x - 6)/5)",
+        "m_1 = [3x + 7]/10, m_2 = [x - 6]/5",
+        "m_1 = (3x + 7)/10, m_2 = max(1, 0) (x - 6)/5",
+        r"10 m_1 = 3x + 7 \\ m = \frac1{10} \begin{pmatrix} 3x + 7 \\ 2x - 12 \end{pmatrix}",
     ],
-    ids=["an entry ends each line", "a bare last line", "new names"],
 )
 def test_the_answer_is_found_at_the_end_of_any_working_and_no_true_step_is_blamed(typed):
     found = verdicts(c=typed)["c"]

@@ -8,12 +8,12 @@ from itertools import pairwise, permutations
 from vi_helpers.checking.parse.rows import OPERATIONS, Piece, Row, rows_of
 from vi_helpers.checking.parse.tokens import split, tokens_of
 from vi_helpers.checking.parse.tree import Unchecked
-from vi_helpers.checking.parse.vocabulary import LAWS, Vocabulary
+from vi_helpers.checking.parse.vocabulary import FUNCTIONS, LAWS, Vocabulary
 
 NAMED = re.compile(r"\$+([^$]+)\$+|(\([a-z]+, [a-z]+\)|[A-Z]{2,})")  # maths, (shape, rate), ELBO
 DECIMAL = re.compile(r"[-−]?\d*\.\d+")
 LONGEST_LIST = 3
-SIGNS_OF_A_LIST = {",", "["}
+WITH_TWO_ARGUMENTS = {name for name, n_arguments in FUNCTIONS.items() if n_arguments > 1}
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,17 @@ def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> U
 
 def _rows_with_the_answer(rows: list[Row], size: int) -> list[Row]:
     """The last, or one for each entry. Any before those are working, so each must say something."""
-    signs = {token.text for row in rows[-1:] for token in row.pieces[-1].tokens}
-    is_whole = size > LONGEST_LIST or bool(signs & SIGNS_OF_A_LIST)
+    is_whole = size > LONGEST_LIST or any(_has_entries(row.pieces[-1]) for row in rows[-1:])
     if is_whole or not all(row.relations for row in rows[:-size]):
         return rows[-1:] if all(row.relations for row in rows[:-1]) else rows
     conclusions = [row for row, after in pairwise([*rows, Row()]) if not after.arrow]
     return conclusions[-size:] if len(conclusions) >= size else rows[-size:]
+
+
+def _has_entries(piece: Piece) -> bool:
+    """Whether it is a list, a matrix or a law. The comma of a function such as max makes none."""
+    words = {token.text for token in piece.tokens}
+    return "begin" in words or ("," in words and words.isdisjoint(WITH_TWO_ARGUMENTS))
 
 
 def _has_steps(row: Row) -> bool:

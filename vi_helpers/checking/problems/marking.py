@@ -25,6 +25,7 @@ REFUSALS = {
     "too easy": "It follows from your {}, but that leaves much less to do in this part. "
     "So it earns no marks for following.",
 }
+ONLY_SOME = "the checker could judge only some of its entries"
 FOR_MARKER = {
     "easier": "it follows from the answer to {}, which may have made this part easier",
     "unknown": "the checker could not tell whether it follows from the answer to {}",
@@ -64,10 +65,9 @@ class Marking:
         for letter, (_, alone) in self._answers.items():
             if self.is_true(letter) or alone.known_mistake or alone.is_one_slip:
                 return True
-        shares = (
-            self._with_part_marks(k, worth=10) for k in self._answers if self._has_its_shape(k)
-        )
-        return any(verdict.points and not verdict.follows for verdict in shares)
+        letters = filter(self._has_its_shape, self._answers)
+        verdicts = (self._with_part_marks(letter, worth=10) for letter in letters)
+        return any(verdict.points and not verdict.follows for verdict in verdicts)
 
     def _has_its_shape(self, letter: str) -> bool:
         """Only then has an answer any entries to compare, or to carry on from."""
@@ -135,7 +135,7 @@ def _with_share(verdict: Verdict, count: Tally, letters: tuple[str, ...], worth:
     return replace(
         verdict,
         status="wrong",
-        message=verdict.message if verdict.status == "wrong" else "",
+        for_marker=ONLY_SOME if verdict.status == "unchecked" else "",
         title=PARTLY,
         points=points,
         credit=f"{share} {WHAT_COUNTS}" if count.has_others else share,
