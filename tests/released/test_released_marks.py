@@ -11,6 +11,7 @@ from released import freeze
 from released.test_released import RELEASES, load
 
 from vi_helpers.cli import main
+from vi_helpers.grading.marking_page.session import MarkerSession
 from vi_helpers.grading.publish.outputs import publish
 from vi_helpers.grading.store.cell_store import CellStore
 from vi_helpers.grading.store.finished_json import FinishedScore
@@ -107,11 +108,9 @@ def test_a_half_marked_week_keeps_every_score_and_decision(week, is_graded_again
 
 
 @pytest.mark.long
-def test_a_score_that_the_release_uploaded_does_not_fall_unseen(week):
-    (week / "results" / "written-bo.csv").unlink()
+def test_a_score_that_the_release_uploaded_unfinished_is_kept_to_compare_with(week):
     grade_week(week)
-    notes = decide(week / "results", "202", "mean_field.explain", 0)["202"]["notes"]
-    assert "would fall from 20 to 19" in notes
+    assert MarkerSession(week / "results", "ada").class_results.students["202"].earlier.score == 20
 
 
 @pytest.mark.long

@@ -20,7 +20,6 @@ from vi_helpers.checking.problems.problem import Part, Problem, Route, letters_o
 from vi_helpers.checking.problems.routes import Maximum
 from vi_helpers.checking.problems.spot_values import spot_values
 
-LARGEST_SLIP = 1e4  # times the true answer. Put into an exponent, more could stall SymPy
 # At the last two, a marker decides. At "unknown", the earlier answer could not be carried on from.
 Standing = Literal["fair", "impossible", "too easy", "easier", "unknown"]
 Entries = list[sp.Expr]
@@ -85,8 +84,7 @@ class Follower:
         formula = self.problem.by_letter[letter].formula
         symbols = {name_of(symbol): symbol for symbol in (*self.problem.symbols, *formula.symbols)}
         entries = _flat(to_sympy(formula.seen_in(seen).tree, symbols))
-        true_size = np.nanmax(abs(spot_values(_true_entries(self.problem, letter))), initial=1)
-        if (abs(spot_values(entries)) > LARGEST_SLIP * true_size).any():
+        if np.isinf(spot_values(entries)).any():  # put into an exponent, it could stall SymPy
             raise Unchecked(TOO_HARD)
         return entries
 
