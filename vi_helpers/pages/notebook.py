@@ -9,7 +9,9 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
+SECTION_END = "</section>"
 FORMULA_OR_TAG = re.compile(r"(<math\b.*?</math>|<[^>]*>)", re.DOTALL)
 HEADING = re.compile(r"<h[1-6]>.*?</h[1-6]>", re.DOTALL)
 BLOCK_TAG = re.compile(r"</?(div|p)\b[^>]*>")
@@ -27,14 +29,20 @@ AS_TEXT = str.maketrans(
 
 def as_notebook(page: bytes) -> bytes:
     head, _, rest = page.decode().partition("<body>")
-    body, styles = rest.rpartition("</body>")[0], _styles_of_classes(head)
-    body = HEADING.sub(_on_one_line, body)
-    pieces = [_converted(piece, styles) for piece in FORMULA_OR_TAG.split(body)]
-    source = f"<div>{''.join(pieces)}</div>"
+    sections = rest.rpartition("</body>")[0].split(SECTION_END)
+    css = head.partition("<style>")[2]
+    source = f"<div>{SECTION_END.join(_section(each, css) for each in sections)}</div>"
     cell = {"cell_type": "markdown", "id": "page", "metadata": {}, "source": source}
     kernel = {"name": "python3", "display_name": "Python 3"}  # or JupyterLab would ask for one
     notebook = {"cells": [cell], "metadata": {"kernelspec": kernel}}
     return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}, indent=1).encode()
+
+
+@lru_cache(maxsize=100)  # a class's pages have most of their sections in common
+def _section(section: str, css: str) -> str:
+    pieces = FORMULA_OR_TAG.split(HEADING.sub(_on_one_line, section))
+    styles = _styles_of_classes(css)
+    return "".join(_converted(piece, styles) for piece in pieces)
 
 
 def _on_one_line(heading: re.Match[str]) -> str:
@@ -63,6 +71,7 @@ def _as_style(classes: list[str], styles: Mapping[str, str]) -> str:
     return f'style="{html.escape(style)}"' if style else ""
 
 
+@lru_cache(maxsize=1)
 def _styles_of_classes(css: str) -> dict[str, str]:
     """From the rules of one line that name nothing but classes."""
     for name, value in VARIABLE.findall(css):

@@ -9,6 +9,7 @@ from vi_helpers.grading.collect.files import FEEDBACK_COMMENT
 from vi_helpers.pages.notebook import as_notebook
 
 FILE = "feedback.zip"
+MOSTLY_PHOTOS = 500_000  # bytes. A longer page is slow to compress, and shrinks little
 UNIX = 3  # as the system that made a zip. Python's default depends on the one that it runs on
 
 
@@ -43,4 +44,5 @@ def _content(name: str, page: bytes) -> bytes:
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
     entry = zipfile.ZipInfo(name)  # with a fixed date, so that the bytes stay the same
     entry.create_system = UNIX
-    archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    method = zipfile.ZIP_DEFLATED if len(content) < MOSTLY_PHOTOS else zipfile.ZIP_STORED
+    archive.writestr(entry, content, method, compresslevel=1)
