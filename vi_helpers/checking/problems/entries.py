@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vi_helpers.checking.kinds.formula import Formula
+from vi_helpers.checking.kinds.reading import Shape
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,9 @@ class Tally:
         return math.floor(2 * worth * self.right / self.out_of) / 2 if self.right else 0
 
 
-def tally(formula: Formula, is_right: np.ndarray, seed: int) -> Tally:
+def tally(values: np.ndarray, shape: Shape, is_right: np.ndarray) -> Tally:
     """Mirror entries count once. A 0 or a 1 could be guessed, so it counts only if it is wrong."""
-    values = formula.values_of_entries(seed)
     counts = np.ones(len(values), dtype=bool)
-    shape = formula.right.shape
     if len(shape) == 2 and shape[0] == shape[1]:
         places = np.arange(len(values)).reshape(int(shape[0]), -1)
         mirror = places.T.ravel()

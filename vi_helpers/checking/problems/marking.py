@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -82,8 +83,10 @@ class Marking:
         with suppress(Unchecked):
             is_true = formula.right_entries(seen, self.seed) if formula.right.shape else is_true
 
+        true_values = cache(partial(formula.values_of_entries, self.seed))
+
         def tally_of(way: FollowThrough) -> Tally:
-            return tally(formula, is_true | way.is_right, self.seed)
+            return tally(true_values(), formula.right.shape, is_true | way.is_right)
 
         best, others = FollowThrough((), is_true, "fair"), []
         follower = Follower(self.problem, letter, self._wrong(letter), self._is_honest, self.seed)

@@ -18,7 +18,6 @@ from vi_helpers.course.assignments.terms import Terms
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.problems.families import families_in
 from vi_helpers.course.problems.fingerprint import fingerprint
-from vi_helpers.course.problems.sheet import part_id
 from vi_helpers.course.spelling import closest
 
 EXAMPLES = {
@@ -173,10 +172,7 @@ def _folder(beside: Path, name: str) -> Path:
 
 def _check_ids(terms: Terms, assignment: Assignment, course: Catalogue) -> None:
     known = [key for chapter in assignment.chapters.values() for key in chapter.exercises]
-    if sheet := course.sheet:
-        known += [
-            part_id(number, part) for number in sheet.numbers for part in sheet.points(number)
-        ]
+    known += course.sheet.part_ids if course.sheet else []
     for where, keys in [("drop", terms.drop), ("points", terms.points)]:
         for key in keys:
             if key not in known:

@@ -91,6 +91,11 @@ class Sheet:
             for letter, key in keys.items()
         }
 
+    @property
+    def part_ids(self) -> list[str]:
+        """Those of dropped parts too."""
+        return [part_id(n, letter) for n in self.numbers for letter in self.points(n)]
+
     def formulas(self, student_id: str) -> dict[str, Formula]:
         """One student's mark scheme, by each part's id. A dropped part is there, for no points."""
         return self._formulas_of([self.problem(number, student_id) for number in self.numbers])

@@ -35,12 +35,16 @@ class AnswerCells:
         setting = [number for number, code in naming.items() if seems_to_define(self.name, code)]
         return setting or [number for number, code in naming.items() if has_check(self.key, code)]
 
+    @property
+    def setting_or_checking(self) -> list[int]:
+        return sorted({*self.answering, *self._checking})
+
     @cached_property
     def needed_cells(self) -> list[int]:
         """Those, the checks, and every cell that makes a name which any of them needs."""
         numbers = range(len(self.cells) + 1)  # so that each cell's place is its number
         dependencies = Dependencies(self.code.get(number, "") for number in numbers)
-        return dependencies.closure([*self.answering, *self._checking])
+        return dependencies.closure(self.setting_or_checking)
 
     @cached_property
     def needs(self) -> set[str]:

@@ -103,20 +103,20 @@ def _judged(exercise: Checked, judge: Judge, answer: AnswerObserved) -> Judgemen
         verdict = judge(answer.seen)
     except Exception:  # the observation came from the student's process, and may be anything
         return Judgement(Mark("unjudged", None, flag=review_flags.GARBLED))
-    mark, undefined = _as_mark(verdict, exercise, answer.source), ""
+    mark = _as_mark(verdict, exercise, answer.source)
     if "borrowed" in answer.seen:
         flag = review_flags.for_a_borrowed_helper(str(answer.seen["borrowed"]))
         mark = Mark("unjudged", None, mark.answer, verdict.message, flag=flag)
-    elif verdict.status in ("blank", "unchecked", "correct"):
-        pass
-    elif lost := answer.seen.get("lost_symbols"):
+        return Judgement(mark, seen=answer.seen)
+    if verdict.status in ("blank", "unchecked", "correct"):
+        return Judgement(mark, seen=answer.seen)
+    if lost := answer.seen.get("lost_symbols"):
         mark = replace(mark, why=str(lost), known_mistake=False, flag=review_flags.LOST_SYMBOL)
-    else:
-        undefined = str(answer.seen.get("undefined", ""))
-        if answer.seen.get("obstructed"):
-            error = verdict.message.partition("\n")[0][:200]
-            mark = replace(mark, flag=review_flags.for_a_missing_resource(error))
-    return Judgement(mark, undefined, answer.seen)
+        return Judgement(mark, seen=answer.seen)
+    if answer.seen.get("obstructed"):
+        error = verdict.message.partition("\n")[0][:200]
+        mark = replace(mark, flag=review_flags.for_a_missing_resource(error))
+    return Judgement(mark, str(answer.seen.get("undefined", "")), answer.seen)
 
 
 def _as_mark(verdict: Verdict, exercise: Checked, source: str) -> Mark:

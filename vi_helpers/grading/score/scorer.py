@@ -170,6 +170,6 @@ class Scorer:
         job = replace(job, own=list(map(str, self.course.own)))
         if sheet := self.assignment.sheet_named(name):
             student_id = typed_id_in(sheet, cells).student_id
-            parts = list(sheet.formulas(student_id))
-            return replace(job, exercises=parts, terms=sheet.terms.as_call(), student_id=student_id)
+            terms = sheet.terms.as_call()
+            return replace(job, exercises=sheet.part_ids, terms=terms, student_id=student_id)
         return job

@@ -8,19 +8,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from vi_helpers.course.notebook.cells import has_check, seems_to_define
 from vi_helpers.course.notebook.editions import Editions
 from vi_helpers.course.notebook.recognise import Cell
 from vi_helpers.course.problems.sheet import PREFIX, number_and_letter
+from vi_helpers.grading.score.answer_cells import AnswerCells
 
 COMMENT = re.compile(r"(?:^|\s)#+ *(.*\S)", re.M)
 PROBLEM = re.compile(r"^(?:#+ Problem |problem_)(\d+)\b", re.M)
 NAMES_A_PART = re.compile(r"^[#*_\s]{0,9}(?:[Pp]art |Working for )?\d{0,2} ?\(([a-z])\)", re.M)
 
 
-def working_beside(keys: Sequence[str], cells: Sequence[Cell], ours: Editions) -> dict[str, str]:
+def working_beside(keys: Sequence[str], cells: tuple[Cell, ...], ours: Editions) -> dict[str, str]:
     """As Markdown, by each part's id."""
-    places = _places(keys, cells)
+    places = {key: _places(key, cells, ours) for key in keys}
     found = defaultdict(list)
     for index, cell in enumerate(cells):
         if text := _own_words(cell, ours):
@@ -29,15 +29,10 @@ def working_beside(keys: Sequence[str], cells: Sequence[Cell], ours: Editions) -
     return {key: "\n\n".join(texts) for key, texts in found.items()}
 
 
-def _places(keys: Sequence[str], cells: Sequence[Cell]) -> dict[str, list[int]]:
-    """The cells that set or check each part."""
-
-    def is_about(key: str, source: str) -> bool:
-        name = key.removeprefix(f"{PREFIX}.")
-        return name in source and (seems_to_define(name, source) or has_check(key, source))
-
-    code = {index: cell.source for index, cell in enumerate(cells) if cell.is_code}
-    return {key: [index for index in code if is_about(key, code[index])] for key in keys}
+def _places(key: str, cells: tuple[Cell, ...], ours: Editions) -> list[int]:
+    """The indices of the cells that set or check a part."""
+    answer_cells = AnswerCells(key, key.removeprefix(f"{PREFIX}."), cells, ours)
+    return [number - 1 for number in answer_cells.setting_or_checking]
 
 
 def _own_words(cell: Cell, ours: Editions) -> str:

@@ -29,5 +29,5 @@ def names_of(exercise: str, file: SubmittedFile, marks: NotebookMarks) -> Iterat
     """An answer is the same in the same file, or if it has the same code and no working."""
     mark, whose = marks.marks[exercise], f"{file.student.key} {exercise}"
     yield digest(f"{whose} {file.work}", 12)
-    if not mark.working and mark.status != "written":
+    if not mark.working:
         yield digest(f"{whose} {marks.drawn and marks.drawn.student_id} {mark.code.split()}", 12)
