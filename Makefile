@@ -11,13 +11,13 @@ lab: .venv/has-course
 	$(BIN)/vi-course lab $(ARGS)
 
 quick: compiled
-	$(PYTEST) -m "not slow and not long" tests $(ARGS)
+	$(PYTEST) -m "not slow and not long and not book" tests $(ARGS)
 
 test: compiled
-	$(PYTEST) -m "not long" $(ARGS)
+	$(PYTEST) -m "not long and not book" $(ARGS)
 
 test-long: compiled
-	ALL_SEEDS=1 $(PYTEST) -m "long or seeded" $(ARGS)
+	ALL_SEEDS=1 $(PYTEST) -m "(long or seeded) and not book" $(ARGS)
 
 # The tests start hundreds of processes, and those in the sandbox can't keep what they compile.
 compiled: .venv/has-test

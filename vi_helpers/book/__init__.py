@@ -1,0 +1,3 @@
+"""`vi-course book`: the course as a static site."""
+
+__all__: list[str] = []
