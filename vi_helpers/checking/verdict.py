@@ -69,18 +69,18 @@ class Verdict:
         return self.title or LOOKS[self.status][0]
 
     @property
-    def _body(self) -> str:
+    def body(self) -> str:
         to_a_marker = self.for_marker and TO_A_MARKER.format(self.for_marker)
         return "\n".join(filter(None, [self.message, self.credit, to_a_marker]))
 
     def __repr__(self) -> str:
         first = f"{self.heading}: {self.text}" if self.text else self.heading
-        return "\n".join(filter(None, [first, self.working.text, self._body, self.footer]))
+        return "\n".join(filter(None, [first, self.working.text, self.body, self.footer]))
 
     def _repr_html_(self) -> tuple[str, dict[str, Any]]:
         answer = as_maths(self.latex) or (self.text and as_html(f"`{self.text}`"))
         footer = self.footer and f'<small style="opacity:.8">{as_html(self.footer)}</small>'
-        lines = [answer, self.working.html, self._body and as_html(self._body), footer]
+        lines = [answer, self.working.html, self.body and as_html(self.body), footer]
         metadata: dict[str, Any] = {"verdict": self.status}
         if self.points and self.status != "correct":  # for `progress`, after a restart
             metadata["points"] = self.points
