@@ -43,7 +43,7 @@ def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
         path = out / f"{name}.ipynb"
         if path.exists() and not _is_as_handed_out(path, given):
             raise CourseError(f"{path} may hold someone's work. Move it, or name another --out.")
-        files[path.name] = f"{nbformat.writes(_notebook(name, given))}\n".encode()
+        files[path.name] = f"{nbformat.writes(as_handed_out(name, given))}\n".encode()
     saving.clear_leftovers(out)
     secrecy.refuse_other_files(out, files)
     lines = [line for folder in given.course.own for line in try_families(families_in(folder))]
@@ -54,7 +54,8 @@ def assign(file: Path, out: Path, course: Catalogue) -> list[str]:
     return lines + _summary(given, out)
 
 
-def _notebook(name: str, given: AssignmentFile) -> NotebookNode:
+def as_handed_out(name: str, given: AssignmentFile) -> NotebookNode:
+    """The students' copy of a notebook or the sheet, with the terms in its set-up cell."""
     terms = given.terms.about(given.assignment.chapters[name].prefix)
     if sheet := given.assignment.sheet_named(name):
         notebook = _from_cells(sheet)
