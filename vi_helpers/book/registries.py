@@ -14,8 +14,8 @@ from vi_helpers.checking import CourseError
 
 FROM_NPM = {"katex": "0.19.6", "markdown-it": "15.2.2", "pyodide": "314.0.8"}
 # NumPy is compiled for one Python and one platform, so change these together with Pyodide.
+NUMPY = "numpy==2.6.0"
 FOR_PYODIDE = ["--python-version=3.14", "--platform=pyemscripten_2026_0_wasm32"]
-FROM_PYPI = {"numpy": "2.6.0", "sympy": "1.14.0", "mpmath": "1.3.0"}
 
 
 def npm_package(name: str) -> Path:
@@ -33,11 +33,10 @@ def npm_package(name: str) -> Path:
     return folder
 
 
-def wheel(name: str) -> Path:
+def numpy_wheel() -> Path:
     """For the browser's Python."""
-    pinned = f"{name}=={FROM_PYPI[name]}"
     download = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
-    return _fetched(pinned, [*download, *FOR_PYODIDE, pinned])
+    return _fetched(NUMPY, [*download, *FOR_PYODIDE, NUMPY])
 
 
 def _fetched(pinned: str, command: Sequence[str]) -> Path:

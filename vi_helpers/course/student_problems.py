@@ -10,6 +10,7 @@ from vi_helpers.course.assignments.terms import VERSION, Terms
 from vi_helpers.course.catalogue import Catalogue, installed
 from vi_helpers.course.formats import refuse_later_release
 from vi_helpers.course.note import Note
+from vi_helpers.course.problems.families import numbered_among
 from vi_helpers.course.problems.sheet import PREFIX, as_id
 from vi_helpers.course.problems.shown_problem import AssignedProblem, PracticeProblem
 from vi_helpers.course.session.current_course import current
@@ -28,7 +29,7 @@ def practice(name: str, number: int | None = None) -> PracticeProblem:
     if not isinstance(number, Integral) or not 0 <= number < 10**18:
         raise CourseError(f'A problem has a whole number from 0 on, as in practice("{name}", 7).')
     number = int(number)
-    return PracticeProblem(families[number % len(families)].numbered(number), number)
+    return PracticeProblem(numbered_among(families, number), number)
 
 
 def assigned(

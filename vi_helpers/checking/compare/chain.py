@@ -59,6 +59,14 @@ def check_chain(resolved: Resolved, stops_at_a_slip: bool = True) -> Working:
     return working
 
 
+def as_read(resolved: Resolved) -> Working:
+    """Its lines, with no step decided."""
+    working = Working(resolved.text, resolved.givens)
+    for row in resolved.rows:
+        working.lines += _lines_of(row, len(working.lines))
+    return working
+
+
 def _lines_of(row: Row, before: int) -> list[Line]:
     relations = [row.arrow, *row.relations]
     return [

@@ -1,6 +1,6 @@
 """The verdict on each part of a problem, in the light of the student's earlier answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -32,6 +32,8 @@ FOR_MARKER = {
     "unknown": "the checker could not tell whether it follows from the answer to {}",
 }
 
+AnswerTo = Callable[[str], object]  # from a part's letter
+
 
 @dataclass
 class Marking:
@@ -47,6 +49,14 @@ class Marking:
         if letter not in self._answers or self._answers[letter][0] != seen:
             formula = self.problem.by_letter[letter].formula
             self._answers[letter] = seen, formula.judge(seen, self.seed)
+
+    def put_with_earlier(self, letter: str, seen: Observation, answer_to: AnswerTo) -> None:
+        """The earlier answers are judged only if this one's verdict could depend on them."""
+        self.put(letter, seen)
+        parts = self.problem.by_letter
+        if parts[letter].follows and not self.is_true(letter):
+            for earlier in (each for each in parts if each < letter):
+                self.put(earlier, parts[earlier].formula.observe(answer_to(earlier)))
 
     def is_true(self, letter: str) -> bool:
         return self._answers[letter][1].status == "correct"

@@ -13,7 +13,6 @@ from typing import Any
 
 from vi_helpers.checking import CourseError
 from vi_helpers.course.formats import refuse_later_release
-from vi_helpers.course.saving import save
 
 FORMAT = 1  # of earlier/NAME.json
 
@@ -74,6 +73,8 @@ def read(notebook: Path) -> Editions:
 
 def keep_earlier_cells(notebook: Path, new_cells: Iterable[Mapping[str, Any]]) -> None:
     """Store whatever `notebook` is about to lose by being rewritten with `new_cells`."""
+    from vi_helpers.course.saving import save  # which needs locks, and a browser has none
+
     if not notebook.exists():
         return
     known, staying = read(notebook), _course_cells(new_cells)

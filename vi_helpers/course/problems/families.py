@@ -1,6 +1,6 @@
 """A family is a function from a `Draw` to a `Problem`. A chapter's problems.py lists its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -46,6 +46,11 @@ class Family:
                 continue
         why = f"{self.name} refused {MOST_TRIES:,} draws in a row."
         raise CourseError(f"{why} Require less of one.")
+
+
+def numbered_among(families: Sequence[Family], number: int) -> Problem:
+    """One to practise on. A chapter's families take turns."""
+    return families[number % len(families)].numbered(number)
 
 
 @lru_cache(maxsize=64)

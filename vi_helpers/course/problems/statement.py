@@ -21,16 +21,14 @@ def as_marks(points: float) -> str:
 
 
 def statement(problem: Problem, heading: str, points: Mapping[str, float]) -> str:
-    parts = [
-        f"**({letter})** {problem.question(letter)}{_gap(problem.question(letter))}"
-        f"*[{as_marks(worth)}]*"
-        for letter, worth in points.items()
-    ]
+    parts = [asked(problem, letter, worth) for letter, worth in points.items()]
     return "\n\n".join([f"### {heading}: {problem.title}", problem.introduction, *parts, EXACTLY])
 
 
-def _gap(question: str) -> str:
-    return "\n\n" if question.endswith("$$") else " "
+def asked(problem: Problem, letter: str, worth: float) -> str:
+    question = problem.question(letter)
+    gap = "\n\n" if question.endswith("$$") else " "
+    return f"**({letter})** {question}{gap}*[{as_marks(worth)}]*"
 
 
 def on_paper(text: str) -> str:

@@ -25,15 +25,10 @@ def on_own_problem(
         todo = f"Type your id, run its cell, and then run the cell that shows Problem {number}."
         return Verdict("unchecked", f"Your problem has not been drawn for your id. {todo}")
     marking = _marking(sheet, number, shown)
-    parts = marking.problem.by_letter
-    seen = parts[letter].formula.observe(answer)
+    seen = marking.problem.by_letter[letter].formula.observe(answer)
     if not sheet.terms.verdicts and "unusable" not in seen:
         return read_back(seen, marking.problem, letter)
-    marking.put(letter, seen)
-    if parts[letter].follows and not marking.is_true(letter):
-        for earlier in (each for each in parts if each < letter):
-            held = _answer_to(part_id(number, earlier), namespace)
-            marking.put(earlier, parts[earlier].formula.observe(held))
+    marking.put_with_earlier(letter, seen, lambda each: _answer_to(part_id(number, each), namespace))
     verdict = marking.verdict(letter, sheet.points(number)[letter])
     advice = {"correct": "", "incomplete": IN_WORDS}
     footer = advice.get(verdict.status, f'For a hint, run `hint("{key}")` in a new cell.')
