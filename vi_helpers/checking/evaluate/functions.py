@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy
 
+from vi_helpers import special
 from vi_helpers.checking.evaluate import matrices
 from vi_helpers.checking.evaluate.values import (
     HALF,
@@ -47,7 +47,7 @@ def only_real(function: Function) -> Function:
 
 sin, cos, tan = map(with_error, (np.sin, np.cos, np.tan))
 floor = only_real(with_error(np.floor))
-log_gamma = with_error(lambda x: scipy.special.loggamma(x), floor=1)
+log_gamma = with_error(special.loggamma, floor=1)
 
 
 def log_beta(*alpha: Value) -> Value:
@@ -65,7 +65,7 @@ def _polygamma(order: Value, x: Value) -> Value:
     if order.value.shape or order.value not in range(10):
         raise Unchecked("The order of `polygamma` is a small whole number.")
     positive = Value(np.where(x.value > 0, x.value, np.nan), x.error)
-    return with_error(lambda at: scipy.special.polygamma(int(order.value), at), floor=1)(positive)
+    return with_error(lambda at: special.polygamma(int(order.value), at), floor=1)(positive)
 
 
 def _piecewise(condition: Value, then: Value, otherwise: Value) -> Value:
@@ -102,11 +102,11 @@ FUNCTIONS: dict[str, Function] = {
     "asinh": with_error(np.arcsinh),
     "acosh": with_error(np.arccosh),
     "atanh": with_error(np.arctanh),
-    "erf": with_error(lambda x: scipy.special.erf(x)),
-    "erfc": with_error(lambda x: scipy.special.erfc(x)),
+    "erf": with_error(special.erf),
+    "erfc": with_error(special.erfc),
     "sigmoid": lambda x: ONE / (ONE + exp(-x)),
     "sigmoid'": lambda x: exp(-x) / (ONE + exp(-x)) ** TWO,
-    "Phi": with_error(lambda x: scipy.special.erfc(-x / np.sqrt(2)) / 2),
+    "Phi": with_error(special.ndtr),
     "logarithm": lambda x, base: log(x) / log(base),
     "loggamma": log_gamma,
     "gamma": lambda x: exp(log_gamma(x)),

@@ -8,8 +8,8 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-import scipy
 
+from vi_helpers import special
 from vi_helpers.checking.evaluate import matrices
 from vi_helpers.checking.evaluate.values import ROUNDING, Value, exp
 from vi_helpers.checking.evaluate.work import afford, count
@@ -73,7 +73,7 @@ def varies_along(axis: int, x: Value) -> bool:
 
 @cache
 def _hermite(level: int) -> tuple[np.ndarray, np.ndarray]:
-    nodes, weights = scipy.special.roots_hermitenorm(4 * 2**level)
+    nodes, weights = special.roots_hermitenorm(4 * 2**level)
     return nodes, weights / weights.sum()
 
 
@@ -105,7 +105,7 @@ def _spheres(size: int, level: int) -> tuple[np.ndarray, np.ndarray]:
     between = [(a + b) / np.sqrt(2) for a, b in combinations(axes, 2) if (a + b).any()]
     shares = [(4 - size) / 2] * len(axes) + [1] * len(between)
     turn = np.linalg.qr(np.random.default_rng(level).standard_normal((size, size)))[0]
-    halved_squares, masses = scipy.special.roots_genlaguerre(2 + level, size / 2 - 1)
+    halved_squares, masses = special.roots_genlaguerre(2 + level, size / 2 - 1)
     points = np.kron(np.sqrt(2 * halved_squares), turn @ np.vstack([axes, *between]).T)
     return points, np.kron(masses / masses.sum(), shares) / (size * (size + 2))
 
@@ -116,7 +116,7 @@ def simplex(alpha: Value, axis: int, level: int) -> Rule:
     afford((32 * 2**level) ** (size - 1) * 100 * size)
     t, step = np.linspace(-6, 6, 32 * 2**level, retstep=True)
     u, du = _grid(t + t**5 / 100, size - 1), _grid(step * (1 + t**4 / 20), size - 1)
-    taken, left = scipy.special.expit(u), np.cumprod(scipy.special.expit(-u), axis=0)
+    taken, left = special.expit(u), np.cumprod(special.expit(-u), axis=0)
     points = np.vstack([taken[:1], taken[1:] * left[:-1], left[-1:]])
     is_reached = (alpha.value > LEAST_CONCENTRATION).all(axis=(0, 1))
     weights = along(axis, du.prod(axis=0) * points.prod(axis=0)) * np.where(is_reached, 1, np.nan)
@@ -139,7 +139,7 @@ def over(low: Value | None, high: Value | None, axis: int, level: int) -> Rule:
     u = along(axis, t + t**5 / 100)
     du = along(axis, step * (1 + t**4 / 20))
     if low and high:
-        share, slope = scipy.special.expit(u), scipy.special.expit(u) * scipy.special.expit(-u)
+        share, slope = special.expit(u), special.expit(u) * special.expit(-u)
         nodes, weights = low + (high - low) * Value(share), (high - low) * Value(slope * du)
     elif end := low or high:
         nodes, weights = end + Value(np.exp(u) * (1 if low else -1)), Value(np.exp(u) * du)
@@ -180,9 +180,9 @@ def poisson(rate: Value, axis: int, level: int) -> Rule:
     first = np.maximum(np.floor(rate.value) - reach * stride, 0)
     counts = first + stride * along(axis, np.arange(2 * reach))
     count(counts.size, times=10)
-    logs = scipy.special.xlogy(counts, rate.value) - scipy.special.gammaln(counts + 1)
+    logs = special.xlogy(counts, rate.value) - special.gammaln(counts + 1)
     uncertainty = ROUNDING * abs(logs) + abs(counts / rate.value - 1) * rate.error
-    weights = exp(Value(scipy.special.log_softmax(logs, axis), uncertainty))
+    weights = exp(Value(special.log_softmax(logs, axis), uncertainty))
     return Rule(axis, Value(counts), weights)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
-import scipy
 
+from vi_helpers import special
 from vi_helpers.checking.evaluate import matrices
 from vi_helpers.checking.evaluate.expressions import evaluate
 from vi_helpers.checking.evaluate.relations import truth
@@ -136,7 +136,7 @@ def _pseudo_inverse(slopes: np.ndarray) -> np.ndarray:
 def _unbounded(value: np.ndarray, bounds: Bounds) -> np.ndarray:
     low, high = bounds
     if np.isfinite(low) and np.isfinite(high):
-        return scipy.special.logit((value - low) / (high - low))
+        return special.logit((value - low) / (high - low))
     if np.isfinite(low) or np.isfinite(high):
         return np.log(value - low if np.isfinite(low) else high - value)
     return value
@@ -145,7 +145,7 @@ def _unbounded(value: np.ndarray, bounds: Bounds) -> np.ndarray:
 def _bounded(free: np.ndarray, bounds: Bounds) -> np.ndarray:
     low, high = bounds
     if np.isfinite(low) and np.isfinite(high):
-        return low + (high - low) * scipy.special.expit(free)
+        return low + (high - low) * special.expit(free)
     if np.isfinite(low) or np.isfinite(high):
         return low + np.exp(free) if np.isfinite(low) else high - np.exp(free)
     return free
