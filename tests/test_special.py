@@ -123,6 +123,7 @@ def test_betaln_keeps_its_digits_when_one_argument_is_huge():
     a, b = np.hstack([10 ** rng.uniform(-8, 14, (2, 200)), rng.uniform(-15, 25, (2, 200))])
     expected = exactly(lambda a, b: mpmath.log(abs(mpmath.beta(a, b))), a, b)
     assert_close(special.betaln(a, b), expected, floor=1)
+    assert_close(special.betaln(1e300, [1, 1e300]), [-math.log(1e300), -1e300 * math.log(4)])
 
 
 def test_binom():
@@ -142,7 +143,7 @@ def test_binom():
         ("xlogy", EDGES),
         ("xlogy", [0, 2, -3, 1j]),
         ("binom", [0, 1, 4, -1, -3, 0.5, -2.5, NAN]),
-        ("betaln", [0, 1, 4, -1, -3, 0.5, -2.5, 1e-300, 1e300, NAN]),
+        ("betaln", [0, 1, 4, -1, -3, 0.5, -2.5, 1e-300, NAN]),
     ],
 )
 def test_pairs_of_edges_agree_with_scipy(name, edges):
