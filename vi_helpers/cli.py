@@ -5,12 +5,15 @@ import io
 import math
 import sys
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from vi_helpers import terminal
 from vi_helpers.checking import CourseError
 from vi_helpers.course import working_folder
 from vi_helpers.course.catalogue import installed
+
+FOR_THE_BOOK = ("sphinx", "myst_nb", "sphinx_book_theme", "platformdirs")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -75,6 +78,12 @@ def _parser() -> argparse.ArgumentParser:
     option("--out", type=Path, required=True, metavar="FILE", help="the .html file to write")
     option("--notes", action="store_true", help="print the speaker's notes under each slide")
     slides.set_defaults(run=_slides)
+
+    book = commands.add_parser("book", help="write the course as a site, to read and work online")
+    book.description = "It needs a checkout of the course, the extra [book], and npm."
+    book.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the site goes")
+    book.add_argument("--term", type=Path, metavar="FILE", help="your weeks, in TOML")
+    book.set_defaults(run=_book)
 
     new = commands.add_parser("new", help="start a chapter of your own")
     new.add_argument("name", type=Path, metavar="NAME", help="its folder, which begins each id")
@@ -190,6 +199,16 @@ def _slides(arguments: argparse.Namespace) -> None:
     from vi_helpers.course.authoring.slides import export
 
     for line in export(arguments.notebook, arguments.out, arguments.notes):
+        print(line, flush=True)
+
+
+def _book(arguments: argparse.Namespace) -> None:
+    if missing := [name for name in FOR_THE_BOOK if not find_spec(name)]:
+        todo = 'In a checkout of the course, run: pip install --editable ".[book]"'
+        raise CourseError(f"The book needs {missing[0]}, which is not installed. {todo}")
+    from vi_helpers.book.build import book
+
+    for line in book(arguments.out, arguments.term, installed()):
         print(line, flush=True)
 
 

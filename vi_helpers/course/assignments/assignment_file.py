@@ -60,7 +60,7 @@ def read_assignment_file(
     if not path.is_file():
         near = closest(path, map(str, path.parent.glob("*.toml")))
         raise CourseError(f"There is no assignment file {path}. {near}".strip())
-    with _naming_errors(path):
+    with naming_errors(path):
         given = _keys_in(path)
         course = course.with_own(_folder(path.parent, name) for name in given.get("chapters", []))
         notebooks = [course.notebook_named(n, "notebooks:") for n in given.get("notebooks", [])]
@@ -102,24 +102,28 @@ def _fingerprints(seed_record: SeedRecord, course: Catalogue) -> dict[str, str]:
 
 
 @contextmanager
-def _naming_errors(path: Path) -> Iterator[None]:
+def naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except CourseError as problem:
         raise CourseError(f"{path.name}: {problem}") from None
 
 
-def _keys_in(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_FILE:
-        raise CourseError(f"it is over {LARGEST_FILE:,} bytes, so it is no assignment file.")
+        raise CourseError(f"it is over {LARGEST_FILE:,} bytes, so it is not a file of settings.")
     try:
-        given = tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except UnicodeDecodeError:
         raise CourseError("it is not in UTF-8. Save it again as plain text, in UTF-8.") from None
     except tomllib.TOMLDecodeError as problem:
         example = 'Text goes in straight quotes, as in notebooks = ["03"].'
         raise CourseError(f"it is not valid TOML: {problem}. {example}") from None
-    given |= {key: _as_text(key, given[key]) for key in NOTICES if key in given}
+
+
+def _keys_in(path: Path) -> dict[str, Any]:
+    given = read_toml(path)
+    given |= {key: as_text(key, given[key]) for key in NOTICES if key in given}
     for key, value in given.items():
         if key not in EXAMPLES:
             raise CourseError(f"there is no key {key!r}. {closest(key, EXAMPLES)}")
@@ -134,7 +138,7 @@ def _keys_in(path: Path) -> dict[str, Any]:
     return given | {"points": dict(_points(given.get("points", {})))}
 
 
-def _as_text(key: str, value: object) -> object:
+def as_text(key: str, value: object) -> object:
     """A notice as it is printed. A value whose meaning is in doubt is left, to be refused."""
     match key, value:
         case "date", datetime() as start:
@@ -144,7 +148,7 @@ def _as_text(key: str, value: object) -> object:
         case "duration", int(minutes) if minutes >= FEWEST_MINUTES:
             return f"{minutes} minutes"
         case "duration", str(digits) if re.fullmatch(r"[0-9]{1,4}", digits):
-            return _as_text(key, int(digits))
+            return as_text(key, int(digits))
         case "permitted", [_, *_] as things if all(isinstance(each, str) for each in things):
             return "\n".join(map(str, things))
     return value.strip() if isinstance(value, str) else value

@@ -36,6 +36,7 @@ def paper(
     if not (sheet := given.course.sheet):
         raise CourseError(f'{file.name}: a paper is made of problems, as in problems = ["elbo"].')
     secrecy.refuse_handout(out, file)
+    secrecy.refuse_book(file.parent)  # where its seed is kept
     own = [family for folder in given.course.own for family in families_in(folder)]
     lines = list(try_families(family for family in sheet.families if family in own))
 

@@ -9,6 +9,7 @@ from vi_helpers.course.assignments.terms import terms_in
 from vi_helpers.course.notebook.recognise import read_cells
 
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # a system makes these for itself
+BOOK_LIST = ".vi-book.json"  # a built book has this list of its files
 PRIVATE = ("*.seed.json", "key-[0-9]*", "paper-[0-9]*", "results.json", "*.ipynb")
 
 
@@ -37,12 +38,20 @@ def refuse_private_files(names: Iterable[str]) -> None:
 
 def refuse_handout(out: Path, *private: Path) -> None:
     """Before a secret goes into `out`. A folder that holds a `private` path is no handout."""
+    refuse_book(out)
     for folder in [out.resolve(), *out.resolve().parents]:
         if any(path.resolve().is_relative_to(folder) for path in private):
             return
         if any(map(_is_assigned, folder.glob("*.ipynb"))):
             why = f"{folder} is handed out to students, and this must not be."
             raise CourseError(f"{why} Name a folder outside it.")
+
+
+def refuse_book(place: Path) -> None:
+    for folder in [place.resolve(), *place.resolve().parents]:
+        if (folder / BOOK_LIST).exists():
+            why = f"{folder} is a book that is published, and this must not be."
+            raise CourseError(f"{why} Use a folder outside it.")
 
 
 def _is_assigned(notebook: Path) -> bool:
