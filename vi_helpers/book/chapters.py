@@ -55,6 +55,7 @@ def lecture(name: str, notebook: NotebookNode, outputs: Outputs) -> NotebookNode
             parts.append(_folded("Speaker's notes", _prose(cell).removeprefix(NOTES).strip()))
         elif cell.cell_type == "markdown":
             parts.append(_prose(cell))
+    parts[0] = str(parts[0]).replace("# ", "# Lecture: ", 1)
     parts.insert(1, LINK.format(f"{name}-slides.html", "Open this lecture as slides"))
     return _page(parts)
 
@@ -75,7 +76,7 @@ def own_chapter(name: str, folder: Path, outputs: Outputs) -> NotebookNode:
 
 def _page(parts: Iterable[str | NotebookNode]) -> NotebookNode:
     cells = [new_markdown_cell(str(part)) if isinstance(part, str) else part for part in parts]
-    cells = [cell for cell in cells if cell.source or cell.get("outputs")]
+    cells = [cell for cell in cells if cell.get("outputs", cell.source)]
     language = {"name": "python", "pygments_lexer": "ipython3"}
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "language_info": language})
 
@@ -167,7 +168,8 @@ def _code(
 
 
 def _results(outputs: list[NotebookNode]) -> NotebookNode:
-    return new_code_cell(outputs=outputs, metadata={"tags": ["remove-input"]})
+    """myst-nb leaves out a cell that has no source."""
+    return new_code_cell("...", outputs=outputs, metadata={"tags": ["remove-input"]})
 
 
 def _statements(cell: NotebookNode) -> list[ast.stmt]:
@@ -197,7 +199,7 @@ def _source(name: str, cells: list[NotebookNode]) -> str:
 
 
 def _steps_in(cell: NotebookNode) -> str:
-    """The query that opens the cell's `check_steps` on its page, if its derivation is plain text."""
+    """The query that opens the cell's `check_steps` on its page, if it is given plain text."""
     call = _call_in(cell, "check_steps")
     if not call or len(call.args) != 1:
         return ""

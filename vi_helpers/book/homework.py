@@ -1,4 +1,4 @@
-"""A term's assignments: which may be published, and their seeds, which `assign` and `grade` share."""
+"""A term's assignments: which may be published, and the seeds that `assign` and `grade` share."""
 
 import os
 import re

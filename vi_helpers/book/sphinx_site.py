@@ -35,6 +35,7 @@ SETTINGS = {
     "html_title": "Variational inference",
     "html_theme": "sphinx_book_theme",
     "html_theme_options": {
+        "navbar_persistent": [],
         "use_download_button": False,
         "use_fullscreen_button": False,
         "footer_content_items": ["licence.html"],

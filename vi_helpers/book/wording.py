@@ -12,6 +12,7 @@ REWORDED = {
     r"Two question marks after a name show its source, so run the next cell to read": (
         "Open the source below to read"
     ),
+    r"`docs/notation\.md`, in the course's repository": "[the manual](docs/notation.md)",
     r" Put any other name from the table in its place\.": "",
     r" In a new cell, `problem\.check.*? works it all out\.": "",
 }

@@ -7,6 +7,7 @@ const DELIMITERS = [
   { left: "\\[", right: "\\]", display: true },
   { left: "\\(", right: "\\)", display: false },
 ];
+const INLINE = "article .math:not(.vi-display)";
 const SCROLLERS = ".math, pre, .pst-scrollable-table-container, .output, .vi-panel";
 
 function typeset() {
@@ -14,6 +15,17 @@ function typeset() {
   for (const element of document.querySelectorAll(".math, .cell_output")) {
     renderMathInElement(element, options);
   }
+}
+
+// A browser would begin a line with the comma that follows a formula.
+function keepWithPunctuation(formula) {
+  const after = formula.nextSibling;
+  const signs = after?.nodeValue?.match(/^[.,:;?!)]+/);
+  if (!signs) return;
+  const both = Object.assign(document.createElement("span"), { className: "vi-unbroken" });
+  after.splitText(signs[0].length);
+  formula.before(both);
+  both.append(formula, after);
 }
 
 function letKeysScroll(element) {
@@ -29,7 +41,7 @@ function fitInline(formula) {
 }
 
 function fit() {
-  document.querySelectorAll("article .math:not(.vi-display)").forEach(fitInline);
+  document.querySelectorAll(INLINE).forEach(fitInline);
   document.querySelector("main").querySelectorAll(SCROLLERS).forEach(letKeysScroll);
 }
 
@@ -45,6 +57,7 @@ function quoteNoSolutions() {
 }
 
 typeset();
+document.querySelectorAll(INLINE).forEach(keepWithPunctuation);
 if (typeof Search !== "undefined") quoteNoSolutions();
 new ResizeObserver(() => requestAnimationFrame(fit)).observe(document.querySelector("main"));
 document.fonts.addEventListener("loadingdone", fit);
