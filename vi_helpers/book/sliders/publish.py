@@ -1,0 +1,90 @@
+"""Writing the widgets' frames into the site, and the HTML that shows them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from importlib.resources import files
+from multiprocessing import get_context
+from pathlib import Path
+
+import nbformat
+from markupsafe import escape
+
+from vi_helpers.book.sliders import cache
+from vi_helpers.book.sliders.frames import Drawn, drawn
+from vi_helpers.book.sliders.recipes import Recipe, explorers, recipes_in
+from vi_helpers.checking import CourseError
+from vi_helpers.course.authoring.slides import STILL
+from vi_helpers.course.saving import write_all
+from vi_helpers.pages.page import templates
+
+ADDRESS = "_static/sliders"  # of the frames' folder, from a page
+MOST_PROCESSES = 8
+Widgets = dict[tuple[str, str], str]
+
+
+def draw(solutions: Sequence[Path], folder: Path) -> Widgets:
+    """Write the frames, sliders.js and sliders.css into `folder`, which is SITE/_static/sliders.
+
+    Returns the HTML that takes the place of each cell's widgets, by notebook name and cell id.
+    """
+    recipes = {(path.stem, id): recipe for path in solutions for id, recipe in recipes_in(path)}
+    made = _made(list(dict.fromkeys(recipes.values())))
+    ours = files(__package__)
+    write_all(
+        folder, [(name, (ours / name).read_bytes()) for name in ("sliders.js", "sliders.css")]
+    )
+    placed = {recipe: [(each, _write(each, folder)) for each in made[recipe]] for recipe in made}
+    template = templates(__package__).get_template("widgets.html")
+    return {key: template.render(widgets=placed[each], id=key[1]) for key, each in recipes.items()}
+
+
+def in_slides(page: Path, lecture: Path, widgets: Mapping[tuple[str, str], str]) -> None:
+    """Make the stills move in the `page` of a lecture's slides, with what `draw` returned."""
+    html = page.read_text(encoding="utf-8")
+    for cell in nbformat.read(lecture, as_version=4).cells:
+        shown = [each.get("data", {}).get("text/html", "") for each in cell.get("outputs", [])]
+        stills = "".join(each for each in shown if STILL in each)
+        if stills and (lecture.stem, cell.id) in widgets:
+            html = html.replace(stills, widgets[lecture.stem, cell.id], 1)
+    nonce = re.search(r"script-src 'nonce-(\w+)'", html)
+    assert nonce, "The slides' policy names the nonce of their script."
+    html = html.replace("img-src ", "img-src 'self' ", 1)
+    html = html.replace("style-src ", "style-src 'self' ", 1)
+    links = (
+        f'<link rel="stylesheet" href="{ADDRESS}/sliders.css">\n'
+        f'<script nonce="{escape(nonce[1])}" src="{ADDRESS}/sliders.js" defer></script>\n'
+    )
+    page.write_text(html.replace("</head>", f"{links}</head>", 1), encoding="utf-8")
+
+
+def _made(recipes: list[Recipe]) -> dict[Recipe, list[Drawn]]:
+    made = {each: widgets for each in recipes if (widgets := cache.recall(each)) is not None}
+    missing = [recipe for recipe in recipes if recipe not in made]
+    missing.sort(key=lambda recipe: -len(recipe.sources))  # those that train a model start first
+    n_processes = min(os.cpu_count() or 1, MOST_PROCESSES)
+    with ProcessPoolExecutor(n_processes, get_context("spawn")) as pool:
+        for recipe, widgets in zip(missing, pool.map(_make, missing), strict=True):
+            cache.keep(recipe, widgets)
+            made[recipe] = widgets
+    cache.forget_unused()
+    return made
+
+
+def _make(recipe: Recipe) -> list[Drawn]:
+    try:
+        return [drawn(explorer) for explorer in explorers(recipe)]
+    except Exception as problem:
+        cause = problem if isinstance(problem, CourseError) else repr(problem)
+        raise CourseError(f"{recipe.place}: its widget could not be drawn. {cause}") from None
+
+
+def _write(widget: Drawn, folder: Path) -> str:
+    """The address of its pictures. That is a hash of them, so no browser shows an older one."""
+    pictures = {"still": widget.still, "background": widget.background}
+    pictures |= {str(number): frame for number, frame in enumerate(widget.frames)}
+    name = hashlib.sha256(b"".join(pictures.values())).hexdigest()[:12]
+    write_all(folder / name, ((f"{stem}.webp", webp) for stem, webp in pictures.items()))
+    return f"{ADDRESS}/{name}"
