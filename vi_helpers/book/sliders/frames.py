@@ -15,6 +15,8 @@ from vi_helpers.book.sliders.grid import Control, asked_for, grid
 from vi_helpers.explore.explorer import Explorer
 
 DPI = 100
+# Rounding each colour to a multiple of 15 changes it by less than 3%, and halves the files.
+ROUNDED = [15 * round(level / 15) for level in range(256)] * 4
 
 
 @dataclass(frozen=True)
@@ -68,5 +70,6 @@ def drawn(explorer: Explorer) -> Drawn:
 
 def _webp(pixels: np.ndarray) -> bytes:
     webp = BytesIO()
-    Image.fromarray(pixels).save(webp, format="webp", lossless=True, quality=20, method=1)
+    picture = Image.fromarray(pixels).point(ROUNDED)
+    picture.save(webp, format="webp", lossless=True, quality=50, method=3)
     return webp.getvalue()

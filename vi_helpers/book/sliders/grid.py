@@ -12,7 +12,7 @@ import ipywidgets as widgets
 
 from vi_helpers.checking import CourseError
 
-FRAMES = 240  # a widget gets more only if the stops that it must have need more
+FRAMES = 300  # a widget gets more only if the stops that it must have need more
 MOST_FRAMES = 2000
 
 
@@ -31,7 +31,7 @@ class Control:
 def asked_for(scene: object) -> dict[str, list[float]]:
     """The values that the prose about this scene needs, by the name of the control."""
     listed = tomllib.loads((files(__package__) / "stops.toml").read_text(encoding="utf-8"))
-    module = type(scene).__module__.removeprefix("vi_helpers.").removeprefix("chapters.")
+    module = type(scene).__module__.removeprefix("vi_helpers.chapters.")
     return listed.get(module.partition(".")[0], {}).get(type(scene).__name__, {})
 
 
@@ -121,4 +121,4 @@ def _options(control: Any) -> list[tuple[str, Any]]:
 
 
 def _text(value: float) -> str:
-    return f"{value + 0:.10g}"
+    return f"{value + 0.0:.10g}"
