@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from vi_helpers.book import chapters, contents, homework, manual, out_folder, sphinx_site
+from vi_helpers.book import chapters, contents, homework, manual, out_folder, sliders, sphinx_site
 from vi_helpers.book.outputs import Outputs
 from vi_helpers.book.registries import npm_package
 from vi_helpers.book.term import Term, read_term
@@ -55,7 +55,8 @@ def write_site(
     solutions = {name: checkout / "solutions" / f"{name}.ipynb" for name in course.copies}
     _copy_katex(static / "katex")
 
-    widgets: dict[tuple[str, str], str] = {}
+    yield "Drawing the sliders' frames. The first time, this takes some minutes."
+    widgets = sliders.draw(list(solutions.values()), static / "sliders")
     outputs = Outputs(site, widgets)
 
     yield "Writing the pages."
@@ -67,6 +68,7 @@ def write_site(
         else:
             page = chapters.lecture(name, solution, outputs)
             list(slides.export(path, site / f"{name}-slides.html"))
+            sliders.in_slides(site / f"{name}-slides.html", path, widgets)
         nbformat.write(page, pages / f"{name}.ipynb")
     for name, folder in own.items():
         saving.write_all(pages, own_chapter.files_to_hand_out(folder).items())  # for its pictures
