@@ -35,7 +35,9 @@ def write(folder: Path, own_chapters: Iterable[Path]) -> None:
     """Each file is named by its content, so a browser never mixes two editions."""
     files = {f"lib/{name}": content for name, content in _library().items()}
     files |= {f"own/{name}": content for name, content in _own(own_chapters).items()}
-    contents = {part: (npm_package("pyodide") / name).read_bytes() for part, name in PYODIDE.items()}
+    contents = {
+        part: (npm_package("pyodide") / name).read_bytes() for part, name in PYODIDE.items()
+    }
     contents["course"] = _archive(files)
     folder.mkdir()
     index = {}

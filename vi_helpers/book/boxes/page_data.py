@@ -10,6 +10,7 @@ from vi_helpers.book.boxes.browser_python import edition
 from vi_helpers.checking import Choice, Derivation, Exercise, Formula, Written
 from vi_helpers.course.assignments.assignment_file import AssignmentFile
 from vi_helpers.course.assignments.handout import as_handed_out
+from vi_helpers.course.assignments.terms import without_call
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.notebook.cells import WRITTEN, as_python, has_check, seems_to_define
@@ -54,7 +55,7 @@ def _chapter(notebook: NotebookNode, chapter: Chapter, course: Catalogue) -> Dat
         "edition": edition({chapter.folder} & set(course.own)),
         "notebook": notebook,
         "signature": f'check("{chapter.prefix}.',
-        "code": [{"id": cell.id, "source": as_python(cell.source)} for cell in code],
+        "code": [{"id": each.id, "source": as_python(without_call(each.source))} for each in code],
         "slots": [_slot(key, chapter, notebook.cells) for key in chapter.exercises],
     }
 

@@ -28,7 +28,9 @@ def on_own_problem(
     seen = marking.problem.by_letter[letter].formula.observe(answer)
     if not sheet.terms.verdicts and "unusable" not in seen:
         return read_back(seen, marking.problem, letter)
-    marking.put_with_earlier(letter, seen, lambda each: _answer_to(part_id(number, each), namespace))
+    marking.put_with_earlier(
+        letter, seen, lambda each: _answer_to(part_id(number, each), namespace)
+    )
     verdict = marking.verdict(letter, sheet.points(number)[letter])
     advice = {"correct": "", "incomplete": IN_WORDS}
     footer = advice.get(verdict.status, f'For a hint, run `hint("{key}")` in a new cell.')

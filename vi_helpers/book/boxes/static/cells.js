@@ -33,7 +33,7 @@ export function isPython({ kind, name }, text) {
 export function sourceOf(slot, typed) {
   const text = typed.trim();
   if (slot.heading) return `${slot.heading}\n\n${text}`;
-  if (!isPython(slot, text)) return `${slot.name} = ${literal(text)}`;
+  if (!isPython(slot, text)) return `${slot.name} = ${text ? literal(text) : "..."}`;
   return slot.kind === "code" || defines(slot.name, text) ? text : `${slot.name} = ${text}`;
 }
 
@@ -41,11 +41,14 @@ export function sourceOf(slot, typed) {
 export function answerIn(slot, source) {
   if (slot.heading) return source.replace(slot.heading, "").replace(slot.advice ?? "", "").trim();
   if (slot.kind === "code") return source;
-  const value = source.replace(new RegExp(`^${slot.name} *= *`), "");
+  const [before, ...values] = source.split(new RegExp(`^${slot.name} *= *`, "m"));
+  const value = values.at(-1) ?? "";
   const text = textOf(value);
   if (value === "..." || text === "...") return "";
-  if (["formula", "derivation"].includes(slot.kind)) return text ?? source;
+  if (slot.kind === "choice") return value.match(/^r?["'][ (]*([a-z])[ ).]*["']/i)?.[1].toLowerCase();
+  if (["formula", "derivation"].includes(slot.kind)) {
+    return text !== null && !before && values.length === 1 ? text : source;
+  }
   const uncommented = value.replace(/ *#.*$/gm, "").trim();
-  const plain = text ?? textOf(uncommented) ?? uncommented;
-  return slot.kind === "choice" ? plain.replace(/[ ().]/g, "").toLowerCase() : plain;
+  return text ?? textOf(uncommented) ?? uncommented;
 }

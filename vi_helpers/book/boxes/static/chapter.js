@@ -6,11 +6,20 @@ import { Question } from "./question.js";
 export function chapterWork({ slots, code, ...chapter }) {
   const work = { ...chapter };
 
+  /** Text that no code names is left out, so that changing it puts no verdict out of date. */
+  function answersThatCodeMayUse() {
+    const given = work.questions.filter((each) => each.toCheck && !each.isBlank);
+    const inPython = given.filter(({ slot, text }) => isPython(slot, text));
+    const words = new Set(inPython.flatMap(({ text }) => text.split(/\W+/)));
+    return given.filter((each) => inPython.includes(each) || words.has(each.slot.name));
+  }
+
   /** The cells of code above this one, as they will be in the download. */
   function cellsAbove(slot) {
+    const answers = answersThatCodeMayUse();
     const above = code.slice(0, code.findIndex(({ id }) => id === slot.id));
     return above.map(({ id, source }) => {
-      const answer = work.questions.find((each) => each.slot.id === id && !each.isBlank);
+      const answer = answers.find((each) => each.slot.id === id);
       return { source: answer ? sourceOf(answer.slot, answer.text) : source, isAnswer: !!answer };
     });
   }

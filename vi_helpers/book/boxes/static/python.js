@@ -6,7 +6,8 @@ const SECONDS = 30; // as the grader allows
 const KEPT = "Your answer is kept.";
 const notLoaded = (why) =>
   `Python could not be loaded (${why}). ${KEPT} Check your connection, and try again.`;
-const failed = (why) => `Python stopped with an error (${why}). ${KEPT}`;
+const CAUSES = "If you wrote code, look for a function that calls itself for ever, or a huge array.";
+const failed = (why) => `Python stopped with an error (${why}). ${CAUSES} ${KEPT}`;
 const TOO_LONG = `This ran for ${SECONDS} seconds, and was stopped. Look for an endless loop. ${KEPT}`;
 
 let worker = null;
