@@ -6,11 +6,11 @@ ALL_SEEDS = "ALL_SEEDS" in os.environ
 SEEDS = range(10 if ALL_SEEDS else 1)
 
 
-def holds(claim):
-    """Whether `claim(seed)` is true for at least nine seeds in ten."""
+def holds(claim, including=()):
+    """Whether `claim(seed)` is true for at least nine seeds in ten, `including` these."""
     failed = [seed for seed in SEEDS if not claim(seed)]
     print(f"It holds for {len(SEEDS) - len(failed)} of {len(SEEDS)} seeds. It fails for {failed}.")
-    return 10 * len(failed) <= len(SEEDS)
+    return 10 * len(failed) <= len(SEEDS) and set(failed).isdisjoint(including)
 
 
 def some(cases, usually=1):

@@ -60,8 +60,8 @@ def test_natural_ascent_fits_both_patients_and_needs_its_cap_on_the_kl():
         best_m, best_s = best[log_joint]
         return abs(m - best_m) < 0.1 * best_s and abs(log_s - np.log(best_s)) < 0.1
 
-    assert holds(lambda seed: all(arrives(patient, seed, 0.5) for patient in best))
-    assert holds(lambda seed: not arrives(busy, seed, 1000))
+    assert holds(lambda seed: all(arrives(patient, seed, 0.5) for patient in best), including=[0])
+    assert holds(lambda seed: not arrives(busy, seed, 1000), including=[0])
 
 
 def test_svi_on_whole_batches_ends_where_the_librarys_sweeps_do():
@@ -103,7 +103,7 @@ def test_the_mixtures_sweeps_find_the_librarys_clusters():
         sizes = written("mixture.run_cavi")(points, start, 0.01, prior, 300).sum(axis=0)
         return np.allclose(np.sort(sizes), [0, 0, 0, 0, *clusters], atol=0.01)
 
-    assert holds(finds_them)
+    assert holds(finds_them, including=[0])
 
 
 def test_a_step_of_lda_is_the_librarys():
