@@ -41,9 +41,12 @@ def worth_running(sources, solution):
     return chosen
 
 
+def solution_of(name):
+    return nbformat.read(SOLUTIONS / f"{name}.ipynb", 4)
+
+
 def repeats_in(notebook, name):
     """The cells of this copy that compute just what they do in solutions/NAME.ipynb."""
-    solution = nbformat.read(SOLUTIONS / f"{name}.ipynb", 4)
-    chosen = worth_running(code_of(notebook), code_of(solution))
+    chosen = worth_running(code_of(notebook), code_of(solution_of(name)))
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     return [cell for place, cell in enumerate(code) if place not in chosen]

@@ -11,6 +11,7 @@ from carrying import N_DRAWS, marked, true_answers
 from drawing import FAMILIES, drawn, draws
 
 from vi_helpers.checking import Maximum, tex
+from vi_helpers.checking.kinds.containers import flatten
 from vi_helpers.checking.kinds.reading import read
 from vi_helpers.checking.parse.tree import Unchecked
 from vi_helpers.checking.problems.follow_through import carried_on
@@ -61,16 +62,25 @@ def test_every_draw_has_the_same_marks_and_friendly_numbers(name):
         assert all(abs(each.p) < 100 and each.q < 100 for each in numbers)
 
 
+def mark_scheme(formula):
+    """All that its verdicts depend on. Many draws have a part in common."""
+    answers = [formula.answer, *(mistake.answer for mistake in formula.mistakes)]
+    entries = tuple((tuple(entries), shape) for entries, shape in map(flatten, answers))
+    options = tuple(formula.given), tuple(formula.up_to_constant_in), formula.inequality
+    return formula.question, tex(formula.answer), entries, options
+
+
 @pytest.mark.slow
 @every_family
 def test_the_answer_is_accepted_as_printed_and_each_known_mistake_is_told_from_it(name):
-    for problem in draws(name, usually=3):
-        for part in problem.parts:
-            assert len(part.hints) >= 2
-            assert len(part.mistakes) >= 2
-            assert status(part.formula, tex(part.answer)) == "correct", tex(part.answer)
-            statuses = {status(part.formula, mistake.answer) for mistake in part.mistakes}
-            assert statuses - {"correct"} == {"known"}, part.question  # some slips do no harm
+    parts = [part for problem in draws(name, usually=3) for part in problem.parts]
+    for part in parts:
+        assert len(part.hints) >= 2
+        assert len(part.mistakes) >= 2
+    for part in {mark_scheme(part.formula): part for part in parts}.values():
+        assert status(part.formula, tex(part.answer)) == "correct", tex(part.answer)
+        statuses = {status(part.formula, mistake.answer) for mistake in part.mistakes}
+        assert statuses - {"correct"} == {"known"}, part.question  # some slips do no harm
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
+import pickle
+
 import pytest
 
-from vi_helpers.grading.run.pool import run_all
 from vi_helpers.grading.run.process import Worker
 from vi_helpers.grading.run.sandbox import Sandbox
 from vi_helpers.grading.score import scorer
@@ -28,15 +29,34 @@ def run_once():
         worker.stop()
 
 
+@pytest.fixture(scope="session")
+def lasting():
+    """Swaps a new reader of sheets for the last one, if that is alike. One is slow to start."""
+    readers = {}
+
+    def stop():
+        while readers:
+            readers.popitem()[1].stop()
+
+    def reader_like(new):
+        kind = pickle.dumps(new.arguments)
+        if kind not in readers or new.arguments[0].own:  # a test may edit its own families
+            stop()
+        return readers.setdefault(kind, new)
+
+    yield reader_like
+    stop()
+
+
 @pytest.fixture(scope="module")
-def each_notebook_runs_once(run_once):
+def each_notebook_runs_once(run_once, lasting):
     """For tests that grade many classes made of a few notebooks. The runs themselves are real."""
 
     def remembered(jobs, processes):
         if isinstance(processes[0], Worker):
             yield from ((label, run_once(job, processes[0].settings)) for label, job in jobs)
         else:
-            yield from run_all(jobs, processes)
+            yield from ((label, lasting(processes[0]).run(cells)) for label, cells in jobs)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scorer, "run_all", remembered)

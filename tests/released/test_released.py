@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from nbclient import NotebookClient
 from released import freeze
-from repeats import repeats_in
+from repeats import code_of, repeats_in, solution_of
 
 from vi_helpers import inference
 from vi_helpers.course.catalogue import installed
@@ -112,14 +112,21 @@ def test_a_notebook_keeps_its_ids_their_order_and_their_points(key, frozen):
     assert list(freeze.points(key).items()) == list(frozen.items())
 
 
+def with_outputs(notebook, name, folder):
+    """If all its code is still the solution's, nbval runs that, and checks what it has stored."""
+    if code_of(notebook) == code_of(solution := solution_of(name)):
+        return solution
+    for cell in repeats_in(notebook, name):
+        cell.source = ""
+    return NotebookClient(notebook, timeout=600).execute(cwd=folder)
+
+
 @pytest.mark.long
 @each(lambda release: load(release, "notebooks"))
 def test_a_notebooks_code_runs_without_warnings_and_gets_the_same_verdicts(key, frozen, tmp_path):
-    notebook = freeze.as_notebook(frozen, solved=True)
-    for cell in repeats_in(notebook, key):
-        cell.source = ""
-    NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
-    for cell, then in zip(notebook.cells, frozen, strict=True):
+    notebook = with_outputs(freeze.as_notebook(frozen, solved=True), key, tmp_path)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell, then in zip(code, [each for each in frozen if each["type"] == "code"], strict=True):
         assert freeze.verdicts(cell) == then.get("verdicts", []), cell.source
         assert not [each for each in cell.get("outputs", []) if each.get("name") == "stderr"]
 

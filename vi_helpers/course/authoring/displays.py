@@ -39,7 +39,7 @@ class Display:
 
     @property
     def n_relations(self) -> int:
-        return sum(len(row.relations) for row in rows_of(tokens_of(self.text, Vocabulary())))
+        return _n_relations(self.text)
 
     @property
     def is_a_chain(self) -> bool:
@@ -110,6 +110,11 @@ def _false_arithmetic(text: str) -> Iterator[str]:
             yield from _false_arithmetic(text[line.start :])
         else:
             yield text[before.start : line.end].strip()
+
+
+@lru_cache(maxsize=1024)
+def _n_relations(text: str) -> int:
+    return sum(len(row.relations) for row in rows_of(tokens_of(text, Vocabulary())))
 
 
 @lru_cache(maxsize=1024)  # the draws of a family share much of their working
