@@ -87,11 +87,14 @@ def test_headings_divide_the_slides_and_notes_come_only_on_request(tmp_path):
 def test_a_pasted_picture_and_one_in_a_file_are_carried_in_the_page(tmp_path):
     Image.new("RGB", (4, 4), "red").save("my photo.png")
     content = base64.b64encode((tmp_path / "my photo.png").read_bytes()).decode()
-    cell = new_markdown_cell("## A\n![](attachment:a.png) ![b](my%20photo.png) ![](gone.png)")
+    cell = new_markdown_cell(
+        '## A\n![](attachment:a.png) ![A "red" <square>](my%20photo.png) ![](gone.png)'
+    )
     cell.attachments = {"a.png": {"image/png": content}}
     save(has_run(SET_UP), cell)
     page = exported(tmp_path)
     assert [picture["src"][:11] for picture in page("img")] == ["data:image/"] * 2
+    assert [picture["alt"] for picture in page("img")] == ["A pasted picture", 'A "red" <square>']
     assert "cannot be shown: gone.png" in page.main.text
 
 

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from describing import is_a_description
 from PIL import Image
 
 from vi_helpers import explore
@@ -27,6 +28,13 @@ def widget(request):
 @pytest.mark.parametrize("name", MODULES)
 def test_a_chapter_lists_its_widgets(name):
     assert vars(MODULES[name]).get("__all__"), f"List the widgets in __all__, in {name}/explore.py."
+
+
+@pytest.mark.long
+def test_it_is_described_and_each_control_has_a_name(widget):
+    assert is_a_description(widget.scene.figure.description), "Set the figure's description."
+    names = [control.description for control in widget.controls.values()]
+    assert all(names) and len(set(names)) == len(names)
 
 
 def ends(control):

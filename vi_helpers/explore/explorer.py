@@ -2,18 +2,22 @@
 
 import html
 from collections.abc import Sequence
+from importlib.resources import files
 from io import BytesIO
 from typing import Any, Protocol
 
 import ipywidgets as widgets
 import numpy as np
 from IPython.display import display
+from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from vi_helpers.plots.style import Picture
 
+TEMPLATES = files("vi_helpers.pages") / "templates"
+VIEW = "application/vnd.jupyter.widget-view+json"
 RUN_ME = "Run this cell to use its sliders."
 # A widget ends with its kernel. Reopened, JupyterLab has "model not found" in its place, which
 # this style rewords. It gives that place the class `jupyter-widgets` only then.
@@ -23,6 +27,11 @@ WHEN_REOPENED = f"""<style>
   &::after {{ content: "{RUN_ME}"; font-size: var(--jp-content-font-size1); }}
 }}
 </style>"""
+# A widget's HTML runs no script tag, but a style's `onload` runs in each view that is shown.
+ACCESSIBLE = Markup("""<style data-description="{description}" onload="{code}
+makeAccessible(this.closest('.widget-vbox'), this.dataset.description);">
+.widget-slider .noUi-handle:focus-visible {{ outline: 2px solid; outline-offset: 2px }}
+</style>""")
 
 
 class Scene(Protocol):
@@ -44,7 +53,7 @@ class Explorer(widgets.VBox):
         self.image = widgets.Image(format="png", layout={"max_width": "100%"})
         self.caption = widgets.HTML()
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
-        super().__init__([row, widgets.Box([self.image]), self.caption])
+        super().__init__([row, widgets.Box([self.image]), self.caption, _accessible(scene.figure)])
 
         for artist in scene.moving:
             artist.set_animated(True)  # leaves it out of the background
@@ -55,7 +64,8 @@ class Explorer(widgets.VBox):
         self._redraw()
 
     def _ipython_display_(self) -> None:
-        display(self._repr_mimebundle_() | {"text/plain": RUN_ME}, raw=True)
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        display({VIEW: view, "text/plain": RUN_ME}, raw=True)  # the same in ipywidgets 7 and 8
         display({"text/html": WHEN_REOPENED}, raw=True)
 
     def set_dpi(self, dpi: float) -> None:
@@ -81,6 +91,18 @@ class Explorer(widgets.VBox):
         frame.save(png, format="png", compress_level=1)
         self.image.value = png.getvalue()
         self.caption.value = html.escape(caption)
+
+
+def description_of(figure: Picture) -> str:
+    """An instructor's scene may have none, or a figure that is not a `Picture`."""
+    return getattr(figure, "description", "") or "A figure"
+
+
+def _accessible(figure: Picture) -> widgets.HTML:
+    """An unseen part of a widget, which makes its other parts known to a screen reader."""
+    code = (TEMPLATES / "explorer.js").read_text(encoding="utf-8")
+    style = ACCESSIBLE.format(description=description_of(figure), code=code)
+    return widgets.HTML(str(style), layout={"display": "none"})
 
 
 def slider(label: str, low: float, high: float, value: float, step: float = 0.05) -> Any:

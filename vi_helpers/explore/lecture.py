@@ -2,23 +2,20 @@
 
 import json
 from base64 import b64encode
-from importlib.resources import files
-from io import BytesIO
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 from IPython.display import HTML, display
 from markupsafe import Markup
 
-from vi_helpers.explore.explorer import Explorer
+from vi_helpers.explore.explorer import TEMPLATES, Explorer, description_of
 from vi_helpers.plots.style import Picture
 
 __all__ = ["live", "prepare"]
 
 ROOM = (1780, 900)  # the most pixels that a slide leaves a figure, on a screen of 1920 by 1080
-TEMPLATES = files("vi_helpers.pages") / "templates"
 STILL = Markup("""<figure class="vi-still">
-<img alt="The figure, at rest" width="{width}" src="data:image/png;base64,{png}">
+<img alt="{alt}" width="{width}" src="data:image/png;base64,{png}">
 <figcaption>{caption} <small>{settings}</small></figcaption>
 </figure>""")
 
@@ -26,7 +23,7 @@ STILL = Markup("""<figure class="vi-still">
 def prepare() -> None:
     """Give this notebook its Present button, and draw its figures finely enough for a projector."""
     if formatter := getattr(get_ipython(), "display_formatter", None):
-        formatter.formatters["image/png"].for_type(Picture, _sharp)
+        formatter.mimebundle_formatter.for_type(Picture, lambda figure: figure.bundle(_dpi(figure)))
     css = _text("slides.css", "jupyterlab.css")
     code = _text("presenter.js", "jupyterlab.js")
     start = f"Lecture.adopt(document.currentScript, {json.dumps(css)});"
@@ -38,6 +35,7 @@ def live(widget: Explorer) -> None:
     """Show a widget, and a still picture that stands in for it where no kernel is running."""
     widget.set_dpi(_dpi(widget.scene.figure))
     still = STILL.format(
+        alt=description_of(widget.scene.figure),
         width=widget.image.width,
         png=b64encode(widget.image.value).decode(),
         caption=Markup(widget.caption.value),
@@ -52,13 +50,6 @@ def _text(*names: str) -> str:
 
 def _dpi(figure: Picture) -> int:
     return round(min(ROOM / figure.get_size_inches()))
-
-
-def _sharp(figure: Picture) -> tuple[bytes, dict[str, int]]:
-    """The figure as a PNG, and the width at which a notebook shows it."""
-    png = BytesIO()
-    figure.savefig(png, format="png", dpi=_dpi(figure), metadata={"Software": None})
-    return png.getvalue(), {"width": round(figure.bbox.width)}
 
 
 def _setting(control: Any) -> str:

@@ -1,7 +1,7 @@
 """Markdown with LaTeX, read much as JupyterLab reads it. Nothing in it can run, link or load."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import mistune
@@ -20,6 +20,7 @@ CODE_OR_MATHS = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 LIFTED = re.compile("\ue000([0-9]{1,6})\ue001")  # characters that are reserved for private use
+TAB_STOP = ' tabindex="0"'  # so that the arrow keys can scroll what is too wide
 PICTURE = re.compile(r'<img data-picture="(\w+)">')
 
 
@@ -48,12 +49,17 @@ class InertRenderer(mistune.HTMLRenderer):
 _markdown = mistune.create_markdown(renderer=InertRenderer(), plugins=["table", "strikethrough"])
 
 
-def as_html(text: str, picture: Callable[[str], str] = lambda name: "") -> Markup:
-    """`picture` gives the data address of a pasted picture from its name, or "" for none."""
+def as_html(
+    text: str, picture: Callable[[str], str] = lambda name: "", alts: Mapping[str, str] = {}
+) -> Markup:
+    """`picture` gives the data address of a pasted picture from its name, or "" for none.
+
+    `alts` has the descriptions of any of them, by name.
+    """
 
     def shown(tag: re.Match[str]) -> str:
-        address = picture(tag[1])
-        return f'<img alt="A pasted picture" src="{address}">' if address else _no_picture(tag[1])
+        address, alt = picture(tag[1]), escape(alts.get(tag[1]) or "A pasted picture")
+        return f'<img alt="{alt}" src="{address}">' if address else _no_picture(tag[1])
 
     return Markup(PICTURE.sub(shown, _without_pictures(text)))
 
@@ -81,7 +87,8 @@ def _without_pictures(text: str) -> str:
     except RecursionError:
         return f"<pre>{escape(text)}</pre>"
     html = LIFTED.sub(lambda place: formulas.pop(place[1], ""), html)
-    return f'<div class="prose">{html}</div>'
+    may_scroll = "<math" in html or "<table" in html
+    return f'<div class="prose"{TAB_STOP if may_scroll else ""}>{html}</div>'
 
 
 def _no_picture(name: str) -> str:

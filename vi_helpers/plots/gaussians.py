@@ -6,7 +6,7 @@ import numpy as np
 
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian, in_the_order_of
-from vi_helpers.plots import style
+from vi_helpers.plots import style, words
 from vi_helpers.plots.style import TRUTH, Picture, legend, panels
 
 __all__ = ["contours"]
@@ -28,10 +28,17 @@ def contours(
     """The exact posterior, and any labelled approximations, at 1 and 2 standard deviations."""
     figure, [ax] = panels(height=4.6)
     ax.plot(*rings(truth), label="exact posterior", **TRUTH)
+    shapes = [f"The exact posterior has {words.ellipses(truth)}"]
     looks = style.approximations()
     for label, q in (approximations or {}).items():
-        ax.plot(*rings(in_the_order_of(truth, q)), label=label, **next(looks))
+        q = in_the_order_of(truth, q)
+        ax.plot(*rings(q), label=label, **next(looks))
+        shapes.append(f"“{label}” has {words.ellipses(q)}")
     ax.set(xlabel=names[0], ylabel=names[1], title="Contours at 1 and 2 standard deviations")
     ax.set_aspect("equal", adjustable="datalim")
     legend(figure, columns=2)
+    figure.description = (
+        f"Contours at 1 and 2 standard deviations, in the plane of {words.listed(names)}. "
+        f"{words.clauses(shapes)}."
+    )
     return figure

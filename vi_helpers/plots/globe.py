@@ -75,6 +75,11 @@ class Globe:
         ]
         self.moving = self.routes[::-1]  # drawn in this order, the dashes show on a shared route
         legend(self.figure)
+        self.figure.description = (
+            "A globe beside its flat map, with two routes between places at one latitude: one is "
+            "straight on the map, and the other is the shortest. Circles of one true size look "
+            "round on the equator of the map, and ever wider towards its poles."
+        )
 
     def show(self, latitude: float, gap: float) -> str:
         straight = on_sphere(np.linspace(-gap / 2, gap / 2, 200), latitude)
@@ -93,4 +98,8 @@ def and_map(latitude: float = 40, gap: float = 120) -> Picture:
     """Two routes between places `gap` degrees of longitude apart, on the globe and on its map."""
     scene = Globe()
     scene.show(latitude, gap)
+    shortest = "the shortest route bows towards the pole" if latitude else "the routes coincide"
+    scene.figure.description += (
+        f" Here the places are {gap:g} degrees apart at latitude {latitude:g}, and {shortest}."
+    )
     return scene.figure

@@ -7,7 +7,7 @@ from typing import Any
 from vi_helpers.inference.parameters import gathered
 from vi_helpers.inference.posterior import APPROXIMATE, EXACT, Posterior
 from vi_helpers.inference.reporting import abridged
-from vi_helpers.plots._overview import Layer, as_posterior, densities, intervals
+from vi_helpers.plots._overview import Layer, as_posterior, densities, description, intervals
 from vi_helpers.plots.style import (
     APPROXIMATIONS,
     TRUTH,
@@ -44,8 +44,8 @@ def marginals(
     layers += [Layer(label, fit, next(styles)) for label, fit in (fits or {}).items()]
     rows, columns = ceil(len(names) / COLUMNS), min(len(names), COLUMNS)
     figure, axes = panels(columns, rows=rows, height=1 + 2.3 * rows)
-    for ax, name in zip(axes, names, strict=False):
-        densities(ax, name, layers, columns)
+    parts = [densities(ax, name, layers, columns) for ax, name in zip(axes, names, strict=False)]
+    figure.description = description(parts)
     for ax in axes[len(names) :]:
         ax.remove()
     legend(figure, columns=3)
@@ -71,10 +71,12 @@ def overview(fit: Posterior, beside: Any = None, *, names: Sequence[str] | None 
 
     figure = blank(9.0 if arrays else min(9.0, 2 + 3.5 * columns), 0.8 + 2.4 * rows)
     grid = figure.add_gridspec(rows, columns)
+    parts = []
     for i, name in enumerate(singles):
-        densities(figure.add_subplot(grid[divmod(i, columns)]), name, layers, columns)
+        parts.append(densities(figure.add_subplot(grid[divmod(i, columns)]), name, layers, columns))
     for row, entries in enumerate(arrays, start=top_rows):
-        intervals(figure.add_subplot(grid[row, :]), entries, layers)
+        parts.append(intervals(figure.add_subplot(grid[row, :]), entries, layers))
+    figure.description = description(parts)
     for ax in figure.axes:
         ax.spines[["top", "right"]].set_visible(False)
     legend(figure)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array, refuse, whole_number
 from vi_helpers.inference.labels import is_numbering, row_labels
+from vi_helpers.plots import words
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, Picture, legend, panels
 
 __all__ = ["counts"]
@@ -48,9 +49,13 @@ def counts(
     seen = -np.diff(_at_least(observed, edges))
     bulk.bar(centres, seen, 0.8 * width, color=BLUE, alpha=0.45, label="observed")
     tail.plot(thresholds, _at_least(observed, thresholds), color=BLUE, linewidth=1.8)
+    tallest, far = seen.argmax(), len(thresholds) // 2
+    predicted = []
     for (label, prediction), style in zip(predictions.items(), APPROXIMATIONS, strict=False):
         rows = _predicted(label, prediction, len(observed), np.concatenate([edges, thresholds]))
         in_bars, in_tail = -np.diff(rows[:, : len(edges)]), rows[:, len(edges) :]
+        both = f"{in_bars[:, tallest].mean():z,.0f} and {in_tail[:, far].mean():z,.0f}"
+        predicted.append(f"“{label}” predicts {both}")
         for ax, x, y, marker in [(bulk, centres, in_bars, "."), (tail, thresholds, in_tail, "")]:
             ax.plot(x, y.mean(axis=0), label=label, marker=marker, **style)
             band = np.quantile(y, [0.025, 0.975], axis=0)
@@ -61,6 +66,14 @@ def counts(
     for ax in (bulk, tail):
         ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     legend(figure, columns=3)
+    figure.description = (
+        f"Bars of how often each value of “{words.plain(xlabel)}” was observed, beside the tail, "
+        f"on a log scale. The tallest bar, at {centres[tallest]:g}, holds {seen[tallest]:,.0f} "
+        f"rows, and {np.sum(observed >= thresholds[far]):,} rows have {thresholds[far]:,.0f} or "
+        "more."
+    )
+    if predicted:
+        figure.description += f" For these two numbers, {words.clauses(predicted)}."
     return figure
 
 

@@ -1,10 +1,12 @@
 """The one look: the truth is blue and solid, an approximation red and broken."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import count
 from typing import Any
 
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -22,13 +24,37 @@ APPROXIMATIONS: list[dict[str, Any]] = [
     {"color": "#8c510a", "linestyle": (0, (6, 1.5, 1, 1.5, 1, 1.5)), "linewidth": 1.8},
 ]
 
+IMAGE = Markup(
+    '<img class="vi-figure" alt="{alt}" width="{width}" src="data:image/png;base64,{png}">'
+)
+
+Bundle = tuple[dict[str, str], dict[str, Any]]  # what Jupyter shows, and its metadata
+
 
 class Picture(Figure):
-    """A figure that shows itself at the end of a cell, with no pyplot state behind it."""
+    """A figure that shows itself at the end of a cell, with no pyplot state behind it.
 
-    def _repr_png_(self) -> bytes:
+    Its `description` says what it shows, in plain words, to a reader who cannot see it.
+    """
+
+    description = ""
+
+    def bundle(self, dpi: float | None = None) -> Bundle:
+        """JupyterLab gives a PNG no alt text, so a described figure is also offered as HTML."""
+        png, width = b64encode(self._repr_png_(dpi)).decode(), round(self.bbox.width)
+        data = {"image/png": png}
+        metadata: dict[str, Any] = {"width": width} if dpi else {}
+        if self.description:
+            data["text/html"] = str(IMAGE.format(alt=self.description, width=width, png=png))
+            metadata["alt"] = self.description
+        return data, {"image/png": metadata}
+
+    def _repr_mimebundle_(self, **_: object) -> Bundle:
+        return self.bundle()
+
+    def _repr_png_(self, dpi: float | None = None) -> bytes:
         png = BytesIO()
-        self.savefig(png, format="png", metadata={"Software": None})
+        self.savefig(png, format="png", dpi=dpi, metadata={"Software": None})
         return png.getvalue()
 
 

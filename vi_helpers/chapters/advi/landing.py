@@ -61,6 +61,11 @@ class Landing:
         right.set(xlim=(0, N_STEPS), ylim=(FLOOR / 3, 100), yscale="log", title="On the way")
         right.set(xlabel="step", ylabel="KL above the least in q's family")
         legend(self.figure)
+        self.figure.description = (
+            "On the left are the contours of a Gaussian posterior, and of the q at which the "
+            f"plain and the path estimator each end after {N_STEPS} steps. On the right is each "
+            "one's KL above the least possible, step by step, on a log scale."
+        )
 
     def show(self, correlation: float, rho: float, family: str) -> str:
         truth, late = posterior(correlation), []

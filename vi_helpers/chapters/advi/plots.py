@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from vi_helpers import datasets
 from vi_helpers.chapters.advi import counties
@@ -13,6 +14,7 @@ from vi_helpers.inference.arrays import Array, Seed
 from vi_helpers.inference.gaussian import LOG_2PI
 from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient
 from vi_helpers.inference.posterior import EXACT, Posterior
+from vi_helpers.plots import words
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GREY, INK, TRUTH, Picture, legend, panels
 
 __all__ = ["graph", "landing", "noise", "spreads", "two_scales"]
@@ -50,6 +52,12 @@ def noise() -> Picture:
     ax.set(ylabel="variance of the estimate", title="The derivative in $m_1$, from 10 draws")
     ax.grid(color=GREY, alpha=0.25)
     legend(figure)
+    figure.description = (
+        "The variance of three gradient estimators against the number of unknowns, from 1 to "
+        "1,000, on log scales. They start close together. The score function's then rises about "
+        "100,000-fold, with a baseline it rises several hundredfold, and the reparameterised one "
+        "stays level."
+    )
     return figure
 
 
@@ -75,6 +83,14 @@ def graph() -> Picture:
     for ax, title in zip((forward, back), titles, strict=True):
         ax.set(xlim=(-0.5, 3.5), ylim=(-1.3, 1.3), title=title)
         ax.axis("off")
+    values = [f"{name} = {round(node.value, 2):g}" for name, node in nodes.items()]
+    rounded = [f"{round(adjoint, 2):g}" for adjoint in adjoints]
+    figure.description = (
+        "A graph of six nodes, drawn twice: u and w lead to a, which leads to b and c, which both "
+        f"lead to y. Forwards, the values are {words.listed(values)}. Backwards, each arrow "
+        "multiplies by its local slope, and the adjoints are, in the same order, "
+        f"{words.listed(rounded)}."
+    )
     return figure
 
 
@@ -112,13 +128,20 @@ def two_scales() -> Picture:
         ax.set(xlabel="step", ylabel=rf"$\phi_{i + 1}$", title=f"Curvature {CURVATURES[i]:g}")
         ax.set_ylim(0, 1.9)
     legend(figure)
+    figure.description = (
+        "Two coordinates over 100 steps, each with its peak at 1. In the sharply curved one, "
+        "plain steps zigzag across the peak before they settle, and in the gently curved one they "
+        "cover only a sixth of the way. Adam takes the same path in both: it overshoots a little, "
+        "and settles by about step 60."
+    )
     return figure
 
 
 def landing(correlation: float = 0.7, rho: float = 0.05, family: str = "full") -> Picture:
     """ADVI with a step that never shrinks, by the plain estimator and by the path estimator."""
     scene = Landing()
-    scene.show(correlation, rho, family)
+    caption = scene.show(correlation, rho, family)
+    scene.figure.description += f" {words.spoken(caption)}."
     return scene.figure
 
 
@@ -132,12 +155,14 @@ def spreads(*posteriors: Posterior) -> Picture:
     kinds = {"Counties of 1 or 2 homes": sizes <= 2, "Counties of over 40 homes": sizes > 40}
     figure, [density, *by_size] = panels(3, height=3.3)
     grid = np.linspace(0.17, 0.5, 200)
+    ranges = []
     for posterior, label, style in [
         (exact, EXACT, TRUTH),
         (centred, "best Gaussian, centred", APPROXIMATIONS[0]),
         (non_centred, "best Gaussian, non-centred", APPROXIMATIONS[2]),
     ]:
         density.plot(grid, posterior.marginal("tau").pdf(grid), label=label, **style)
+        ranges.append(words.span(posterior.marginal("tau").ppf([0.025, 0.975])))
         tau, sds = sds_given_tau(posterior, is_centred=posterior is not non_centred)
         for ax, chosen in zip(by_size, kinds.values(), strict=True):
             ax.plot(tau, sds[:, chosen].mean(axis=1), **style)
@@ -147,7 +172,20 @@ def spreads(*posteriors: Posterior) -> Picture:
         ax.set(xlabel="τ", ylabel="sd of $a_j$ − μ, given τ", ylim=(0.75 * middle, 1.25 * middle))
         ax.set_title(title, size=11)
     legend(figure)
+    small, large = ([f"{_growth(line):.2f}" for line in ax.lines] for ax in by_size)
+    figure.description = (
+        "Three panels compare radon's exact posterior with a centred and a non-centred Gaussian. "
+        f"The first has the density of τ, whose 95% intervals are {words.listed(ranges)}, in that "
+        "order. The others have a county's spread against τ: from the lowest τ to the highest it "
+        f"grows by factors of {words.listed(small)} for small counties, and {words.listed(large)} "
+        "for large ones."
+    )
     return figure
+
+
+def _growth(line: Line2D) -> float:
+    heights = np.asarray(line.get_ydata())
+    return float(heights[-1] / heights[0])
 
 
 def sds_given_tau(posterior: Posterior, *, is_centred: bool) -> tuple[Array, Array]:

@@ -32,6 +32,11 @@ class Penalties:
         self.arrowheads = Arrowheads(self.first, self.second, self.total, dots=(self.marker,))
         self.moving = [self.truth, self.q, self.first, self.second, self.total, self.marker]
         self.moving += self.arrowheads.artists
+        self.figure.description = (
+            "On the left, the contours of a round q lie over those of a posterior with its own sd "
+            "on each axis. On the right, each axis's penalty is a valley in λ, which falls to "
+            "zero at that axis's sd, and a dot marks this q on their sum, J."
+        )
 
     def show(self, sigma1: float, sigma2: float, lam: float) -> str:
         p, q = two_scales.posterior(sigma1, sigma2), two_scales.approximation(lam)
@@ -55,4 +60,9 @@ def penalties(sigma1: float, sigma2: float, lam: float) -> Picture:
     """q with sd `lam` over the posterior, and what each axis charges for it."""
     scene = Penalties()
     scene.show(sigma1, sigma2, lam)
+    height = kl(two_scales.approximation(lam), two_scales.posterior(sigma1, sigma2))
+    scene.figure.description += (
+        f" Here the posterior's sds are {sigma1:g} and {sigma2:g}, and the dot is at λ = "
+        f"{lam:.1f}, where J is {height:.1f}."
+    )
     return scene.figure

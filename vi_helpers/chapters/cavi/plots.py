@@ -9,6 +9,7 @@ from vi_helpers.models import normal
 from vi_helpers.models.poisson_lognormal._factors import log_poisson
 from vi_helpers.models.poisson_lognormal._results import GridPosterior, MeanFieldPosterior
 from vi_helpers.models.poisson_lognormal.local import free_factors, gaussian_factors
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads
 from vi_helpers.plots.style import APPROXIMATION, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 
@@ -33,6 +34,12 @@ def joint(samples: list[Array]) -> Picture:
     axes[0].plot([], [], label="exact posterior", **TRUTH)
     axes[0].plot([], [], label="q(μ) q(σ²)", **APPROXIMATION)
     legend(figure)
+    figure.description = (
+        "Contours over μ and σ of the exact posterior and of its mean-field fit, for "
+        f"{words.listed(len(x) for x in samples)} measurements. With few measurements the exact "
+        "contours fan out in μ as σ grows, while q's taper. With many, both are nearly the same "
+        "ellipses."
+    )
     return figure
 
 
@@ -60,6 +67,11 @@ class LocalFactor:
         legend(self.figure)
         self.arrowheads = Arrowheads(*self.curves)
         self.moving = self.curves + self.arrowheads.artists
+        self.figure.description = (
+            "One count's free-form factor and its best Gaussian factor, against the log rate z, "
+            "as densities and then as their logs. The Gaussian is symmetric, while the free-form "
+            "factor leans: its left tail is the longer, and its right tail drops more steeply."
+        )
 
     def show(self, x: int, M: float, sigma: float) -> str:
         free, best = free_factors(x, M, sigma**-2, None), gaussian_factors(x, M, sigma**-2)
@@ -77,7 +89,8 @@ class LocalFactor:
 def local_factor(x: int, M: float, sigma: float) -> Picture:
     """Both kinds of factor for the count x, when q(μ) has mean M and τ = 1/σ²."""
     scene = LocalFactor()
-    scene.show(x, M, sigma)
+    caption = scene.show(x, M, sigma)
+    scene.figure.description += f" The count is {x}; {words.spoken(caption)}."
     return scene.figure
 
 
@@ -97,4 +110,13 @@ def crawl(truth: GridPosterior, fit: MeanFieldPosterior) -> Picture:
     sizes.semilogy(sweeps, np.linalg.norm(step, axis=1), label="length of the step", **GUIDE)
     sizes.set(xlabel="sweep", ylabel="distance in (μ, σ)")
     legend(figure)
+    figure.description = (
+        f"On the left, a dot for each of {len(fit.path) - 1:,} sweeps runs from "
+        f"{words.point(fit.path[0])} to {words.point(fit.path[-1])} in the plane of μ and σ, over "
+        "the exact posterior's contours. On the right are the length of each step and the "
+        "distance that is left, on a log scale."
+    )
+    if len(sweeps):
+        ratio = np.hypot(*left[-1]) / np.hypot(*step[-1])
+        figure.description += f" At its right edge, {words.about(ratio)} such steps are still left."
     return figure

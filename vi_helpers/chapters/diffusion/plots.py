@@ -10,6 +10,7 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.models import diffusion
 from vi_helpers.models.diffusion.model import Model, denoise
+from vi_helpers.plots import words
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -28,6 +29,7 @@ __all__ = ["bound", "denoising", "errors", "noising", "scores", "steps_back"]
 
 EDGE = 3.0
 LINE = np.linspace(-EDGE, EDGE, 151)
+DROPS = np.array([4, 2, 0.7])  # of the contours, below the highest log density
 SHARES = (0, 1 / 8, 3 / 8, 1)  # of the way along the chain
 
 
@@ -41,6 +43,11 @@ def noising() -> Picture:
         ax.plot(*z.T, ".", color=GREY, markersize=3, label="the 272 eruptions, noised")
         _contours(ax, t, CHAIN.alpha[t])
     legend(figure)
+    figure.description = (
+        f"The 272 eruptions, by length and waiting time, at four steps from t = 0 to {CHAIN.T}, on "
+        "the contours of their exact density. Two separate clusters swell, merge into one, and "
+        "end as a round cloud about the origin."
+    )
     return figure
 
 
@@ -54,12 +61,20 @@ def denoising(model: Model | None = None) -> Picture:
         ax.plot(*z[t].T, ".", color=RED, markersize=2.5, label="the sampler's draws")
         _contours(ax, t, model.chain.alpha[t])
     legend(figure)
+    highest = geyser().log_density(_plane(LINE)).max()
+    inside = np.mean(geyser().log_density(z[0]) > highest - DROPS[0])
+    figure.description = (
+        f"500 draws of the sampler at four steps from t = {model.chain.T} back to 0, as dots over "
+        "the exact density's contours. The contours begin as one round cloud, and part into the "
+        f"geyser's two clusters. At the end, {inside:.0%} of the dots are within the outermost "
+        "contour."
+    )
     return figure
 
 
 def _contours(ax: Axes, t: int, alpha: float) -> None:
     log_q = geyser().noised(alpha).log_density(_plane(LINE)).reshape(len(LINE), -1)
-    levels = log_q.max() - np.array([4, 2, 0.7])
+    levels = log_q.max() - DROPS
     ax.contour(LINE, LINE, log_q, levels, colors=BLUE, linewidths=1, linestyles="-")
     ax.plot([], [], label="exact density", **TRUTH)
     _square(ax, f"t = {t},  α = {alpha:.2g}")
@@ -92,6 +107,12 @@ def steps_back() -> Picture:
         ax.set(xlabel="length", ylim=(0, None), title=f"From t = {t} back to {earlier}")
     axes[0].set_ylabel("density")
     legend(figure)
+    figure.description = (
+        f"The exact density of an earlier length, given one value at t = {t}, beside the normal of "
+        "the same mean and variance. Back at step 0 it has two separate peaks, and at step 7 two "
+        "that overlap, which the normal misses. One step back it has a single narrow peak, which "
+        "the normal matches."
+    )
     return figure
 
 
@@ -110,12 +131,19 @@ def errors(model: Model | None = None) -> Picture:
     figure, [ax] = panels(width=6.5, height=3.4)
     t = np.arange(1, model.chain.T + 1)
     best = diffusion.ideal(geyser(), model.chain)
-    ax.plot(t, mean_square_errors(best), label="the best possible", **TRUTH)
-    ax.plot(t, mean_square_errors(model), label="learnt", **APPROXIMATION)
+    least, learnt = mean_square_errors(best), mean_square_errors(model)
+    ax.plot(t, least, label="the best possible", **TRUTH)
+    ax.plot(t, learnt, label="learnt", **APPROXIMATION)
     # An untrained model makes the best guess for data of variance 1, whose error is α.
     ax.plot(t, model.chain.alpha[t], label="before training", **GUIDE)
     ax.set(xlabel="t", ylabel="mean squared error in ε", xlim=(0, None), ylim=(0, 1.05))
     legend(figure)
+    figure.description = (
+        "The mean squared error of the guessed noise, against the step t. The best possible goes "
+        f"from {least[0]:.2f} at the first step to {least[-1]:.2f} at the last. The learnt curve "
+        f"is at most {np.max(learnt - least):.2f} above it, and the curve before training up to "
+        f"{np.max(model.chain.alpha[t] - least):.2f} above it."
+    )
     return figure
 
 
@@ -144,6 +172,11 @@ class Scores:
         cut.set(xlabel="length", ylabel="score's first coordinate")
         self.moving = [*self.dots, *self.arrows, *self.curves]
         legend(self.figure)
+        self.figure.description = (
+            "Two fields of arrows over the noised eruptions, for the exact score and the learnt "
+            "one, where the exact arrows point towards the dense parts of the cloud. A third "
+            "panel has both scores as curves along the diagonal."
+        )
 
     def show(self, t: int) -> str:
         chain = self.model.chain
@@ -163,7 +196,8 @@ class Scores:
 def scores(model: Model | None = None, t: int = 5) -> Picture:
     """The exact and the learnt score after t steps of noise."""
     scene = Scores(model)
-    scene.show(t)
+    caption = scene.show(t)
+    scene.figure.description += f" At t = {t}, {words.spoken(caption)}."
     return scene.figure
 
 
@@ -185,6 +219,11 @@ class Bound:
         self.plain.set(ylim=(0, 0.85), ylabel="density")
         logs.set(ylim=(-7, 0), ylabel="log density")
         gap.set(ylim=(-0.05, 0.8), ylabel="log p(x) − ELBO(x)")
+        self.figure.description = (
+            "The data's two-peaked density of lengths, with a model's density and its bound just "
+            "beneath that, first plain and then in logs. A third panel has the gap between log "
+            "p(x) and the ELBO at each length."
+        )
 
     def draw(self, log_p: Array, elbo: Array) -> str:
         curves = [np.exp(log_p), np.exp(elbo), log_p, elbo, log_p - elbo]
@@ -200,8 +239,14 @@ def bound(model: Model | None = None) -> Picture:
     scene, draws = Bound(), diffusion.sample(model, 20_000)[:, 0]
     edges = list(LINE[::2])
     scene.plain.hist(draws, edges, density=True, color=GREY, alpha=0.35, label="its draws")
-    scene.draw(diffusion.log_density(model, LINE), diffusion.elbo(model, LINE))
+    log_p, elbo = diffusion.log_density(model, LINE), diffusion.elbo(model, LINE)
+    scene.draw(log_p, elbo)
     legend(scene.figure)
+    gaps = (log_p - elbo)[np.abs(LINE) <= 2.5]
+    scene.figure.description += (
+        f" This model, over a histogram of its draws, has {words.peaks(LINE, np.exp(log_p))}, and "
+        f"its gap runs from {words.span(gaps)} nats."
+    )
     return scene.figure
 
 

@@ -7,6 +7,7 @@ from matplotlib.patches import Rectangle
 
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.models import one_patient, two_modes
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads, peak_note
 from vi_helpers.plots.style import (
     APPROXIMATION,
@@ -41,6 +42,12 @@ def integrand(m: float, s: float) -> Picture:
     charge.fill_between(z, height, color=GREY, alpha=0.4, linewidth=0, label=area)
     charge.set(xlim=(-2.5, 3.5), xlabel="z", ylabel="q (log q − log p)")
     legend(figure)
+    figure.description = (
+        f"On the left, q is a bell at {m:g} with sd {s:g}, over a posterior with "
+        f"{words.peaks(z, np.exp(log_p))}. On the right, the curve q (log q − log p) is above zero "
+        "where q is the higher, and below zero where p is. Its signed area is the KL, "
+        f"{one_patient.kl(m, s):.3f}."
+    )
     return figure
 
 
@@ -63,6 +70,11 @@ class Bound:
         legend(self.figure)
         self.arrowheads = Arrowheads(self.q, self.level)
         self.moving = [self.q, self.gap, self.level, self.label, *self.arrowheads.artists]
+        self.figure.description = (
+            "On the left, a normal q lies over the patient's posterior, which peaks near z = 1. "
+            "On the right, the ELBO is a level line below the fixed line of log p(x), and a bar "
+            "that fills the gap between them is the KL."
+        )
 
     def show(self, m: float, s: float) -> str:
         elbo, kl = one_patient.elbo(m, s), one_patient.kl(m, s)
@@ -80,17 +92,26 @@ def bound(m: float, s: float) -> Picture:
     """How far under log p(x) the ELBO of q = N(m, s²) lies."""
     scene = Bound()
     scene.show(m, s)
+    scene.figure.description += (
+        f" With m = {m:g} and s = {s:g}, the ELBO is near {one_patient.elbo(m, s):.1f} and the bar "
+        f"is {one_patient.kl(m, s):.1f} tall."
+    )
     return scene.figure
 
 
 def on_two_modes(candidates: Mapping[str, tuple[float, float]], d: float = 2.0) -> Picture:
     """Labelled normals, each given as (m, s), over the posterior with peaks at ±d."""
     figure, [ax] = panels(width=7.5, height=3.3)
-    ax.plot(Z, np.exp(two_modes.log_posterior(Z, d)), label="posterior p", **TRUTH)
+    posterior = np.exp(two_modes.log_posterior(Z, d))
+    ax.plot(Z, posterior, label="posterior p", **TRUTH)
+    highest = Z[posterior.argmax()]
+    shapes = [f"A posterior density with {words.peaks(Z, posterior)}, highest at {highest:z.1f}"]
     for (label, (m, s)), style in zip(candidates.items(), APPROXIMATIONS, strict=False):
         ax.plot(Z, np.exp(log_normal(Z, m, s)), label=label, **style)
+        shapes.append(f"“{label}” is a bell at {m:z.1f}, with sd {s:.1f}")
     ax.set(xlim=(-6, 6), ylim=(0, None), xlabel="z", ylabel="density")
     legend(figure)
+    figure.description = f"{words.clauses(shapes)}."
     return figure
 
 
@@ -109,6 +130,11 @@ class TwoOrders:
         curves.set(xlabel="m, with s held", ylabel="KL, in nats")
         legend(self.figure, columns=5)
         self.moving = [self.truth, self.q, self.reverse, self.forward, self.markers]
+        self.figure.description = (
+            "On the left, a normal q lies over a posterior that is a mixture of two bells, with "
+            "the taller on the right. On the right, KL(q ‖ p) and KL(p ‖ q) are curves against "
+            "q's mean m, on a log scale, and a dot on each marks this q."
+        )
 
     def show(self, m: float, s: float, d: float) -> str:
         self.truth.set_data(Z, np.exp(two_modes.log_posterior(Z, d)))

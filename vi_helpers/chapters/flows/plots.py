@@ -17,6 +17,7 @@ from vi_helpers.inference.flows import Flow, OfPoints
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.pareto import GOOD, UNRELIABLE
 from vi_helpers.models.shapes import BANANA, FUNNEL, Bent, Peaks, Shape
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import count_beyond
 from vi_helpers.plots.style import (
     APPROXIMATION,
@@ -48,6 +49,12 @@ def gaussians() -> Picture:
         _contours(ax, target, q.log_density, "best Gaussian", APPROXIMATION)
         ax.set_title(f"The {target.name}: KL = {measures.kl(of_gaussian(q), target):.2f}")
     legend(figure)
+    figure.description = (
+        "Contours of two posteriors: a banana that curves up at both ends, and a funnel that "
+        "narrows to a point on the left. Each one's best Gaussian is a small oval that covers the "
+        "middle, and misses the banana's arms and the funnel's neck and mouth. "
+        f"{words.clauses(ax.get_title() for ax in axes)}."
+    )
     return figure
 
 
@@ -69,6 +76,11 @@ def stretching() -> Picture:
     before.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="ε", ylabel="q₀(ε)", title="The noise")
     between.set(xlabel="ε", ylabel="z", title="z = ε + tanh 2ε")
     after.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="z", ylabel="q(z)", title="What it becomes")
+    figure.description = (
+        "A normal density is cut into eight strips of equal probability, and sent through a "
+        "rising map that is steepest at zero. The middle strips come out wider and lower, so the "
+        "new density has a dip at zero between two peaks."
+    )
     return figure
 
 
@@ -86,6 +98,11 @@ class OneLayer:
             ax.set_title(f"The {target.name}")
         self.moving = [self.grid, *self.clouds]
         legend(self.figure)
+        self.figure.description = (
+            "On the left is a square grid after one coupling layer, which slides and stretches "
+            "each upright line but leaves it upright. The other two panels have the layer's draws "
+            "as dots, over the contours of the banana and of the funnel."
+        )
 
     def show(self, bend: float, flare: float, width: float) -> str:
         layer = Bent("q", bend, flare, width)
@@ -101,6 +118,11 @@ def one_layer(bend: float = 0.5, flare: float = 0.3, width: float = 0.7) -> Pict
     """The layer with m(u₁) = bend · (u₁² − 1) and s(u₁) = width · exp(flare · u₁)."""
     scene = OneLayer()
     scene.show(bend, flare, width)
+    curve = "is straight" if not bend else f"bends {'up' if bend > 0 else 'down'} at both ends"
+    lengths = f"lengthen to the {'right' if flare > 0 else 'left'}" if flare else "are equally long"
+    scene.figure.description += (
+        f" Here the grid's middle line {curve}, and its upright lines {lengths}."
+    )
     return scene.figure
 
 
@@ -113,6 +135,11 @@ def fits(target: Shape, trained: Sequence[Flow]) -> Picture:
         ax.set_title(f"{_layers(len(flow))}: KL = {flows.exact_kl(flow, target.log_density):.2f}")
         ax.label_outer()
     legend(figure)
+    figure.description = (
+        f"The contours of the {target.name} posterior, with those of a trained flow over them. The "
+        "lower the KL, the more closely the two agree. "
+        f"{words.clauses(ax.get_title() for ax in axes)}."
+    )
     return figure
 
 
@@ -122,11 +149,14 @@ def scores(trained: Mapping[Bent, Sequence[Flow]]) -> Picture:
     if any(each != depths[0] for each in depths):
         raise ValueError(f"The flows have {depths} layers. Give each posterior the same depths.")
     figure, [left, right] = panels(2, height=3.4)
-    places = np.arange(1 + len(depths[0]))
+    places, results = np.arange(1 + len(depths[0])), []
     for i, (target, style) in enumerate(zip(trained, approximations(), strict=False)):
         qs = [of_gaussian(measures.best_gaussian(target)), *map(of_flow, trained[target])]
-        left.plot([measures.kl(q, target) for q in qs], marker="o", label=target.name, **style)
+        kls = [measures.kl(q, target) for q in qs]
+        left.plot(kls, marker="o", label=target.name, **style)
         ks = [measures.pareto_ks(q, target) for q in qs]
+        rounded = words.listed(f"{kl:.2f}" for kl in kls)
+        results.append(f"the {target.name} has KLs of {rounded}, and k from {words.span(ks)}")
         beside = places + 0.2 * (i - (len(trained) - 1) / 2)
         right.plot(beside, ks, "o", color=style["color"], markersize=4, alpha=0.7)
     right.axhline(GOOD, label=f"k = {GOOD} and {UNRELIABLE}", **GUIDE)
@@ -136,6 +166,11 @@ def scores(trained: Mapping[Bent, Sequence[Flow]]) -> Picture:
     for ax in (left, right):
         ax.set_xticks(places, ["Gaussian", *map(_layers, depths[0])])
     legend(figure)
+    figure.description = (
+        f"The exact KL, and five estimates of Pareto k beside lines at {GOOD} and {UNRELIABLE}, "
+        f"for the best Gaussian and for flows of {words.listed(depths[0])} layers. In that order, "
+        f"{words.clauses(results)}."
+    )
     return figure
 
 
@@ -149,6 +184,11 @@ def steps(target: Shape, flow: Flow) -> Picture:
         ax.set_title(f"after layer {n}" if n else "the noise", fontsize=10)
         ax.label_outer()
     legend(figure)
+    figure.description = (
+        f"A square grid of the noise over the contours of the {target.name} posterior, at the "
+        f"start and after each of {_layers(len(flow))}. Each layer slides and stretches the grid "
+        "along one axis, so that it bends without tearing."
+    )
     return figure
 
 
@@ -164,6 +204,11 @@ class Layers:
         _posterior(right, target)
         self.moving = [self.grid, self.cloud]
         legend(self.figure)
+        self.figure.description = (
+            f"Two panels with the contours of the {target.name} posterior. Over them are a grid of "
+            "the noise, on the left, and draws, on the right, as far as the layers applied so far "
+            "have carried them."
+        )
 
     def show(self, applied: float) -> str:
         """A fraction of a layer has that fraction of its m and of its log s."""
@@ -178,17 +223,25 @@ class Layers:
 def tails(fitted: Mapping[Bent, Flow]) -> Picture:
     """How much probability is far from the origin, under each posterior and two fits to it."""
     figure, axes = panels(len(fitted), height=3.3)
-    distances = np.linspace(0, 15, 61)
+    distances, falls = np.linspace(0, 15, 61), []
     for ax, (target, flow) in zip(axes, fitted.items(), strict=True):
+        reaches = []
         for label, q, style in [
             ("posterior", of_shape(target), TRUTH),
             (f"flow of {_layers(len(flow))}", of_flow(flow), APPROXIMATION),
             ("best Gaussian", of_gaussian(measures.best_gaussian(target)), APPROXIMATIONS[1]),
         ]:
-            ax.plot(distances, measures.mass_beyond(q, distances), label=label, **style)
+            mass = measures.mass_beyond(q, distances)
+            ax.plot(distances, mass, label=label, **style)
+            reaches.append(f"{distances[mass >= 1e-6].max():.0f} for the {label}")
+        falls.append(f"with the {target.name}, {words.listed(reaches)}")
         ax.set(yscale="log", ylim=(1e-6, 1.5), xlim=(0, 15), title=f"The {target.name}")
         ax.set(xlabel="distance from the origin", ylabel="probability of lying further out")
     legend(figure)
+    figure.description = (
+        "The probability of lying beyond each distance from the origin, out to 15, on a log "
+        f"scale. It stays above one in a million as far as these distances: {words.clauses(falls)}."
+    )
     return figure
 
 

@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient
 from vi_helpers.models import one_patient, patient_gradient
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GREY, INK, RED, Picture, legend, panels
@@ -38,6 +39,11 @@ def uphill() -> Picture:
     ax.plot([], [], color=BLUE, label="exact gradient, at quarter length")
     ax.set(title="Contours of the ELBO", aspect="equal")
     legend(figure)
+    figure.description = (
+        "Contours of the ELBO over m and log s, which close around a star at the best q. From a "
+        "dot to the left of the star, the arrow of the exact gradient points right and a little "
+        "up, at right angles to the contours."
+    )
     return figure
 
 
@@ -79,6 +85,11 @@ class Clouds:
         legend(self.figure)
         self.arrowheads = Arrowheads(dots=tuple(self.dots.values()))
         self.moving += self.arrowheads.artists
+        self.figure.description = (
+            "A cloud of 200 estimates of the gradient for each estimator: "
+            f"{words.listed(ESTIMATORS.get(name) for name in estimators)}. A star marks the exact "
+            "gradient, which is to the right of a cross at zero."
+        )
 
     def show(self, n_draws: int, constant: float) -> str:
         variances, wrong_way = [], []
@@ -102,6 +113,10 @@ def clouds(
     """Estimates around the exact gradient, by "plain", "baseline" or "reparameterised"."""
     scene = Clouds(estimators)
     scene.show(n_draws, constant)
+    spans = [words.span(dots.get_xdata()) for dots in scene.dots.values()]
+    scene.figure.description += (
+        f" With {n_draws} draws in an estimate, the dots run across from {words.listed(spans)}."
+    )
     return scene.figure
 
 
@@ -115,4 +130,10 @@ def variances() -> Picture:
     ax.set(xlabel="draws in one estimate, S", ylabel="total variance")
     ax.grid(color=GREY, alpha=0.25)
     legend(figure)
+    figure.description = (
+        "Three estimators' total variance against the number of draws, from 2 to 1,000, on log "
+        "scales. All three fall along nearly parallel straight lines. The score function's is "
+        "highest, a baseline makes it about 3 times smaller, and the reparameterised one is about "
+        "30 times smaller."
+    )
     return figure

@@ -13,6 +13,7 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.chains import Chains, r_hat
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.mean_field import coordinate_ascent, factorised
+from vi_helpers.plots import words
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import (
     APPROXIMATION,
@@ -57,6 +58,12 @@ def gibbs_and_ascent() -> Picture:
         ax.set(title=title, xlim=(-4, 4), ylim=(-3.5, 3.5), xlabel="$z_1$", ylabel="$z_2$")
         ax.set_aspect("equal")
     legend(figure)
+    figure.description = (
+        "Two panels with a narrow posterior that slopes up to the right, and a staircase path "
+        "from the same start. Coordinate ascent climbs towards the centre in shrinking steps, and "
+        "its q is a small circle there. Gibbs sampling keeps wandering, and its 500 draws fill "
+        "the whole ridge."
+    )
     return figure
 
 
@@ -77,6 +84,11 @@ def orbits() -> Picture:
         ax.set(title=title, xlim=(-1.9, 2.4), ylim=(-1.9, 2.4), xlabel="position z", aspect="equal")
     axes[0].set_ylabel("momentum r")
     legend(figure)
+    figure.description = (
+        "Three panels of momentum against position, in which the exact path is a circle. Euler's "
+        "steps spiral outwards from it. Short leapfrog steps stay on it, and long ones go round a "
+        "slightly flatter ellipse without drifting away."
+    )
     return figure
 
 
@@ -92,7 +104,8 @@ def _euler(z: float, r: float, size: float, n_steps: int) -> tuple[Array, Array]
 def path(size: float = 0.2, n_leaps: int = 20) -> Picture:
     """One path of leaps across the ridge, beside the energy along it."""
     scene = Path()
-    scene.show(size, n_leaps)
+    caption = scene.show(size, n_leaps)
+    scene.figure.description += f" With {n_leaps} leaps of size {size:g}, {words.spoken(caption)}."
     return scene.figure
 
 
@@ -105,6 +118,7 @@ def units() -> Picture:
         "a mean-field q": factorised(posterior.mean, posterior).cholesky,
         "a full q": posterior.cholesky,
     }
+    ratios = []
     for ax, (title, scale) in zip(axes, scales.items(), strict=True):
         inverse = np.linalg.inv(scale)
         seen = Gaussian([0, 0], inverse @ posterior.cov @ inverse.T)
@@ -113,23 +127,37 @@ def units() -> Picture:
         if title != "no q":
             ax.plot(*rings(Gaussian([0, 0], np.eye(2))), label="q", **APPROXIMATION)
         ratio = np.sqrt(np.linalg.cond(seen.cov))
+        ratios.append(f"{ratio:.1f}")
         ax.set_title(f"{title}\nwidest ÷ narrowest = {ratio:.1f}", fontsize="medium")
         ax.set(xlim=(-7, 7), ylim=(-7, 7), xlabel=f"${letter}_1$", ylabel=f"${letter}_2$")
         ax.set_aspect("equal")
     legend(figure)
+    figure.description = (
+        "One posterior's contours in three sets of units. In its own it is a thin sliver, in "
+        "those of a mean-field q it is a long diagonal ellipse, and in those of a full q it is a "
+        f"circle that coincides with q. Its widest direction is {words.listed(ratios)} times its "
+        "narrowest."
+    )
     return figure
 
 
 def traces(runs: Mapping[str, Array]) -> Picture:
     """A panel for each labelled run, of shape (chains, draws), whose target is N(0, 1)."""
     figure, axes = panels(len(runs), height=3.3)
+    results = []
     for ax, (title, chains) in zip(axes, runs.items(), strict=True):
         ax.axhspan(-1.96, 1.96, color=BLUE, alpha=0.12, label="exact 95% interval")
         for i, (chain, style) in enumerate(zip(chains, approximations(), strict=False), start=1):
             ax.plot(chain, color=style["color"], linewidth=0.7, label=f"chain {i}")
         ax.set(title=f"{title}: R-hat = {r_hat(chains):.2f}", xlabel="sweep", ylabel="$z_1$")
         ax.set_ylim(-4, 4)
+        ranges = words.listed(map(words.span, chains))
+        results.append(f"{ax.get_title()}, with chains that range over {ranges}")
     legend(figure, columns=5)
+    figure.description = (
+        "Traces of several chains, sweep by sweep, over a band that holds 95% of the target. The "
+        f"panels are {words.clauses(results)}."
+    )
     return figure
 
 
@@ -152,6 +180,13 @@ def errors(race: Race) -> Picture:
     left.tick_params(which="minor", labelleft=False)
     right.set(ylim=(0, None), ylabel="sd of τ ÷ exact")
     legend(figure, columns=5)
+    scores = race.table()[["error in the means", "sd of τ ÷ exact"]]
+    ends = [f"{name}, {error:.3f} and {ratio:.2f}" for name, error, ratio in scores.itertuples()]
+    figure.description = (
+        "Each method's error in the means, and its sd of τ over the exact one, against the "
+        f"evaluations spent. VI is a level line from {race.fit_work:,} evaluations on, while the "
+        f"samplers' curves keep changing. At the end these two numbers are: {words.clauses(ends)}."
+    )
     return figure
 
 
@@ -167,13 +202,19 @@ def taus(race: Race) -> Picture:
         ax.set(title=title, xlabel="τ", ylim=(0, 14))
     axes[0].set_ylabel("density")
     legend(figure)
+    widths = [f"{ratio:.0%} for {name}" for name, ratio in race.table()["sd of τ ÷ exact"].items()]
+    figure.description = (
+        "A panel for each method, with its posterior of τ over the exact bell. As a share of the "
+        f"exact sd, their widths are {words.listed(widths)}."
+    )
     return figure
 
 
 def divergences(size: float = 0.4) -> Picture:
     """The exact draws of the eight schools from which a path with this step size diverges."""
     scene = Divergences()
-    scene.show(size)
+    caption = scene.show(size)
+    scene.figure.description += f" With a step size of {size:g}, {words.spoken(caption)}."
     return scene.figure
 
 
@@ -188,6 +229,14 @@ def log_sigmas(exact_draws: Array, runs: Mapping[str, Chains]) -> Picture:
         ax.set(title=title, xlabel="log σ", ylabel="density")
     axes[-1].sharey(axes[0])
     legend(figure)
+    lowest = [
+        f"{np.quantile(run.draws[:, 1], 0.01):.1f} for “{title}”" for title, run in runs.items()
+    ]
+    figure.description = (
+        "Histograms of log σ from HMC, each under the exact density, which has a long tail to the "
+        f"left. The lowest 1% lie below {np.quantile(exact_draws[:, 1], 0.01):.1f} in the exact "
+        f"posterior, and below {words.listed(lowest)}."
+    )
     return figure
 
 

@@ -59,6 +59,11 @@ class Path:
         trace.set_ylabel("rise in energy since the start")
         legend(self.figure)
         self.moving = [self.exact, self.leaps, start, self.rise]
+        self.figure.description = (
+            "On the left, a path of leaps and the exact path set out from the lower left of a "
+            "narrow, sloping posterior. On the right is the rise in energy after each leap, "
+            "beside the exact path's level line at zero."
+        )
 
     def show(self, size: float, n_leaps: int) -> str:
         z, r = leaps(RIDGE, START, MOMENTUM, size, n_leaps)
@@ -89,6 +94,11 @@ class Divergences:
         axes[0].set(title="centred", xlabel=r"$z_1 - \mu$")
         axes[1].set(title="non-centred", xlabel=r"$\varepsilon_1$")
         legend(self.figure)
+        self.figure.description = (
+            "Exact draws of the eight schools, with log σ upwards and a cross on each draw from "
+            "which a path diverges. In the centred form they make a funnel, with a thin neck at "
+            "low σ, and in the non-centred form a rounded cloud."
+        )
 
     def show(self, size: float) -> str:
         counts = []

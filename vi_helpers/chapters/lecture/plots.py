@@ -50,6 +50,11 @@ def graphs() -> Picture:
         ax.set(xlim=(right / 2 - 2.4, right / 2 + 2), ylim=(-1.15, 1.15), aspect="equal")
         ax.set_title(title, fontsize=15)
         ax.set_axis_off()
+    figure.description = (
+        "Two graphs of what depends on what. In the normal model, μ and σ point to each observed "
+        "xᵢ. In the Poisson-lognormal model, they point to each hidden zᵢ, which points to its "
+        "observed xᵢ."
+    )
     return figure
 
 
@@ -73,6 +78,11 @@ def search() -> Picture:
         ax.text(x, y, text, color=colour, ha="center", fontsize=15)
     ax.set(xlim=(-3.1, 5.6), aspect="equal")
     ax.set_axis_off()
+    figure.description = (
+        "A sketch in which the family of every q is an oval, and the posterior is a star outside "
+        "it. A path leads from a first guess to the best q, at the edge nearest the star. The gap "
+        "that is left is the KL."
+    )
     return figure
 
 
@@ -100,4 +110,9 @@ def runaway() -> Picture:
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.set(xlabel="step t", ylabel="size of q's mean, |m|")
     legend(figure)
+    figure.description = (
+        "The size of q's mean in ten runs, step by step, on a log scale. Every run starts near "
+        "the line of the posterior mode. By the second step each is dozens of powers of ten above "
+        "it or more, and its next step overflows."
+    )
     return figure

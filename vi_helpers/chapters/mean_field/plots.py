@@ -8,6 +8,7 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian, kl
 from vi_helpers.inference.mean_field import factorised, sweep
 from vi_helpers.models import noisy_sum
+from vi_helpers.plots import words
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATION, GUIDE, INK, RED, TRUTH, Picture, legend, panels
 
@@ -42,6 +43,12 @@ class Sweeps:
         trace.set_title("ELBO (red) under log p(x) (blue)", fontsize="medium")
         legend(self.figure)
         self.moving = [self.truth, self.q, self.path, self.limit, self.elbo]
+        self.figure.description = (
+            "On the left, the means take a staircase path towards the centre of a posterior that "
+            "slopes down to the right, and q's contours are circles around the path's end. On the "
+            "right, the ELBO after each sweep climbs towards the best that q can do, which is a "
+            "line below log p(x)."
+        )
 
     def show(self, x: float, noise_var: float, sweeps: int) -> str:
         posterior = noisy_sum.posterior(x, noise_var=noise_var)
@@ -73,6 +80,11 @@ def ascent(x: float, *, noise_var: float = 1.0, sweeps: int = 6) -> Picture:
     """Coordinate ascent from a poor start, with its ELBO."""
     scene = Sweeps(max(sweeps, 10))
     scene.show(x, noise_var, sweeps)
+    end = np.asarray(scene.path.get_xydata())[-1]
+    scene.figure.description += (
+        f" After {sweeps} sweeps, the path has gone from {words.point(START)} to "
+        f"{words.point(end)}."
+    )
     return scene.figure
 
 
@@ -80,10 +92,16 @@ def factors_on_grid(grid: Array, factors: Mapping[str, Array], posterior: Gaussi
     """A panel for each labelled density on the grid, beside the exact marginal of y₁ (or y₂)."""
     figure, axes = panels(len(factors), height=2.9)
     marginal = Gaussian(posterior.mean[:1], posterior.cov[:1, :1])
+    shapes = []
     for ax, (title, density) in zip(axes, factors.items(), strict=True):
         ax.plot(grid, np.exp(marginal.log_density(grid[:, None])), label="exact marginal", **TRUTH)
         ax.plot(grid, density, label="factor of q", **APPROXIMATION)
         ax.set(title=title, xlabel="y", xlim=(-5, 5), ylim=(0, 0.65))
+        shapes.append(f"“{title}” has {words.peaks(grid, np.asarray(density))}")
     axes[0].set_ylabel("density")
     legend(figure)
+    figure.description = (
+        "A panel for each factor of q, over the exact marginal, which is a bell at "
+        f"{marginal.mean[0]:z.1f}. {words.clauses(shapes)}."
+    )
     return figure

@@ -17,6 +17,7 @@ from vi_helpers.models.mixture._inputs import read_points, read_prior, scattered
 from vi_helpers.models.mixture.cavi import MixtureFit
 from vi_helpers.models.mixture.exact import Enumeration
 from vi_helpers.models.mixture.updates import Components, sweeps
+from vi_helpers.plots import words
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATION, GREY, INK, RED, TRUTH, Picture, legend, panels
 
@@ -53,6 +54,13 @@ def scatter(points: ArrayLike) -> Picture:
     """Points with two columns."""
     figure, [ax] = panels()
     _draw_points(ax, points)
+    x, names = read_points(points)
+    figure.description = (
+        f"A scatter plot of {len(x):,} points, with {words.plain(names[0])} from "
+        f"{words.span(x[:, 0])} across, and {words.plain(names[1])} from {words.span(x[:, 1])} up. "
+        "Counted in six equal strips from left to right, there are "
+        f"{words.listed(np.histogram(x[:, 0], 6)[0])}."
+    )
     return figure
 
 
@@ -67,7 +75,22 @@ def dirichlets(alphas: Sequence[Sequence[float]]) -> Picture:
             ax.text(x, y + (0.07 if y else -0.09), f"$\\pi_{k} = 1$", ha="center", va="center")
         ax.set(title=f"α = {tuple(alpha)}", aspect="equal", xlim=(-0.15, 1.15), ylim=(-0.15, 1.02))
         ax.set_axis_off()
+    places = [f"α = {tuple(alpha)} the draws {_lie(alpha)}" for alpha in alphas]
+    figure.description = (
+        "Triangles of 300 draws of three weights, where each corner gives all the weight to one "
+        f"component. With {words.clauses(places)}."
+    )
     return figure
+
+
+def _lie(alpha: Sequence[float]) -> str:
+    if max(alpha) < 1:
+        return "crowd into the corners and along the edges"
+    if min(alpha) == max(alpha) == 1:
+        return "fill the triangle evenly"
+    means = np.divide(alpha, sum(alpha))
+    sd = np.sqrt(np.max(means * (1 - means)) / (sum(alpha) + 1))
+    return f"lie around the weights {words.point(means)}, give or take {sd:.2f}"
 
 
 def wisharts(nus: Sequence[float]) -> Picture:
@@ -86,6 +109,11 @@ def wisharts(nus: Sequence[float]) -> Picture:
         ax.set(title=f"ν = {nu}", aspect="equal", xlim=(-3, 3), ylim=(-3, 3))
         ax.set(xlabel="first coordinate", ylabel="second coordinate")
     legend(figure)
+    figure.description = (
+        f"For ν = {words.listed(nus)}, the ellipses of 15 Gaussians whose precisions are Wishart "
+        "draws, around the sloping ellipse of the mean precision. With a small ν they vary wildly "
+        "in size and direction, and the larger ν is, the closer they keep to it."
+    )
     return figure
 
 
@@ -94,6 +122,7 @@ def clusters(
 ) -> Picture:
     """A panel for each labelled fit, over the points and any clusters known to have made them."""
     figure, axes = panels(len(fits))
+    results = []
     for ax, (label, fit) in zip(axes, fits.items(), strict=True):
         _draw_points(ax, _in_the_order_of(fit, points))
         for cluster in truth:
@@ -101,7 +130,15 @@ def clusters(
         sizes = fit.responsibilities.sum(axis=0)
         ax.plot(*_outlines(fit.components, sizes), label=FITTED, **APPROXIMATION)
         ax.set_title(f"{label}: ELBO {fit.elbo[-1]:.1f}")
+        used = [each for each, size in zip(fit.components, sizes, strict=True) if size >= 0.5]
+        centres = words.listed(words.point(each.mean) for each in used)
+        results.append(f"{ax.get_title()}, with components at {centres}")
     legend(figure)
+    true_centres = words.listed(words.point(cluster.mean) for cluster in truth)
+    known = f" and the true clusters, which are at {true_centres}" if truth else ""
+    figure.description = (
+        f"The ellipses of each fit's components, over the points{known}. {words.clauses(results)}."
+    )
     return figure
 
 
@@ -115,10 +152,16 @@ def weight(exact: Enumeration, fit: MixtureFit) -> Picture:
 
     alphas, which = np.unique(exact.alpha, axis=0, return_inverse=True)
     shares = np.bincount(which.ravel(), exact.probabilities)
-    ax.plot(grid, shares @ [density(alpha) for alpha in alphas], label="exact posterior", **TRUTH)
+    posterior = shares @ [density(alpha) for alpha in alphas]
+    ax.plot(grid, posterior, label="exact posterior", **TRUTH)
     ax.plot(grid, density(fit.alpha), label="q", **APPROXIMATION)
     ax.set(xlabel="$\\pi_1$", ylabel="posterior density", xlim=(0, 1), ylim=(0, None))
     legend(figure)
+    figure.description = (
+        "Two densities of the first weight, from 0 to 1. The exact posterior has "
+        f"{words.peaks(grid, posterior)}, and its height stays within {words.span(posterior)}. q "
+        f"has {words.peaks(grid, density(fit.alpha))}, and rises to {density(fit.alpha).max():.1f}."
+    )
     return figure
 
 
@@ -146,6 +189,10 @@ class Competition:
         trace.set_xticks([1, 10, 100], ["1", "10", "100"])
         legend(self.figure)
         self.moving = [self.outlines, *self.bars, self.elbo]
+        self.figure.description = (
+            "Three panels of a mixture with six components: their ellipses over the points, a bar "
+            "for the number of points in each, and the ELBO's climb over the sweeps so far."
+        )
 
     def _history(self, alpha0: float, seed: int) -> list[tuple[Components, Array, float]]:
         start = scattered_start(self.points, COMPONENTS, seed)
@@ -168,4 +215,8 @@ def ascent(points: ArrayLike, sweep: int) -> Picture:
         raise ValueError(f"sweep = {sweep!r}. Pass a whole number from 1 to {SWEEPS}.")
     scene = Competition(points)
     scene.show(sweep, alpha0=0.01, seed=0)
+    sizes = [round(bar.get_height()) for bar in scene.bars]
+    scene.figure.description += (
+        f" After {sweep} sweeps, the bars hold {words.listed(sizes)} points."
+    )
     return scene.figure

@@ -12,6 +12,7 @@ from vi_helpers.inference.metropolis import walk
 from vi_helpers.models import one_patient
 from vi_helpers.models.poisson_lognormal.log_pmf import log_pmf
 from vi_helpers.models.poisson_lognormal.moment_estimates import mean_and_variance
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads, peak_note
 from vi_helpers.plots.style import (
     APPROXIMATION,
@@ -43,6 +44,12 @@ def measurements(x: ArrayLike, *, xlabel: str, today: float) -> Picture:
     ax.axvline(today, color=INK, linestyle=":", label="today's value")
     ax.set(xlabel=xlabel, ylabel="density")
     legend(figure)
+    figure.description = (
+        f"A histogram of {len(x)} measurements of {words.plain(xlabel)}, under the best-fitting "
+        f"normal, which has mean {words.about(x.mean())} and sd {words.about(x.std())}. "
+        f"{words.histogram(*np.histogram(x, 'fd'))}. A line marks today's value, {today:g}, with "
+        f"{np.mean(x > today):.0%} of the measurements above it."
+    )
     return figure
 
 
@@ -61,6 +68,11 @@ class Spread:
         legend(self.figure)
         self.arrowheads = Arrowheads(self.rates)
         self.moving = [self.rates, self.predicted, *self.arrowheads.artists]
+        self.figure.description = (
+            "On the left is the normal density of the log rates. On the right, the probabilities "
+            f"that it gives to the counts from 0 to {COUNTS[-1]} are a curve over bars of the "
+            f"observed shares, of which the tallest is at {shares.argmax()}."
+        )
 
     def show(self, mu: float, sigma: float) -> str:
         self.rates.set_data(LOG_RATES, np.exp(log_normal(LOG_RATES, mu, sigma)))
@@ -94,6 +106,11 @@ def evidence() -> Picture:
     for ax in (factors, product):
         ax.set(xlim=(-3.5, 4), ylim=(0, None), xlabel="log rate z")
     legend(figure)
+    figure.description = (
+        "On the left, against the log rate z, are a wide prior and a narrower likelihood that "
+        "peaks a little to its right. On the right, their product is a single bump near z = 1, "
+        f"with {area}."
+    )
     return figure
 
 
@@ -118,6 +135,11 @@ class Chain:
         legend(self.figure)
         self.arrowheads = Arrowheads(self.path, self.bars)
         self.moving = [self.path, self.bars, *self.arrowheads.artists]
+        self.figure.description = (
+            "On the left is the trace of a Metropolis chain, step by step, from a start far below "
+            "the posterior. On the right, a histogram of its states lies over the posterior, "
+            "which peaks near z = 1."
+        )
 
     def show(self, proposal_sd: float, steps: int) -> str:
         states, moved = (values[:steps] for values in _patients_chain(proposal_sd))
@@ -133,5 +155,6 @@ class Chain:
 def chain(proposal_sd: float) -> Picture:
     """A thousand Metropolis steps on the patient's posterior, from a poor start."""
     scene = Chain()
-    scene.show(proposal_sd, STEPS)
+    caption = scene.show(proposal_sd, STEPS)
+    scene.figure.description += f" With a proposal sd of {proposal_sd:g}, {words.spoken(caption)}."
     return scene.figure

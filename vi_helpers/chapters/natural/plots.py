@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.gaussian import Gaussian, kl, log_normal
 from vi_helpers.inference.natural import fisher
 from vi_helpers.models import one_patient, patient_gradient
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, GREY, INK, RED, Picture, legend, panels
@@ -33,6 +34,11 @@ def equal_steps() -> Picture:
         gap = kl(Gaussian([0], [[s**2]]), Gaussian([1], [[s**2]]))
         ax.set(xlabel="z", ylabel="density", ylim=(0, None), title=f"s = {s}:  KL = {gap:.3g}")
     legend(figure)
+    figure.description = (
+        "Two normal densities, each before and after its mean moves by 1. The wide pair almost "
+        "coincide, and the narrow pair hardly overlap. The panels are headed "
+        f"{words.listed(ax.get_title() for ax in axes)}."
+    )
     return figure
 
 
@@ -48,6 +54,11 @@ def rulers() -> Picture:
             ax.plot(*centre, ".", color=RED, markersize=3)
     for ax, title in [(flat, "Steps of length 0.2"), (curved, "Steps with ½ δᵀFδ = 0.02")]:
         ax.set(xlim=(-2.2, 2.2), ylim=(0, 2.7), xlabel="m", ylabel="s", aspect="equal", title=title)
+    figure.description = (
+        "Rings around twelve points in the plane of m and s. On the left, the steps of one length "
+        "make equal circles everywhere. On the right, the steps of one KL make ellipses that are "
+        "wider than tall, tiny at small s and large at large s, and the same at every m."
+    )
     return figure
 
 
@@ -64,6 +75,12 @@ def paths() -> Picture:
         ax.plot(START[0], np.log(START[1]), "o", color=INK, label="start")
         ax.set_title("Natural gradient" if natural else "Ordinary gradient")
     legend(figure, columns=3)
+    figure.description = (
+        "Paths up the contours of the ELBO from one start, with steps taken in four sets of "
+        "coordinates. With the ordinary gradient the paths differ, and the one in natural "
+        "parameters heads downwards and stops far short of the best q. With the natural gradient, "
+        "all four follow one arc to it."
+    )
     return figure
 
 
@@ -81,6 +98,11 @@ class Race:
         legend(self.figure)
         self.arrowheads = Arrowheads(dots=tuple(self.paths))
         self.moving = self.paths + self.arrowheads.artists
+        self.figure.description = (
+            "Two maps of the ELBO's contours over m and log s, with a star at the best q. Each "
+            "has a path of up to 20 steps from the same start at the lower left: the ordinary "
+            "gradient's on the left, and the natural gradient's on the right."
+        )
 
     def show(self, rho: float, coordinates: str) -> str:
         ends, best = [], one_patient.elbo(*one_patient.best_q())
@@ -105,8 +127,11 @@ def seeds(ends: Mapping[str, Sequence[ArrayLike]]) -> Picture:
     """For each labelled method, how far from the patient's best q each run's (m, log s) is."""
     figure, axes = panels(len(ends), height=3.2)
     m, s = one_patient.best_q()
+    results = []
     for ax, (title, phis) in zip(axes, ends.items(), strict=True):
         distance = np.abs(np.array(phis) - [m, np.log(s)]).max(axis=1)
+        median, worst = words.about(np.median(distance)), words.about(distance.max())
+        results.append(f"“{title}” has a median error of {median}, and a worst of {worst}")
         seed, lost = np.arange(len(phis)), distance > 100
         ax.plot(seed[~lost], distance[~lost], "o", color=RED, label="one run", clip_on=False)
         if lost.any():
@@ -115,4 +140,8 @@ def seeds(ends: Mapping[str, Sequence[ArrayLike]]) -> Picture:
         ax.set(xlabel="seed", ylabel="larger error, in m or log s")
         ax.grid(axis="y", color=GREY, alpha=0.25)
     legend(figure)
+    figure.description = (
+        "A dot for each seed's final error, on a log scale, with a panel for each method. "
+        f"{words.clauses(results)}."
+    )
     return figure

@@ -12,6 +12,7 @@ from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.labels import aligned
 from vi_helpers.inference.posterior import GaussianFit, Posterior
 from vi_helpers.models import normal, o_rings, student_t, two_unknowns
+from vi_helpers.plots import words
 from vi_helpers.plots.posteriors import overview
 from vi_helpers.plots.style import (
     APPROXIMATION,
@@ -62,6 +63,11 @@ def readings(x: ArrayLike) -> Picture:
     ax.plot(grid, np.exp(log_normal(grid, x.mean(), x.std())), label="best normal", color=INK)
     ax.set(xlabel="reading", ylabel="density")
     legend(figure)
+    figure.description = (
+        f"A histogram of {len(x)} readings, under the best normal, which has mean "
+        f"{words.about(x.mean())} and sd {words.about(x.std())}. "
+        f"{words.histogram(*np.histogram(x, _bins(x)))}."
+    )
     return figure
 
 
@@ -75,6 +81,11 @@ def jacobian() -> Picture:
     ax.plot(u, np.exp(student_t.log_prior(u) - u), label="without it", **APPROXIMATION)
     ax.set(xlabel="u = log σ", ylabel="density")
     legend(figure)
+    figure.description = (
+        "A histogram of the logs of draws of σ, with a peak a little above 2 and a long tail to "
+        "the left. The density with the Jacobian follows it closely. The curve without it has no "
+        "peak: it is level on the left, and falls to zero on the right."
+    )
     return figure
 
 
@@ -102,6 +113,16 @@ def contours(truth: Posterior, result: GaussianFit) -> Picture:
     ax.set(xlim=xlim, ylim=ylim, xlabel=truth.names[0], ylabel=truth.names[1])
     ax.set_title("Regions that hold 50%, 90% and 99%")
     legend(figure)
+    ranges = [
+        f"{name}, {words.span(truth.marginal(name).ppf([0.01, 0.99]))} exactly"
+        f" and {words.span(result.marginal(fitted).ppf([0.01, 0.99]))} under q"
+        for name, fitted in zip(truth.names, result.names, strict=True)
+    ]
+    figure.description = (
+        "Contours that hold 50%, 90% and 99% of the exact posterior over "
+        f"{words.listed(truth.names)}, and the three ellipses that hold as much of q. The middle "
+        f"98% is, for {words.clauses(ranges)}."
+    )
     return figure
 
 
@@ -127,12 +148,17 @@ class Outliers:
         legend(self.figure, columns=5)
         self.moving = [self.reading, self.curve, self.truth, self.q, self.normal]
         for extreme in extremes:
-            self.show(*extreme)
+            self.caption = self.show(*extreme)
             for ax in (data, posterior):
                 ax.update_datalim(np.vstack([line.get_xydata() for line in ax.lines]))
         for ax in (data, posterior):
             ax.autoscale_view()
             ax.set(xlim=ax.get_xlim(), ylim=(0, ax.get_ylim()[1]))
+        self.figure.description = (
+            "On the left, the fitted Student t density lies over a histogram of the readings, "
+            "with the worst reading marked. On the right are three posteriors of μ: the t model's "
+            "exact one, its q, and the normal model's."
+        )
 
     def show(self, worst: float, nu: float) -> str:
         x = np.append(self.others, worst)
@@ -156,19 +182,26 @@ class Outliers:
 
 def outliers(x: ArrayLike) -> Picture:
     """What a Student t and a normal model each make of the readings. The lowest is marked."""
-    return Outliers(x, [(_read(x).min(), student_t.NU)]).figure
+    setting = (_read(x).min(), student_t.NU)
+    scene = Outliers(x, [setting])
+    scene.figure.description += (
+        f" With the worst reading at {setting[0]:g}, {words.spoken(scene.caption)}."
+    )
+    return scene.figure
 
 
 def forecast(truth: Posterior, result: Posterior, temperature: Array, x: Array) -> Picture:
     """The chance of distress in one ring against temperature, and its posterior at 31 °F."""
     temperature, x = aligned({"temperature": temperature, "x": x})
     figure, [curve, launch] = panels(2, height=3.7)
+    medians = []
     for label, posterior, style, colour in [
         ("exact posterior", truth, TRUTH, BLUE),
         ("q", result, APPROXIMATION, RED),
     ]:
         z = posterior.sample(40_000)
         low, middle, high = np.quantile(o_rings.probability(z, TEMPERATURES), [0.05, 0.5, 0.95], 0)
+        medians.append(f"“{label}” goes from {middle[0]:.2f} to {middle[-1]:.2f}")
         curve.plot(TEMPERATURES, middle, label=label, **style)
         curve.fill_between(TEMPERATURES, low, high, color=colour, alpha=0.13, linewidth=0)
         heights, edges = np.histogram(o_rings.probability(z, 31), 25, (0, 1), density=True)
@@ -178,4 +211,10 @@ def forecast(truth: Posterior, result: Posterior, temperature: Array, x: Array) 
     curve.set(xlabel="temperature, in °F", ylabel="θ: median and 90% band")
     launch.set(xlabel="θ at 31 °F", ylabel="posterior density", ylim=(0, None))
     legend(figure)
+    figure.description = (
+        "On the left is the chance of distress against temperature, as a median in a 90% band, "
+        f"with dots for the earlier flights, of which the coldest was at {np.min(temperature):g} "
+        f"°F. Over {words.span(TEMPERATURES)} °F, the median of {words.listed(medians)}. On the "
+        "right are both posteriors of that chance at 31 °F, as histograms."
+    )
     return figure

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.robbins_monro import Schedule, blend, tail_average
+from vi_helpers.models import one_patient
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads, count_beyond
 from vi_helpers.plots.patient import landscape
 from vi_helpers.plots.style import APPROXIMATIONS, GUIDE, INK, RED, TRUTH, Picture, legend, panels
@@ -45,6 +47,11 @@ def running_mean(draws: ArrayLike, truth: float) -> Picture:
     ax.semilogx(t, np.cumsum(draws) / t, label="running mean", **APPROXIMATIONS[0])
     ax.set(xlabel="draws so far, t", ylabel="estimate of the mean")
     legend(figure)
+    figure.description = (
+        f"The running mean of {len(draws):,} draws against their number, on a log scale, beside a "
+        f"level line at the mean of all the data, {truth:.2f}. It starts at {draws[0]:g}, and ends "
+        f"at {draws.mean():.2f}."
+    )
     return figure
 
 
@@ -61,6 +68,12 @@ def four_fates() -> Picture:
     for ax in axes[:2]:
         ax.set_xlabel("")
     legend(figure)
+    figure.description = (
+        f"Four runs of {STEPS} noisy steps from 4 towards a root at 0. Steps that shrink too fast "
+        "stall near 2, and constant steps wander around the root for ever. Steps that shrink "
+        "slowly converge, and the same steps made far too long first swing out past ten billion, "
+        "and then settle."
+    )
     return figure
 
 
@@ -85,6 +98,11 @@ class Steps:
         legend(self.figure)
         self.arrowheads = Arrowheads(*self.lines)
         self.moving = self.lines + self.arrowheads.artists
+        self.figure.description = (
+            f"On the left, a run's {STEPS} iterates are dots, and the average of their last half "
+            "is a line, against a root at 0. On the right are the distances of both from the "
+            "root, on a log scale."
+        )
 
     def show(self, first: float, power: float, slope: float, noise: float) -> str:
         path = runs(Schedule(first=first, power=power), (STEPS, 1), slope, noise)[:, 0]
@@ -120,17 +138,30 @@ def averaging() -> Picture:
         ax.set(xlabel="step t", ylabel="root mean square error", ylim=(0.007, 6))
         ax.set_title(f"Slope a = {slope}")
     legend(figure)
+    figure.description = (
+        "The error of three schedules over 10,000 steps, on log scales, beside the line σ/(a√t). "
+        "At slope 1, steps of 1/t follow that line, but at the gentler slope they fall far more "
+        "slowly than the others. Longer steps end above the line in both panels, and averaging "
+        "them brings them close to it."
+    )
     return figure
 
 
 def on_the_elbo(paths: Mapping[str, ArrayLike]) -> Picture:
     """A panel for each labelled path of (m, log s), over the contours of the patient's ELBO."""
     figure, axes = panels(len(paths), height=3.5)
+    results = []
     for ax, (title, path) in zip(axes, paths.items(), strict=True):
         path = finite_array("path", path, 2)
+        results.append(f"“{title}” goes from {words.point(path[0])} to {words.point(path[-1])}")
         landscape(ax)
         ax.plot(*path.T, ".-", color=RED, linewidth=0.7, markersize=3, label="iterates")
         ax.plot(*path[0], "o", color=INK, label="start")
         ax.set_title(title)
     legend(figure)
+    m, s = one_patient.best_q()
+    figure.description = (
+        "Paths of noisy steps over the contours of the ELBO, in m and log s, with a star at the "
+        f"best q, {words.point([m, np.log(s)])}. {words.clauses(results)}."
+    )
     return figure

@@ -11,6 +11,7 @@ from vi_helpers.chapters.svi import switches
 from vi_helpers.inference.arrays import Array, positive_number
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.models.poisson_lognormal import exact
+from vi_helpers.plots import words
 from vi_helpers.plots.frame import Arrowheads
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GUIDE, RED, TRUTH, Picture, legend, panels
 
@@ -50,10 +51,22 @@ def switched_off(counts: Array, batch_size: int = 100) -> Picture:
         "without the natural gradient": {"natural": False},
     }
     figure, axes = panels(2, rows=2, height=5.6)
+    results = []
     for ax, (title, change) in zip(axes, variants.items(), strict=True):
-        Track(ax, counts).run(**{"batch_size": batch_size, "schedule": Schedule(), **change})
+        track = Track(ax, counts)
+        mean, sd = track.run(**{"batch_size": batch_size, "schedule": Schedule(), **change})
+        late, width = (
+            words.span(mean[STEPS // 2 :].round(3)),
+            words.about(sd[-1] / track.truth.std()),
+        )
+        results.append(f"{title}, {late} and {width} times")
         ax.set_title(title)
     legend(figure)
+    figure.description = (
+        f"Four runs of q(μ) over {STEPS} steps, each as a line in its 95% band, against the exact "
+        f"posterior's band around {track.truth.mean():.2f}. The line's range in the last half, and "
+        f"its band's width against the exact one, are: {words.clauses(results)}."
+    )
     return figure
 
 
@@ -66,6 +79,10 @@ class Steps:
         self.arrowheads = Arrowheads(self.track.line)
         self.moving = [self.track.band, self.track.line, *self.arrowheads.artists]
         legend(self.figure)
+        self.figure.description = (
+            f"The mean of q(μ) over {STEPS} steps of SVI, as a line in its 95% band. Behind it are "
+            "the exact posterior's mean and 95% interval, as a level band."
+        )
 
     def show(self, batch_size: int, power: float, rescale: bool, natural: bool) -> str:
         mean, sd = self.track.run(
@@ -103,4 +120,12 @@ def race(
     ax.axhline(0.01, **GUIDE)
     ax.set(xlabel=unit, ylabel="largest error in any parameter", xlim=(0, None))
     legend(figure)
+    results = [
+        f"“{label}” goes from {words.about(error[0])} to {words.about(error[-1])}"
+        for label, error in zip(errors, map(np.asarray, errors.values()), strict=True)
+    ]
+    figure.description = (
+        f"Each method's largest error, on a log scale, against the {unit}, up to {budget:g}. "
+        f"{words.clauses(results)}."
+    )
     return figure

@@ -8,6 +8,7 @@ from vi_helpers.datasets.passages import Passages
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import two_topics
 from vi_helpers.models.topics import TopicFit
+from vi_helpers.plots import words
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -32,6 +33,10 @@ class OneDocument:
         ax.set(xlim=(0, 1), ylim=(0, 8.5), xlabel="θ₁, the proportion of topic 1", ylabel="density")
         legend(self.figure)
         self.moving = [self.truth, self.q]
+        self.figure.description = (
+            "Two densities of the proportion of topic 1 in one document, from 0 to 1: the exact "
+            "posterior, and q."
+        )
 
     def show(self, purity: float, length: int) -> str:
         war = round(0.6 * length)
@@ -46,7 +51,9 @@ class OneDocument:
 def one_document(purity: float, length: int) -> Picture:
     """The exact posterior of one document's proportions, and its q."""
     scene = OneDocument()
-    scene.figure.suptitle(scene.show(purity, length), fontsize="medium")
+    caption = scene.show(purity, length)
+    scene.figure.suptitle(caption, fontsize="medium")
+    scene.figure.description += f" The document has {words.spoken(caption)}."
     return scene.figure
 
 
@@ -54,12 +61,20 @@ def recovered(planted: Array, fitted: Array) -> Picture:
     """Each planted topic under the fitted one that matches it, since their order is arbitrary."""
     distances = np.abs(planted[:, None] - fitted).sum(axis=-1)
     figure, axes = panels(len(planted), height=2.7)
-    for ax, true, found in zip(axes, *scipy.optimize.linear_sum_assignment(distances), strict=True):
+    trues, founds = scipy.optimize.linear_sum_assignment(distances)
+    for ax, true, found in zip(axes, trues, founds, strict=True):
         ax.plot(planted[true], label="planted topic", **TRUTH)
         ax.plot(fitted[found], label="its mean under q", **APPROXIMATION)
         ax.set(xlabel="word", ylim=(0, 1.1 * max(planted.max(), fitted.max())))
     axes[0].set_ylabel("probability")
     legend(figure)
+    furthest = np.abs(planted[trues] - fitted[founds]).max()
+    figure.description = (
+        "Each planted topic's probabilities over the words, with those of the fitted topic that "
+        f"matches it. The planted ones peak at words {words.listed(planted.argmax(axis=1))}, with "
+        f"heights up to {words.about(planted.max())}. No fitted curve is more than "
+        f"{words.about(furthest)} from its planted one."
+    )
     return figure
 
 
@@ -71,6 +86,16 @@ def race(fits: dict[str, TopicFit], baseline: float) -> Picture:
     ax.axhline(baseline, label="one topic", **GUIDE)
     ax.set(xscale="log", xlabel="documents read", ylabel="held-out score, in nats a word")
     legend(figure)
+    results = [
+        f"“{label}” goes from {fit.scores[0]:.2f} after {fit.seen[0]:,.0f} documents"
+        f" to {fit.scores[-1]:.2f} after {fit.seen[-1]:,.0f}"
+        for label, fit in fits.items()
+        if len(fit.scores)
+    ]
+    figure.description = (
+        "Held-out scores against the documents read, on a log scale, with a level line at "
+        f"{baseline:.2f} for one topic. {words.clauses(results)}."
+    )
     return figure
 
 
@@ -95,6 +120,14 @@ def over_time(fit: TopicFit, corpus: Passages) -> Picture:
         ax.remove()
     figure.supxlabel("year", fontsize="medium")
     figure.supylabel("mean proportion of a passage", fontsize="medium")
+    peaks = [
+        f"{label} in {years[share.argmax()]}" for label, share in zip(labels, shares.T, strict=True)
+    ]
+    figure.description = (
+        f"A panel for each of {len(labels)} topics, with its share of the passages in each year "
+        f"from {years[0]} to {years[-1]}. By their top words, they peak as follows: "
+        f"{words.clauses(peaks)}."
+    )
     return figure
 
 
@@ -107,6 +140,10 @@ class OneYear:
         self.moving = list(ax.barh(range(len(labels)), 0, color=RED, alpha=0.7, tick_label=labels))
         ax.set(xlim=(0, self.shares.max()), xlabel="mean proportion of a passage")
         ax.invert_yaxis()
+        self.figure.description = (
+            "A bar for each topic's share of one year's passages. From the oldest topic to the "
+            f"newest, their top words are: {words.clauses(labels)}."
+        )
 
     def show(self, year: int) -> str:
         nearest = np.abs(self.years - year).argmin()

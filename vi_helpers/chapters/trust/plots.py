@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian
 from vi_helpers.inference.posterior import Posterior
+from vi_helpers.plots import words
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATION, BLUE, GREY, RED, TRUTH, Picture, legend, panels
 
@@ -41,12 +42,19 @@ def intervals(studies: Mapping[str, ArrayLike], truth: float, *, name: str = "σ
     figure, axes = panels(len(studies), height=4.2)
     stacks = [np.asarray(ends, dtype=float) for ends in studies.values()]
     reach = 1.05 * max(np.abs(ends - truth).max() for ends in stacks)
+    results = []
     for ax, label, ends in zip(axes, studies, stacks, strict=True):
         covered = Intervals(ax, truth).show(ends)
+        below, above = np.sum(ends[:, 1] < truth), np.sum(ends[:, 0] > truth)
+        results.append(f"“{label}”: {covered:.0%} cover, with {below} below it and {above} above")
         ax.set(xlim=(truth - reach, truth + reach), ylim=(0, len(ends) + 1), xlabel=name)
         ax.set_title(f"{label}\n{covered:.0%} cover", fontsize="medium")
     axes[0].set_ylabel("simulated data set")
     legend(figure)
+    figure.description = (
+        f"Stacks of intervals for {words.plain(name)}, one for each simulated data set, across a "
+        f"line at the truth, {truth:g}. {words.clauses(results)}."
+    )
     return figure
 
 
@@ -71,6 +79,11 @@ class Coverage:
         curve.set_xlabel("r, the reported sd over the exact sd")
         legend(self.figure, columns=5)
         self.moving = [*self.stack.lines, self.curve, self.marker]
+        self.figure.description = (
+            "On the left are 60 intervals, stacked across a line at the truth, and those that "
+            "miss it are marked. On the right, their coverage in the long run is a curve that "
+            "rises with their width, with a dot at this width and a line at 95%."
+        )
 
     def show(self, bias: float, ratio: float) -> str:
         covered = self.stack.show(self.errors[:, None] + bias + 1.96 * ratio * np.array([-1, 1]))
@@ -95,25 +108,42 @@ def funnels(exact: Array, centred: Gaussian, non_centred: Gaussian) -> Picture:
             [0, 0, 1],
         ),
     ]
+    ranges = []
     for ax, title, label, reach, across, q, weights in views:
         shown = np.array([weights, [0, 1, 0]]) @ np.eye(3, q.dim)
         ax.plot(across, u, ".", color=BLUE, markersize=2.5, alpha=0.4, label="exact draws")
         marginal = Gaussian(shown @ q.mean, shown @ q.cov @ shown.T)
+        ranges.append(words.span(marginal.mean[1] + marginal.sd[1] * np.array([-2, 2])))
         ax.plot(*rings(marginal), label="q, at 1 and 2 sd", **APPROXIMATION)
         ax.set(title=title, xlabel=label, ylabel="log σ", xlim=(-reach, reach), ylim=(-4, 3.5))
     legend(figure)
+    figure.description = (
+        "Exact draws of the eight schools, with log σ upwards: centred, they form a funnel with a "
+        "long thin neck, and non-centred, a rounded cloud. 95% of them have log σ from "
+        f"{words.span(np.quantile(u, [0.025, 0.975]))}. The outer ellipse of q spans {ranges[0]} "
+        f"when centred, and {ranges[1]} when non-centred."
+    )
     return figure
 
 
 def priors(posteriors: Mapping[str, Mapping[str, Posterior]]) -> Picture:
     """A panel for each data set, with the posterior of σ under up to four labelled priors."""
     figure, axes = panels(len(posteriors), height=3.5)
+    results = []
     for ax, (title, fits) in zip(axes, posteriors.items(), strict=True):
         curves = {label: fit.marginal("sigma") for label, fit in fits.items()}
         ends = [curve.ppf([0.0002, 0.9998]) for curve in curves.values()]
         grid = np.linspace(np.min(ends), np.max(ends), 400)
         for (label, curve), dashes in zip(curves.items(), [":", "-", "--", "-."], strict=False):
             ax.plot(grid, curve.pdf(grid), dashes, label=label, color=BLUE, linewidth=1.8)
+        tops = [
+            f"{grid[each.pdf(grid).argmax()]:.2f} with {label}" for label, each in curves.items()
+        ]
+        results.append(f"for “{title}” at {words.listed(tops)}")
         ax.set(title=title, xlabel="σ", ylabel="exact posterior density", ylim=(0, None))
     legend(figure)
+    figure.description = (
+        "The exact posterior density of σ under each prior, with a panel for each data set. The "
+        f"curves peak {words.clauses(results)}."
+    )
     return figure

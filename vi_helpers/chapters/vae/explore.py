@@ -45,6 +45,10 @@ class Posteriors:
             line.set_linewidth(1)
         self.moving = [self.pixels, *self.whole, *self.close]
         legend(self.figure)
+        self.figure.description = (
+            "One image of a digit, beside the contours of its exact posterior, of the encoder's q "
+            "and of the best q. They are drawn twice: in the whole plane of z, and enlarged."
+        )
 
     def show(self, rank: int) -> str:
         comparison, image = self.comparison, self.order[rank - 1]
@@ -81,6 +85,11 @@ class Collapse:
         axes["decoded"].set_title("The decoder's image at the mean of each q")
         self.moving = [self.rings, self.label, self.decoded]
         legend(self.figure)
+        self.figure.description = (
+            "On the left, the q of each of 30 images is a ring in the plane of z, over the "
+            "prior's circles. On the right are 16 images, above what the decoder draws from the "
+            "mean of each one's q."
+        )
 
     def show(self, beta: float) -> str:
         model = self.models[beta]

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -23,6 +24,7 @@ from vi_helpers.chapters.vae.drawing import (
 )
 from vi_helpers.inference.arrays import Array
 from vi_helpers.models import ppca, vae, vae_grid
+from vi_helpers.plots import words
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -54,6 +56,10 @@ def images(x: ArrayLike) -> Picture:
     """The first 40 images, in two rows."""
     figure, [ax] = panels(width=9, height=1.1)
     show_pixels(ax, tiled(np.asarray(x)[:40], columns=20))
+    figure.description = (
+        f"{len(np.asarray(x)[:40])} small images of handwritten digits in rows, each of 8 by 8 "
+        "pixels, dark on white."
+    )
     return figure
 
 
@@ -73,6 +79,11 @@ def touching_bounds() -> Picture:
         ax.plot(theta.W[0], ppca.elbo(theta, q, x), "^", color=INK, label="the M step's w")
     ax.set(xlim=(0, 3.5), ylim=(-3.6, -2.1), xlabel="w", ylabel="nats per image")
     legend(figure, columns=3)
+    figure.description = (
+        "The log likelihood is a curve in w with its peak at 2, and three ELBO curves are arches "
+        "beneath it. Each arch touches the likelihood at the present w, and its top gives the "
+        "next w. So the three rounds climb towards the peak, in shrinking steps."
+    )
     return figure
 
 
@@ -91,29 +102,44 @@ def climb(path: Sequence[ppca.Theta], x: Array) -> Picture:
     ax.set(xlabel="rounds of EM", ylabel="nats per image")
     ax.locator_params(axis="x", integer=True)
     legend(figure)
+    figure.description = (
+        f"The log likelihood over {len(path) - 1} rounds of EM, from "
+        f"{ppca.log_likelihood(path[0], x):.1f} to {ppca.log_likelihood(path[-1], x):.1f}, under a "
+        f"level line at its maximum, {best:.1f}. The ELBO climbs beneath it like a staircase: it "
+        "rises in each M step, and jumps up to meet the likelihood at each E step."
+    )
     return figure
 
 
 def codes(means: Array, labels: ArrayLike) -> Picture:
     """Each image's label, at the mean of its q."""
     figure, [ax] = panels(width=5, height=4)
-    _write_labels(ax, means, labels)
+    sorting = _write_labels(ax, means, labels)
+    figure.description = (
+        f"The digits of {len(means):,} images, each written at the mean of its q in the plane of "
+        f"z. {sorting}."
+    )
     return figure
 
 
-def _write_labels(ax: Axes, means: Array, labels: ArrayLike) -> None:
+def _write_labels(ax: Axes, means: Array, labels: ArrayLike) -> str:
+    """Returns how well they are sorted, in words."""
     require_a_plane(means.shape[1])
     for digit, colour in enumerate(colormaps["tab10"](range(10))):
         z1, z2 = means[np.asarray(labels) == digit].T
         ax.scatter(z1, z2, s=32, marker=f"${digit}$", color=colour, linewidths=0.2)
     ax.set(**PLANE)
+    _, neighbours = scipy.spatial.KDTree(means).query(means, k=2)
+    labels = np.asarray(labels)
+    alike = np.mean(labels == labels.take(neighbours[:, 1], mode="clip"))
+    return f"For {alike:.0%} of them, the nearest neighbour is the same digit"
 
 
 def plane(model: vae.Autoencoder, x: Array, labels: ArrayLike) -> Picture:
     """Where the encoder puts each image, and what the decoder draws at each place."""
     figure, [left, right] = panels(2, height=4)
     figure.set_layout_engine("constrained", h_pad=0.08)
-    _write_labels(left, model.encode(x)[0], labels)
+    sorting = _write_labels(left, model.encode(x)[0], labels)
     left.set_title("The encoder's mean for each image")
     low, high = PLANE["xlim"]
     centres = np.linspace(low, high, 23)[1::2]
@@ -121,6 +147,11 @@ def plane(model: vae.Autoencoder, x: Array, labels: ArrayLike) -> Picture:
     sheet = tiled(model.decode(z), columns=len(centres))
     right.imshow(sheet, cmap="gray_r", vmin=0, vmax=1, extent=(low, high, low, high))
     right.set(title="The decoder's image at each z", **PLANE)
+    figure.description = (
+        f"On the left, the digits of {len(x):,} images are written at the encoder's means in the "
+        f"plane of z. {sorting}. On the right, a grid over the same plane has the decoder's image "
+        "at each z, which changes gradually from one place to the next."
+    )
     return figure
 
 
@@ -129,8 +160,10 @@ def posteriors(comparison: vae_grid.Comparison | None = None) -> Picture:
     comparison = comparison or digits.compared(0)
     order = ranked(comparison)
     figure, axes = panels(3, height=3.7)
+    results = []
     for ax, share in zip(axes, (0.1, 0.5, 0.95), strict=True):
         image = order[int(share * len(order))]
+        results.append(f"{comparison.encoder_kl[image]:.2f} and {comparison.best_kl[image]:.2f}")
         curves = outlines(comparison, image)
         draw_outlines(ax, curves)
         centre, radius = square_around(curves)
@@ -139,6 +172,11 @@ def posteriors(comparison: vae_grid.Comparison | None = None) -> Picture:
         ax.set(xlabel="$z_1$", ylabel="$z_2$", title=f"KL = {comparison.encoder_kl[image]:.2f}")
         show_pixels(ax.inset_axes((0.02, 0.77, 0.2, 0.2)), comparison.images[image].reshape(8, 8))
     legend(figure)
+    figure.description = (
+        "For three images, the contours of the exact posterior in the plane of z, with the "
+        "upright ellipses of the encoder's q and of the best q. The KLs of these two from the "
+        f"posterior are, image by image: {words.clauses(results)}."
+    )
     return figure
 
 
@@ -154,6 +192,12 @@ def gaps(comparison: vae_grid.Comparison | None = None) -> Picture:
     ax.set(xlabel="images, in order of their gap", ylabel="log p(x) − ELBO, in nats")
     ax.set(xlim=(0, len(order) + 2), ylim=(0, None))
     legend(figure)
+    figure.description = (
+        f"The gap between log p(x) and the ELBO for {len(order)} images, in rising order, from "
+        f"{upper[0]:.2f} through a median of {np.median(upper):.2f} to {upper[-1]:.1f} nats. Each "
+        "is split into the approximation gap, below, and the amortisation gap, above, which takes "
+        f"{1 - lower.sum() / upper.sum():.0%} of the whole area."
+    )
     return figure
 
 
@@ -169,6 +213,12 @@ def tightening(log_ratios: Array, comparison: vae_grid.Comparison) -> Picture:
     ax.axhline(comparison.elbo.mean(), label="ELBO of the encoder's q", **GUIDE)
     ax.set(xscale="log", xlabel="K", ylabel="nats per image")
     legend(figure, columns=2)
+    figure.description = (
+        f"The importance-weighted bound against K, on a log scale, from {bounds[0]:.2f} at K = 1 "
+        f"to {bounds[-1]:.2f} at K = {counts[-1]:,}. Level lines mark the encoder's ELBO at "
+        f"{comparison.elbo.mean():.2f}, the best q's at {best:.2f}, and log p(x) at "
+        f"{comparison.log_evidence.mean():.2f}."
+    )
     return figure
 
 
@@ -191,4 +241,10 @@ def collapse(
     right.set(xlabel="β in training", ylabel="nats per image", xticks=betas)
     right.set_title("The model and its bound")
     legend(figure)
+    figure.description = (
+        f"Two panels against β in training, from {betas[0]:g} to {betas[-1]:g}. On the left, the "
+        f"KL from the encoder's q to the prior goes from {kls[0]:.1f} to {kls[-1]:.1f} nats. On "
+        f"the right, log p(x) goes from {exact[0]:.1f} to {exact[-1]:.1f}, and the ELBO from "
+        f"{bounds[0]:.1f} to {bounds[-1]:.1f}."
+    )
     return figure

@@ -124,6 +124,8 @@ def _run(notebook: NotebookNode, path: Path) -> None:
             for output in cell.outputs:
                 if WIDGET in output.get("data", {}):  # it would be dead when reopened
                     output.data = {"text/plain": RUN_ME}
+                if "alt" in output.get("metadata", {}).get("image/png", {}):
+                    output.data.pop("text/html", None)  # a `Picture`'s PNG, for a second time
 
 
 def _fault(cell: NotebookNode) -> str:

@@ -19,16 +19,16 @@ from vi_helpers.checking import CourseError
 from vi_helpers.course.authoring.execute import run_all
 from vi_helpers.course.notebook.recognise import read_cells
 from vi_helpers.course.saving import save
-from vi_helpers.pages.markdown import as_html
+from vi_helpers.pages.markdown import TAB_STOP, as_html
 from vi_helpers.pages.page import templates
 from vi_helpers.pages.pictures import as_jpeg, data_address
 
 HEADING = re.compile(r"(##?) +(.+)")
 NOTES = "**Notes.**"
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-PICTURE = re.compile(r"!\[[^\]\n]*\]\(([^)\s]+)\)")
+PICTURE = re.compile(r"!\[([^\]\n]*)\]\(([^)\s]+)\)")
 FIGURE = Markup(
-    '<img class="vi-figure" alt="A figure" width="{width}" src="data:{kind};base64,{content}">'
+    '<img class="vi-figure" alt="{alt}" width="{width}" src="data:{kind};base64,{content}">'
 )
 SET_UP, STILL = 'class="vi-lecture"', 'class="vi-still"'  # in the outputs of `prepare` and `live`
 
@@ -111,16 +111,18 @@ def _heading(title: str, level: int) -> Markup:
 def _prose(text: str, cell: NotebookNode, folder: Path) -> Markup:
     """With the pictures that were pasted into the cell, or that lie beside the notebook."""
     addresses: dict[str, str] = {}
+    alts: dict[str, str] = {}
 
     def carried(picture: re.Match[str]) -> str:
-        jpeg = as_jpeg(_content(unquote(picture[1]), cell, folder))
+        jpeg = as_jpeg(_content(unquote(picture[2]), cell, folder))
         if jpeg is None:
             return picture[0]
         name = str(len(addresses))
-        addresses[name] = data_address(jpeg)
+        addresses[name], alts[name] = data_address(jpeg), picture[1]
         return f"![](attachment:{name})"
 
-    return as_html(PICTURE.sub(carried, text), lambda name: addresses.get(name, ""))
+    html = as_html(PICTURE.sub(carried, text), lambda name: addresses.get(name, ""), alts)
+    return html.replace(Markup(f"{TAB_STOP}>"), Markup(">"), 1)  # nothing on a slide scrolls
 
 
 def _content(name: str, cell: NotebookNode, folder: Path) -> bytes:
@@ -143,8 +145,9 @@ def _output(output: NotebookNode) -> Markup:
     data = output.get("data", {})
     for kind in ("image/png", "image/jpeg"):
         if kind in data:
-            width = output.metadata.get(kind, {}).get("width", "")
-            return FIGURE.format(width=width, kind=kind, content=data[kind].strip())
+            metadata = output.metadata.get(kind, {})
+            alt, width = metadata.get("alt", "A figure"), metadata.get("width", "")
+            return FIGURE.format(alt=alt, width=width, kind=kind, content=data[kind].strip())
     if "text/html" in data:
         return Markup(data["text/html"])
     if formula := data.get("text/markdown") or data.get("text/latex"):

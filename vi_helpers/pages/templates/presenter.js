@@ -5,7 +5,8 @@ class Presenter {
   constructor(deck, { onTurn = () => {}, onLeave = () => {} }) {
     Object.assign(this, { deck, onTurn, onLeave, place: 0, shown: 1 });
     deck.tabIndex = -1;
-    deck.append(this.buttons());
+    this.status = Object.assign(document.createElement("p"), { className: "vi-status", role: "status" });
+    deck.append(this.buttons(), this.status);
     this.sizes = new ResizeObserver((changes) => this.measure(changes.map((each) => each.target)));
     this.findPages();
   }
@@ -37,6 +38,7 @@ class Presenter {
 
   stop() {
     this.deck.classList.remove("vi-presenting", "vi-dark");
+    for (const step of this.deck.querySelectorAll(".vi-step")) step.inert = false;
     removeEventListener("keydown", this.onKey, true);
   }
 
@@ -53,13 +55,24 @@ class Presenter {
     Object.assign(this, { place, shown });
     this.draw();
     this.shown = Math.min(shown, this.steps.length);
+    this.announce();
     this.onTurn(place);
+  }
+
+  // A screen reader says where we are, and then the title or the figure that has just appeared.
+  announce() {
+    const step = this.steps[this.shown - 1];
+    const pictures = [...(step?.querySelectorAll("img") ?? [])].map((picture) => picture.alt);
+    const where = `Slide ${this.place + 1} of ${this.pages.length}, step ${this.shown} of ${this.steps.length}.`;
+    this.status.textContent = [where, step?.querySelector("h1, h2")?.innerText, ...pictures].join(" ");
   }
 
   draw() {
     this.pages.forEach((page, i) => page.classList.toggle("vi-current", i === this.place));
     for (const step of this.deck.querySelectorAll(".vi-shown")) step.classList.remove("vi-shown");
     for (const step of this.steps.slice(0, this.shown)) step.classList.add("vi-shown");
+    // What is still to come takes no focus, and is not read out.
+    for (const step of this.deck.querySelectorAll(".vi-step")) step.inert = !step.matches(".vi-shown");
   }
 
   // A slider takes a value that was typed beside it only on Enter.
@@ -108,6 +121,7 @@ class Presenter {
     if (key === " ") return () => (shiftKey ? this.back() : this.forward());
     if (key === "F5") return () => this.fillScreen(); // a clicker's "play", which would reload
     if (key === "Escape") return () => this.leave();
+    if (key === "Enter" && target.type === "checkbox") return () => target.click(); // Space is taken
     if (target.matches(".widget-readout")) {
       if (key === "Enter") return () => this.finishTyping();
       if (["Home", "End", "."].includes(key)) return null; // these help to type a number

@@ -59,6 +59,8 @@ async function show(query) {
   const shown = await ask("view", query);
   address = shown.address;
   view.innerHTML = shown.html;
+  for (const picture of view.querySelectorAll(".answer img")) picture.tabIndex = 0; // Enter enlarges it
+  for (const prose of view.querySelectorAll("button .prose")) prose.removeAttribute("tabindex");
   if (statusLine.classList.contains("problem")) say("");
   if (location.hash.slice(1) !== address) {
     history[location.hash ? "pushState" : "replaceState"](null, "", `#${address}`);
@@ -152,6 +154,8 @@ addEventListener("keydown", (event) => {
   const command = { PageDown: "n", PageUp: "p" }[key] ?? (!isInABox && /^[a-z]$/.test(key) && key);
   if (key === "Enter" && target.type === "search") {
     takeMatch(target);
+  } else if (key === "Enter" && target.matches("img")) {
+    target.click();
   } else if (key === "Enter" && form() && !event.shiftKey && target.matches("textarea, body")) {
     submit();
   } else if (key === "Escape") {
