@@ -15,6 +15,23 @@ def run(page, cell, source=None):
     page.keyboard.press("Control+Enter")
 
 
+def assert_it_is_accessible(page, cell):
+    """Each part is found by its role and name, as a screen reader would find it."""
+    expect(cell.get_by_role("img", name="the means take a staircase path")).to_be_visible()
+    caption = cell.get_by_role("status").element_handle()
+    cell.get_by_role("slider", name="sweeps").press("Home")
+    expect(cell.get_by_role("textbox", name="sweeps")).to_have_text("1")
+    page.wait_for_function("caption => !caption.innerText.includes('KL 0.144')", arg=caption)
+
+    run(page, cell, "explore.natural.race()")
+    coordinates = cell.get_by_role("combobox", name="steps in")
+    coordinates.press("ArrowDown")
+    expect(coordinates).to_have_value("(m, s)")
+
+    run(page, cell, "plots.natural.rulers()")
+    expect(cell.get_by_role("img", name="Rings around twelve points")).to_be_visible()
+
+
 def test_a_wrong_answer_is_explained_and_mended_and_a_slider_moves_the_picture(program, tmp_path):
     expect.set_options(timeout=120_000)
     with lab_server(tmp_path) as url, browser_page(program("chromium"), 1100, 900) as page:
@@ -44,3 +61,5 @@ def test_a_wrong_answer_is_explained_and_mended_and_a_slider_moves_the_picture(p
         expect(image).not_to_have_attribute("src", source)
         expect(widget).to_contain_text("KL 0.144")
         assert image.screenshot() != before
+        number = widget.get_attribute("data-windowed-list-index")  # since its source will change
+        assert_it_is_accessible(page, page.locator(f"[data-windowed-list-index='{number}']"))

@@ -141,7 +141,7 @@ def errors(model: Model | None = None) -> Picture:
     figure.description = (
         "The mean squared error of the guessed noise, against the step t. The best possible goes "
         f"from {least[0]:.2f} at the first step to {least[-1]:.2f} at the last. The learnt curve "
-        f"is at most {np.max(learnt - least):.2f} above it, and the curve before training up to "
+        f"is at most {np.max(learnt - least):.3f} above it, and the curve before training up to "
         f"{np.max(model.chain.alpha[t] - least):.2f} above it."
     )
     return figure

@@ -18,7 +18,7 @@ from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.pareto import GOOD, UNRELIABLE
 from vi_helpers.models.shapes import BANANA, FUNNEL, Bent, Peaks, Shape
 from vi_helpers.plots import words
-from vi_helpers.plots.frame import count_beyond
+from vi_helpers.plots.frame import Mask, count_beyond
 from vi_helpers.plots.style import (
     APPROXIMATION,
     APPROXIMATIONS,
@@ -129,16 +129,17 @@ def one_layer(bend: float = 0.5, flare: float = 0.3, width: float = 0.7) -> Pict
 def fits(target: Shape, trained: Sequence[Flow]) -> Picture:
     """A panel for each flow, over the posterior that it was trained on."""
     figure, axes = panels(len(trained), height=3.1)
+    results = []
     for ax, flow in zip(axes, trained, strict=True):
-        _posterior(ax, target)
-        _contours(ax, target, partial(flows.log_density, flow), "flow", APPROXIMATION)
+        in_p = _posterior(ax, target)
+        in_q = _contours(ax, target, partial(flows.log_density, flow), "flow", APPROXIMATION)
         ax.set_title(f"{_layers(len(flow))}: KL = {flows.exact_kl(flow, target.log_density):.2f}")
         ax.label_outer()
+        results.append(f"{ax.get_title()}, and it covers {in_q[in_p].mean():.0%} of that area")
     legend(figure)
     figure.description = (
-        f"The contours of the {target.name} posterior, with those of a trained flow over them. The "
-        "lower the KL, the more closely the two agree. "
-        f"{words.clauses(ax.get_title() for ax in axes)}."
+        f"A trained flow's contours lie over those of the posterior “{target.name}”, and should "
+        f"cover the area inside its outer contour. {words.clauses(results)}."
     )
     return figure
 
@@ -260,19 +261,21 @@ def _frame(ax: Axes, target: Shape) -> None:
     ax.set(xlim=across, ylim=up, xlabel="z₁", ylabel="z₂", aspect="equal")
 
 
-def _posterior(ax: Axes, target: Shape) -> None:
+def _posterior(ax: Axes, target: Shape) -> Mask:
     _frame(ax, target)
-    _contours(ax, target, target.log_density, "posterior", TRUTH)
+    return _contours(ax, target, target.log_density, "posterior", TRUTH)
 
 
 def _contours(
     ax: Axes, target: Shape, log_density: OfPoints, label: str, style: Mapping[str, Any]
-) -> None:
+) -> Mask:
+    """Returns which points of the window are inside the outer contour."""
     z1, z2 = np.meshgrid(*(np.linspace(*limits, 181) for limits in _window(target)))
     heights = log_density(np.column_stack([z1.ravel(), z2.ravel()])).reshape(z1.shape)
     look = {"colors": style["color"], "linestyles": style["linestyle"], "linewidths": 1.1}
     ax.contour(z1, z2, heights, LEVELS, **look)
     ax.plot([], [], label=label, **style)
+    return heights > LEVELS[0]
 
 
 def _cloud(ax: Axes) -> Line2D:

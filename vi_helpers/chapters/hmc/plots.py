@@ -214,7 +214,7 @@ def divergences(size: float = 0.4) -> Picture:
     """The exact draws of the eight schools from which a path with this step size diverges."""
     scene = Divergences()
     caption = scene.show(size)
-    scene.figure.description += f" With a step size of {size:g}, {words.spoken(caption)}."
+    scene.figure.description += f" The step size is {size:g}; {words.spoken(caption)}."
     return scene.figure
 
 

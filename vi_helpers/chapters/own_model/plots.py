@@ -185,7 +185,7 @@ def outliers(x: ArrayLike) -> Picture:
     setting = (_read(x).min(), student_t.NU)
     scene = Outliers(x, [setting])
     scene.figure.description += (
-        f" With the worst reading at {setting[0]:g}, {words.spoken(scene.caption)}."
+        f" The worst reading is {setting[0]:g}; {words.spoken(scene.caption)}."
     )
     return scene.figure
 

@@ -5,6 +5,8 @@ function makeAccessible(widget, description) {
     widget.querySelector(".widget-image")?.setAttribute("alt", description);
     // The caption's text is replaced at each move, but this element stays.
     widget.querySelector(".widget-html-content")?.setAttribute("role", "status");
+    // Or JupyterLab would take the arrow keys, and go to another cell.
+    for (const list of widget.querySelectorAll("select")) list.dataset.lmSuppressShortcuts = "true";
     for (const slider of widget.querySelectorAll(".widget-slider")) {
       const name = slider.querySelector(".widget-label").textContent;
       const [handle, readout] = [".noUi-handle", ".widget-readout"].map((part) => slider.querySelector(part));
