@@ -33,7 +33,7 @@ def clauses(items: Iterable[str]) -> str:
     return "; ".join(map(plain, items))
 
 
-def about(x: float | Array) -> str:
+def about(x: float) -> str:
     """A number to about as many digits as one can read from an axis."""
     return f"{x:,.0f}" if 10 <= abs(x) < 1e6 else f"{x:z.2g}"
 
