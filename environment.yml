@@ -9,8 +9,8 @@ dependencies:
   - beautifulsoup4>=4.12
   - contourpy>=1.2
   - filelock>=3.13
-  - ipykernel>=6.29
-  - ipywidgets>=8.1
+  - ipykernel>=6.17
+  - ipywidgets>=7.7
   - jinja2>=3.1
   - jupyterlab>=4.2,<5
   - matplotlib-base>=3.9

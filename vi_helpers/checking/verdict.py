@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from vi_helpers.checking import markdown
+from vi_helpers.checking.front_end import front_end
+
 Status = Literal["correct", "wrong", "incomplete", "blank", "error", "unchecked"]
 
 # The colours are JupyterLab's own variables, so they follow its light and dark themes.
@@ -35,6 +38,11 @@ class ShownStep(NamedTuple):
     latex: str
     mark: str
 
+    @property
+    def markdown(self) -> str:
+        step = markdown.maths(self.latex) or markdown.code_in_a_table(self.text)
+        return f"| {self.line} | {step} | {self.mark} |"
+
 
 @dataclass(frozen=True)
 class Display:
@@ -43,6 +51,11 @@ class Display:
     text: str = ""
     html: str = ""
     rows: tuple[ShownStep, ...] = field(default=(), repr=False)
+
+    @property
+    def markdown(self) -> str:
+        head = ["| Line | Step | Mark |", "|--:|:--|:--|"]
+        return "\n".join([*head, *(row.markdown for row in self.rows)]) if self.rows else ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,14 +90,31 @@ class Verdict:
         first = f"{self.heading}: {self.text}" if self.text else self.heading
         return "\n".join(filter(None, [first, self.working.text, self.body, self.footer]))
 
-    def _repr_html_(self) -> tuple[str, dict[str, Any]]:
+    def _repr_html_(self) -> tuple[str, dict[str, Any]] | None:
+        if front_end() != "Jupyter":  # the others typeset no maths in HTML, and prefer HTML
+            return None
         answer = as_maths(self.latex) or (self.text and as_html(f"`{self.text}`"))
         footer = self.footer and f'<small style="opacity:.8">{as_html(self.footer)}</small>'
-        lines = [answer, self.working.html, self.body and as_html(self.body), footer]
-        metadata: dict[str, Any] = {"verdict": self.status}
-        if self.points and self.status != "correct":  # for `progress`, after a restart
-            metadata["points"] = self.points
-        return panel(self.heading, lines, LOOKS[self.status][1]), metadata
+        lines = [answer, self.working.html, self.body and announced(as_html(self.body)), footer]
+        return panel(self.heading, lines, LOOKS[self.status][1]), self._metadata
+
+    def _repr_markdown_(self) -> tuple[str, dict[str, Any]] | None:
+        if front_end() == "Jupyter":
+            return None
+        paragraphs = [
+            f"**{markdown.text(self.heading)}**",
+            markdown.maths(self.latex) or markdown.code(self.text),
+            self.working.markdown,
+            markdown.text(self.body),
+            markdown.text(self.footer),
+        ]
+        return "\n\n".join(filter(None, paragraphs)), self._metadata
+
+    @property
+    def _metadata(self) -> dict[str, Any]:
+        """A share of the points is saved for `progress`, which needs it after a restart."""
+        has_a_share = self.points and self.status != "correct"
+        return {"verdict": self.status} | ({"points": self.points} if has_a_share else {})
 
 
 def as_maths(latex: str) -> str:
@@ -97,11 +127,16 @@ def as_html(text: str) -> str:
     return f'<span class="mathjax_ignore" style="white-space:pre-wrap">{escaped}</span>'
 
 
+def announced(words: str) -> str:
+    """HTML that a screen reader speaks as it appears. Only an alert is spoken when it is new."""
+    return f'<div role="alert" aria-live="polite">{words}</div>'
+
+
 def panel(heading: str, lines: list[str], colour: str) -> str:
     """A box with a coloured edge, around lines that are already HTML."""
     body = "".join(f'<div style="margin-top:.4em">{line}</div>' for line in lines if line)
     return (
         f'<div class="vi-panel" style="border-left:5px solid {colour};padding:.5em 1em;'
         f'max-width:48em;overflow-x:auto;background:rgba(128,128,128,.09)">'
-        f"<b>{html.escape(heading)}</b>{body}</div>"
+        f"{announced(f'<b>{html.escape(heading)}</b>')}{body}</div>"
     )

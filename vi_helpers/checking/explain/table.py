@@ -12,8 +12,8 @@ MARKS: dict[Mark, tuple[str, str]] = {
     "holds": ("✓", LOOKS["correct"][1]),
     "wrong": ("✗", LOOKS["error"][1]),
     "unchecked": ("?", LOOKS["unchecked"][1]),
-    "defines": ("definition", LOOKS["blank"][1]),
-    "assumed": ("assumed", LOOKS["blank"][1]),
+    "defines": ("definition", "currentColor"),
+    "assumed": ("assumed", "currentColor"),
 }
 CELL = "padding:.25em .3em;border:0;white-space:nowrap;max-width:none;vertical-align:baseline"
 
@@ -25,20 +25,25 @@ def table_of(working: Working, boxed: Collection[Node] = ()) -> Display:
         assert marked
         number = str(working.typed_line(marked.start))
         label, last_label = "" if number == last_label else number, number
-        mark, colour = MARKS.get(marked.mark, ("", ""))
+        mark, colour = MARKS.get(marked.mark, ("", "currentColor"))
         plain = " ".join(_plain(working, each) for each in (head, line) if each)
         texts.append(f"{label:>3}  {plain}  {mark}".rstrip())
         shown.append(ShownStep(label, plain, _latex(head, line, boxed), mark))
         cells = [
-            (label, "opacity:.55;font-size:85%;padding-right:1em"),
+            (label, "opacity:.8;font-size:85%;padding-right:1em"),
             (_typeset(working, head, boxed), "text-align:right"),
             (_typeset(working, line, boxed), "text-align:left"),
-            (mark, f"text-align:left;padding-left:1em;font-weight:bold;color:{colour}"),
+            (mark, f"text-align:left;padding-left:1em;font-weight:bold;color:{_readable(colour)}"),
         ]
         row = "".join(f'<td style="{CELL};{style}">{cell}</td>' for cell, style in cells)
         rows.append(f'<tr style="background:none" class="vi-{marked.mark}">{row}</tr>')
     table = f'<table style="margin:0;table-layout:auto;font-size:inherit">{"".join(rows)}</table>'
     return Display("\n".join(texts), table, tuple(shown))
+
+
+def _readable(colour: str) -> str:
+    """Mixed with the text's colour, so that it stands out on a light page and on a dark one."""
+    return f"color-mix(in srgb, {colour} 65%, currentColor)"
 
 
 def _steps(working: Working) -> list[tuple[Line | None, Line | None]]:

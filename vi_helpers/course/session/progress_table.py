@@ -4,7 +4,7 @@ import html
 from dataclasses import dataclass
 
 from vi_helpers.checking import Checked, CourseError, Exercise
-from vi_helpers.checking.verdict import as_html
+from vi_helpers.checking.verdict import announced, as_html
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.note import Note
@@ -14,12 +14,11 @@ from vi_helpers.course.notebook.recognise import copied_from
 from vi_helpers.course.notebook.written_answers import find_written, opening
 from vi_helpers.course.problems.reading_back import READ
 from vi_helpers.course.session.attempts import Attempt, attempts
-from vi_helpers.course.session.saved import SavedNotebook, how_to_check, saved_notebook
+from vi_helpers.course.session.directions import how_to_check, run_all
+from vi_helpers.course.session.saved import SavedNotebook, saved_notebook
 
-UPDATE = (
-    "To bring this table up to date, choose Run ▸ Run All Cells. "
-    "If that stops at an error, mend the cell and do it again."
-)
+COLUMNS = ("Exercise", "State", "Points")
+LEFT = 'style="text-align:left"'
 EARLIER = "when last checked"
 FROM_THE_FILE = f"“{EARLIER.capitalize()}” is a verdict from before the restart, as it was saved."
 UNCHECKED = (
@@ -31,15 +30,19 @@ MAY_RISE = "A marker will look at some of your working, and may give it more tha
 
 @dataclass(frozen=True)
 class Row:
-    """`points` is None where they are not known here. `remedy` goes under the table."""
+    """`points` is None where they are not known here. `remedy` goes under the table.
+
+    It `is_stale` if running the notebook again would bring it up to date.
+    """
 
     state: str
     points: float | None = None
     remedy: str = ""
+    is_stale: bool = False
 
 
-NOT_CHECKED = Row("… Not checked since the restart", remedy=UPDATE)
-CHANGED = Row("… Not checked since you last set it", remedy=UPDATE)
+NOT_CHECKED = Row("… Not checked since the restart", is_stale=True)
+CHANGED = Row("… Not checked since you last set it", is_stale=True)
 
 
 def progress_table(chapter: Chapter, course: Catalogue) -> Note:
@@ -50,14 +53,22 @@ def progress_table(chapter: Chapter, course: Catalogue) -> Note:
         else _written_row(key, saved, chapter, course)
         for key, exercise in chapter.exercises.items()
     }
-    notes = list(dict.fromkeys(row.remedy for row in rows.values() if row.remedy))
+    notes = list(dict.fromkeys(filter(None, map(_remedy, rows.values()))))
     if any(row.state.endswith(EARLIER) for row in rows.values()):
         notes.insert(0, FROM_THE_FILE)
-    if not all(isinstance(exercise, Checked) for exercise in chapter.exercises.values()):
+    has_written = not all(isinstance(exercise, Checked) for exercise in chapter.exercises.values())
+    if has_written or (saved and saved.place.may_be_a_copy):
         notes.append(about_the_file)
     notes.append(f"To see what the grader will find and score, {how_to_check()}.")
     cells = [(key, row.state, _points(row, chapter.exercises[key])) for key, row in rows.items()]
     return _shown(_total(rows, chapter), cells, notes)
+
+
+def _remedy(row: Row) -> str:
+    if not row.is_stale:
+        return row.remedy
+    then = "If that stops at an error, mend the cell and do it again."
+    return f"To bring this table up to date, {run_all()}. {then}"
 
 
 def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[SavedNotebook | None, str]:
@@ -66,10 +77,16 @@ def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[SavedNotebook | No
         saved = saved_notebook()
     except CourseError as problem:
         return None, f"Written answers were not read: {problem}."
+    path = saved.place.path
     if copied_from(saved.cells, course) != chapter.notebook:
-        return None, f"Written answers were not read: {saved.name} is not {chapter.notebook}."
+        return None, f"Written answers were not read: {path.name} is not {chapter.notebook}."
+    if saved.place.may_be_a_copy:
+        return saved, (
+            f"The saved file here is {path}, on the server. If the notebook that you are editing "
+            "is on your own computer, that is another copy: upload yours in its place."
+        )
     return saved, (
-        f"Written answers are as last saved in {saved.name}. If you have typed since, save and run "
+        f"Written answers are as last saved in {path.name}. If you have typed since, save and run "
         "this cell again. If that is not this notebook's name, restart the kernel."
     )
 
@@ -77,7 +94,7 @@ def _saved_copy(chapter: Chapter, course: Catalogue) -> tuple[SavedNotebook | No
 def _checked_row(key: str, saved: SavedNotebook | None, chapter: Chapter, course: Catalogue) -> Row:
     exercise, attempt = chapter.exercises[key], attempts.get(key, Attempt())
     if attempt.failed:
-        return Row("! Its cell raised an error", remedy=UPDATE)
+        return Row("! Its cell raised an error", is_stale=True)
     if attempt.changed or (attempt.source and attempt.verdict is None):
         return CHANGED
     if attempt.verdict is None:
@@ -108,7 +125,7 @@ def _row_from_the_file(key: str, exercise: Exercise, saved: SavedNotebook, ours:
     if saved.runs[answers[-1]].count > check.count:
         return CHANGED
     points = {"✓": exercise.points, "◐": check.points, "✗": 0, "!": 0}.get(check.verdict[0])
-    return Row(f"{check.verdict}, {EARLIER}", points, UPDATE)
+    return Row(f"{check.verdict}, {EARLIER}", points, is_stale=True)
 
 
 def _row_without_a_check(key: str, exercise: Exercise) -> Row:
@@ -154,9 +171,13 @@ def _total(rows: dict[str, Row], chapter: Chapter) -> str:
 
 def _shown(total: str, rows: list[tuple[str, str, str]], notes: list[str]) -> Note:
     lines = [f"{key:<39} {state:<40} {points}" for key, state, points in rows]
-    cells = (
-        "".join(f'<td style="text-align:left">{as_html(cell)}</td>' for cell in row) for row in rows
+    head = "".join(f'<th scope="col" {LEFT}>{column}</th>' for column in COLUMNS)
+    body = "".join(
+        f'<tr><th scope="row" {LEFT}>{as_html(key)}</th>'
+        f"<td {LEFT}>{as_html(state)}</td><td {LEFT}>{as_html(points)}</td></tr>"
+        for key, state, points in rows
     )
-    table = f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    heading = announced(f"<b>{html.escape(total)}</b>")
     below = "".join(f'<p style="max-width:48em">{as_html(note)}</p>' for note in notes)
-    return Note("\n".join([total, *lines, *notes]), f"<b>{html.escape(total)}</b>{table}{below}")
+    return Note("\n".join([total, *lines, *notes]), f"{heading}{table}{below}")

@@ -24,11 +24,11 @@ from vi_helpers.course.session.advice import about_caret, about_quotes, about_te
 from vi_helpers.course.session.attempts import attempts
 from vi_helpers.course.session.catch_up import CatchUp
 from vi_helpers.course.session.current_course import current
+from vi_helpers.course.session.directions import how_to_check, run_above
 from vi_helpers.course.session.outline import Outline
-from vi_helpers.course.session.saved import SavedNotebook, how_to_check, saved_notebook
+from vi_helpers.course.session.saved import SavedNotebook, saved_notebook
 
 UNSET = object()
-RUN_ABOVE = "or choose Run ▸ Run All Above Selected Cell"
 RUN_ALL_STOPS = (
     "Run All stops at an error, before it reaches your progress table. Grading carries on past "
     "one, and you lose only the answers that depend on it."
@@ -143,9 +143,9 @@ def _about_undefined(name: str, place: int | None, outline: Outline) -> str:
     end = len(outline.cells)
     maker = outline.dependencies.maker(name, end if place is None else place)
     if maker is not None and name in outline.answers:
-        return f"`{name}` has no value yet. Run the cell with your answer first, {RUN_ABOVE}."
+        return f"`{name}` has no value yet. Run the cell with your answer first, or {run_above()}."
     if maker is not None:
-        return f"`{name}` is made by {_cell_at(maker, outline)}. Run that first, {RUN_ABOVE}."
+        return f"`{name}` is made by {_cell_at(maker, outline)}. Run that first, or {run_above()}."
     maker = outline.dependencies.maker(name, end)
     if maker is not None and maker != place:
         order = "Grading runs from top to bottom, so a name must be made above where it is used."
