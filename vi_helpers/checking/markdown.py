@@ -5,6 +5,8 @@ import re
 MARKUP = re.compile(r"[!#&*+\-.:<=>@\[\]_`|~]")
 # Code in backticks, or a word that could begin maths. Only code is safe from MathJax.
 CODE = re.compile(r"`([^`]+)`|([^\s`]*[$\\][^\s`]*)")
+# Signs of LaTeX that Markdown would take for the edge of a table's cell, or for a tag.
+IN_WORDS = {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
 
 
 def text(plain: str) -> str:
@@ -40,6 +42,9 @@ def code_in_a_table(plain: str) -> str:
 
 
 def maths(latex: str) -> str:
-    """It has no bar, so it can stand in a table."""
-    without_bars = latex.replace(r"\|", r"\Vert ").replace("|", r"\vert ")
-    return latex and rf"$\displaystyle {without_bars.strip()}$"
+    """It is "" for LaTeX that could end the maths early, as an odd name of a symbol can."""
+    if not latex or re.search(r"[$`\n]", latex):
+        return ""
+    for sign, word in IN_WORDS.items():
+        latex = latex.replace(sign, word)
+    return rf"$\displaystyle {latex.strip()}$"

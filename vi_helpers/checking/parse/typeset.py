@@ -53,7 +53,7 @@ def _name(name: str, style: str = "") -> str:
     if letters in GREEK:
         letters = f"\\{letters}"
     elif letters[1:]:
-        letters = r"\mathrm{" + letters.replace("_", r"\_") + "}"
+        letters = r"\mathrm{" + re.sub(r"[_$%&#]", r"\\\g<0>", letters) + "}"
     letters = letters.upper() if style == "capital" else letters
     letters = rf"\boldsymbol{{{letters}}}" if style == "bold" else letters
     accented = rf"\{accent}{{{letters}}}" if accent else letters
@@ -183,11 +183,12 @@ class _Typesetter:
 
     def symbol(self, node: Node) -> str:
         lowered = [mark for mark in node.marks if mark.kind != "label"]
-        latex = _name(node.name, node.style) + self.subscript(lowered)
+        name, below, above = _name(node.name, node.style), self.subscript(lowered), ""
         for label in (mark.args[0] for mark in node.marks if mark.kind == "label"):
             is_a_word = label.kind == "symbol" and len(label.name) > 1
-            latex += f"^{{{self.of(label)}}}" if is_a_word else f"^{{({self.of(label)})}}"
-        return latex
+            above += f"^{{{self.of(label)}}}" if is_a_word else f"^{{({self.of(label)})}}"
+        # A prime is a superscript too, and LaTeX joins it only to one that follows at once.
+        return name + above + below if name.endswith("'") else name + below + above
 
     def subscript(self, marks: Collection[Node]) -> str:
         is_a_run = all(mark.kind in ("symbol", "number", "separator") for mark in marks)
@@ -210,7 +211,7 @@ class _Typesetter:
             return _round(self.of(node))
         if node.kind == "function" and node.name not in ("abs", "norm", "softmax"):
             return _round(self.of(node))
-        is_raised = "*" in node.name or any(mark.kind == "label" for mark in node.marks)
+        is_raised = node.name.endswith(("*", "'")) or any(m.kind == "label" for m in node.marks)
         return f"{{{self.of(node)}}}" if is_raised else self.of(node)
 
     def product(self, node: Node) -> str:
