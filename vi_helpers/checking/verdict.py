@@ -96,7 +96,7 @@ class Verdict:
         answer = as_maths(self.latex) or (self.text and as_html(f"`{self.text}`"))
         footer = self.footer and f'<small style="opacity:.8">{as_html(self.footer)}</small>'
         lines = [answer, self.working.html, self.body and announced(as_html(self.body)), footer]
-        return panel(self.heading, lines, LOOKS[self.status][1]), self._metadata
+        return panel(announced(bold(self.heading)), lines, LOOKS[self.status][1]), self._metadata
 
     def _repr_markdown_(self) -> tuple[str, dict[str, Any]] | None:
         if front_end() == "Jupyter":
@@ -127,16 +127,20 @@ def as_html(text: str) -> str:
     return f'<span class="mathjax_ignore" style="white-space:pre-wrap">{escaped}</span>'
 
 
+def bold(text: str) -> str:
+    return f"<b>{html.escape(text)}</b>"
+
+
 def announced(words: str) -> str:
-    """HTML that a screen reader speaks as it appears. Only an alert is spoken when it is new."""
+    """HTML that a screen reader speaks as it appears. Some do not speak a new role="status"."""
     return f'<div role="alert" aria-live="polite">{words}</div>'
 
 
 def panel(heading: str, lines: list[str], colour: str) -> str:
-    """A box with a coloured edge, around lines that are already HTML."""
+    """A box with a coloured edge, around a heading and lines that are already HTML."""
     body = "".join(f'<div style="margin-top:.4em">{line}</div>' for line in lines if line)
     return (
         f'<div class="vi-panel" style="border-left:5px solid {colour};padding:.5em 1em;'
         f'max-width:48em;overflow-x:auto;background:rgba(128,128,128,.09)">'
-        f"{announced(f'<b>{html.escape(heading)}</b>')}{body}</div>"
+        f"{heading}{body}</div>"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vi_helpers.checking.verdict import CourseError, announced, as_html, panel
+from vi_helpers.checking.verdict import CourseError, announced, as_html, bold, panel
 
 COLOUR = "var(--jp-info-color1, #0097a7)"
 
@@ -17,8 +17,8 @@ class Note:
 
     @classmethod
     def boxed(cls, heading: str, lines: Sequence[str]) -> "Note":
-        spoken = [announced(as_html(line)) for line in lines]
-        return cls("\n".join([heading, *lines]), panel(heading, spoken, COLOUR))
+        box = panel(bold(heading), list(map(as_html, lines)), COLOUR)
+        return cls("\n".join([heading, *lines]), announced(box))
 
     @classmethod
     def aside(cls, line: str) -> "Note":

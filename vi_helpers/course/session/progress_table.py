@@ -1,10 +1,9 @@
 """The table that `progress` shows. Where it cannot know a mark, it says so."""
 
-import html
 from dataclasses import dataclass
 
 from vi_helpers.checking import Checked, CourseError, Exercise
-from vi_helpers.checking.verdict import announced, as_html
+from vi_helpers.checking.verdict import announced, as_html, bold
 from vi_helpers.course.catalogue import Catalogue
 from vi_helpers.course.chapter import Chapter
 from vi_helpers.course.note import Note
@@ -178,6 +177,5 @@ def _shown(total: str, rows: list[tuple[str, str, str]], notes: list[str]) -> No
         for key, state, points in rows
     )
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    heading = announced(f"<b>{html.escape(total)}</b>")
     below = "".join(f'<p style="max-width:48em">{as_html(note)}</p>' for note in notes)
-    return Note("\n".join([total, *lines, *notes]), f"{heading}{table}{below}")
+    return Note("\n".join([total, *lines, *notes]), f"{announced(bold(total))}{table}{below}")
