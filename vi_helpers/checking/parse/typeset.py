@@ -78,7 +78,8 @@ class _Typesetter:
 
     def of(self, node: Node) -> str:
         latex = self.unmarked(node)
-        return rf"{{\color{{red}}\boxed{{{latex}}}}}" if node in self.marked else latex
+        # In MathJax 2, which Colab has, \color takes what it colours as a second argument.
+        return rf"{{\color{{red}}{{\boxed{{{latex}}}}}}}" if node in self.marked else latex
 
     def bare(self, node: Node) -> str:
         """Where the layout does the job of the brackets, as above a fraction's bar."""
