@@ -15,7 +15,8 @@ def text(plain: str) -> str:
 
 
 def _line(line: str) -> str:
-    pieces, start = [], 0
+    pieces: list[str] = []
+    start = 0
     for found in CODE.finditer(line):
         before = _escaped(line[start : found.start()])
         gap = " " if pieces else ""  # or the backticks of two spans would run together
