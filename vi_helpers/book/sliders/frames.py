@@ -58,7 +58,7 @@ def drawn(explorer: Explorer) -> Drawn:
     pixels, caption = show(tuple(control.values[control.start] for control in controls))
     return Drawn(
         controls=controls,
-        description=getattr(scene.figure, "description", ""),
+        description=getattr(scene.figure, "description", "") or "A figure",
         size=canvas.get_width_height(),
         still=_webp(pixels),
         caption=caption,

@@ -89,9 +89,10 @@ def _in_widest_gap(stops: set[int], values: list[float]) -> int:
     low, high = max(pairwise(sorted(stops)), key=lambda gap: gap[1] - gap[0])
     margin = max(1, (high - low) // 4)
 
-    def awkwardness(place: int) -> tuple[int, bool, int]:
-        digits = _text(values[place]).replace(".", "").strip("-0")
-        return len(digits), not digits.endswith("5"), abs(2 * place - low - high)
+    def awkwardness(place: int) -> tuple[int, int, bool, int]:
+        whole, _, decimals = _text(values[place]).partition(".")
+        digits = (whole + decimals).strip("-0")
+        return len(decimals), len(digits), not digits.endswith("5"), abs(2 * place - low - high)
 
     return min(range(low + margin, high - margin + 1), key=awkwardness)
 

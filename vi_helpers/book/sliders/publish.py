@@ -10,11 +10,10 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import nbformat
-from markupsafe import escape
 
 from vi_helpers.book.sliders import cache
 from vi_helpers.book.sliders.frames import Drawn, drawn
-from vi_helpers.book.sliders.recipes import Recipe, explorers, recipes_in
+from vi_helpers.book.sliders.recipes import Recipe, explorers, recipes_in, start_in
 from vi_helpers.checking import CourseError
 from vi_helpers.course.authoring.slides import STILL
 from vi_helpers.course.saving import write_all
@@ -46,29 +45,39 @@ def in_slides(page: Path, lecture: Path, widgets: Mapping[tuple[str, str], str])
     html = page.read_text(encoding="utf-8")
     for cell in nbformat.read(lecture, as_version=4).cells:
         shown = [each.get("data", {}).get("text/html", "") for each in cell.get("outputs", [])]
-        stills = "".join(each for each in shown if STILL in each)
-        if stills and (lecture.stem, cell.id) in widgets:
-            html = html.replace(stills, widgets[lecture.stem, cell.id], 1)
+        stills = [each for each in shown if STILL in each]
+        if stills and (widget := widgets.get((lecture.stem, cell.id))):
+            html = html.replace("".join(stills), _resting_on(stills, widget), 1)
     nonce = re.search(r"script-src 'nonce-(\w+)'", html)
     assert nonce, "The slides' policy names the nonce of their script."
     html = html.replace("img-src ", "img-src 'self' ", 1)
     html = html.replace("style-src ", "style-src 'self' ", 1)
     links = (
         f'<link rel="stylesheet" href="{ADDRESS}/sliders.css">\n'
-        f'<script nonce="{escape(nonce[1])}" src="{ADDRESS}/sliders.js" defer></script>\n'
+        f'<script nonce="{nonce[1]}" src="{ADDRESS}/sliders.js" defer></script>\n'
     )
     page.write_text(html.replace("</head>", f"{links}</head>", 1), encoding="utf-8")
 
 
+def _resting_on(stills: list[str], widget: str) -> str:
+    """A lecture's stills are finer than the frames, so they stay until a control is moved."""
+    for picture in re.findall(r'src="data:[^"]+"', "".join(stills)):
+        widget = re.sub(r'src="[^"]+/still\.webp" loading="lazy"', picture, widget, count=1)
+    return widget
+
+
 def _made(recipes: list[Recipe]) -> dict[Recipe, list[Drawn]]:
+    """Each folder has its own processes, since two chapters' modules may have the same name."""
     made = {each: widgets for each in recipes if (widgets := cache.recall(each)) is not None}
     missing = [recipe for recipe in recipes if recipe not in made]
     missing.sort(key=lambda recipe: -len(recipe.sources))  # those that train a model start first
     n_processes = min(os.cpu_count() or 1, MOST_PROCESSES)
-    with ProcessPoolExecutor(n_processes, get_context("spawn")) as pool:
-        for recipe, widgets in zip(missing, pool.map(_make, missing), strict=True):
-            cache.keep(recipe, widgets)
-            made[recipe] = widgets
+    for folder in dict.fromkeys(recipe.folder for recipe in missing):
+        here = [recipe for recipe in missing if recipe.folder == folder]
+        with ProcessPoolExecutor(n_processes, get_context("spawn"), start_in, (folder,)) as pool:
+            for recipe, widgets in zip(here, pool.map(_make, here), strict=True):
+                cache.keep(recipe, widgets)
+                made[recipe] = widgets
     cache.forget_unused()
     return made
 

@@ -1,11 +1,13 @@
 """Which cells show widgets, and the least code that makes each of those widgets again."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import matplotlib
 import nbformat
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
@@ -38,13 +40,26 @@ def recipes_in(solution: Path) -> Iterator[tuple[str, Recipe]]:
             yield cell.id, Recipe(_needed(sources[:number]), solution.resolve().parent, place)
 
 
+class Shell(InteractiveShell):
+    def enable_gui(self, gui: object = None) -> None:
+        """`%matplotlib` calls this, but there is no window to open."""
+
+
+def start_in(folder: Path) -> None:
+    """Make this process like a kernel that was started there, which can import its modules."""
+    os.chdir(folder)
+    sys.path.insert(0, str(folder))
+    matplotlib.use("agg")
+    Shell.instance(config=Config(HistoryManager={"enabled": False}))
+
+
 def explorers(recipe: Recipe) -> list[Explorer]:
-    """Run it as a kernel would, and give what its last cell shows. This needs its own process."""
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    """Those that its last cell shows. The process must have called `start_in`."""
+    shell = Shell.instance()
     shown: list[Explorer] = []
     shell.display_formatter.ipython_display_formatter.for_type(Explorer, shown.append)
     shell.reset()
-    with chdir(recipe.folder), capture_output(display=False):
+    with capture_output(display=False):
         for source in recipe.sources:
             shown.clear()
             shell.run_cell(source).raise_error()

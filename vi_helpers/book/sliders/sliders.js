@@ -48,11 +48,8 @@
 
       const controls = box.querySelector(".vi-widget-controls");
       controls.addEventListener("input", () => this.update());
-      // Among the slides, a click would start presenting, and the space bar turns the slide.
+      // In the list of slides, a click would start presenting.
       controls.addEventListener("click", (event) => event.stopPropagation());
-      controls.addEventListener("keydown", ({ key, target }) => {
-        if (key === "Enter" && target.type === "checkbox") target.click();
-      });
     }
 
     get places() {
