@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from vi_helpers.book.sliders.grid import Control, asked_for, grid
-from vi_helpers.explore.explorer import Explorer
+from vi_helpers.explore.explorer import Explorer, description_of
 
 DPI = 100
 # Rounding each colour to a multiple of 15 changes it by less than 3%, and halves the files.
@@ -58,7 +58,7 @@ def drawn(explorer: Explorer) -> Drawn:
     pixels, caption = show(tuple(control.values[control.start] for control in controls))
     return Drawn(
         controls=controls,
-        description=getattr(scene.figure, "description", "") or "A figure",
+        description=description_of(scene.figure),
         size=canvas.get_width_height(),
         still=_webp(pixels),
         caption=caption,

@@ -72,6 +72,7 @@ def _made(recipes: list[Recipe]) -> dict[Recipe, list[Drawn]]:
     missing = [recipe for recipe in recipes if recipe not in made]
     missing.sort(key=lambda recipe: -len(recipe.sources))  # those that train a model start first
     n_processes = min(os.cpu_count() or 1, MOST_PROCESSES)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # or each process would use every core
     for folder in dict.fromkeys(recipe.folder for recipe in missing):
         here = [recipe for recipe in missing if recipe.folder == folder]
         with ProcessPoolExecutor(n_processes, get_context("spawn"), start_in, (folder,)) as pool:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import nbformat
@@ -55,7 +56,7 @@ def start_in(folder: Path) -> None:
 
 def explorers(recipe: Recipe) -> list[Explorer]:
     """Those that its last cell shows. The process must have called `start_in`."""
-    shell = Shell.instance()
+    shell: Any = Shell.instance()
     shown: list[Explorer] = []
     shell.display_formatter.ipython_display_formatter.for_type(Explorer, shown.append)
     shell.reset()
