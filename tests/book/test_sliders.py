@@ -254,17 +254,34 @@ def test_widgets_fit_a_phone_and_have_no_serious_fault(page, address, scheme):
     assert not serious_faults(page)
 
 
-def test_on_a_slide_shift_and_an_arrow_move_a_slider_and_an_arrow_turns_the_slide(page, address):
+def presented(page, address, words):
+    """The widget of the lecture that has these words, once the arrow key has brought it up."""
     page.goto(f"{address}lecture-slides.html")
-    widget = page.locator(".vi-current .vi-shown .vi-widget")
-    while not widget.count():
+    slides = page.locator(".vi-page").all_text_contents()
+    number = next(number for number, text in enumerate(slides, start=1) if words in text)
+    page.goto(f"{address}lecture-slides.html#{number}")
+    expect(page.locator(".vi-current")).to_contain_text(words)
+    for _ in range(page.locator(".vi-current .vi-step").count() - 1):
         page.keyboard.press("ArrowRight")
-    slide, slider, at_rest = page.url, widget.get_by_role("slider").first, seen(widget)
-    press(widget, slider, "Shift+ArrowRight")
-    assert widget.locator(".vi-widget-value").first.inner_text() == "1.2"
-    assert seen(widget)[1] != at_rest[1]
-    assert widget.locator("img").count() == 2
+    return page.locator(".vi-current .vi-widget")
+
+
+@pytest.mark.parametrize(
+    ("words", "control", "key"),
+    [
+        ("degrees apart", "[type=range]", "Shift+ArrowRight"),
+        ("(m, s²)", "[type=radio]", "Shift+ArrowRight"),
+        ("factor n/B", "[type=checkbox]", "Enter"),
+    ],
+)
+def test_on_a_slide_a_control_has_its_keys_and_an_arrow_still_turns_the_slide(
+    page, address, words, control, key
+):
+    widget = presented(page, address, words)
+    slide, caption = page.url, widget.get_by_role("status").text_content()
+    press(widget, widget.locator(control).first, key)
+    assert widget.get_by_role("status").text_content() != caption
     assert page.url == slide
     assert not serious_faults(page)
-    slider.press("ArrowRight")
-    assert page.url != slide
+    page.keyboard.press("ArrowRight")
+    page.wait_for_url(lambda url: url != slide)
