@@ -16,7 +16,7 @@ from PIL import Image
 from vi_helpers.course.authoring.slides import SET_UP, STILL
 
 FIGURE = Markup(
-    '<img class="vi-figure" src="{src}" alt="{alt}" width="{width}" height="{height}" '
+    '<img class="vi-figure dark-light" src="{src}" alt="{alt}" width="{width}" height="{height}" '
     'loading="lazy">'
 )
 WIDGET = "Run this cell to use its sliders."

@@ -6,6 +6,8 @@ import re
 REWORDED = {
     r"Double-click the next cell, and answer": "Answer",
     r"Double-click the next cell, write below .*? is found\.": "Write in the box below.",
+    r"(working|derivation) between the quotes": r"\1 in the box",
+    r"give your working to `check_steps`": "give your working to [the checker](check.md)",
     r"Save the notebook\. When you come back, run its first cell of code, and go on from here\.": (
         "This browser keeps your answers, so you can come back and go on from here."
     ),
@@ -32,8 +34,8 @@ NOTES = {
     r"Restart Kernel and Run All": (
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
     ),
-    r"(?:in|into) a new cell|%pip install": (
-        f"Only the exercises run here. To try other code, download your notebook and {IN_JUPYTER}."
+    r"(?:in|into) a new cell|%pip install|cells? of code|in the cell|are a template": (
+        f"Only the exercises run here. To change other code, download your notebook and {IN_JUPYTER}."
     ),
 }
 
