@@ -11,7 +11,8 @@ manual.py       docs/, and the files that it links to
 sphinx_site.py  from those pages to HTML. theme/ and static/ have its look
 out_folder.py   putting the site in the place of an earlier one
 registries.py   other people's programs that the site carries
-boxes/          the checker in the browser
+boxes/          the boxes in which a reader answers
+in_browser/     the Python that runs behind them
 sliders/        the widgets, as frames that are drawn in advance
 """
 

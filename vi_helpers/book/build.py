@@ -7,7 +7,16 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from vi_helpers.book import chapters, contents, homework, manual, out_folder, sliders, sphinx_site
+from vi_helpers.book import (
+    boxes,
+    chapters,
+    contents,
+    homework,
+    manual,
+    out_folder,
+    sliders,
+    sphinx_site,
+)
 from vi_helpers.book.outputs import Outputs
 from vi_helpers.book.registries import npm_package
 from vi_helpers.book.term import Term, read_term
@@ -54,6 +63,7 @@ def write_site(
     checkout, static = course.notebooks.parent, site / "_static"
     solutions = {name: checkout / "solutions" / f"{name}.ipynb" for name in course.copies}
     _copy_katex(static / "katex")
+    boxes.write(static / "boxes", course, term.assignments if term else {})
 
     yield "Drawing the sliders' frames. The first time, this takes some minutes."
     widgets = sliders.draw(list(solutions.values()), static / "sliders")

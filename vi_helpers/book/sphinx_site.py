@@ -81,6 +81,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("fold", Fold)
     app.add_html_math_renderer("katex", (_inline_maths, None), (_displayed_maths, None))
     app.connect("doctree-read", _warn_of_remote_pictures)
+    app.connect("html-page-context", _escape_printed_title, priority=900)
     return {"parallel_read_safe": True}
 
 
@@ -110,6 +111,13 @@ def _inline_maths(writer: HTML5Translator, node: nodes.math) -> None:
 def _displayed_maths(writer: HTML5Translator, node: nodes.math_block) -> None:
     writer.body.append(rf'<span class="math vi-display">\[{escape(node.astext())}\]</span>')
     raise nodes.SkipNode
+
+
+def _escape_printed_title(
+    app: Sphinx, name: str, template: str, context: dict[str, Any], page: nodes.document | None
+) -> None:
+    """The theme writes this text into the page as if it were HTML."""
+    context["pagetitle"] = escape(context.get("pagetitle", ""))
 
 
 def _warn_of_remote_pictures(app: Sphinx, page: nodes.document) -> None:
