@@ -8,6 +8,8 @@ REWORDED = {
     r"Double-click the next cell, write below .*? is found\.": "Write in the box below.",
     r"(working|derivation) between the quotes": r"\1 in the box",
     r"give your working to `check_steps`": "give your working to [the checker](check.md)",
+    r" Answer with a letter in quotes, such as `\"a\"`\.": "",
+    r"Give its letter, in quotes": "Choose its letter",
     r"Save the notebook\. When you come back, run its first cell of code, and go on from here\.": (
         "This browser keeps your answers, so you can come back and go on from here."
     ),
@@ -25,6 +27,10 @@ NOTES = {
         "The code on these pages has been run for you, and its results are shown. "
         f"You need the advice above only if you {IN_JUPYTER}."
     ),
+    r"Or type it as text, in quotes": (
+        "Type a formula as you would write it, with no quotes, such as `(x - m)^2/2`."
+    ),
+    r"If that is not enough, ask for a hint": "Each box has the buttons **Check** and **Hint**.",
     r"An exercise has two cells": (
         "Each exercise has one box, in which you type your answer and check it. "
         "Its solution is folded away below the box."
