@@ -42,6 +42,7 @@ def test_a_page_is_typeset_fits_a_phone_and_loads_under_3_megabytes(page, addres
     assert not [line for line in page.evaluate(PROSE).splitlines() if "$" in line or "\\" in line]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert not page.evaluate(OUT_OF_REACH)
+    assert not page.locator(".math[tabindex]:not(.vi-display, .vi-wide)").count()
     assert 500_000 < page.evaluate(BYTES) < 3_000_000
 
 
@@ -52,9 +53,8 @@ def test_a_page_is_typeset_fits_a_phone_and_loads_under_3_megabytes(page, addres
         "index.html",
         "00_start_here.html",
         "04_posterior_approximation.html",
-        "lecture.html",
         "docs/book.html",
-        "files/vi_helpers/inference/adam.py.html",
+        "files/vi_helpers/inference/gibbs.py.html",
         "search.html?q=leapfrog",
     ],
 )

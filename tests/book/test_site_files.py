@@ -62,6 +62,9 @@ def test_each_exercise_has_its_box_and_then_its_solution_folded(site, name):
     assert [box["data-exercise"] for box in boxes] == list(installed().chapters[name].exercises)
     solutions = [box.find_next_sibling() for box in boxes]
     assert solutions == page.select(".vi-solution:has(> details:not([open]))")
+    for box, solution in zip(boxes, solutions, strict=True):
+        if "    return " in solution.text:
+            assert f"def {box['data-exercise'].partition('.')[2]}(" in solution.text
     assert [each["data-notebook"] for each in page.select(".vi-work")] == [name]
 
 

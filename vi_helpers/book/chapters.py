@@ -134,7 +134,7 @@ def _solution(cell: NotebookNode) -> str:
         inside = "\n\n".join(MARKER.split(_prose(cell))[1::2])
         return inside.removeprefix("**Solution.**").strip()
     pieces = MARKER.split(cell.source)
-    is_a_body = pieces[1].startswith(" ")  # and otherwise it replaces `answer = ...`
+    is_a_body = " ### BEGIN" in cell.source  # and otherwise it replaces `answer = ...`
     return _fenced("".join(pieces if is_a_body else pieces[1::2]))
 
 

@@ -17,7 +17,7 @@ REWORDED = {
         "Open the source below to read"
     ),
     r"`docs/notation\.md`, in the course's repository": "[the manual](docs/notation.md)",
-    r" Put any other name from the table in its place\.": "",
+    r" Put any other (name from the table|of these names) in its place\.": "",
     r" In a new cell, `problem\.check.*? works it all out\.": "",
 }
 IN_JUPYTER = "[run the notebook in JupyterLab](docs/students.md)"
@@ -40,7 +40,7 @@ NOTES = {
     r"Restart Kernel and Run All": (
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
     ),
-    r"(?:in|into) a new cell|%pip install|cells? of code|in the cell|are a template": (
+    r"a new cell|%pip|%pfile|cells? of code|in the cell|into the call|a template\.|Fit again": (
         f"Only the exercises run here. To change other code, download your notebook and {IN_JUPYTER}."
     ),
 }
