@@ -1,6 +1,7 @@
 """A whole build of a term that has an instructor's own chapter, and an exam in the same folder."""
 
 import json
+import lzma
 import os
 import subprocess
 import sys
@@ -58,13 +59,17 @@ def holding(text, folder):
         if path.suffix in (".zip", ".whl"):
             with zipfile.ZipFile(path) as archive:
                 contents += map(archive.read, archive.namelist())
-        found += [path.name for content in contents if text.lower().encode() in content.lower()]
+        if path.suffix == ".txz":
+            contents.append(lzma.decompress(contents[0]))
+        found += [path.name for content in contents if text.encode().lower() in content.lower()]
     return found
 
 
 def test_the_site_has_no_exam_seed_no_solution_and_no_path_of_the_instructors(folder):
     seed = json.loads((folder / "final.seed.json").read_text())["paper"]["seed"]
     assert holding(SECRET, folder / "coins") == ["coins.ipynb"]
+    family = (folder / "coins" / "coin.md").read_text("utf-8").splitlines()[0]
+    assert any(name.endswith(".txz") for name in holding(family, folder / "site"))
     for secret in (seed, SECRET, str(folder)):
         assert not holding(secret, folder / "site")
 

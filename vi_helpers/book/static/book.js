@@ -26,6 +26,9 @@ function keepWithPunctuation(formula) {
   after.splitText(signs[0].length);
   formula.before(both);
   both.append(formula, after);
+  for (const piece of formula.querySelectorAll(".katex-html > :not(:first-child)")) {
+    piece.before(document.createElement("wbr"));
+  }
 }
 
 function letKeysScroll(element) {
