@@ -18,7 +18,8 @@ SETTLE = """document.fonts.ready.then(() => new Promise((done) =>
 BYTES = "performance.getEntries().reduce((sum, each) => sum + (each.decodedBodySize ?? 0), 0)"
 PROSE = """() => {
     const copy = document.querySelector("article").cloneNode(true);
-    copy.querySelectorAll(".katex, pre, code, textarea, .mathjax_ignore").forEach((e) => e.remove());
+    const others = copy.querySelectorAll(".katex, pre, code, textarea, .mathjax_ignore");
+    others.forEach((each) => each.remove());
     return copy.textContent;
 }"""
 OUT_OF_REACH = """[...document.querySelectorAll("article *")].filter((each) =>

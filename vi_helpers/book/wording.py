@@ -41,7 +41,7 @@ NOTES = {
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
     ),
     r"a new cell|%pip|%pfile|cells? of code|in the cell|into the call|a template\.|Fit again": (
-        f"Only the exercises run here. To change other code, download your notebook and {IN_JUPYTER}."
+        f"Only the exercises run here. To change other code, {IN_JUPYTER}."
     ),
 }
 
