@@ -6,6 +6,10 @@ import re
 REWORDED = {
     r"Double-click the next cell, and answer": "Answer",
     r"Double-click the next cell, write below .*? is found\.": "Write in the box below.",
+    r"(working|derivation) between the quotes": r"\1 in the box",
+    r"give your working to `check_steps`": "give your working to [the checker](check.md)",
+    r" Answer with a letter in quotes, such as `\"a\"`\.": "",
+    r"Give its letter, in quotes": "Choose its letter",
     r"Save the notebook\. When you come back, run its first cell of code, and go on from here\.": (
         "This browser keeps your answers, so you can come back and go on from here."
     ),
@@ -13,7 +17,7 @@ REWORDED = {
         "Open the source below to read"
     ),
     r"`docs/notation\.md`, in the course's repository": "[the manual](docs/notation.md)",
-    r" Put any other name from the table in its place\.": "",
+    r" Put any other (name from the table|of these names) in its place\.": "",
     r" In a new cell, `problem\.check.*? works it all out\.": "",
 }
 IN_JUPYTER = "[run the notebook in JupyterLab](docs/students.md)"
@@ -23,6 +27,10 @@ NOTES = {
         "The code on these pages has been run for you, and its results are shown. "
         f"You need the advice above only if you {IN_JUPYTER}."
     ),
+    r"Or type it as text, in quotes": (
+        "Type a formula as you would write it, with no quotes, such as `(x - m)^2/2`."
+    ),
+    r"If that is not enough, ask for a hint": "Each box has the buttons **Check** and **Hint**.",
     r"An exercise has two cells": (
         "Each exercise has one box, in which you type your answer and check it. "
         "Its solution is folded away below the box."
@@ -32,8 +40,8 @@ NOTES = {
     r"Restart Kernel and Run All": (
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
     ),
-    r"(?:in|into) a new cell|%pip install": (
-        f"Only the exercises run here. To try other code, download your notebook and {IN_JUPYTER}."
+    r"a new cell|%pip|%pfile|cells? of code|in the cell|into the call|a template\.|Fit again": (
+        f"Only the exercises run here. To change other code, {IN_JUPYTER}."
     ),
 }
 
