@@ -19,6 +19,7 @@ LEVELS = range(6)
 NEGLIGIBLE = 1e-11
 FAR_OUT = 100
 ALL_BUT_ZERO = 1e-200
+BESIDE_ZERO = 1e-30  # where sin(z)/z has a value
 FIRST_LEVEL_EXTRAPOLATED = 4  # of an infinite series
 DOUBLINGS = 5
 LEAST_CONCENTRATION = 0.35
@@ -73,8 +74,9 @@ def varies_along(axis: int, x: Value) -> bool:
 
 @cache
 def _hermite(level: int) -> tuple[np.ndarray, np.ndarray]:
-    nodes, weights = special.roots_hermitenorm(4 * 2**level)
-    return nodes, weights / weights.sum()
+    """Every other level has a node at 0. Without one, all would agree on a steep step near 0."""
+    nodes, weights = special.roots_hermitenorm(4 * 2**level - level % 2)
+    return np.where(nodes, nodes, BESIDE_ZERO), weights / weights.sum()
 
 
 def standard_normal(axis: int, level: int) -> Rule:
