@@ -5,6 +5,7 @@ the values at which its controls stop, and frames.py draws them. stops.toml list
 the course's prose asks for. sliders.js shows the frames.
 """
 
-from vi_helpers.book.sliders.publish import draw, in_slides
+from vi_helpers.book.sliders.publish import draw as draw
+from vi_helpers.book.sliders.publish import in_slides as in_slides
 
-__all__ = ["draw", "in_slides"]
+__all__: list[str] = []
