@@ -85,7 +85,9 @@ def test_a_page_has_its_notebooks_figures_and_no_verdict_of_a_solution(site, che
         each.metadata["image/png"] for each in outputs if "image/png" in each.get("data", ())
     ]
     page = article(site, name)
-    assert [each["alt"] for each in page.select("img.vi-figure")] == [f["alt"] for f in figures]
+    assert [each["alt"] for each in page.select(".output > img.vi-figure")] == [
+        f["alt"] for f in figures
+    ]
     assert len(page.select(".vi-widget")) == str(outputs).count("'Run this cell to use its")
     assert len(page.select(".vi-panel")) == str(outputs).count('class="vi-panel"')
 

@@ -56,7 +56,7 @@ SETTINGS = {
         ("boxes/main.js", {"type": "module"}),
     ],
 }
-UNUSED = ["**/*.map", "**/*.po", "**/*.mo", "scripts/fontawesome.js", "webpack-macros.html"]
+UNUSED = ["**/*.map", "**/*.po", "**/*.mo", "scripts/fontawesome.js", "*-macros.html"]
 
 
 def build(pages: Path, site: Path, left_out: Sequence[str]) -> None:
