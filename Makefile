@@ -23,7 +23,7 @@ test: compiled
 test-long: compiled
 	ALL_SEEDS=1 $(PYTEST) -m "(long or seeded) and not book" $(ARGS)
 
-test-book: compiled .venv/has-book node_modules
+test-book: compiled node_modules
 	$(BIN)/vi-course book --out build/test-site/course --term tests/book/term/term.toml
 	$(PYTEST) -m book tests $(ARGS)
 

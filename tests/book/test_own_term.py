@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,8 +14,11 @@ import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from PIL import Image
+from playwright.sync_api import expect
+from reader import checked, heading, press
 
 from vi_helpers.book import sphinx_site
+from vi_helpers.book.boxes.browser_python import refuse_unless_it_runs
 from vi_helpers.checking import CourseError
 from vi_helpers.cli import main
 
@@ -26,12 +30,24 @@ FILES = {
     "w.toml": 'title = "Coins"\nchapters = ["coins"]\nproblems = ["coins"]',
     "final.toml": 'title = "Final"\nproblems = ["elbo"]',
 }
+WIDGET = """from vi_helpers.explore.explorer import Explorer, slider
+from vi_helpers.plots.style import panels
+
+class Scene:
+    figure, [ax] = panels()
+    moving = ax.plot([0, 1], [0, 1])
+
+    def show(self, heads):
+        return f"{heads} heads"
+
+Explorer(Scene(), heads=slider("heads", 0, 3, 2, step=1))"""
 ADDED = [
     new_markdown_cell("![A red square](coins/square.png)"),
     new_markdown_cell(f"Why?\n<!-- ### BEGIN SOLUTION -->\n{SECRET}\n<!-- ### END SOLUTION -->"),
     new_code_cell(f'word = ...\n### BEGIN SOLUTION\nword = "{SECRET}"\n### END SOLUTION'),
     new_code_cell("print(word.title())"),
     new_code_cell("from IPython.display import Markdown\n\nMarkdown(f'It is $x^{6 * 7}$.')"),
+    new_code_cell(WIDGET),
 ]
 
 
@@ -49,6 +65,11 @@ def folder(tmp_path_factory, checkout):
     for words in ["build coins", "paper final.toml --out exam", "book --out site --term term.toml"]:
         subprocess.run([*VI_COURSE, *words.split()], cwd=folder, env=environment, check=True)
     return folder
+
+
+@pytest.fixture(scope="module")
+def site(folder):
+    return folder / "site"
 
 
 def holding(text, folder):
@@ -82,6 +103,46 @@ def test_an_own_chapter_has_its_boxes_pictures_and_outputs(folder):
     assert (folder / "site" / page.find("img", alt="A red square")["src"]).is_file()
     assert page.select_one(".cell_output .math").text == r"\(x^42\)"
     assert 'href="coins.html"' in (folder / "site" / "index.html").read_text("utf-8")
+
+
+def test_its_sliders_move_and_its_exercises_and_problems_are_checked(page, address):
+    page.goto(f"{address}coins.html")
+    page.get_by_role("slider", name="heads").press("ArrowRight")
+    expect(page.locator("article")).to_contain_text("3 heads")
+    assert "posterior's peak" in checked(page, "coins.posterior_mean", "k/n").inner_text()
+    page.goto(f"{address}assignment-w.html")
+    page.get_by_label("Your student id").fill("7")
+    press(page, "Show my problems")
+    assert heading(checked(page, "problems.part_1a", "17")) == "✗ Not yet"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "place"),
+    [
+        (
+            "exercises.py",
+            "import numpy as np",
+            "import numpy as np, pandas",
+            "exercises.py: line 3",
+        ),
+        (
+            "exercises.py",
+            "k * np.log(theta) +",
+            "__import__('scipy').stats.norm.pdf(k) +",
+            "log_lik",
+        ),
+        ("problems.py", "import sympy as sp", "import sympy as sp, matplotlib", "problems.py"),
+    ],
+)
+def test_a_chapter_that_needs_what_a_browser_lacks_is_refused(
+    folder, tmp_path, file, old, new, place
+):
+    chapter = shutil.copytree(folder / "coins", tmp_path / "coins")
+    (chapter / file).write_text((chapter / file).read_text("utf-8").replace(old, new, 1), "utf-8")
+    with pytest.raises(
+        CourseError, match=f"in a browser. .*{place}.*(pandas|scipy.stats|matplotlib)"
+    ):
+        refuse_unless_it_runs(chapter)
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")

@@ -17,6 +17,7 @@ from vi_helpers.book import (
     sliders,
     sphinx_site,
 )
+from vi_helpers.book.boxes.browser_python import refuse_unless_it_runs
 from vi_helpers.book.outputs import Outputs
 from vi_helpers.book.registries import npm_package
 from vi_helpers.book.term import Term, read_term
@@ -44,6 +45,7 @@ def book(out: Path, term_file: Path | None, course: Catalogue) -> Iterator[str]:
     private = [*_files_of(term), *own.values()]
     out_folder.refuse_unfit(out, private)
     for folder in own.values():
+        refuse_unless_it_runs(folder)
         yield from try_families(families_in(folder))
 
     with TemporaryDirectory() as scratch:
@@ -66,7 +68,8 @@ def write_site(
     boxes.write(static / "boxes", course, term.assignments if term else {})
 
     yield "Drawing the sliders' frames. The first time, this takes some minutes."
-    widgets = sliders.draw(list(solutions.values()), static / "sliders")
+    copies = {name: chapters.run_copy(name, own[name], pages.with_name("own")) for name in own}
+    widgets = sliders.draw([*solutions.values(), *copies.values()], static / "sliders")
     outputs = Outputs(site, widgets)
 
     yield "Writing the pages."
@@ -82,7 +85,8 @@ def write_site(
         nbformat.write(page, pages / f"{name}.ipynb")
     for name, folder in own.items():
         saving.write_all(pages, own_chapter.files_to_hand_out(folder).items())  # for its pictures
-        nbformat.write(chapters.own_chapter(name, folder, outputs), pages / f"{name}.ipynb")
+        page = chapters.chapter(name, nbformat.read(copies[name], as_version=4), outputs)
+        nbformat.write(page, pages / f"{name}.ipynb")
     documents = manual.write(pages, checkout)
     contents.write(pages, term, list(own), documents, course)
     sphinx_site.build(pages, site, left_out=[f"{folder.name}/**.*" for folder in own.values()])

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -60,18 +59,19 @@ def lecture(name: str, notebook: NotebookNode, outputs: Outputs) -> NotebookNode
     return _page(parts)
 
 
-def own_chapter(name: str, folder: Path, outputs: Outputs) -> NotebookNode:
-    """The students' copy is run afresh, since a solution's outputs may depend on its answers."""
+def run_copy(name: str, folder: Path, scratch: Path) -> Path:
+    """The students' copy of an own chapter, run, since a solution's outputs may show answers."""
     notebook = nbformat.read(folder / "notebooks" / f"{name}.ipynb", as_version=4)
     solution = nbformat.read(folder / "solutions" / f"{name}.ipynb", as_version=4)
     metadata = {cell.id: cell.metadata for cell in solution.cells}
     for cell in notebook.cells:
         cell.metadata = metadata[cell.id]
         cell.metadata.tags = ["raises-exception"]  # as one that needs an answer may
-    with TemporaryDirectory() as scratch:
-        saving.write_all(Path(scratch), files_to_hand_out(folder).items())
-        run_all(notebook, Path(scratch, f"{name}.ipynb"))
-    return chapter(name, notebook, outputs)
+    path = scratch / f"{name}.ipynb"
+    saving.write_all(scratch, files_to_hand_out(folder).items())
+    run_all(notebook, path)
+    nbformat.write(notebook, path)
+    return path
 
 
 def _page(parts: Iterable[str | NotebookNode]) -> NotebookNode:

@@ -7,20 +7,17 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-from bs4 import BeautifulSoup
 from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from PIL import Image
 
-from vi_helpers.course.authoring.slides import SET_UP, STILL
+from vi_helpers.course.authoring.slides import SET_UP
 
 FIGURE = Markup(
     '<img class="vi-figure dark-light" src="{src}" alt="{alt}" width="{width}" height="{height}" '
     'loading="lazy">'
 )
-WIDGET = "Run this cell to use its sliders."
-NO_SLIDERS = '<p class="vi-note">This figure has sliders, which move in JupyterLab.</p>'
 
 
 @dataclass(frozen=True)
@@ -34,12 +31,8 @@ class Outputs:
         pages = [output.get("data", {}).get("text/html", "") for output in cell.outputs]
         if widget := self.widgets.get((notebook, cell.id)):
             return [_as_output(widget)]
-        if stills := [page for page in pages if STILL in page]:
-            return [_as_output(self._still(page)) for page in stills]
         if any(SET_UP in page for page in pages):
             return []
-        if any(output.get("data", {}).get("text/plain") == WIDGET for output in cell.outputs):
-            return [_as_output(NO_SLIDERS)]
         return [self._shown(output) for output in cell.outputs if not _is_a_complaint(output)]
 
     def _shown(self, output: NotebookNode) -> NotebookNode:
@@ -48,14 +41,6 @@ class Outputs:
         about = output.metadata.get("image/png", {})
         alt = about.get("alt", "A figure")
         return _as_output(self._figure(output.data["image/png"], alt, about.get("width")))
-
-    def _still(self, html: str) -> str:
-        still = BeautifulSoup(html, "html.parser")
-        for picture in still("img"):
-            png = str(picture["src"]).partition(",")[2]
-            figure = self._figure(png, str(picture["alt"]), int(str(picture["width"])))
-            picture.replace_with(BeautifulSoup(figure, "html.parser"))
-        return str(still)
 
     def _figure(self, png: str, alt: str, width: int | None) -> str:
         picture = Image.open(BytesIO(b64decode(png)))

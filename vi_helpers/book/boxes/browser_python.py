@@ -4,16 +4,21 @@ import hashlib
 import io
 import json
 import re
+import subprocess
+import sys
 import tarfile
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 from vi_helpers.book.registries import npm_package, numpy_wheel
+from vi_helpers.checking import CourseError
 from vi_helpers.course.authoring.own_chapter import files_to_hand_out
+from vi_helpers.course.saving import write_all
 
 PACKAGE = Path(__file__).parents[2]
 # These are plain Python, so the browser gets the very versions that the instructor grades with.
@@ -47,6 +52,18 @@ def write(folder: Path, own_chapters: Iterable[Path]) -> None:
         (folder / name).write_bytes(content)
         index[part] = {"name": name, "integrity": f"sha256-{b64encode(digest.digest()).decode()}"}
     (folder / "index.json").write_text(json.dumps(index))
+
+
+def refuse_unless_it_runs(own_chapter: Path) -> None:
+    rehearsal = "vi_helpers.book.in_browser.rehearsal"
+    command = [sys.executable, "-m", rehearsal, *LIBRARIES, "numpy", "vi_helpers"]
+    with TemporaryDirectory() as scratch:
+        write_all(Path(scratch), files_to_hand_out(own_chapter).items())
+        run = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    if run.returncode:
+        why = f"{own_chapter.name} cannot be checked in a browser. {run.stderr.strip()}"
+        has = "NumPy, SymPy, autograd and the common functions of scipy.special"
+        raise CourseError(f"{why}\nIn the book, its exercises and problems can use only {has}.")
 
 
 def edition(own_chapters: Iterable[Path]) -> str:

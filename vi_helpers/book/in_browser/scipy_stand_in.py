@@ -11,7 +11,8 @@ class StandIn(ModuleType):
         """What SciPy may well have is a missing module, and no slip of the reader's."""
         if name.startswith("_"):
             raise AttributeError(name)
-        raise ModuleNotFoundError(name=f"{self.__name__}.{name}")
+        missing = f"{self.__name__}.{name}"
+        raise ModuleNotFoundError(f"No module named {missing!r}", name=missing)
 
 
 def install() -> None:

@@ -59,6 +59,10 @@ function quoteNoSolutions() {
   };
 }
 
+// These verdicts are part of the text, and no news to a screen reader.
+for (const stored of document.querySelectorAll(".cell_output [role=alert]")) {
+  ["role", "aria-live"].forEach((name) => stored.removeAttribute(name));
+}
 typeset();
 document.querySelectorAll(INLINE).forEach(keepWithPunctuation);
 if (typeof Search !== "undefined") quoteNoSolutions();

@@ -60,10 +60,7 @@ function field(question) {
   if (question.toCheck) {
     Object.assign(area, { spellcheck: false, autocapitalize: "off", autocorrect: false });
   }
-  if (kind === "code") {
-    area.wrap = "off";
-    area.addEventListener("keydown", keepIndent);
-  }
+  if (kind === "code") area.addEventListener("keydown", keepIndent);
   area.addEventListener("input", () => (question.text = area.value));
   store.watch(() => {
     if (area.value !== question.text) area.value = question.text;
