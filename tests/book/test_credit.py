@@ -39,7 +39,7 @@ ANSWERS = {
     "compare": "a",
     "sweep": SWEEP,
     "gap": "log(4/3)/2",
-    "derive_update": "log q_1(y_1) = -y_1^2 + y_1 (x - m_2) + const",
+    "derive_update": "log q_1(y_1) = log N(y_1; (x - m_2)/2, 1/2) + const",
 }
 ESSAY = "The log joint is quadratic in $y_1$, so its average is too."
 

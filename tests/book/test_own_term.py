@@ -131,7 +131,7 @@ def test_its_sliders_move_and_its_exercises_and_problems_are_checked(page, addre
             "__import__('scipy').stats.norm.pdf(k) +",
             "log_lik",
         ),
-        ("problems.py", "import sympy as sp", "import sympy as sp, matplotlib", "problems.py"),
+        ("problems.py", "COIN =", "import matplotlib\nCOIN =", "problems.py"),
     ],
 )
 def test_a_chapter_that_needs_what_a_browser_lacks_is_refused(

@@ -60,7 +60,7 @@ function quoteNoSolutions() {
 }
 
 // These verdicts are part of the text, and no news to a screen reader.
-for (const stored of document.querySelectorAll(".cell_output [role=alert]")) {
+for (const stored of document.querySelectorAll(".vi-panel [role=alert]")) {
   ["role", "aria-live"].forEach((name) => stored.removeAttribute(name));
 }
 typeset();
