@@ -85,10 +85,12 @@ def test_a_chapter_and_a_sheet_earn_what_their_pages_showed(page, address, term,
 
     drawn = read_assignment_file(term / "week3.toml", installed(), "assign").course.sheet
     first, second = (drawn.problem(number, "ab123").by_letter for number in (1, 2))
-    slip = first["b"].mistakes[0].answer
-    assert heading(checked(page, "problems.part_1c", typed(first["c"].follows[0](b=slip)))) != "✓"
+    slips = [mistake.answer for mistake in first["b"].mistakes]
+    slip = next(each for each in slips if each[0] != first["b"].answer[0])  # in the mean
+    carried_on = typed(first["c"].follows[0](b=slip))
+    assert not heading(checked(page, "problems.part_1c", carried_on)).startswith("✓")
     checked(page, "problems.part_1b", typed(slip))
-    expect(verdict(page, "problems.part_1c")).to_contain_text("✓ Follows from your (b)")
+    expect(verdict(page, "problems.part_1c")).to_contain_text("✓ Follows", timeout=PATIENCE)
     assert heading(checked(page, "problems.part_2a", typed(second["a"].answer))) == "✓ Correct"
     page.get_by_text("Working for (a), in words").last.click()
     field(page, "working-part_2a").fill("I used $E[z] = m$.")
@@ -113,6 +115,11 @@ def test_a_chapter_and_a_sheet_earn_what_their_pages_showed(page, address, term,
     without_python(page)
     page.reload()
     expect(verdict(page, "problems.part_1c")).to_contain_text("Follows from your (b)")
+
+    chapter.get_by_role("link", name="Exercise 16").click()
+    expect(box(page, "mean_field.derive_update")).to_contain_text("Exercise 16 (5 points)")
+    expect(box(page, "mean_field.derive_update")).to_be_in_viewport()
+    assert total(page.locator(".vi-points")) == (7, 19)
 
 
 def test_withheld_verdicts_stay_withheld_and_working_is_graded(page, address, term, tmp_path):

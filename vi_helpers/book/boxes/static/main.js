@@ -19,21 +19,30 @@ async function data(name) {
   return response.json();
 }
 
+/** A reader who came from an assignment's page sees the chapter with that assignment's points. */
+async function chapterData(name) {
+  const asked = new URLSearchParams(location.search).get("assignment");
+  const assignment = asked && (await data(`assignment-${asked}`).catch(() => null));
+  return assignment?.chapters?.find((each) => each.name === name) ?? data(`notebook-${name}`);
+}
+
 async function fillChapter(place) {
-  const work = chapterWork(await data(`notebook-${place.dataset.notebook}`));
+  const work = chapterWork(await chapterData(place.dataset.notebook));
   for (const empty of document.querySelectorAll(".vi-box[data-exercise]")) {
     const question = work.questions.find((each) => each.slot.key === empty.dataset.exercise);
     empty.replaceChildren(box(question));
   }
   place.replaceChildren(workPanel(work));
+  document.getElementById(location.hash.slice(1))?.scrollIntoView(); // the boxes have moved it
 }
 
 async function fillAssignment(place) {
   const assignment = await data(`assignment-${place.dataset.name}`);
   for (const chapter of assignment.chapters) {
-    const page = `${encodeURIComponent(chapter.name)}.html`;
+    const query = new URLSearchParams({ assignment: place.dataset.name });
+    const page = `${encodeURIComponent(chapter.name)}.html?${query}`;
     const link = element("a", { href: page }, "the chapter");
-    const todo = ["Answer in ", link, ". Then come back here to see your points, and to download."];
+    const todo = ["Answer in ", link, ", which this link opens with the points that count here."];
     place.append(element("h2", {}, chapter.title), element("p", {}, ...todo));
     place.append(workPanel(chapterWork(chapter), page));
   }

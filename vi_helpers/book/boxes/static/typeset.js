@@ -4,8 +4,9 @@
 import { element } from "./element.js";
 import MarkdownIt from "./markdown-it.js";
 
-const MATHS = /^(?:\$\$([^]+?)\$\$|\\\[([^]+?)\\\]|\$((?:\\[^]|[^$\\])+)\$|\\\(([^]+?)\\\))/;
+const MATHS = /^(?:\$\$([^]+?)\$\$|\\\[([^]+?)\\\]|\$((?:\\[^]|[^$\\])+)\$|\\\(([^]+?)\\\))([.,]?)/;
 const OPTIONS = { throwOnError: false, strict: false, maxSize: 20, errorColor: "currentColor" };
+const ROOMY = String.raw`\def\arraystretch{1.4}\displaystyle`;
 const MARKS = { "✓": "true", "✗": "false", "?": "not checked" };
 
 const markdown = new MarkdownIt().disable(["link", "image", "autolink", "heading", "lheading"]);
@@ -17,10 +18,11 @@ markdown.inline.ruler.before("escape", "maths", (state, isOnlyLooking) => {
   return true;
 });
 markdown.renderer.rules.maths = (tokens, index) => {
-  const [, dollars, brackets, dollar, parentheses] = tokens[index].meta;
+  const [, dollars, brackets, dollar, parentheses, stop] = tokens[index].meta;
   const displayed = dollars ?? brackets;
   const options = { ...OPTIONS, displayMode: Boolean(displayed) };
-  const html = katex.renderToString(displayed ?? dollar ?? parentheses, options);
+  const latex = (displayed ?? dollar ?? parentheses) + stop; // or a line could start with a comma
+  const html = katex.renderToString(latex, options);
   return displayed ? `<span class="vi-wide" tabindex="0">${html}</span>` : html;
 };
 
@@ -41,7 +43,7 @@ export function message(text) {
 
 function formula(latex) {
   const made = element("span");
-  katex.render(`\\displaystyle ${latex}`, made, OPTIONS);
+  katex.render(`${ROOMY} ${latex}`, made, OPTIONS);
   return made;
 }
 
