@@ -107,6 +107,12 @@ def test_a_chapter_and_a_sheet_earn_what_their_pages_showed(page, address, term,
     assert "I used" in "".join(each.read_text("utf-8") for each in out.glob("feedback/*.html"))
 
     shown = total(sheet)
+    chapter.get_by_role("link", name="Exercise 16").click()
+    expect(box(page, "mean_field.derive_update")).to_contain_text("Exercise 16 (5 points)")
+    expect(box(page, "mean_field.derive_update")).to_be_in_viewport()
+    assert total(page.locator(".vi-points")) == (7, 19)
+    page.go_back()
+
     page.evaluate("localStorage.clear()")
     page.reload()
     assert "Restored 5 answers" in open_file(sheet, files[1])
@@ -115,11 +121,6 @@ def test_a_chapter_and_a_sheet_earn_what_their_pages_showed(page, address, term,
     without_python(page)
     page.reload()
     expect(verdict(page, "problems.part_1c")).to_contain_text("Follows from your (b)")
-
-    chapter.get_by_role("link", name="Exercise 16").click()
-    expect(box(page, "mean_field.derive_update")).to_contain_text("Exercise 16 (5 points)")
-    expect(box(page, "mean_field.derive_update")).to_be_in_viewport()
-    assert total(page.locator(".vi-points")) == (7, 19)
 
 
 def test_withheld_verdicts_stay_withheld_and_working_is_graded(page, address, term, tmp_path):
