@@ -59,6 +59,9 @@ def test_a_reader_types_slips_mends_and_comes_back(chapter):
         expect(box(page, UPDATE).get_by_role("status").last).to_contain_text(hint[:15])
     assert heading(checked(page, UPDATE, r"\frac{x - m_2}{2}")) == "✓ Correct"
     assert heading(checked(page, "mean_field.gap", "sp.log(sp.Rational(4, 3)) / 2")) == "✓ Correct"
+    for text in ['"1/2"', "sp.pi/(2 sp.pi) + log(1)^2", "half = sp.S(1) / 2\n(half\n+ 0)\n# done"]:
+        assert heading(checked(page, "mean_field.variance", text)) == "✓ Correct"
+    field(page, "mean_field.variance").fill("")
     steps = checked(page, "mean_field.derive_fixed_point", "m_1 = (x - m_2)/2\n= x/2")
     assert steps.get_by_role("img", name="false").count() == 1
 
@@ -111,8 +114,9 @@ def test_a_failed_download_and_an_endless_loop_lose_nothing(chapter, tmp_path):
     assert heading(checked(page, UPDATE, "(x - m_2)/2")) == "✓ Correct"
     recursion = "def sweep(a, b, c):\n    return sweep(a, b, c)"
     assert "RecursionError" in checked(page, SWEEP, recursion).inner_text()
-    lacking = checked(page, SWEEP, "import pandas\ndef sweep(*given): return 0")
-    assert heading(lacking) == "? Could not be checked"
+    for unknown_here in ["import pandas", "%time 1", "from scipy import stats"]:
+        code = f"{unknown_here}\ndef sweep(*given): return 0"
+        assert heading(checked(page, SWEEP, code)) == "? Could not be checked"
     checked(page, SWEEP, "def sweep(*given):\n    return sweep(*given)")  # the browser's own stack
     expect(state).to_contain_text(re.compile("calls itself .* Your answer is kept"))
     field(page, SWEEP).fill(endless)
@@ -209,7 +213,9 @@ def test_opening_a_file_replaces_nothing_unasked_and_says_what_it_leaves(chapter
     assert "other cell" not in open_file(panel(chapter), tmp_path / "jupyter.ipynb")
     assert field(chapter, EXPLAIN).input_value() == "From Jupyter."
     assert field(chapter, "mean_field.gap").input_value().startswith("gap = 0 * ")
-    assert "2 other cells" in open_file(panel(chapter), tmp_path / "photo.ipynb")
+    assert "2 other cells of that file, such as “helper = 1”" in open_file(
+        panel(chapter), tmp_path / "photo.ipynb"
+    )
 
 
 def test_practice_and_a_derivation_of_ones_own(page, address):

@@ -30,7 +30,7 @@ SWEEP = """def sweep(means, mu, precision):
     means = np.array(means, dtype=float)
     for i, row in enumerate(precision):
         means[i] -= row @ (means - mu) / row[i]
-    return means"""
+\treturn means"""
 ANSWERS = {
     "mean": "[0, 0, 0]",
     "variance": "1/3",

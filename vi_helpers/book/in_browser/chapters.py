@@ -1,5 +1,6 @@
 """A chapter's exercise, checked on the grader's own inputs so that both give the same points."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -7,8 +8,7 @@ from pathlib import Path
 
 from vi_helpers.book.in_browser.running import CellAbove, Run, run_answer
 from vi_helpers.book.in_browser.shown import Reply, formula_as_read, shown, steps_as_read
-from vi_helpers.checking import Checked, Derivation, Verdict
-from vi_helpers.checking.kinds.exercise import undefined_name
+from vi_helpers.checking import Checked, Derivation, Function, Verdict
 from vi_helpers.course.catalogue import Catalogue, installed
 from vi_helpers.course.session.advice import about_caret, about_lost_symbols
 from vi_helpers.grading.run.events import SEED, error_summary
@@ -18,7 +18,11 @@ LACKING = (
     "The Python in your browser does not have {}. It has NumPy, SymPy, autograd and the common "
     "functions of `scipy.special`. If you hand this in as it is, the grader will run it."
 )
-AS_TEXT = "This was run as Python. To type the formula as on paper, leave out `{} =` and any `sp.`."
+FOR_JUPYTER = "A line that starts with % or ! works only in Jupyter. Delete it, and check again."
+AS_PYTHON = (
+    "This was run as Python, because it has `sp.` in it or starts with `{} =`. Leave those out to "
+    "type it as on paper. To Python, an earlier answer that was typed as on paper is only text."
+)
 
 
 @cache
@@ -51,20 +55,17 @@ def _verdict(exercise: Checked, source: str, run: Run) -> Verdict:
         return Verdict("unchecked", f"{verdict.message}\n{LACKING.format('that')}")
     if run.lacking:
         return Verdict("unchecked", LACKING.format(f"`{run.lacking[0]}`"))
+    if isinstance(run.error, SyntaxError) and re.search(r"^ *[%!]\w", source, re.M):
+        return Verdict("unchecked", FOR_JUPYTER)
     if run.error and verdict.status == "blank":
-        return Verdict("error", _about_error(run.error, exercise, source))
+        is_code = isinstance(exercise, Function)
+        advice = about_caret(source) if is_code else AS_PYTHON.format(exercise.name)
+        return Verdict("error", f"{error_summary(run.error)}\n{advice}".strip())
     if answer is None:
         return Verdict("blank", f"Your code does not define `{exercise.name}`. Keep that name.")
     if lost := about_lost_symbols(exercise, answer, run.names):
         return replace(verdict, message=lost)
     return verdict
-
-
-def _about_error(error: BaseException, exercise: Checked, source: str) -> str:
-    may_be_text = undefined_name(error) or isinstance(error, SyntaxError)
-    is_a_formula = source.startswith(f"{exercise.name} =")
-    advice = AS_TEXT.format(exercise.name) if may_be_text and is_a_formula else ""
-    return "\n".join(filter(None, [error_summary(error), about_caret(source), advice]))
 
 
 def read(key: str, worth: float, text: str) -> Reply:

@@ -15,12 +15,13 @@ Reply = dict[str, Any]
 
 def shown(verdict: Verdict) -> Reply:
     """`points` is None where they are not known until the work is graded."""
+    message = verdict.body.replace(BLANK, "Give your answer first.")
     return {
         "status": verdict.status,
         "heading": verdict.heading,
         "latex": verdict.latex,
         "steps": [step._asdict() for step in verdict.working.rows],
-        "message": verdict.body.replace(BLANK, "Give your answer first."),
+        "message": message.replace("`check_steps`", "The page “Check a derivation”"),
         "points": None if verdict.status == "unchecked" else verdict.points,
         "forMarker": bool(verdict.for_marker),
     }

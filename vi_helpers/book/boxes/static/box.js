@@ -7,7 +7,7 @@ import { message, prose, reading } from "./typeset.js";
 
 const PAUSE = 250; // milliseconds without a key, before what was typed is typeset
 const HELP = {
-  formula: "Type it plainly or in LaTeX, as in (x - m)^2/2, [1, 2] or [[1, 0], [0, 2]].",
+  formula: "Type only the result, plainly or in LaTeX, as in (x - m)^2/2, [1, 2] or [[1, 0], [0, 2]].",
   part: "Type the result, or a chain of steps that ends with it, plainly or in LaTeX.",
   derivation: "Type one step on each line, plainly or in LaTeX.",
   code: "Write Python. Indent with spaces.",

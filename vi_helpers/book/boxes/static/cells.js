@@ -1,6 +1,7 @@
 // An answer as the source of a notebook's cell, and back again.
 
 const LITERAL = /^r?("""|'''|"|')((?:(?!\1)[^])*)\1$/;
+const SIGNS_OF_TEXT = /[\^\\]|(?<![.\w])(log|ln|exp|sqrt)\(/;
 
 /** As Python's text. Raw, where it can be, so that LaTeX reads in the file as it was typed. */
 function literal(text) {
@@ -24,17 +25,35 @@ export function defines(name, source) {
   return new RegExp(`^(def +${escaped} *\\(|${escaped} *=(?!=))`, "m").test(source);
 }
 
-/** A formula is text, unless it uses SymPy by name or is given its own name. */
+/** A formula is text, unless it is given its own name, or uses SymPy and has no sign of text. */
 export function isPython({ kind, name }, text) {
   if (!["formula", "derivation"].includes(kind)) return kind === "code";
-  return defines(name, text.trim()) || /\b[sn]p\.[A-Za-z]/.test(text);
+  return defines(name, text.trim()) || (/\b[sn]p\.[A-Za-z]/.test(text) && !SIGNS_OF_TEXT.test(text));
+}
+
+/** Without the quotes that it would need in a notebook. */
+export function unquoted(typed) {
+  return textOf(typed.trim()) ?? typed.trim();
 }
 
 export function sourceOf(slot, typed) {
   const text = typed.trim();
   if (slot.heading) return `${slot.heading}\n\n${text}`;
-  if (!isPython(slot, text)) return `${slot.name} = ${text ? literal(text) : "..."}`;
-  return slot.kind === "code" || defines(slot.name, text) ? text : `${slot.name} = ${text}`;
+  if (!isPython(slot, text)) return `${slot.name} = ${text ? literal(unquoted(text)) : "..."}`;
+  const code = text.replace(/^\t+/gm, (tabs) => "    ".repeat(tabs.length));
+  return slot.kind === "code" || defines(slot.name, code) ? code : withLastNamed(slot.name, code);
+}
+
+/** The answer is the last statement, which starts on the last line that is in no brackets. */
+function withLastNamed(name, code) {
+  const lines = code.split("\n");
+  let [depth, last] = [0, 0];
+  lines.forEach((line, place) => {
+    if (depth === 0 && /^[^\s#]/.test(line)) last = place;
+    const uncommented = line.split("#")[0];
+    depth += uncommented.split(/[([{]/).length - uncommented.split(/[)\]}]/).length;
+  });
+  return lines.with(last, `${name} = ${lines[last]}`).join("\n");
 }
 
 /** What to put in the box for a cell that was saved here, or by Jupyter. */

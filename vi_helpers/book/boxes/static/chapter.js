@@ -1,6 +1,6 @@
 // A chapter's questions, from its data in page_data.py.
 
-import { isPython, sourceOf } from "./cells.js";
+import { isPython, sourceOf, unquoted } from "./cells.js";
 import { Question } from "./question.js";
 
 export function chapterWork({ slots, code, ...chapter }) {
@@ -34,7 +34,7 @@ export function chapterWork({ slots, code, ...chapter }) {
   function toRead() {
     const { key, worth } = this.slot;
     if (isPython(this.slot, this.text)) return null;
-    return { task: "read exercise", key, worth, text: this.text.trim() };
+    return { task: "read exercise", key, worth, text: unquoted(this.text) };
   }
 
   const requests = (slot) => (slot.kind === "written" ? {} : { toCheck, toRead });

@@ -18,7 +18,7 @@ export function withAnswers(work) {
   return `${JSON.stringify({ ...work.notebook, cells }, null, 1)}\n`;
 }
 
-/** The `answers` by their question, and how many cells have other work or a picture in them. */
+/** The `answers` by their question, and the start of each cell with other work or a picture. */
 export function answersIn(file, work) {
   const cells = cellsOf(file);
   if (!cells.some(({ source }) => source.includes(work.signature))) {
@@ -35,7 +35,7 @@ export function answersIn(file, work) {
   }
   const ours = new Set(["", ...work.notebook.cells.map(joined)]);
   const left = cells.filter((cell) => cell.hasPicture || !(used.has(cell) || ours.has(cell.source)));
-  return { answers, nLeft: left.length };
+  return { answers, left: left.map(({ source }) => source.split("\n")[0].slice(0, 40)) };
 }
 
 function cellsOf(file) {

@@ -1,6 +1,7 @@
 // Problems that are drawn: an assignment's sheet, and the page for practice.
 
 import { box } from "./box.js";
+import { unquoted } from "./cells.js";
 import { button, element, say } from "./element.js";
 import { python } from "./python.js";
 import { Question } from "./question.js";
@@ -27,12 +28,12 @@ function addParts(work, number, points, which) {
 
   function toCheck() {
     const soFar = parts.slice(0, parts.indexOf(this) + 1);
-    const answers = Object.fromEntries(soFar.map(({ slot, text }) => [slot.letter, text.trim()]));
+    const answers = Object.fromEntries(soFar.map(({ slot, text }) => [slot.letter, unquoted(text)]));
     return { task: "check part", which: which(), worth: this.slot.worth, answers };
   }
 
   function toRead() {
-    return { task: "read part", which: which(), letter: this.slot.letter, text: this.text.trim() };
+    return { task: "read part", which: which(), letter: this.slot.letter, text: unquoted(this.text) };
   }
 
   work.questions.push(...parts);
@@ -153,9 +154,9 @@ export function sheet({ terms, problems, ...notebook }) {
 export function practice({ chapters, edition }) {
   const menu = element("select");
   for (const { notebook, prefix, families } of chapters) {
-    const names = families.length > 1 ? [prefix, ...families] : [prefix];
-    const options = names.map((name) => element("option", {}, name));
-    menu.append(element("optgroup", { label: notebook.replaceAll("_", " ") }, ...options));
+    const add = (value, words) => menu.append(element("option", { value }, words.replaceAll("_", " ")));
+    add(prefix, notebook);
+    if (families.length > 1) families.forEach((name) => add(name, `${notebook}: ${name.split(".")[1]}`));
   }
   const input = element("input", { type: "number", min: 0, max: 1e15, required: "", value: 1 });
 

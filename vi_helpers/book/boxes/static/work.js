@@ -109,7 +109,7 @@ function opener(work, news) {
 }
 
 /** Code from a file is never run until the reader asks. */
-async function opened({ answers, nLeft }, work, news) {
+async function opened({ answers, left }, work, news) {
   const isReplaced = ([question, text]) => !question.isBlank && question.text.trim() !== text;
   const replaced = [...answers].filter(isReplaced).map(([question]) => question.slot.label);
   if (replaced.length && !confirm(`Replace what you have here for ${replaced.join("; ")}?`)) {
@@ -121,9 +121,9 @@ async function opened({ answers, nLeft }, work, news) {
   const sentences = [
     `Restored ${counted(answers.size, "answer")}.`,
     work.questions.some((each) => each.isUnchecked) && "To check the rest, press Check all my answers.",
-    nLeft &&
-      `The file has ${counted(nLeft, "other cell")} with text or pictures that this page cannot ` +
-        "hold. If those are your work, keep that file: a download from here will not have them.",
+    left.length &&
+      `A download from here will not have ${counted(left.length, "other cell")} of that file, such ` +
+        `as “${left[0]}”, nor any picture. If an answer needs code from one, copy it into the box.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
