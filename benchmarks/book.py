@@ -5,13 +5,13 @@ compresses nothing. Each chapter is loaded by a new browser profile, and scrolle
 
 The checks are of every exercise's own solution, with formulas as text. In Chromium a check is timed
 from the page's request to its reply, so it includes running the answer's cell. The native check is
-given the answer ready made, with one thread. The two take turns, and each exercise's time is the
-median of 3, after one check to warm up. Given the folder of a book, this measures that one.
+given the answer ready made, with one thread. The two take turns. The first check of an answer is
+timed with its chapter already loaded, and a repeated one at the median of 3. Given the folder of a
+book, this measures that one.
 """
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import threading
@@ -24,6 +24,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
+import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 from threadpoolctl import threadpool_limits
 
@@ -63,7 +64,7 @@ class Handler(SimpleHTTPRequestHandler):
 
 def build(scratch: Path) -> Path:
     program = Path(sys.executable).with_name("vi-course")
-    command = [program, "book", "--out", scratch / "site", "--term", "terms/classical.toml"]
+    command = [program, "book", "--out", scratch / "site", "--term", "terms/classical/term.toml"]
     empty_cache = os.environ | {"XDG_CACHE_HOME": str(scratch / "cache")}
     run = partial(subprocess.run, command, env=empty_cache, check=True, capture_output=True)
     report("building the book, in minutes", timed(run)[0] / 60, at_most=10)
@@ -116,29 +117,33 @@ def answer_of(exercise: Checked, source: str, above: list[CellAbove]) -> object:
     return run_answer(source, above).names[exercise.name]
 
 
-def both_times(page: Page, exercise: Checked, request: dict[str, Any]) -> tuple[float, float]:
+def both_times(page: Page, exercise: Checked, request: dict[str, Any]) -> list[tuple[float, float]]:
+    """In Chromium and natively, for each of four checks."""
     answer = answer_of(exercise, request["source"], request["above"])
-    in_chromium, native = [], []
+    page.evaluate(TIME_A_REQUEST, request | {"source": ""})  # which loads its chapter
+    times = []
     for _ in range(4):
-        seconds, status = page.evaluate(TIME_A_REQUEST, request)
-        in_chromium.append(seconds)
-        seconds, verdict = timed(lambda: exercise.judge(exercise.observe(answer, SEED), SEED))
-        native.append(seconds)
+        in_chromium, status = page.evaluate(TIME_A_REQUEST, request)
+        native, verdict = timed(lambda: exercise.judge(exercise.observe(answer, SEED), SEED))
         assert status == verdict.status == "correct", request["key"]
-    return statistics.median(in_chromium[1:]), statistics.median(native[1:])
+        times.append((in_chromium, native))
+    return times
 
 
 def time_checks(page: Page) -> None:
     by_kind = defaultdict(list)
     with threadpool_limits(1):
         for kind, exercise, request in solutions():
-            by_kind[kind].append(both_times(page, exercise, request))
+            first, *later = both_times(page, exercise, request)
+            by_kind[f"{kind}, first check"].append(first)
+            by_kind[f"{kind}, again"].append(np.median(later, axis=0))
     for kind, times in by_kind.items():
-        in_chromium, native = zip(*times, strict=True)
-        medians = f"{statistics.median(in_chromium):.4f} s and {statistics.median(native):.4f} s"
-        print(f"{len(times)} of the kind {kind}: medians {medians}, slowest {max(in_chromium):.2f}")
-        what = f"all of the kind {kind}, in Chromium over native"
-        report(what, sum(in_chromium) / sum(native), at_most=2)
+        in_chromium, native = 1000 * np.transpose(times)
+        medians = f"{np.median(in_chromium):.1f} ms and {np.median(native):.1f} ms"
+        print(f"{kind}: {len(times)} exercises, medians {medians}, most {max(in_chromium):.0f} ms")
+        report(
+            f"{kind}, in all, in Chromium over native", sum(in_chromium) / sum(native), at_most=2
+        )
 
 
 def main() -> None:

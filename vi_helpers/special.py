@@ -28,6 +28,7 @@ BERNOULLI = {
     14: 7 / 6,
     16: -3617 / 510,
 }
+DIGAMMA_SERIES = [0] + [B / k for k, B in BERNOULLI.items()]
 LOG_TWO_PI = math.log(2 * math.pi)
 
 
@@ -43,8 +44,10 @@ def _entrywise(function: Callable[..., np.ndarray]) -> Callable[..., Any]:
     @wraps(function)
     @np.errstate(all="ignore")
     def of_any(*arguments: ArrayLike) -> Any:
-        arrays = np.broadcast_arrays(*map(_numbers, arguments))
-        return function(*map(np.ravel, arrays)).reshape(arrays[0].shape)[()]
+        arrays = [_numbers(argument) for argument in arguments]
+        if len(arrays) > 1:
+            arrays = list(np.broadcast_arrays(*arrays))
+        return function(*map(np.ndarray.ravel, arrays)).reshape(arrays[0].shape)[()]
 
     return of_any
 
@@ -188,8 +191,9 @@ def digamma(x: np.ndarray) -> np.ndarray:
     def on_the_right(x: np.ndarray) -> np.ndarray:
         """From the derivative of Stirling's series, and ψ(x + 1) = ψ(x) + 1/x."""
         far = x + SHIFT
-        series = _polynomial((1 / far) ** 2, [0] + [B / k for k, B in BERNOULLI.items()])
-        return np.log(far) - 0.5 / far - series - sum(1 / (x + k) for k in range(1, SHIFT)) - 1 / x
+        series = _polynomial((1 / far) ** 2, DIGAMMA_SERIES)
+        steps = np.arange(1, SHIFT)[:, None] + x
+        return np.log(far) - 0.5 / far - series - np.reciprocal(steps, steps).sum(axis=0) - 1 / x
 
     def on_the_left(x: np.ndarray) -> np.ndarray:
         reflected = on_the_right(1 - x) - np.pi / np.tan(np.pi * (x - np.rint(x.real)))

@@ -98,6 +98,7 @@ def test_a_failed_download_and_an_endless_loop_lose_nothing(chapter, tmp_path):
         "**/python/wasm-*": lambda route: route.fulfill(body="<h1>Log in to the wi-fi</h1>"),
     }
     for pattern, failure in failures.items():
+        page.evaluate("async () => (await caches.keys()).map((name) => caches.delete(name))")
         page.context.route(pattern, failure, times=1)
         checked(page, SWEEP, endless)
         expect(state).to_contain_text(re.compile("could not be loaded .* Your answer is kept"))
@@ -226,6 +227,7 @@ def test_practice_and_a_derivation_of_ones_own(page, address):
     assert page.locator("details[open] .katex").count() and not page.locator(".katex-error").count()
     assert serious_faults(page) == []
 
+    page.context.route("**/python/*-*", lambda route: route.abort())  # it was downloaded once
     page.goto(f"{address}check.html")
     page.get_by_label("What is given").fill("z ~ N(m, s^2)")
     assert heading(checked(page, "steps", "E[z^2] = Var[z] + E[z]^2\n= s^2 + m^2")) == "✓ Correct"

@@ -61,6 +61,8 @@ def run_answer(source: str, above: Sequence[CellAbove]) -> Run:
 
 def _needed(pieces: list[str], source: str) -> list[int]:
     """The places of the pieces that the answer needs, in order."""
+    if not pieces:
+        return []
     dependencies, end = Dependencies([*pieces, source]), len(pieces)
     found = {place for place, piece in enumerate(pieces) if "import *" in piece}
     waiting = [end, *found]

@@ -18,13 +18,34 @@ async function download(name, options) {
   return response.arrayBuffer();
 }
 
+/**
+ * By their parts' names. They are kept here, since a browser's usual cache drops a large file, and
+ * each new upload of the site puts that cache out of date. A page without HTTPS has only that one.
+ */
+async function filesIn(index) {
+  const kept = await self.caches?.open(FOLDER.href).catch(() => null);
+  const names = Object.values(index).map(({ name }) => name);
+  for (const request of (await kept?.keys()) ?? []) {
+    if (!names.some((name) => request.url.endsWith(name))) kept.delete(request);
+  }
+
+  async function file([part, { name, integrity }]) {
+    const earlier = await kept?.match(new URL(name, FOLDER));
+    if (earlier) return [part, await earlier.arrayBuffer()];
+    const bytes = await download(name, { integrity });
+    await kept?.put(new URL(name, FOLDER), new Response(bytes)).catch(() => {}); // it may be full
+    return [part, bytes];
+  }
+
+  return Object.fromEntries(await Promise.all(Object.entries(index).map(file)));
+}
+
 // Pyodide waits for ever if one of its own downloads fails, so it is given whole, tested files.
 async function start() {
   const text = (bytes) => new TextDecoder().decode(bytes);
   const address = (bytes) => URL.createObjectURL(new Blob([bytes], { type: "text/javascript" }));
   const index = JSON.parse(text(await download("index.json", { cache: "no-cache" })));
-  const file = async ([part, { name, integrity }]) => [part, await download(name, { integrity })];
-  const files = Object.fromEntries(await Promise.all(Object.entries(index).map(file)));
+  const files = await filesIn(index);
   self.fetch = async (wanted) => {
     const bytes = String(wanted).endsWith(".wasm") ? files.wasm : files.stdlib;
     return new Response(bytes, { headers: { "Content-Type": "application/wasm" } });
