@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from tempfile import gettempdirb
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import nbformat
@@ -44,7 +45,8 @@ def ids_in(path):
 
 def test_the_site_names_no_folder_of_this_machine_and_is_under_100_megabytes(site, checkout):
     files = [path for path in site.rglob("*") if path.is_file()]
-    folders = re.compile(b"|".join([re.escape(bytes(checkout)), rb"/tmp/tmp\w+/(pages|site)"]))
+    scratch = re.escape(gettempdirb()) + rb"/tmp\w+/(pages|site)"
+    folders = re.compile(b"|".join([re.escape(bytes(checkout)), scratch]))
     assert not [path.name for path in files if folders.search(path.read_bytes())]
     assert sum(path.stat().st_size for path in files) < 100e6
 

@@ -43,11 +43,8 @@ NOT_CHECKED = {
 
 
 def check_chain(resolved: Resolved, stops_at_a_slip: bool = True) -> Working:
-    working = Working(resolved.text, resolved.givens)
-    lines: dict[Row, list[Line]] = {}
-    for row in resolved.rows:
-        lines[row] = _lines_of(row, len(working.lines))
-        working.lines += lines[row]
+    working = as_read(resolved)
+    lines = dict(zip(resolved.rows, working.rows, strict=True))
     checker = _ChainChecker(resolved, working.lines, stops_at_a_slip)
     main = [row for row in resolved.rows if not row.is_aside]
     for row in resolved.rows:  # first, since the steps around them may lean on them

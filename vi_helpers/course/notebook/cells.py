@@ -3,8 +3,6 @@
 import ast
 import difflib
 import re
-import warnings
-from contextlib import suppress
 
 from vi_helpers.checking import CourseError
 
@@ -71,9 +69,6 @@ def _is_near(word: str, meant: str) -> bool:
 
 def as_python(source: str) -> str:
     """A code cell as plain Python: `%time`, `!ls` and `kl??` become calls, as IPython has them."""
-    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
-        ast.parse(source)
-        return source
     from IPython.core.inputtransformer2 import TransformerManager  # which a browser lacks
 
     first, _, body = source.lstrip().partition("\n")

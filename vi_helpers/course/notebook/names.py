@@ -30,7 +30,7 @@ def names_in(source: str) -> Names:
     """Of a cell that Python cannot compile, this knows only the names that it seems to bind."""
     try:
         with warnings.catch_warnings(action="ignore"):  # running the cell will give them
-            cell = compile(as_python(source), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            cell = _compiled(source)
     except Exception:  # IPython's transformer raises several kinds, besides Python's own
         return Names(binds=frozenset(SEEMS_TO_BIND.findall(source)))
     reads, binds, needs = set(), set(), set()
@@ -42,6 +42,14 @@ def names_in(source: str) -> Names:
             if step.argval not in binds:
                 needs.add(step.argval)
     return Names(frozenset(reads), frozenset(binds), frozenset(needs))
+
+
+def _compiled(source: str) -> CodeType:
+    """Plain Python needs no IPython, and a browser has none."""
+    try:
+        return compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except SyntaxError:
+        return compile(as_python(source), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
