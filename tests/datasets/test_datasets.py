@@ -1,5 +1,5 @@
 import pytest
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_diabetes, load_digits
 
 from vi_helpers import datasets
 
@@ -13,6 +13,7 @@ ROWS = {
     "horse_kicks": 280,
     "radon": 919,
     "digits": 1797,
+    "diabetes": 442,
 }
 
 
@@ -27,6 +28,11 @@ def test_the_digits_are_those_of_scikit_learn():
     assert (ours["digit"] == theirs.target).all() and (ours.iloc[:, 1:] == theirs.data).all(
         axis=None
     )
+
+
+def test_the_diabetes_data_are_those_of_scikit_learn():
+    theirs = load_diabetes(scaled=False, as_frame=True).frame
+    assert (datasets.load("diabetes").to_numpy() == theirs.to_numpy()).all()
 
 
 def test_an_unknown_name_lists_the_known():
