@@ -66,7 +66,7 @@ def progress_table(chapter: Chapter, course: Catalogue) -> Note:
 def _remedy(row: Row) -> str:
     if not row.is_stale:
         return row.remedy
-    then = "If that stops at an error, mend the cell and do it again."
+    then = "If that stops at an error, fix the cell and do it again."
     return f"To bring this table up to date, {run_all()}. {then}"
 
 

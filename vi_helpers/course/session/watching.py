@@ -137,7 +137,7 @@ def _answered_in(source: str, outline: Outline) -> list[Exercise]:
 def _about_undefined(name: str, place: int | None, outline: Outline) -> str:
     attempt = attempts.get(outline.answers.get(name, ""))
     if attempt and attempt.failed:
-        why = f"`{name}` has no value, because its cell raised an error. Mend that cell and run it."
+        why = f"`{name}` has no value, because its cell raised an error. Fix that cell and run it."
         advice = _about_quotes(attempt.source, outline) or about_caret(attempt.source)
         return f"{why} {advice}".strip()
     end = len(outline.cells)

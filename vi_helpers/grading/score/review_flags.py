@@ -100,7 +100,7 @@ def _stopped(answer_cells: AnswerCells, run: NotebookRun, undefined: str) -> Rev
     todo = (
         f"{READ_THE_CODE} If it is only slow, you may instead grade again with a larger --timeout."
     )
-    remedy = "Mend or delete the cells that hang or crash."
+    remedy = "Fix or delete the cells that hang or crash."
     if not run.finished:
         return ReviewFlag("the notebook did not run to its end", todo, remedy)
     cells = [*answer_cells.needed_cells, *answer_cells.touching(undefined)] if run.skipped else []
