@@ -1,4 +1,4 @@
-"""Mark scheme for 06_gradient_estimators: the score function, a baseline, reparameterisation."""
+"""Mark scheme for 06_gradient_estimators: score-function and pathwise gradients, baselines."""
 
 from collections.abc import Callable
 from functools import partial
@@ -88,7 +88,7 @@ def in_s(estimate: Callable[..., Array], curve: Curve, m: float, s: float, *rest
 
 
 IN_S = "The second entry is the derivative in s. For log s, the chain rule adds a factor."
-NO_LOG_Q = "The entropy's pull on log s is missing. f has two terms, and one is −log q."
+NO_LOG_Q = "The entropy's part is missing. f has two terms, and one of them is −log q."
 TOO_NOISY = (
     "This is too noisy. A constant in log p should cancel exactly: is each baseline the mean of "
     "the other S − 1 values?"
@@ -103,7 +103,9 @@ EXERCISES = [
             Mistake([in_m, in_log_s / s], IN_S),
             Mistake([in_m, in_log_s - 1], "The entropy, log s, has a derivative too."),
             Mistake([in_m, in_log_s / s**2], "The chain rule multiplies by ds/d(log s)."),
-            Mistake([in_m, 1 - s * rate - s**2 / sigma**2], "The exponent s²/2 brings down an s."),
+            Mistake(
+                [in_m, 1 - s * rate - s**2 / sigma**2], "The derivative of s²/2 gives another s."
+            ),
         ],
         hints=[
             "Differentiate in m and in s first, term by term.",
@@ -129,7 +131,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 [(a - m) / s**2, (a - m) ** 2 / s**2 - 1],
-                "The mean of a square is not the square of the mean: z has a spread too.",
+                "The mean of a square is not the square of the mean: z has a variance too.",
             ),
             Mistake(
                 [(a - m) / s**2, b**2 / s**2 - 1], "E(z − m)² is the variance only if z has mean m."
@@ -140,14 +142,14 @@ EXERCISES = [
             "The score is a polynomial in z − m, so you need E(z − m) and E(z − m)².",
             "z − m has mean a − m and variance b². A mean square is mean² + variance.",
         ],
-        remark="At a = m and b = s, both entries vanish.",
+        remark="At a = m and b = s, both entries are zero.",
     ),
     RandomFunction(
         "score_estimate",
         answer=score_estimate,
         inputs=lambda rng: [
             (log_joint, round(rng.uniform(-0.3, 0.3), 1), 0.5, 50),
-            (log_joint, 0.5, 1.5, 50),  # with s = 0.5 alone, doubling would pass for dividing by s
+            (log_joint, 0.5, 1.5, 50),  # at s = 0.5, doubling is the same as dividing by s
         ],
         rebuilds=LIBRARY,
         mistakes=[
@@ -165,7 +167,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda *arguments: -score_estimate(*arguments),
-                "This points downhill. f is log p − log q, in that order.",
+                "The sign is wrong. f is log p − log q, in that order.",
             ),
         ],
         hints=[
@@ -193,7 +195,7 @@ EXERCISES = [
         answer=C**2 / (S * s**2),
         mistakes=[
             Mistake(C**2 / s**2, "This is for one draw. The estimate is a mean of S."),
-            Mistake(C / (S * s**2), "Scaling by C scales a variance by more than that."),
+            Mistake(C / (S * s**2), "A factor C multiplies a variance by its square."),
             Mistake(C**2 / (S * s) ** 2, "The 1/S is squared, but there are S terms to add up."),
             Mistake(C**2 / (S * s**4), "The draws have the variance s², and not 1."),
             Mistake(C**2 / S, "The score divides z − m by s², not by s."),
@@ -208,8 +210,8 @@ EXERCISES = [
         answer=(S - 1) / S,
         mistakes=[
             Mistake(1, "The mean f̄ includes each draw's own f, so it is not independent of it."),
-            Mistake(1 / S, "This is the share that the baseline takes away. What is left?"),
-            Mistake(S / (S - 1), "This is the factor that would repair the bias."),
+            Mistake(1 / S, "This is the part that the baseline removes. What is left?"),
+            Mistake(S / (S - 1), "This is the factor that would remove the bias."),
         ],
         hints=[
             "Write f̄ as (1/S) Σⱼ fⱼ, and look at E[fⱼ hᵢ] for j = i and for j ≠ i.",
@@ -228,7 +230,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda *arguments: baseline_estimate(*arguments) * (1 - 1 / arguments[3]),
-                "This is short by (S − 1)/S. Each draw is part of its own baseline.",
+                "This is too small, by a factor (S − 1)/S. Each draw is part of its own baseline.",
             ),
             Mistake(partial(without_log_q, baseline_estimate), NO_LOG_Q),
             Mistake(partial(in_s, baseline_estimate), IN_S),
@@ -264,7 +266,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 with_fresh_noise,
-                "The second entry averages 1, the entropy's share alone. Multiply each slope by "
+                "The second entry has mean 1, the entropy's part alone. Multiply each slope by "
                 "the ε that made its own z, and only then take the mean.",
             ),
             Mistake(partial(in_s, reparameterised_estimate), IN_S),
@@ -272,7 +274,7 @@ EXERCISES = [
                 lambda slope, m, s, *rest: (
                     (reparameterised_estimate(slope, m, s, *rest) - [0, 1]) / [1, s] + [0, 1]
                 ),
-                "A factor s is missing from the second entry: z moves by more than ε with log s.",
+                "A factor s is missing from the second entry: the derivative of z in log s is sε.",
             ),
             Mistake(
                 lambda slope, m, s, *rest: reparameterised_estimate(slope, m, s**2, *rest),
@@ -280,7 +282,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda *arguments: reparameterised_estimate(*arguments) - [0, 1],
-                "The entropy's pull on log s is missing.",
+                "The entropy's part of the derivative in log s is missing.",
             ),
         ],
         hints=[
@@ -294,19 +296,19 @@ EXERCISES = [
         options={
             "a": "This needs the slope of log p in z. Is there a slope between two labels?",
             "b": "It differentiates only log q, and only in φ. So z can be anything at all.",
-            "c": "Both need draws, but one needs more. Which of them differentiates through z?",
-            "d": "Go through each derivation. Does each take a derivative in z?",
+            "c": "Both need draws of z. Which of them also needs a derivative in z?",
+            "d": "Read each derivation again. Does each take a derivative in z?",
         },
         hints=[
             "For each estimator, list what is differentiated, and with respect to what.",
-            "q's probabilities change smoothly with φ, even though z itself only jumps.",
+            "q's probabilities change smoothly with φ, even though z itself is discrete.",
         ],
     ),
     Written(
         "explain",
         hints=[
-            "Which property of the score does a baseline rest on?",
-            "Think of what one draw tells each estimator about log p: a height, or a slope?",
+            "Which property of the score does a baseline depend on?",
+            "Think of what one draw tells each estimator about log p: a value, or a slope?",
         ],
     ),
     Derivation(

@@ -115,7 +115,7 @@ def clouds(
     scene.show(n_draws, constant)
     spans = [words.span(dots.get_xdata()) for dots in scene.dots.values()]
     scene.figure.description += (
-        f" With {n_draws} draws in an estimate, the dots run across from {words.listed(spans)}."
+        f" With {n_draws} draws each, the estimates in m range from {words.listed(spans)}."
     )
     return scene.figure
 

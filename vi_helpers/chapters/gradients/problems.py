@@ -98,7 +98,7 @@ def _reparameterised_variance(q: Sampler, estimate: sp.Poly, S: sp.Rational) -> 
         return (mean(own**2) - mean(own) ** 2) / S
 
     def with_g_as_its_mean(a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
-        """A g of 0 leaves nothing to take away, and an estimate without ε nothing to average."""
+        """A g of 0 leaves nothing to subtract, and an estimate without ε nothing to average."""
         if a == 0 or not b.has(eps):
             return None
         return (mean(as_polynomial(b) ** 2) - q.here(a) ** 2) / S
@@ -115,7 +115,7 @@ def _reparameterised_variance(q: Sampler, estimate: sp.Poly, S: sp.Rational) -> 
 
 def _score_variance(q: Sampler, moments: ScoreMoments, spread: sp.Rational) -> Answer:
     def with_g_as_its_mean(a: sp.Expr) -> sp.Expr | None:
-        """A g of 0 leaves nothing to take away."""
+        """A g of 0 leaves nothing to subtract."""
         return replace(moments, fh=q.here(a)).variance(c) if a != 0 else None
 
     return Answer(

@@ -1,4 +1,4 @@
-"""The models of this chapter's problems: a log joint, and a q that two numbers φ label."""
+"""The models of this chapter's problems: a log joint, and a q with two parameters φ."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Model:
-    """q has the `usual` parameters θ, which `labels` gives in terms of φ. We stand at φ = `start`.
+    """q has the `usual` parameters θ, which `labels` gives in terms of φ. We start at φ = `start`.
 
     The `score`, the diagonal of the `fisher` matrix, the `elbo` and its `gradient`, the natural
     parameters `eta` and the coordinate update `eta_hat` are all in θ.

@@ -29,10 +29,10 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect equal steps to be equal changes. The figure will tell.",
-            "b": "So you expect the wide q to change more. The figure will tell.",
-            "c": "So you expect the KL to grow as 1/s. The figure will tell.",
-            "d": "So you expect the KL to grow as 1/s². The figure will tell.",
+            "a": "So you expect equal steps to be equal changes. The figure has the answer.",
+            "b": "So you expect the wide q to change more. The figure has the answer.",
+            "c": "So you expect the KL to grow as 1/s. The figure has the answer.",
+            "d": "So you expect the KL to grow as 1/s². The figure has the answer.",
         },
         hints=["Any guess earns the point.", "Sketch both pairs. How much does each overlap?"],
     ),
@@ -41,7 +41,7 @@ EXERCISES = [
         answer=sp.diag(R**2 * sp.cos(lat) ** 2, R**2),
         mistakes=[
             Mistake(sp.diag(R * sp.cos(lat), R), "These are lengths. G gives a squared length."),
-            Mistake(sp.diag(R**2, R**2), "This is the flat map's view. The parallels shrink."),
+            Mistake(sp.diag(R**2, R**2), "A step east is shorter near a pole than at the equator."),
             Mistake(
                 sp.diag(R**2, R**2 * sp.cos(lat) ** 2),
                 "The order is longitude, then latitude. Which step shortens near the pole?",
@@ -95,7 +95,7 @@ EXERCISES = [
         ],
         hints=[
             "Multiply the entries of the score in pairs, and take the mean of each product.",
-            "The off-diagonal entry holds only odd powers of ε. For the last, expand (ε² − 1)².",
+            "The off-diagonal entry has only odd powers of ε. For the last, expand (ε² − 1)².",
         ],
     ),
     Formula(
@@ -117,7 +117,7 @@ EXERCISES = [
         mistakes=[
             Mistake([g1 / s**2, 2 * g2], "This is F∇. A narrow q would take the longest steps."),
             Mistake([s**2 * g1, s**2 * g2 / 2], "This uses F for (m, s). Here φ₂ is log s."),
-            Mistake([s * g1, g2 / sp.sqrt(2)], "This divides by the root of F."),
+            Mistake([s * g1, g2 / sp.sqrt(2)], "This divides by the square root of F."),
         ],
         hints=[
             "Use F from Exercise #fisher_normal.",
@@ -156,9 +156,9 @@ EXERCISES = [
             ),
             Mistake(
                 lambda phi, h, g, rho: natural_step(phi, h, g, rho) - phi,
-                "This is the step. Return where it lands.",
+                "This is the step. Return φ after the step.",
             ),
-            Mistake(lambda phi, h, g, rho: natural_step(phi, h, g, -rho), "This steps downhill."),
+            Mistake(lambda phi, h, g, rho: natural_step(phi, h, g, -rho), "The sign is wrong."),
         ],
         hints=[
             "`scores.T @ scores` adds up the outer product of each row with itself.",
@@ -169,12 +169,13 @@ EXERCISES = [
         "natural_parameters",
         answer=[m / s**2, -1 / (2 * s**2)],
         mistakes=[
-            Mistake([m / s**2, 1 / s**2], "η₂ is the whole coefficient of z², sign and all."),
+            Mistake([m / s**2, 1 / s**2], "η₂ is the whole coefficient of z², with its sign."),
             Mistake(
-                [m / s**2, 1 / (2 * s**2)], "The density falls away on both sides. Mind the sign."
+                [m / s**2, 1 / (2 * s**2)],
+                "Check the sign. The density must fall when |z| is large.",
             ),
             Mistake([m / (2 * s**2), -1 / (2 * s**2)], "The cross term of (z − m)² has a 2."),
-            Mistake([-m / s**2, -1 / (2 * s**2)], "Two minus signs meet in the term with z."),
+            Mistake([-m / s**2, -1 / (2 * s**2)], "The term with z has two minus signs."),
             Mistake([m, s**2], "These are the usual parameters. What multiplies z, and z²?"),
         ],
         hints=["Expand −(z − m)²/(2s²).", "Read off the coefficients of z and of z²."],
@@ -187,7 +188,7 @@ EXERCISES = [
             Mistake(-(eta1**2) / (4 * eta2), "The density's own normaliser has an s in it too."),
             Mistake(
                 eta1**2 / (4 * eta2) + sp.log(-2 * eta2) / 2,
-                "These are the leftover terms of log q, but A enters with a minus sign.",
+                "These are the remaining terms of log q, but A enters with a minus sign.",
             ),
             Mistake(-(eta1**2) / (4 * eta2) - sp.log(-2 * eta2), "log s is half of log s²."),
         ],
@@ -213,7 +214,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "A step of size 1 lands on η̂, so you need only the log joint's coefficients.",
+            "A step of size 1 reaches η̂, so you need only the log joint's coefficients.",
             "Expand −z²/(2σ₀²) − Σ(xᵢ − z)²/(2σ²), and use Σxᵢ = n x̄.",
         ],
     ),
@@ -223,7 +224,7 @@ EXERCISES = [
         options={
             "a": "The gradient changes with the coordinates, but F does too. Look at the figure.",
             "b": "A straight step in s is not straight in log s. Does that matter if it is long?",
-            "c": "The direction is the same, and a finite step bends with the coordinates.",
+            "c": "The direction is the same, but a long step depends on the coordinates.",
             "d": "F has 2/s² in one set of coordinates where it has 2 in the other.",
         },
         hints=[
@@ -253,7 +254,7 @@ EXERCISES = [
             "Find h(z) on a row of its own, and put it over one denominator.",
             "Its numerator is z − r, whose mean square is the variance of a coin.",
         ],
-        remark="So the natural gradient is r(1 − r) times the ordinary one: it slows near 0 and 1.",
+        remark="So the natural gradient is r(1 − r) times the ordinary one: smaller near 0 and 1.",
     ),
     *FURTHER,
 ]

@@ -1,4 +1,4 @@
-"""Mark scheme for the end of 08_natural_gradient: the whole recipe, with two safeguards."""
+"""Mark scheme for the end of 08_natural_gradient: the whole method, with two safeguards."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -116,7 +116,7 @@ FURTHER = [
         mistakes=[
             Mistake(
                 partial(ascend, without_log_q, natural_step),
-                "f is log p alone here. Without the term in log q, q shrinks onto the mode.",
+                "f is log p alone here. Without the term in log q, q shrinks to the mode.",
             ),
             Mistake(
                 partial(ascend, adding_log_q, natural_step),
@@ -130,9 +130,7 @@ FURTHER = [
                 partial(ascend, centred, ordinary_step),
                 "These steps follow the ordinary gradient. See Exercise #direction.",
             ),
-            Mistake(
-                partial(ascend, centred, unit_step), "Every step has ρ = 1, so φ never settles."
-            ),
+            Mistake(partial(ascend, centred, unit_step), "Every step has ρ = 1, so φ stays noisy."),
             Mistake(
                 partial(ascend, centred, capped_without_the_root),
                 "A long step is cut too short. If δ is halved, what happens to ½ δᵀFδ?",
@@ -143,18 +141,18 @@ FURTHER = [
             ),
             Mistake(
                 partial(ascend, centred, capped_before_rho),
-                "The cap is on the step that is taken. Multiply by ρ before you measure it.",
+                "The limit is on the step that is taken. Multiply by ρ before you measure it.",
             ),
             Mistake(
                 partial(ascend, centred, always_at_the_cap),
-                "Short steps are stretched to the cap too. Leave those as they are.",
+                "Short steps are made longer, to reach the limit. Leave those unchanged.",
             ),
         ],
         hints=[
             "In each step, `z = m + s * eps` has shape (S,), and `log_joint` needs `z[:, None]`. "
             "Stack the two entries of the score, so that one mean over the draws gives g.",
             "F is your answer to Exercise #fisher_normal, at the current s. ½ δᵀFδ is quadratic "
-            "in δ, so multiplying δ by c multiplies it by c². Choose c to meet the cap.",
+            "in δ, so multiplying δ by c multiplies it by c². Choose c to meet the limit.",
         ],
     ),
 ]

@@ -36,7 +36,7 @@ def equal_steps() -> Picture:
     legend(figure)
     figure.description = (
         "Two normal densities, each before and after its mean moves by 1. The wide pair almost "
-        "coincide, and the narrow pair hardly overlap. The panels are headed "
+        "coincide, and the narrow pair hardly overlap. The panels have the titles "
         f"{words.listed(ax.get_title() for ax in axes)}."
     )
     return figure
@@ -78,7 +78,7 @@ def paths() -> Picture:
     figure.description = (
         "Paths up the contours of the ELBO from one start, with steps taken in four sets of "
         "coordinates. With the ordinary gradient the paths differ, and the one in natural "
-        "parameters heads downwards and stops far short of the best q. With the natural gradient, "
+        "parameters goes downwards and stops far from the best q. With the natural gradient, "
         "all four follow one arc to it."
     )
     return figure
@@ -113,11 +113,11 @@ class Race:
             line.set_data(path[:, 0], np.log(path[:, 1]))
             m, s = path[-1]
             if len(path) <= 20:
-                end = f"breaks down at step {len(path)}"
+                end = f"fails at step {len(path)}"
             elif abs(m) < 5 and 0.05 < s < 2:
-                end = f"ends {abs(best - one_patient.elbo(m, s)):.3f} nats below the peak"
+                end = f"ends {abs(best - one_patient.elbo(m, s)):.3f} nats below the maximum"
             else:
-                end = "ends far from the peak"
+                end = "ends far from the maximum"
             ends.append(f"leaves the frame, and {end}" if count_beyond(line) else end)
         self.arrowheads.place()
         return f"Ordinary: {ends[0]}  ·  natural: {ends[1]}"

@@ -1,4 +1,4 @@
-"""Mark scheme for 07_robbins_monro: the running mean, the two sums, the algorithm, averaging."""
+"""Mark scheme for 07_robbins_monro: the running mean, the conditions, the algorithm, averaging."""
 
 from collections.abc import Callable, Iterable
 
@@ -41,8 +41,8 @@ EXERCISES = [
         "running_mean",
         answer=phi + (x - phi) / t,
         mistakes=[
-            Mistake((phi + x) / 2, "This gives one new draw as much say as all the earlier ones."),
-            Mistake(phi + x / t, "The earlier draws' share must shrink, to make room for the new."),
+            Mistake((phi + x) / 2, "This gives one draw the same weight as all earlier draws."),
+            Mistake(phi + x / t, "The weights must add up to 1, so the weight of φ must fall."),
             Mistake(phi + (x - phi) / (t + 1), "φ is the mean of t − 1 draws, and x is the t-th."),
         ],
         hints=["What is the total of the first t − 1 draws?", "Add x to that, and divide by t."],
@@ -62,19 +62,19 @@ EXERCISES = [
         ],
         hints=[
             "Square both sides. There are three terms.",
-            "The new noise is independent of the old error, and has mean zero. So one term goes.",
+            "The new noise is independent of the old error, and has mean zero. So one term is 0.",
         ],
     ),
     Formula(
         "floor",
         answer=rho * sigma**2 / (2 - rho),
         mistakes=[
-            Mistake(0, "Every step adds fresh noise, and a constant step never adds less."),
-            Mistake(rho**2 * sigma**2, "This is one step's noise. Earlier steps' noise lingers."),
+            Mistake(0, "With a constant step size, every step adds the same amount of new noise."),
+            Mistake(rho**2 * sigma**2, "This is one step's noise. Some earlier noise remains too."),
             Mistake(rho * sigma**2 / 2, "This is right only as ρ → 0. Keep the term in ρ²."),
         ],
         hints=[
-            "Once it has settled, the mean square is the same V before and after a step.",
+            "After it has converged, the mean square is the same V before and after a step.",
             "Set your answer to Exercise #mean_square equal to V. "
             "Expand 1 − (1 − ρ)², and cancel a ρ.",
         ],
@@ -84,9 +84,9 @@ EXERCISES = [
         answer=None,
         options={
             "a": "So you expect less noise to mean a better answer sooner. "
-            "Exercise #stall will tell.",
-            "b": "So you expect any steps to arrive, given time. Exercise #stall will tell.",
-            "c": "So you expect the steps to run out. Exercise #stall will tell.",
+            "Exercise #stall has the answer.",
+            "b": "So you expect any steps to arrive in the end. Exercise #stall has the answer.",
+            "c": "So you expect the steps to stop too early. Exercise #stall has the answer.",
         },
         hints=["Any guess earns the point.", "Add up the first few step sizes: 1/4, 1/9, 1/16."],
     ),
@@ -95,7 +95,7 @@ EXERCISES = [
         answer=(T + 2) / (2 * (T + 1)),
         mistakes=[
             Mistake(sp.Rational(1, 2), "This is the limit. Give the product for any T."),
-            Mistake((T + 1) / (2 * T), "The count is out by one. At T = 1 the product is 1 − ¼."),
+            Mistake((T + 1) / (2 * T), "One factor is missing. At T = 1 the product is 1 − ¼."),
             Mistake(1 / (T + 1), "This is the product for steps of 1/(t + 1), without the square."),
             Mistake((T + 2) / (T + 1), "One number at the start of the product does not cancel."),
         ],
@@ -109,11 +109,11 @@ EXERCISES = [
         "both_sums",
         answer="c",
         options={
-            "a": "Σρ is finite, so these steps can stall short of the root.",
+            "a": "Σρ is finite, so the iterates can stop before they reach the root.",
             "b": "Square it: Σρ² is the harmonic series, which is infinite.",
             "c": "Σ t^−0.7 is infinite, and Σ t^−1.4 is finite.",
-            "d": "However small a constant is, Σρ² is infinite, and the iterates never settle.",
-            "e": "This geometric series has a finite sum, so the steps can stall.",
+            "d": "However small a constant is, Σρ² is infinite, and the iterates stay noisy.",
+            "e": "This geometric series has a finite sum, so the iterates can stop too early.",
         },
         hints=[
             "Test Σρ and Σρ² separately, for each option.",
@@ -125,11 +125,9 @@ EXERCISES = [
         answer=2 / a,
         inequality=rho < 2 / a,
         mistakes=[
-            Mistake(
-                1 / a, "This step lands on the root. A longer one overshoots, but by how much?"
-            ),
+            Mistake(1 / a, "This step reaches the root. A longer one passes it, but by how much?"),
             Mistake(2, "That is for a = 1. A steeper slope makes the same ρ go further."),
-            Mistake(2 * a, "A steeper slope calls for shorter steps, not longer."),
+            Mistake(2 * a, "A steeper slope needs shorter steps, not longer."),
         ],
         hints=[
             "Subtract φ* from both sides of the update. What is the error multiplied by?",
@@ -147,7 +145,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda way, start, first, *rest: ascend(way, start, -first, *rest),
-                "This steps against the direction. We climb, so the step is added.",
+                "This steps against the direction. This is ascent, so the step is added.",
             ),
             Mistake(
                 lambda way, start, first, power, n: ascend(way, start, first, -power, n),
@@ -155,7 +153,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda way, start, first, power, n: ascend(way, start, first, 0, n),
-                "Every step has the same size. Work out ρ afresh, inside the loop.",
+                "Every step has the same size. Calculate ρ again at each step, inside the loop.",
             ),
             Mistake(
                 lambda way, start, first, power, n: walk(
@@ -172,8 +170,8 @@ EXERCISES = [
             ),
             Mistake(
                 lambda *arguments: ascend(*arguments)[[-1] * (arguments[4] + 1)],
-                "Every row is the last φ. `phi += ...` changes the one array that the list holds "
-                "many times over. Write `phi = phi + ...`, which makes a new one.",
+                "Every row is the last φ. `phi += ...` changes one array, and every entry of the "
+                "list is that array. Write `phi = phi + ...`, which makes a new one.",
             ),
         ],
         hints=[
@@ -190,7 +188,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda path: path.mean(axis=0),
-                "This averages the whole path, including the early rows that remember the start.",
+                "This averages the whole path, including the early rows that depend on the start.",
             ),
             Mistake(
                 lambda path: late_average(path).mean(),
@@ -203,9 +201,9 @@ EXERCISES = [
     Written(
         "explain",
         hints=[
-            "Do the two sums change if you alter the first ten steps?",
-            "Set the size of the first gradient beside Exercise #largest_step. "
-            "What is the slope out there?",
+            "Can a change to the first ten steps affect either condition?",
+            "Compare the first step with the limit in Exercise #largest_step. "
+            "What is the slope where that step ends?",
         ],
     ),
     Derivation(

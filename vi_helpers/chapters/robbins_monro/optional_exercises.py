@@ -116,10 +116,10 @@ FURTHER = [
             ),
             Mistake(
                 last_iterate,
-                "This is the last iterate. If you did average, does the list hold one array many "
-                "times over? `phi += ...` changes it in place, and `phi = phi + ...` does not.",
+                "This is the last iterate. If you did average, is every entry of your list the "
+                "same array? `phi += ...` changes it in place, and `phi = phi + ...` does not.",
             ),
-            Mistake(whole_average, "This averages the early iterates too, which recall the start."),
+            Mistake(whole_average, "This averages the early iterates too. Use only the last half."),
             Mistake(
                 one_iterate_too_many,
                 "One iterate too many is averaged. Is the start counted as one of them?",

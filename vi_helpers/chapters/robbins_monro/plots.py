@@ -1,4 +1,4 @@
-"""Figures for noisy steps that stall, wander, converge or blow up."""
+"""Figures for noisy steps that stop early, stay noisy, converge or diverge."""
 
 from collections.abc import Mapping
 
@@ -18,10 +18,10 @@ __all__ = ["averaging", "four_fates", "on_the_elbo", "running_mean"]
 
 START, STEPS = 4.0, 300
 FATES = {
-    "Stalls: ρ = 1/(t + 1)²": Schedule(first=0.25, power=2, delay=2),
-    "Wanders: ρ = 0.5": Schedule(first=0.5, power=0),
+    "Stops early: ρ = 1/(t + 1)²": Schedule(first=0.25, power=2, delay=2),
+    "Stays noisy: ρ = 0.5": Schedule(first=0.5, power=0),
     "Converges: ρ = 0.5 $t^{-0.7}$": Schedule(first=0.5, power=0.7),
-    "Blows up at first: ρ = 20 $t^{-0.7}$": Schedule(first=20, power=0.7),
+    "Diverges at first: ρ = 20 $t^{-0.7}$": Schedule(first=20, power=0.7),
 }
 
 
@@ -56,7 +56,7 @@ def running_mean(draws: ArrayLike, truth: float) -> Picture:
 
 
 def four_fates() -> Picture:
-    """One problem and one stream of noise, under four schedules."""
+    """One problem and one sequence of noise, under four schedules."""
     figure, axes = panels(2, rows=2, height=4)
     for ax, (title, schedule) in zip(axes, FATES.items(), strict=True):
         _frame(ax)
@@ -70,9 +70,9 @@ def four_fates() -> Picture:
     legend(figure)
     figure.description = (
         f"Four runs of {STEPS} noisy steps from 4 towards a root at 0. Steps that shrink too fast "
-        "stall near 2, and constant steps wander around the root for ever. Steps that shrink "
-        "slowly converge, and the same steps made far too long first swing out past ten billion, "
-        "and then settle."
+        "stop near 2, and constant steps move randomly around the root. Steps that shrink slowly "
+        "converge. With the same steps made far too long, the error first grows past ten billion, "
+        "and then falls to zero."
     )
     return figure
 
@@ -80,7 +80,7 @@ def four_fates() -> Picture:
 class Steps:
     """One run and the average of its last half, beside their distances from the root."""
 
-    # Steps that are too long swing from side to side, and a line through them all is a solid
+    # Steps that are too long change the error's sign, and a line through them all is a solid
     # block. So the iterates are dots, and the average is drawn only at every fourth step.
     EVERY, SOME = np.arange(STEPS + 1), np.arange(0, STEPS + 1, 4)
 
@@ -140,7 +140,7 @@ def averaging() -> Picture:
     legend(figure)
     figure.description = (
         "The error of three schedules over 10,000 steps, on log scales, beside the line σ/(a√t). "
-        "At slope 1, steps of 1/t follow that line, but at the gentler slope they fall far more "
+        "At slope 1, steps of 1/t follow that line, but at the smaller slope they fall far more "
         "slowly than the others. Longer steps end above the line in both panels, and averaging "
         "them brings them close to it."
     )

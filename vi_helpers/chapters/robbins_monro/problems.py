@@ -73,7 +73,7 @@ def _one_step(g: Direction) -> Answer:
     kept, let_in = _kept(g.slope, g.steepness), g.noise * rho**2
 
     def with_slope(slope: sp.Expr) -> sp.Expr | None:
-        """Nothing follows from a direction that does not pull towards the root at all."""
+        """Nothing follows from a direction that does not point towards the root at all."""
         return _kept(slope, slope**2 + g.scatter) * V + let_in if slope != 0 else None
 
     def with_the_mean_square_afresh(a: list[sp.Expr]) -> sp.Expr | None:
@@ -111,7 +111,7 @@ def _largest_step(g: Direction) -> Answer:
 
 def _floor(g: Direction) -> Answer:
     def fixed_point(b: sp.Expr) -> sp.Expr | None:
-        """If what is kept does not depend on ρ, there is next to nothing to solve."""
+        """If what is kept does not depend on ρ, there is almost nothing to solve."""
         kept, let_in = coefficients(b, V)
         return let_in / (1 - kept) if kept.has(rho) else None
 

@@ -46,7 +46,7 @@ EXERCISES = [
             Mistake(n / B * (G + sum_L), "G is scaled too, which counts the prior n/B times."),
             Mistake(G + sum_L / B, "This estimates the mean of the Lᵢ. The ELBO has their sum."),
             Mistake(
-                G + B / n * sum_L, "The batch's sum is too small already, and this shrinks it."
+                G + B / n * sum_L, "The minibatch's sum is too small already, and this shrinks it."
             ),
         ],
         hints=[
@@ -58,13 +58,17 @@ EXERCISES = [
         "batch_variance",
         answer=n**2 * s**2 / B,
         mistakes=[
-            Mistake(n * s**2, "A constant factor comes out of a variance squared."),
-            Mistake(n**2 * s**2 / B**2, "The batch's sum has B independent terms, and not one."),
+            Mistake(n * s**2, "A constant factor multiplies a variance by its square."),
+            Mistake(
+                n**2 * s**2 / B**2, "The minibatch's sum has B independent terms, and not one."
+            ),
             Mistake(n**2 * s**2, "Independent terms add their variances, and not their sds."),
-            Mistake(n * s**2 / B, "The factor n/B comes out squared, and the sum has B terms."),
+            Mistake(n * s**2 / B, "The factor n/B must be squared, and the sum has B terms."),
             Mistake(s / sp.sqrt(B), "This is the error per row. Give the estimate's own variance."),
             Mistake(n * s / sp.sqrt(B), "This is the standard deviation."),
-            Mistake(s**2 / B, "This is the variance of the batch's mean, before it is scaled up."),
+            Mistake(
+                s**2 / B, "This is the variance of the minibatch's mean, before it is scaled up."
+            ),
         ],
         hints=[
             "G is not random, and sum_L is a sum of B independent terms.",
@@ -92,8 +96,8 @@ EXERCISES = [
                 functions.local_with_one_total,
                 "The weights add up to one over all the counts together. Normalise each row.",
             ),
-            Mistake(functions.local_uncentred, "v is E[z²], which is no variance."),
-            Mistake(functions.local_with_sd, "v is the sd. The variance was asked for."),
+            Mistake(functions.local_uncentred, "v is E[z²]. Subtract the square of the mean."),
+            Mistake(functions.local_with_sd, "v is the sd. Return the variance."),
             Mistake(functions.local_with_variance, "τ is a precision, and not a variance."),
         ],
         hints=[
@@ -106,7 +110,7 @@ EXERCISES = [
         "target_mu",
         answer=[eta1, eta2],
         mistakes=[
-            Mistake([eta1.subs(n, B), eta2.subs(n, B)], "The batch is not scaled up to n."),
+            Mistake([eta1.subs(n, B), eta2.subs(n, B)], "The minibatch is not scaled up to n."),
             Mistake([eta1.subs(n, B), eta2], "The sum of the mᵢ is not scaled up to n."),
             Mistake([eta1, eta2.subs(n, B)], "The precision counts B rows, and there are n."),
             Mistake(
@@ -115,7 +119,7 @@ EXERCISES = [
             ),
             Mistake(
                 [eta1, 1 / s0**2 + n * tau / B],
-                "Each of the batch's B rows adds a τ, before the scaling.",
+                "Each of the minibatch's B rows adds a τ, before the scaling.",
             ),
             Mistake(
                 [each.subs(s0, sp.sqrt(s0)) for each in (eta1, eta2)],
@@ -124,7 +128,7 @@ EXERCISES = [
             Mistake([eta1 / eta2, 1 / eta2], "These are M and V. Give M/V and 1/V."),
         ],
         hints=[
-            "With all the rows, read M/V off the coefficient of μ, and 1/V off that of −μ²/2.",
+            "With all the rows, M/V is the coefficient of μ, and 1/V is that of −μ²/2.",
             "Then replace the sum over all rows by its estimate, as in Exercise #batch_elbo.",
         ],
     ),
@@ -132,12 +136,12 @@ EXERCISES = [
         "target_b",
         answer=target_b,
         mistakes=[
-            Mistake(target_b.subs(n, B), "The batch is not scaled up to n."),
+            Mistake(target_b.subs(n, B), "The minibatch is not scaled up to n."),
             Mistake(b0 + (sum_sq + n * V) / 2, "sum_sq covers B rows, and there are n."),
             Mistake(n / B * target_b.subs(n, B), "The prior is scaled too. There is only one."),
             Mistake(target_b.subs(V, 0), "μ is random as well as zᵢ: E[μ²] is not M²."),
-            Mistake(target_b - (n - 1) * V / 2, "Each of the n squares brings its own V."),
-            Mistake(b0 + n / B * (sum_sq + V) / 2, "Each of the batch's B squares brings a V."),
+            Mistake(target_b - (n - 1) * V / 2, "Each of the n squares adds its own V."),
+            Mistake(b0 + n / B * (sum_sq + V) / 2, "Each of the minibatch's B squares adds a V."),
             Mistake(2 * target_b - b0, "The squares come with a factor ½."),
         ],
         hints=[
@@ -152,15 +156,15 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 (1 - rho) * M + rho * M_hat,
-                "This blends the means. The step blends the natural parameters, which agrees "
-                "with that only if the two variances are equal.",
+                "This averages the means. The step averages the natural parameters, which gives "
+                "the same mean only if the two variances are equal.",
             ),
             Mistake(new_eta1, "This is the new η₁. The mean is a ratio."),
             Mistake(new_mean.subs(rho, 1 - rho), "With ρ = 0 nothing should move."),
-            Mistake(new_eta1 * ((1 - rho) * V + rho * V_hat), "Blend precisions, not variances."),
+            Mistake(new_eta1 * ((1 - rho) * V + rho * V_hat), "Average precisions, not variances."),
         ],
-        hints=["Blend M/V and 1/V, each with its own target.", "Then M = η₁/η₂."],
-        remark="The more precise of the two has the greater say.",
+        hints=["Move each of M/V and 1/V towards its own target.", "Then M = η₁/η₂."],
+        remark="The two means are weighted by their precisions, as well as by 1 − ρ and ρ.",
     ),
     Function(
         "global_step",
@@ -170,15 +174,15 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 functions.global_unscaled,
-                "The batch is treated as all the data. It stands for n rows.",
+                "The minibatch is treated as all the data. It represents n rows.",
             ),
             Mistake(
                 functions.global_with_sums_unscaled,
-                "The sums over the batch are not scaled up to n rows.",
+                "The sums over the minibatch are not scaled up to n rows.",
             ),
             Mistake(
                 functions.global_with_prior_scaled,
-                "The prior is scaled along with the batch. There is only one prior.",
+                "The prior is scaled along with the minibatch. There is only one prior.",
             ),
             Mistake(
                 functions.global_without_local_variance,
@@ -233,10 +237,10 @@ EXERCISES = [
                 functions.run_averaging_one_more,
                 "This averages one η too many. Leave the start out of the list.",
             ),
-            Mistake(functions.run_with_unit_steps, "Every step has ρ = 1, so η never settles."),
+            Mistake(functions.run_with_unit_steps, "Every step has ρ = 1, so η stays noisy."),
             Mistake(
                 functions.run_with_harmonic_steps,
-                "These steps are 1/t, which forget a poor start too slowly.",
+                "These steps are 1/t, which correct a poor start too slowly.",
             ),
             Mistake(functions.run_starting_late, "The first step should have t = 1, and so ρ = 1."),
             Mistake(
@@ -245,7 +249,7 @@ EXERCISES = [
             ),
             Mistake(
                 functions.run_averaging_all,
-                "This averages every η, and the early ones still remember the start.",
+                "This averages every η, and the early ones still depend on the start.",
             ),
         ],
         hints=[
@@ -258,10 +262,10 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect the factor to cancel everywhere. The next figure will tell.",
-            "b": "So you expect it to set q's width and not its place. The next figure will tell.",
-            "c": "So you expect it to set q's place and not its width. The next figure will tell.",
-            "d": "So you expect it to keep the steps stable. The next figure will tell.",
+            "a": "So you expect the factor to cancel everywhere. See the next figure.",
+            "b": "So you expect it to set q's width and not its mean. See the next figure.",
+            "c": "So you expect it to set q's mean and not its width. See the next figure.",
+            "d": "So you expect it to keep the steps stable. See the next figure.",
         },
         hints=[
             "Any guess earns the point.",
@@ -273,21 +277,21 @@ EXERCISES = [
         "choose",
         answer="c",
         options={
-            "a": "With so few rows there is nothing to save by batches, and q is still too narrow.",
+            "a": "With so few rows minibatches save nothing, and q is still too narrow.",
             "b": "It would be quick, but mean field's intervals are too narrow to publish.",
-            "c": "A sweep over so few rows is cheap, and the intervals come out right.",
-            "d": "A grid over eight global unknowns, at 25 points each, has 10¹¹ points.",
+            "c": "A sweep over so few rows is cheap, and the intervals have the right width.",
+            "d": "A grid over eight global variables, at 25 points each, has 10¹¹ points.",
         },
         hints=[
             "Which of the four give intervals of the right width?",
-            "Count the global unknowns, and think what one pass over the data costs.",
+            "Count the global variables, and think what one pass over the data costs.",
         ],
     ),
     Written(
         "explain",
         hints=[
             "How much does the second half of a pass add to what the first half said?",
-            "In the figure of the race, compare the slopes of the two curves at the right.",
+            "In the last figure, compare how fast the two errors fall at the right.",
         ],
     ),
     Derivation(
@@ -298,9 +302,9 @@ EXERCISES = [
         end="(1 - r)/r sum_i L_i^2",
         hints=[
             "The coins are independent, so the variance of the sum is the sum of the variances.",
-            "A constant leaves a variance as its square, and a coin's variance is r(1 − r).",
+            "A constant multiplies a variance by its square. A coin's variance is r(1 − r).",
         ],
-        remark="The batch's size is now random too, and that adds noise even if the rows agree.",
+        remark="The batch size is now random, which adds noise even if all the Lᵢ are equal.",
     ),
     *FURTHER,
 ]

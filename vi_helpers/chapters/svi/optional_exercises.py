@@ -45,7 +45,7 @@ def local_step(x: Array, d: Array, M: Array, tau: float, grid: Array) -> Batch:
 
 
 def target(q: Globals, batch: Batch, n: int, prior_variance: float = S0**2) -> Globals:
-    """The coordinate update, if each row of the batch occurred n/B times."""
+    """The coordinate update, if each row of the minibatch occurred n/B times."""
     d, m, v, tau = batch
     scale = n / len(m)
     V = np.linalg.inv(np.eye(len(q.M)) / prior_variance + tau * scale * d.T @ d).astype(float)
@@ -128,7 +128,7 @@ FURTHER = [
         mistakes=[
             Mistake(
                 partial(run, unscaled, natural_step),
-                "The batch is taken for the whole of the data, so q(w) stays far too wide.",
+                "The minibatch is treated as all the data, so q(w) stays far too wide.",
             ),
             Mistake(
                 partial(run, partial(target, prior_variance=np.inf), natural_step),
@@ -136,11 +136,11 @@ FURTHER = [
             ),
             Mistake(
                 partial(run, partial(target, prior_variance=S0), natural_step),
-                "The prior on w has the standard deviation 10, and you took that for its variance.",
+                "The prior on w has the standard deviation 10, but you used 10 as its variance.",
             ),
             Mistake(
                 partial(run, without_the_half, natural_step),
-                "The squares count double in the target for b. See Exercise #target_b.",
+                "The factor ½ is missing in the target for b. See Exercise #target_b.",
             ),
             Mistake(
                 partial(run, as_if_w_were_known, natural_step),
@@ -161,7 +161,7 @@ FURTHER = [
             ),
             Mistake(
                 partial(run, target, jumping),
-                "Each target replaces all that came before it. Move a fraction ρ of the way.",
+                "Each target replaces all the earlier ones. Move a fraction ρ of the way.",
             ),
             Mistake(returning_the_precision, "The steps are right, but this returns V⁻¹ for V."),
         ],

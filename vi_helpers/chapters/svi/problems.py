@@ -106,7 +106,7 @@ def _blend(eta: Pair, target: Pair, rho: sp.Rational) -> Pair:
 
 
 def _mean(eta: Pair) -> sp.Expr:
-    """η₁/η₂, which is the mean in both families, with no fraction above or below the line."""
+    """η₁/η₂, which is the mean in both families, with no fraction inside the fraction."""
     (size1, above), (size2, below) = (entry.as_content_primitive() for entry in eta)
     ratio = size1 / size2
     return (ratio.p * above) / (ratio.q * below)

@@ -1,7 +1,7 @@
-"""The models that problems.py draws from. Each has one global unknown, and a local z in each row.
+"""The models that problems.py draws from. Each has one global variable, and a local z in each row.
 
-In each the mean-field rule keeps the global factor in its prior's family, so the coordinate update
-of η is the prior's η plus one term for each row.
+In each, the global variable's complete conditional is in its prior's family. So the coordinate
+update of η is the prior's η plus one term for each row.
 """
 
 from collections.abc import Callable

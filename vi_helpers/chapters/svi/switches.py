@@ -1,4 +1,4 @@
-"""The notebook's experiment: SVI with any of its ideas switched off, to see what each is for."""
+"""The notebook's experiment: SVI with any of its parts switched off, to see what each is for."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ def path(
 ) -> tuple[Array, Array]:
     """The mean and the sd of q(μ), at the start and after each step.
 
-    Without `rescale` a batch is taken for the whole of the data. Without `natural` the steps
+    Without `rescale` a minibatch is treated as all the data. Without `natural` the steps
     follow the ordinary gradient in η.
     """
     n = len(counts) if rescale else batch_size
