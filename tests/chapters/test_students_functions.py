@@ -237,7 +237,7 @@ WRONG = [
     ("gradients.score_estimate", score(lambda eps, s: eps**2), NO_CAUSE),
     ("gradients.score_estimate", score(lambda eps, s: 2 * (eps**2 - 1)), NO_CAUSE),
     ("gradients.score_estimate", score(lambda eps, s: eps**2 - 1, lambda z, m, s: 0),
-     "entropy's pull"),
+     "entropy's part"),
     ("gradients.score_estimate", score(lambda eps, s: eps**2 - 1, stats.norm.pdf), NO_CAUSE),
     ("gradients.reparameterised_estimate", reparameterised(lambda d, eps, s: d * eps + 1),
      "A factor s is missing"),
