@@ -108,7 +108,7 @@ WRITTEN = {
         "Not attempted 0 / 2",
     ),
     "reworded prose after": (
-        edited("### Watch the factors turn Gaussian", "### See it", notebook(explain=LABEL)),
+        edited("### Watch the factors become Gaussian", "### See it", notebook(explain=LABEL)),
         "Empty in the saved file 0 / 2",
         "Not attempted 0 / 2",
     ),

@@ -43,7 +43,7 @@ HALF = sigma1**2 * sigma2**2 / (sigma1**2 + sigma2**2)
     [
         ("objective", -sp.log(lam) + SPREAD, "one axis"),
         ("objective", 2 * sp.log(lam) - SPREAD, "ELBO"),
-        ("optimum", (sigma1**2 + sigma2**2) / 2, "other KL"),
+        ("optimum", (sigma1**2 + sigma2**2) / 2, "forward KL"),
         ("optimum", HALF, "one axis"),
         ("optimum", sp.sqrt(2 * HALF), "This is λ"),
     ],

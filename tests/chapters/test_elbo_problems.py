@@ -110,7 +110,7 @@ def test_a_slip_in_bound_and_gap_costs_only_its_own_part():
         may_be_refused=[
             # Each of these in (c) can make the KL negative, or the counts' probability 1 or more.
             "The log joint's constants are missing",
-            "The integral is upside down",
+            "The integral is inverted",
             "These are only the terms",
         ],
     )

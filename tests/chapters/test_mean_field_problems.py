@@ -68,7 +68,7 @@ def test_a_slip_in_noisy_sum_costs_only_its_own_part():
         steps={"c": optimum_with_own_update, "d": schur_complement, "e": ratio_of_variances},
         may_be_refused=[
             "x contains y₁ and y₂",  # with no covariance, there is nothing to condition on
-            "In a variance, a weight",  # each of the rest can make a variance negative
+            "In a variance, each weight",  # each of the rest can make a variance negative
             "The last entry is",
             "The covariance of y with",
             "What x explains",

@@ -1,4 +1,4 @@
-"""Mark scheme for 04_posterior_approximation: a round q for a posterior with two scales."""
+"""Mark scheme for 04_posterior_approximation: an isotropic q for a posterior with two scales."""
 
 import numpy as np
 import sympy as sp
@@ -53,14 +53,14 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect q to fit inside p on both axes. Part (b) will tell.",
-            "b": "So you expect the narrow axis to have the larger say. Part (b) will tell.",
-            "c": "So you expect both axes to have an equal say. Part (b) will tell.",
-            "d": "So you expect q to stretch until it covers p. Part (b) will tell.",
+            "a": "So you expect q to fit inside p on both axes. See part (b).",
+            "b": "So you expect the narrow axis to have more effect. See part (b).",
+            "c": "So you expect both axes to have the same effect. See part (b).",
+            "d": "So you expect q to stretch until it covers p. See part (b).",
         },
         hints=[
             "Any guess earns the point.",
-            "The KL averages log q − log p over draws from q. Which draws would cost the most?",
+            "The KL averages log q − log p over draws from q. Which draws add the most?",
         ],
     ),
     Formula(
@@ -132,7 +132,7 @@ EXERCISES = [
         hints=[
             "The log of a product is a sum, so J has four terms: two from q and two from p.",
             "Add Exercise #entropy_term once for each axis. "
-            "Subtract Exercise #cross_term, and its twin with σ₂.",
+            "Subtract Exercise #cross_term, and the same with σ₂.",
         ],
     ),
     Formula(
@@ -140,7 +140,7 @@ EXERCISES = [
         answer=-2 / lam + lam * precisions,
         mistakes=[
             Mistake(-1 / lam + lam * precisions, "The logarithm is counted for one axis only."),
-            Mistake(-2 / lam + lam * precisions / 2, "Differentiating λ² brings down a 2."),
+            Mistake(-2 / lam + lam * precisions / 2, "The derivative of λ² has a factor 2."),
             Mistake(-1 / lam**2 + precisions / 2, "This is the derivative in λ². Take it in λ."),
             Mistake(-2 / lam**2 + lam * precisions, "The derivative of log λ is 1/λ, not 1/λ²."),
         ],
@@ -155,7 +155,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 arithmetic_mean,
-                "This averages the variances, which minimises the other KL, KL(p ‖ q). "
+                "This averages the variances, which minimises the forward KL, KL(p ‖ q). "
                 "Note that 1/(1/a + 1/b) is not a + b.",
             ),
             Mistake(
@@ -169,7 +169,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Set J′ = 0 and multiply through by λ.",
+            "Set J′ = 0 and multiply both sides by λ.",
             "Solve for λ² as one unknown. As a test, σ₁ = σ₂ = σ must give σ².",
         ],
         remark="This is the harmonic mean of the two variances.",
@@ -188,7 +188,7 @@ EXERCISES = [
     Written(
         "interpret",
         hints=[
-            "In the widget, set λ to σ₂ and then to σ₁. Which costs more, and on which axis?",
+            "In the widget, set λ to σ₂ and then to σ₁. Which penalty is larger, on which axis?",
             "The KL averages log q − log p over q's draws. Where is p tiny? Does q draw there?",
         ],
     ),

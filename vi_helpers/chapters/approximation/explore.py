@@ -7,7 +7,7 @@ __all__ = ["penalties"]
 
 
 def penalties() -> Explorer:
-    """A round q over a posterior with two scales, and what each axis charges for it."""
+    """An isotropic q over a posterior with two scales, and the penalty on each axis."""
     return Explorer(
         Penalties(),
         sigma1=slider("σ₁", 0.5, 4, 1),

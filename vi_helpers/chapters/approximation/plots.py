@@ -1,4 +1,4 @@
-"""Figures for a round q fitted to a posterior that is not round."""
+"""Figures for an isotropic q fitted to a posterior with two scales."""
 
 import numpy as np
 
@@ -33,8 +33,8 @@ class Penalties:
         self.moving = [self.truth, self.q, self.first, self.second, self.total, self.marker]
         self.moving += self.arrowheads.artists
         self.figure.description = (
-            "On the left, the contours of a round q lie over those of a posterior with its own sd "
-            "on each axis. On the right, each axis's penalty is a valley in λ, which falls to "
+            "On the left, the circular contours of q lie over those of a posterior with its own sd "
+            "on each axis. On the right, each axis's penalty is a U-shaped curve in λ, which is "
             "zero at that axis's sd, and a dot marks this q on their sum, J."
         )
 
@@ -57,7 +57,7 @@ class Penalties:
 
 
 def penalties(sigma1: float, sigma2: float, lam: float) -> Picture:
-    """q with sd `lam` over the posterior, and what each axis charges for it."""
+    """q with sd `lam` over the posterior, and the penalty on each axis."""
     scene = Penalties()
     scene.show(sigma1, sigma2, lam)
     height = kl(two_scales.approximation(lam), two_scales.posterior(sigma1, sigma2))

@@ -1,4 +1,4 @@
-"""Mark scheme for 05_coordinate_ascent: the mean-field rule, proved and put to work."""
+"""Mark scheme for 05_coordinate_ascent: the mean-field update, proved and applied."""
 
 import numpy as np
 import sympy as sp
@@ -91,8 +91,8 @@ EXERCISES = [
             Mistake(sp.exp(f1), "This can exceed 1. The two probabilities must add up to one."),
         ],
         hints=[
-            "The derivative of r log r is log r + 1. Mind the sign in that of (1 − r) log(1 − r).",
-            "Gather the logs into log(r/(1 − r)), exponentiate, and solve for r.",
+            "The derivative of r log r is log r + 1. Check the sign in that of (1 − r) log(1 − r).",
+            "Collect the logs into log(r/(1 − r)), exponentiate, and solve for r.",
         ],
         remark="Each value's probability is proportional to the exponential of its f.",
     ),
@@ -103,12 +103,14 @@ EXERCISES = [
             Mistake(sp.log(Z) + KL + C, "The KL is E[log q − log p̃]. Here the order is reversed."),
             Mistake(-sp.log(Z) - KL + C, "Take the log of p̃ = exp(f)/Z, and solve for f again."),
             Mistake(C - KL, "f is not log p̃: exp f does not integrate to one."),
-            Mistake(Z - KL + C, "Z divides the density, so it is not Z that shifts the log."),
+            Mistake(
+                Z - KL + C, "Dividing the density by Z changes its log by log Z, and not by Z."
+            ),
             Mistake(sp.log(Z) - KL, "The other factors' entropies, C, are still in the ELBO."),
         ],
         hints=[
             "Take the logarithm of the definition of p̃, and use it to replace f.",
-            "log Z is a number, so it leaves the expectation. Compare the rest with a KL.",
+            "log Z is a number, so it moves outside the expectation. Compare the rest with a KL.",
         ],
     ),
     Formula(
@@ -122,7 +124,10 @@ EXERCISES = [
                 [(kappa0 * m0 + n * tau * xbar) / (kappa0 + n * tau), 1 / (kappa0 + n * tau)],
                 "The prior of μ has the variance σ²/κ₀, so τ multiplies its term too.",
             ),
-            Mistake([best_M, best_V / 2], "A normal's log density has −1/(2V) on μ², with the 2."),
+            Mistake(
+                [best_M, best_V / 2],
+                "A normal's log density has the coefficient −1/(2V) on μ², not −1/V.",
+            ),
             Mistake([best_M / best_V, best_V], "The coefficient of μ is M/V, and not M."),
         ],
         hints=[
@@ -136,7 +141,7 @@ EXERCISES = [
         mistakes=[
             Mistake((x - M) ** 2, "The expectation has moved inside the square: E[μ²] is not M²."),
             Mistake((x - M) ** 2 + V**2, "V is a variance already."),
-            Mistake((x - M) ** 2 - V, "Doubt about μ can only add to an expected square."),
+            Mistake((x - M) ** 2 - V, "Uncertainty about μ can only add to an expected square."),
         ],
         hints=[
             "Write x − μ as (x − M) − (μ − M), and multiply out.",
@@ -154,12 +159,12 @@ EXERCISES = [
                 "μ has been replaced by its mean inside the squares. "
                 "Use Exercise #expected_square on each.",
             ),
-            Mistake([best_a, best_b - (n - 1) * V / 2], "Each of the n squares brings its own V."),
+            Mistake([best_a, best_b - (n - 1) * V / 2], "Each of the n squares adds its own V."),
             Mistake([best_a, best_b - kappa0 * V / 2], "The prior's square has a random μ too."),
             Mistake([best_a, 2 * best_b - b0], "The squares come with a factor ½."),
         ],
         hints=[
-            "Average the log joint over μ. Exercise #expected_square deals with all n + 1 squares.",
+            "Average the log joint over μ. Exercise #expected_square applies to all n + 1 squares.",
             "Match −(a + 1) log σ² − b/σ², one coefficient at a time.",
         ],
     ),
@@ -184,9 +189,9 @@ EXERCISES = [
                 "This adds to the old a and b, and so counts the data again in every sweep. "
                 "Start from the prior's.",
             ),
-            Mistake(sweep_with_tau_inverted, "τ is upside down: it is a precision."),
+            Mistake(sweep_with_tau_inverted, "τ is inverted: it is a precision."),
             Mistake(sweep_without_variance, "b leaves out V: E[μ²] is not M²."),
-            Mistake(sweep_without_half, "a misses the σ² in the prior of μ."),
+            Mistake(sweep_without_half, "a leaves out the σ² in the prior of μ."),
         ],
         hints=[
             "Unpack with `M, V, a, b = q` and `m0, kappa0, a0, b0 = prior`. Find τ first.",
@@ -218,7 +223,7 @@ EXERCISES = [
                 sp.exp(m), "The expectation has moved inside the exponential, which is convex."
             ),
             Mistake(sp.exp(m + v**2 / 2), "v is a variance already."),
-            Mistake(sp.exp(m + v), "Complete the square again: a factor of 2 has been lost."),
+            Mistake(sp.exp(m + v), "Complete the square again: a factor of 2 is missing."),
             Mistake(sp.exp(m - v / 2), "A convex function's mean is above its value at the mean."),
         ],
         hints=[
@@ -235,7 +240,10 @@ EXERCISES = [
             Mistake(local_elbo + tau * v / 2, "z is random now, so E[(z − M)²] is not (m − M)²."),
             Mistake(local_elbo - sp.log(v) / 2, "The entropy is missing, so v would fall to 0."),
             Mistake(local_elbo - sp.log(v), "The entropy has the wrong sign: it grows with v."),
-            Mistake(local_elbo + sp.log(v) / 2, "The entropy is the log of the sd, and v is not."),
+            Mistake(
+                local_elbo + sp.log(v) / 2,
+                "The entropy has the log of the sd, and v is the variance.",
+            ),
         ],
         hints=[
             "Take the expectation of Exercise #log_local term by term, with "
@@ -262,14 +270,14 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect errors this small to stay harmless. The next figure will tell.",
-            "b": "So you expect mean field's usual fault, and no other. The next figure will tell.",
-            "c": "So you expect the small errors to add up. The next figure will tell.",
-            "d": "So you expect q to allow for its own errors. The next figure will tell.",
+            "a": "So you expect such small errors to have no effect. See the next figure.",
+            "b": "So you expect mean field's usual fault, and no other. See the next figure.",
+            "c": "So you expect the small errors to add up. See the next figure.",
+            "d": "So you expect q to be wide enough for its own errors. See the next figure.",
         },
         hints=[
             "Any guess earns the point.",
-            "Do the Gaussian factors err in the same direction? Does more data shrink that error?",
+            "Do the Gaussian factors' errors have the same sign? Do more data reduce them?",
         ],
     ),
     Written(

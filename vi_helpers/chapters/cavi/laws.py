@@ -1,4 +1,4 @@
-"""The distributions of a conjugate model. Each is a statement such as z ~ N(mean, variance).
+"""The distributions of a conditionally conjugate model, each such as z ~ N(mean, variance).
 
 A log density leaves out terms that are only numbers. One that can be a factor of q is linear in
 its two `statistics`, and `matching` turns their coefficients back into its parameters.

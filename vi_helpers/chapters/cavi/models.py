@@ -1,4 +1,4 @@
-"""Small models with two unknowns, each of which is conjugate when the other is held."""
+"""Small conditionally conjugate models, each with two unknowns."""
 
 from dataclasses import dataclass
 

@@ -132,7 +132,10 @@ FURTHER = [
                 stopping_at_once,
                 "This always stops after one sweep. Are the old M and τ saved before they change?",
             ),
-            Mistake(counting_from_zero, "The factors are right, and the count is one short."),
+            Mistake(
+                counting_from_zero,
+                "The factors are right, and the number of sweeps is too small by one.",
+            ),
         ],
         hints=[
             "For the local factors, put your answer to Exercise #log_local in an array with a row "

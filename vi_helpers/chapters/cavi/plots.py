@@ -37,7 +37,7 @@ def joint(samples: list[Array]) -> Picture:
     figure.description = (
         "Contours over μ and σ of the exact posterior and of its mean-field fit, for "
         f"{words.listed(len(x) for x in samples)} measurements. With few measurements the exact "
-        "contours fan out in μ as σ grows, while q's taper. With many, both are nearly the same "
+        "contours widen in μ as σ grows, while q's do not. With many, both are nearly the same "
         "ellipses."
     )
     return figure
@@ -62,7 +62,7 @@ class LocalFactor:
             self.curves += ax.plot([], [], label="free-form factor", **TRUTH)
             self.curves += ax.plot([], [], label="best Gaussian factor", **APPROXIMATION)
             ax.set(xlim=(self.Z[0], self.Z[-1]), xlabel="log rate z")
-        plain.set(ylim=(0, 1.25), ylabel="density, over the free-form peak")
+        plain.set(ylim=(0, 1.25), ylabel="density (free-form peak = 1)")
         logged.set(ylim=(-10, 1), ylabel="its logarithm")
         legend(self.figure)
         self.arrowheads = Arrowheads(*self.curves)
@@ -70,7 +70,7 @@ class LocalFactor:
         self.figure.description = (
             "One count's free-form factor and its best Gaussian factor, against the log rate z, "
             "as densities and then as their logs. The Gaussian is symmetric, while the free-form "
-            "factor leans: its left tail is the longer, and its right tail drops more steeply."
+            "factor is skewed: its left tail is the longer, and its right tail drops more steeply."
         )
 
     def show(self, x: int, M: float, sigma: float) -> str:

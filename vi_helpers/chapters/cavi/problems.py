@@ -1,4 +1,4 @@
-"""Problems for 05_coordinate_ascent: the mean-field rule, on a model that is new to the student."""
+"""Problems for 05_coordinate_ascent: the mean-field update, on a model new to the student."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,7 +20,7 @@ def multiplied_out(law: Law) -> sp.Expr:
 
 @dataclass(frozen=True)
 class Update:
-    """The mean-field rule for the factor `own`, with the `other` held fixed."""
+    """The mean-field update for the factor `own`, with the `other` held fixed."""
 
     log_joint: sp.Expr
     own: Factor

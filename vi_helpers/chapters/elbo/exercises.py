@@ -1,4 +1,4 @@
-"""Mark scheme for 02_kl_and_elbo: the KL divergence, and the bound that stands in for it."""
+"""Mark scheme for 02_kl_and_elbo: the KL divergence, and the bound that replaces it."""
 
 from collections.abc import Callable, Iterator
 
@@ -121,11 +121,14 @@ EXERCISES = [
                 gaussian_kl.subs({s: sigma, sigma: s}, simultaneous=True),
                 "This is KL(p ‖ q). The expectation is under the first argument, q.",
             ),
-            Mistake(gaussian_kl + half, "Try q = p, which must give 0. A term of E log q is lost."),
+            Mistake(
+                gaussian_kl + half, "Try q = p, which must give 0. A term of E log q is missing."
+            ),
             Mistake(-gaussian_kl, "This is E[log p − log q]. A KL is never negative."),
             Mistake(
                 gaussian_kl - 2 * sp.log(sigma / s),
-                "The logarithm is upside down. A normal density has its sd in the denominator.",
+                "The ratio in the logarithm is inverted. A normal density has its sd in the "
+                "denominator.",
             ),
             Mistake(
                 gaussian_kl + sp.log(sigma / s),
@@ -162,7 +165,7 @@ EXERCISES = [
                 "This divides by the number of points. Each term stands for a strip of width dz.",
             ),
             Mistake(lambda q, p, grid: grid_kl(p, q, grid), "This is KL(p ‖ q). Weight by q."),
-            Mistake(lambda *densities: -grid_kl(*densities), "The ratio is upside down."),
+            Mistake(lambda *densities: -grid_kl(*densities), "The ratio is inverted."),
             Mistake(
                 lambda q, p, grid: integral(np.log(q / p), grid),
                 "Every z counts equally here. An expectation under q weights each z by q(z).",
@@ -210,9 +213,11 @@ EXERCISES = [
         "toy_elbo",
         answer=toy_elbo,
         mistakes=[
-            Mistake(-toy_elbo, "This is the negative ELBO: the loss that an optimiser minimises."),
+            Mistake(
+                -toy_elbo, "This is the negative ELBO, which is called the variational free energy."
+            ),
             *(
-                Mistake(toy_elbo + lost, f"{term} is lost. Without its constants it is no bound.")
+                Mistake(toy_elbo + lost, f"{term} is missing. The bound needs all its constants.")
                 for term, lost in [
                     ("The likelihood's normaliser", sp.log(2 * sp.pi) / 2),
                     ("The KL's constant", -half),
@@ -223,8 +228,10 @@ EXERCISES = [
                 toy_elbo - toy_evidence,
                 "This has the posterior in place of the joint, which gives −KL and not the ELBO.",
             ),
-            Mistake(fit + complexity, "The KL from q to the prior is a cost: it is subtracted."),
-            Mistake(fit, "This is the expected log likelihood alone. The prior has a say too."),
+            Mistake(fit + complexity, "The KL from q to the prior is a penalty: it is subtracted."),
+            Mistake(
+                fit, "This is the expected log likelihood alone. The KL to the prior is missing."
+            ),
             Mistake(
                 toy_elbo + s**2 / 2,
                 "One E(z − c)² has lost q's variance: see Exercise #expected_square.",
@@ -246,7 +253,7 @@ EXERCISES = [
         answer=[x / 2, half],
         mistakes=[
             Mistake([x / 2, sp.sqrt(half)], "The second entry is s. The variance was asked for."),
-            Mistake([x, 1], "This follows the likelihood alone. The prior pulls as well."),
+            Mistake([x, 1], "This uses the likelihood alone. The prior affects m too."),
             Mistake([x / 2, 1], "s² appears twice in the ELBO: once in each of its two terms."),
             Mistake([x / 2, 0], "As s shrinks, the log s in the ELBO falls without limit."),
             Mistake([x / 2, 2], "The second entry is 1/s². The variance was asked for."),
@@ -307,11 +314,11 @@ EXERCISES = [
         "slip",
         answer="c",
         options={
-            "a": "This line is sound: the evidence is the joint, with z integrated out.",
-            "b": "This line is sound: it multiplies and divides by q(z), which is positive.",
+            "a": "This line is right: the evidence is the joint, with z integrated out.",
+            "b": "This line is right: it multiplies and divides by q(z), which is positive.",
             "c": "The joint p(x, z) has become the posterior p(z | x), and a factor p(x) is lost. "
             "The last line is then −KL(q ‖ posterior): not the ELBO, and not computable.",
-            "d": "This step is Jensen's inequality, the right way round. Look further up.",
+            "d": "This step uses Jensen's inequality correctly. Look at the earlier lines.",
         },
         hints=[
             "Compare each line with the one before it, symbol by symbol.",
@@ -322,14 +329,14 @@ EXERCISES = [
         "too_good",
         answer="d",
         options={
-            "a": "Even the posterior itself only reaches log p(x). No q can pass it.",
+            "a": "Even the posterior itself only reaches log p(x). No q can exceed it.",
             "b": "Compare the excess with the standard error.",
             "c": "A poor q has a large KL, which lowers the ELBO.",
             "d": "It lacks −log x! and the prior's normaliser. That shifts every ELBO equally, so "
             "the best q is the same, but the number no longer bounds log p(x).",
         },
         hints=[
-            "ELBO = log p(x) − KL, for every q. What does that rule out?",
+            "ELBO = log p(x) − KL, for every q. Which options does that exclude?",
             "Write out log Poisson(3; eᶻ) + log N(z; 0.4, 1.2²), and compare it with the code.",
         ],
     ),
@@ -337,8 +344,8 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect q to stay where p is high, and to give up the rest. Read on.",
-            "b": "So you expect q to leave nothing out, whatever else it covers. Read on.",
+            "a": "So you expect q to stay where p is high, and to miss the rest. Read on.",
+            "b": "So you expect q to cover all of p, and the low region too. Read on.",
             "c": "So you expect q to stay as near as it can to both peaks. Read on.",
         },
         hints=[
@@ -350,7 +357,7 @@ EXERCISES = [
         "explain",
         hints=[
             "In ELBO = log p(x) − KL, which of the three terms change when q does?",
-            "Look at the two modes. Which q's could a search stop at, and how good is the best?",
+            "Look at the two modes. Where could a search stop, and how good is the best?",
         ],
     ),
     Derivation(
@@ -376,6 +383,6 @@ EXERCISES = [
             "Write p(x) as the integral of p(x, z) over z. Multiply and divide by q(z).",
             "That integral is an average under q. Jensen's inequality takes the log inside it.",
         ],
-        remark="This road is shorter, but only Exercise #derive_gap says what the gap is.",
+        remark="This derivation is shorter, but only Exercise #derive_gap says what the gap is.",
     ),
 ]

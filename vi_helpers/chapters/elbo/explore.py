@@ -7,12 +7,12 @@ __all__ = ["bound", "two_orders"]
 
 
 def bound() -> Explorer:
-    """Move q, and the ELBO and the KL trade places under a fixed log p(x)."""
+    """As q moves, the ELBO and the KL change, and their sum stays at log p(x)."""
     return Explorer(Bound(), m=slider("m", -1, 2, 0, 0.02), s=slider("s", 0.1, 1.6, 1, 0.02))
 
 
 def two_orders() -> Explorer:
-    """One normal on two modes, judged by the KL in each order."""
+    """One normal on two modes, with its reverse KL and its forward KL."""
     return Explorer(
         TwoOrders(),
         m=slider("m", -4, 4, 1),

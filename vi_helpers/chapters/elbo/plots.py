@@ -43,7 +43,7 @@ def integrand(m: float, s: float) -> Picture:
     charge.set(xlim=(-2.5, 3.5), xlabel="z", ylabel="q (log q − log p)")
     legend(figure)
     figure.description = (
-        f"On the left, q is a bell at {m:g} with sd {s:g}, over a posterior with "
+        f"On the left, q is a normal at {m:g} with sd {s:g}, over a posterior with "
         f"{words.peaks(z, np.exp(log_p))}. On the right, the curve q (log q − log p) is above zero "
         "where q is the higher, and below zero where p is. Its signed area is the KL, "
         f"{one_patient.kl(m, s):.3f}."
@@ -108,7 +108,7 @@ def on_two_modes(candidates: Mapping[str, tuple[float, float]], d: float = 2.0) 
     shapes = [f"A posterior density with {words.peaks(Z, posterior)}, highest at {highest:z.1f}"]
     for (label, (m, s)), style in zip(candidates.items(), APPROXIMATIONS, strict=False):
         ax.plot(Z, np.exp(log_normal(Z, m, s)), label=label, **style)
-        shapes.append(f"“{label}” is a bell at {m:z.1f}, with sd {s:.1f}")
+        shapes.append(f"“{label}” is a normal at {m:z.1f}, with sd {s:.1f}")
     ax.set(xlim=(-6, 6), ylim=(0, None), xlabel="z", ylabel="density")
     legend(figure)
     figure.description = f"{words.clauses(shapes)}."
@@ -131,7 +131,7 @@ class TwoOrders:
         legend(self.figure, columns=5)
         self.moving = [self.truth, self.q, self.reverse, self.forward, self.markers]
         self.figure.description = (
-            "On the left, a normal q lies over a posterior that is a mixture of two bells, with "
+            "On the left, a normal q lies over a posterior that is a mixture of two normals, with "
             "the taller on the right. On the right, KL(q ‖ p) and KL(p ‖ q) are curves against "
             "q's mean m, on a log scale, and a dot on each marks this q."
         )

@@ -127,7 +127,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Variances of independent variables add. How many such terms has x?",
+            "Variances of independent variables add. How many such terms does x have?",
             "cov(y₁, x) = cov(y₁, y₁) + cov(y₁, y₂) + cov(y₁, n). Which of those are zero?",
         ],
     ),
@@ -193,7 +193,7 @@ EXERCISES = [
             ),
             Mistake(-(squares + 2 * products), "The exponent's factor ½ is missing."),
             Mistake(
-                -squares / 2, "This has only the diagonal of Σ⁻¹. The other entries count too."
+                -squares / 2, "This has only the diagonal of Σ⁻¹. The other entries are needed too."
             ),
             Mistake(
                 -(squares + 2 * products) / 2 + y1 * y2,
@@ -229,7 +229,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Strike out every term of the log joint that has no y₁ in it: those are constants.",
+            "Remove every term of the log joint that has no y₁ in it: those are constants.",
             "One of the terms left has y₂. Under q₂ only y₂ is random, so E[y₁y₂] = y₁ E[y₂].",
         ],
     ),
@@ -256,7 +256,9 @@ EXERCISES = [
             Mistake(
                 x / 2, "That is m₁ after one update from m₂ = 0. But then m₂ moves, and m₁ again."
             ),
-            Mistake(x, "Check the sign as you substitute: each mean pulls the other down."),
+            Mistake(
+                x, "Check the sign as you substitute: a larger value of one mean lowers the other."
+            ),
             Mistake(
                 (x - m2) / 2, "This is still the update. Eliminate m₂ with the other equation."
             ),
@@ -274,9 +276,9 @@ EXERCISES = [
         answer="c",
         options={
             "a": "A product q₁q₂ makes y₁ and y₂ independent. Are they, in the posterior?",
-            "b": "Put the variance of q₁ beside the top left entry of the posterior's covariance.",
-            "c": "Its variance is 1/2, against the posterior's 2/3: q is too sure of itself.",
-            "d": "Put the fixed point beside the posterior's mean, and then compare the variances.",
+            "b": "Compare q₁'s variance with the top left entry of the posterior's covariance.",
+            "c": "Its variance is 1/2, against the posterior's 2/3: q is too narrow.",
+            "d": "Compare the fixed point with the posterior's mean, and then the variances.",
         },
         hints=[
             "Compare three things: the means, the variances and the covariance.",
@@ -288,7 +290,7 @@ EXERCISES = [
         "explain",
         hints=[
             "Look back at how you found log q₁. What kind of function of y₁ was it, and why?",
-            "For the width: fix y₂ in the figure, and see how much room the contours leave y₁.",
+            "For the width: fix y₂ in the figure, and see how far y₁ can vary within the contours.",
         ],
     ),
     Function(
@@ -319,7 +321,7 @@ EXERCISES = [
         hints=[
             "Copy `means`, loop over i, and overwrite entry i of the copy at once.",
             "With `row = precision[i]`, the sum over all j is `row @ (new - mu)`. "
-            "Take away its term for j = i.",
+            "Subtract its term for j = i.",
         ],
     ),
     Formula(
@@ -328,7 +330,8 @@ EXERCISES = [
         mistakes=[
             Mistake(sp.log(4 * third), "The formula's factor ½ is missing."),
             Mistake(
-                -sp.log(4 * third) / 2, "A KL is never negative. Which determinant goes on top?"
+                -sp.log(4 * third) / 2,
+                "A KL is never negative. Which determinant is in the numerator?",
             ),
             Mistake(
                 third - sp.log(4 * third) / 2,
@@ -342,7 +345,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "The means are equal, so their term vanishes. Σq is diagonal, so the trace is quick.",
+            "The means are equal, so their term vanishes. Σq is diagonal, so the trace is easy.",
             "Σp⁻¹ is the top left 2 × 2 block of the Σ⁻¹ in Exercise #log_joint. Use `sp.log`.",
         ],
     ),
@@ -389,7 +392,7 @@ EXERCISES = [
         end="x/3",
         hints=[
             "Put the second equation into the first, so that only m₁ and x are left.",
-            "On a new row, gather the terms in m₁ on the left.",
+            "On a new row, collect the terms in m₁ on the left.",
         ],
     ),
     *FURTHER,

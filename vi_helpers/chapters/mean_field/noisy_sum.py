@@ -91,7 +91,7 @@ def _covariance(first: Cause, second: Cause, noise: sp.Rational, joint: sp.Matri
 
 
 def _factors(own: Cause, other: Cause, noise: sp.Rational) -> dict[str, list[sp.Expr]]:
-    """The mean and variance of the best factor for one cause, and what each slip makes of them."""
+    """The mean and variance of the best factor for one cause, right and with each mistake."""
     rest, variance = x - other.weight * other.m, 1 / own.precision(noise)
     mean = own.update(rest, noise)
     return {

@@ -104,27 +104,29 @@ FURTHER = [
             ),
             Mistake(
                 stopping_at_once,
-                "This always stops after one sweep. A fall is the old KL less the new one. Is the "
-                "old one worked out before the means change?",
+                "This always stops after one sweep. A fall is the old KL minus the new one. Is the "
+                "old one computed before the means change?",
             ),
             Mistake(
                 first_fall_untested,
                 "This can never stop after the first sweep, even from a start that is nearly "
                 "right. That sweep's fall is measured from the KL of the start.",
             ),
-            Mistake(counting_from_zero, "q is right, and the count is one short."),
+            Mistake(
+                counting_from_zero, "q is right, and the number of sweeps is too small by one."
+            ),
             Mistake(with_precisions, "The second item has q's precisions. Return its variances."),
             Mistake(
                 upside_down,
-                "The ratio of determinants is upside down. det Σp is 1/det Λ.",
+                "The ratio of determinants is inverted. det Σp is 1/det Λ.",
             ),
         ],
         hints=[
             "The variances never change, so find them first. Then write a small function that "
             "gives the KL for any means, from the formula in Exercise #gap.",
-            "Work out the KL before the first sweep, and after each. `np.linalg.det` gives a "
+            "Compute the KL before the first sweep, and after each. `np.linalg.det` gives a "
             "determinant, and that of a diagonal matrix is the product of its diagonal.",
         ],
-        remark="The fall in the KL is the rise in the ELBO, which is what a real fit watches.",
+        remark="The fall in the KL is the rise in the ELBO, which a real fit can compute.",
     ),
 ]

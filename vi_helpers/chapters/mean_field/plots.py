@@ -29,7 +29,7 @@ class Sweeps:
         [self.path] = plane.plot([], [], ".-", color=INK, linewidth=1, label="path of (m₁, m₂)")
         plane.set(xlim=(-4.5, 4.5), ylim=(-4, 4), xlabel="$y_1$", ylabel="$y_2$", aspect="equal")
         trace.axhline(0, **TRUTH)
-        self.limit = trace.axhline(0, label="the best that q can do", **GUIDE)
+        self.limit = trace.axhline(0, label="the best factorised q", **GUIDE)
         [self.elbo] = trace.plot([], [], "o--", color=RED, markersize=4)
         trace.set_yscale("symlog", linthresh=0.5)
         trace.set_xscale("log")
@@ -46,8 +46,8 @@ class Sweeps:
         self.figure.description = (
             "On the left, the means take a staircase path towards the centre of a posterior that "
             "slopes down to the right, and q's contours are circles around the path's end. On the "
-            "right, the ELBO after each sweep climbs towards the best that q can do, which is a "
-            "line below log p(x)."
+            "right, the ELBO after each sweep rises towards that of the best factorised q, which "
+            "is a line below log p(x)."
         )
 
     def show(self, x: float, noise_var: float, sweeps: int) -> str:
@@ -58,7 +58,7 @@ class Sweeps:
             means.append(sweep(means[-1], posterior))
         q = factorised(means[-1], posterior)
         least_gap = kl(factorised(posterior.mean, posterior), posterior)
-        # Only the means move, and the KL charges for them by how far log p falls from its peak.
+        # Only the means move, and they add to the KL as much as log p falls from its peak.
         to_gain = posterior.log_density(posterior.mean) - posterior.log_density(np.array(means[1:]))
         gaps = least_gap + to_gain
 
@@ -101,7 +101,7 @@ def factors_on_grid(grid: Array, factors: Mapping[str, Array], posterior: Gaussi
     axes[0].set_ylabel("density")
     legend(figure)
     figure.description = (
-        "A panel for each factor of q, over the exact marginal, which is a bell at "
+        "A panel for each factor of q, over the exact marginal, which is a normal at "
         f"{marginal.mean[0]:z.1f}. {words.clauses(shapes)}."
     )
     return figure

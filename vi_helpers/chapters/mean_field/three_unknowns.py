@@ -163,7 +163,7 @@ def _precision(network: Network) -> Answer:
 
 
 def _factors(network: Network, i: int) -> dict[str, list[sp.Expr]]:
-    """The mean and variance of the best factor i, and what each slip makes of them."""
+    """The mean and variance of the best factor i, right and with each mistake."""
     mean, variance = network.factor(i, network.precision)
     return {
         "right": [mean, variance],

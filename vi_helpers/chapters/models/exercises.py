@@ -201,7 +201,7 @@ EXERCISES = [
             Mistake([a0 + n / 2 + 1, b0 + R / 2], "The power of σ² is −a − 1, not −a."),
             Mistake([a0 + n / 2, b0 + R], "The likelihood's exponent has a 2 in its denominator."),
             Mistake([a0 - n / 2, b0 + R / 2], "The power is −a − 1: a lower power is a larger a."),
-            Mistake([a0 + n, b0 + R], "The likelihood has a 2 under both n and R."),
+            Mistake([a0 + n, b0 + R], "In the likelihood, both n and R are divided by 2."),
             Mistake([b0 + R / 2, a0 + n / 2], "The shape comes first, and then the scale."),
         ],
         hints=[
@@ -219,7 +219,7 @@ EXERCISES = [
                 "the high values.",
             ),
             Mistake(mu, "μ is the mean of the log rate. A count's mean is the rate itself."),
-            Mistake(sp.exp(mu + sigma**2), "The ½ in E[exp(tz)] is lost."),
+            Mistake(sp.exp(mu + sigma**2), "The ½ in E[exp(tz)] is missing."),
             Mistake(sp.exp(mu + sigma / 2), "E[exp(tz)] has the variance in it, and σ is the sd."),
             Mistake(mu + sigma**2 / 2, "This is the log of the mean."),
         ],
@@ -243,7 +243,7 @@ EXERCISES = [
             ),
             Mistake(
                 mean_rate + sp.exp(2 * mu) * (sp.exp(sigma**2) - 1),
-                "The rate's variance is built on exp μ here, and that is not the rate's mean.",
+                "The rate's variance uses exp μ as the mean rate here, but that is the median.",
             ),
         ],
         hints=[
@@ -261,7 +261,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda x: matched(x.mean(), x.var()),
-                "This puts all the variance down to the rates. Some of it is Poisson noise.",
+                "This takes all the variance to come from the rates. Some of it is Poisson noise.",
             ),
             Mistake(
                 lambda x: matched(x.mean(), x.var() - x.mean()),
@@ -281,7 +281,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda x: matched(x.mean(), x.var() if excess(x) else 0),
-                "This puts all the variance down to the rates. Some of it is Poisson noise.",
+                "This takes all the variance to come from the rates. Some of it is Poisson noise.",
             ),
             Mistake(
                 clipped_too_late,
@@ -293,7 +293,7 @@ EXERCISES = [
         ],
         hints=[
             "Write the variance in terms of the mean and σ alone. Solve for σ² first, then for μ.",
-            "variance = mean + mean² (exp(σ²) − 1). `max(..., 0)` deals with the narrow case.",
+            "variance = mean + mean² (exp(σ²) − 1). `max(..., 0)` handles a small variance.",
         ],
     ),
     Function(
@@ -356,7 +356,7 @@ EXERCISES = [
             Mistake(G**n, "μ and σ are unknown too."),
             Mistake(G**2, "That covers μ and σ. Each count has an unknown zᵢ of its own."),
             Mistake(G**3, "The counts do not share one z: each has its own."),
-            Mistake(n * G**3, "That is a clever shortcut, which comes next. Count the plain grid."),
+            Mistake(n * G**3, "That uses a shortcut, which comes next. Count the plain grid."),
             Mistake(
                 (n + 2) ** G, "The base and the power are swapped. Try two axes of ten values each."
             ),
@@ -380,11 +380,12 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 stepping(lambda u, new, old: True),
-                "Every proposal is taken, so the chain wanders with no regard for the density.",
+                "Every proposal is accepted, so the chain ignores the density.",
             ),
             Mistake(
                 stepping(lambda u, new, old: new > old),
-                "This only ever climbs, so it ends at the peak. Some downhill moves must be taken.",
+                "This moves only to a higher density, so it ends at the peak. Some moves to a "
+                "lower density must be accepted.",
             ),
             Mistake(
                 stepping(lambda u, new, old: u < new - old),
@@ -392,11 +393,11 @@ EXERCISES = [
             ),
             Mistake(
                 stepping(lambda u, new, old: np.log(u) < old - new),
-                "The ratio is upside down, so the chain prefers improbable places.",
+                "The ratio is inverted, so the chain prefers improbable places.",
             ),
             Mistake(
                 stepping(lambda u, new, old: np.log(u) > new - old),
-                "The comparison is reversed: this moves just when it should stay.",
+                "The comparison is reversed: this moves exactly when it should stay.",
             ),
             Mistake(
                 stepping(lambda u, new, old: u < new / old),
@@ -426,8 +427,8 @@ EXERCISES = [
         options={
             "a": "So you expect a sharper posterior to be easier to explore. Read on.",
             "b": "So you expect the cost to depend on the two parameters alone. Read on.",
-            "c": "So you expect dearer sweeps, and about as many of them. Read on.",
-            "d": "So you expect the sampler to suffer as the grid does. Read on.",
+            "c": "So you expect about as many sweeps, but more work in each. Read on.",
+            "d": "So you expect the sampler's cost to grow as the grid's does. Read on.",
         },
         hints=["Any guess earns the point.", "What has to happen in one sweep, for each count?"],
     ),
@@ -435,7 +436,7 @@ EXERCISES = [
         "explain",
         hints=[
             "As a function of the unknown, what form has each model's log joint?",
-            "Where does p(x) go in the ratio r? And what did the last table show?",
+            "What happens to p(x) in the ratio r? And what did the last table show?",
         ],
     ),
     *FURTHER,

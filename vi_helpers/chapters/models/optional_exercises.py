@@ -115,7 +115,7 @@ FURTHER = [
             "Two squares in μ are left. Expand them, complete one square about c, and put what "
             "remains over the denominator κ₀ + n.",
         ],
-        remark="Only the square has μ. Its integral is a constant times σ, and leaves R behind.",
+        remark="Only the square has μ. Its integral is a constant times σ, and only R remains.",
     ),
     Function(
         "metropolis_chain",
@@ -130,14 +130,14 @@ FURTHER = [
                 "This records a state only when the chain moves. A rejection is a step too, and "
                 "the repeats are what give probable places their weight.",
             ),
-            Mistake(with_warmup, "The warm-up is still here. Those states remember the start."),
+            Mistake(with_warmup, "The warm-up is still here. Those states depend on the start."),
             Mistake(
                 with_start,
                 "There is one row too many. Is the start counted as a state? It follows no step.",
             ),
             Mistake(
                 share_of_all_steps,
-                "The states are right. The share accepted should leave out the warm-up too.",
+                "The states are right. The acceptance rate should leave out the warm-up too.",
             ),
             Mistake(
                 compared_with_start,
@@ -146,8 +146,8 @@ FURTHER = [
             ),
             Mistake(
                 one_array_throughout,
-                "Every row is the last state. `z += ...` changes the one array that the list "
-                "holds many times over. Write `z = z + ...`, which makes a new one.",
+                "Every row is the last state. `z += ...` changes the one array that every entry of "
+                "the list refers to. Write `z = z + ...`, which makes a new one.",
             ),
             Mistake(
                 without_logs,
@@ -161,9 +161,9 @@ FURTHER = [
         ],
         hints=[
             "Loop over `zip(jumps, u)`. The body is your step from Exercise #metropolis_step, "
-            "with its two random numbers handed to it.",
+            "with its two random numbers given.",
             "Keep two lists, and add to both at every step: the state, and whether it moved. "
-            "Cut the warm-up from both at the end.",
+            "Remove the warm-up from both at the end.",
         ],
     ),
 ]

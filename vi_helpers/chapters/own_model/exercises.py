@@ -75,9 +75,9 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect heavy tails to make each reading say less. The fit will tell.",
-            "b": "So you expect two readings in 66 to matter little. The fit will tell.",
-            "c": "So you expect the outliers to have been costing precision. The fit will tell.",
+            "a": "So you expect heavy tails to make each reading less informative. Read on.",
+            "b": "So you expect two readings in 66 to matter little. Read on.",
+            "c": "So you expect that the outliers widen the normal model's interval. Read on.",
         },
         hints=[
             "Any guess earns the point.",
@@ -89,7 +89,7 @@ EXERCISES = [
         answer=-sp.log(sigma) - (nu + 1) / 2 * bracket,
         up_to_constant_in=[mu, sigma],
         mistakes=[
-            Mistake(-(nu + 1) / 2 * bracket, "The factor 1/σ is no constant: σ is an unknown."),
+            Mistake(-(nu + 1) / 2 * bracket, "The factor 1/σ is not a constant: σ is an unknown."),
             Mistake(-sp.log(sigma) + (nu + 1) / 2 * bracket, "The bracket's power is negative."),
             Mistake(sp.log(sigma) - (nu + 1) / 2 * bracket, "σ divides the density."),
         ],
@@ -103,7 +103,7 @@ EXERCISES = [
         answer=pull,
         mistakes=[
             Mistake(-pull, "The derivative of (x − μ)² in μ has a minus sign of its own."),
-            Mistake(pull / 2, "Differentiating the square brings down a 2."),
+            Mistake(pull / 2, "The derivative of the square has a factor 2."),
             Mistake(
                 (nu + 1) * (x - mu) / (nu * sigma**2),
                 "The derivative of log g is g′/g, and this has g′ only.",
@@ -116,9 +116,9 @@ EXERCISES = [
         ],
         hints=[
             "Only the term with the bracket depends on μ.",
-            "The derivative of log g is g′/g. Then multiply above and below by νσ².",
+            "The derivative of log g is g′/g. Then multiply both g′ and g by νσ².",
         ],
-        remark="Far from μ this falls back to zero, so an outlier loses its hold.",
+        remark="Far from μ this falls back to zero, so an outlier has little influence.",
     ),
     Formula(
         "log_prior",
@@ -160,7 +160,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda z, x: newcomb(z, x) - z[:, 1],
-                "This is short by one u: the log-Jacobian is missing.",
+                "This is too small by u: the log-Jacobian is missing.",
             ),
             Mistake(
                 lambda z, x: newcomb(z, x) - 2 * z[:, 1], "The log-Jacobian has the wrong sign."
@@ -213,9 +213,9 @@ EXERCISES = [
         "unnoticed",
         answer="d",
         options={
-            "a": "The steps settle on the best Gaussian for whatever function they are given.",
-            "b": "Pareto k compares q with your function, and knows of no other model.",
-            "c": "The ELBO is computed from your function too, and the steps still climb it.",
+            "a": "The steps converge to the best Gaussian for whatever function they are given.",
+            "b": "Pareto k compares q with your function, and with nothing else.",
+            "c": "The ELBO is computed from your function too, and the steps still raise it.",
             "d": "All three compare q with the function that you wrote, and not with the model "
             "that you meant.",
         },
@@ -240,7 +240,9 @@ EXERCISES = [
                 lambda z, temperature, x: challenger(z, temperature, 6 - x),
                 "θ and 1 − θ are swapped. x counts the rings that were distressed.",
             ),
-            Mistake(one_ring, "This counts one ring a flight. How many were not distressed?"),
+            Mistake(
+                one_ring, "This counts one ring for each flight. How many were not distressed?"
+            ),
             Mistake(
                 lambda z, temperature, x: challenger(z, 10 * temperature + 70, x),
                 "This uses the temperature as it is. Centre and scale it first.",
@@ -273,7 +275,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda z, temperature: risk(z.mean(axis=0, keepdims=True), temperature),
-                "This averages α and β first, which throws away their uncertainty. Average last.",
+                "This averages α and β first, which discards their uncertainty. Average last.",
             ),
             Mistake(
                 lambda z, temperature: 1 - (1 - o_rings.probability(z, temperature).mean()) ** 6,
@@ -290,7 +292,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda z, temperature: 1 - risk(z, temperature),
-                "This is the chance that all six hold.",
+                "This is the chance that none of the six is distressed.",
             ),
             Mistake(
                 lambda z, temperature: risk(z, 10 * temperature + 70),
@@ -306,7 +308,7 @@ EXERCISES = [
         "advise",
         hints=[
             "Compare two gaps: that between q and the exact posterior, and the width of either.",
-            "Where on the temperature axis are the data? What carries the curve from there to 31?",
+            "Where on the temperature axis are the data? What decides the curve at 31 °F?",
         ],
     ),
     Formula(
@@ -324,9 +326,9 @@ EXERCISES = [
         ],
         hints=[
             "Under q, E z² = (ax)² + v, and E (x − wz)² = (x − wax)² + w²v. The entropy has no a.",
-            "Differentiate the two terms that hold a. The factor x² cancels.",
+            "Differentiate the two terms that contain a. The factor x² cancels.",
         ],
-        remark="One number serves every x, including those not yet seen.",
+        remark="The same number is best for every x, including those not yet seen.",
     ),
     Derivation(
         "derive_student_t",
@@ -336,9 +338,9 @@ EXERCISES = [
         end="Gamma((nu + 1)/2)/(Gamma(nu/2) sqrt(pi nu)) (1 + x^2/nu)^(-(nu + 1)/2)",
         hints=[
             "Write the average as `int_0^infty ... dtau`, of the normal density times the gamma's.",
-            "Gather the powers of τ, and the exponents. What is left is a gamma density without "
+            "Collect the powers of τ, and the exponents. What is left is a gamma density without "
             "its constant, whose shape is (ν + 1)/2.",
         ],
-        remark="So an outlier is a reading that drew a low precision, and counts for less.",
+        remark="So an outlier is a reading that drew a low precision, and so has less weight.",
     ),
 ]

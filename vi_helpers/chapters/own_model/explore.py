@@ -8,7 +8,7 @@ __all__ = ["outliers"]
 
 
 def outliers() -> Explorer:
-    """Newcomb's worst reading moved at will, with both models fitted afresh."""
+    """Move Newcomb's worst reading, and both models are fitted again."""
     widest_and_tallest = [(-64, 100), (28, 1)]
     return Explorer(
         Outliers(datasets.load("newcomb")["time"], widest_and_tallest),

@@ -181,7 +181,7 @@ class Outliers:
 
 
 def outliers(x: ArrayLike) -> Picture:
-    """What a Student t and a normal model each make of the readings. The lowest is marked."""
+    """A Student t and a normal model, each fitted to the readings. The lowest is marked."""
     setting = (_read(x).min(), student_t.NU)
     scene = Outliers(x, [setting])
     scene.figure.description += (

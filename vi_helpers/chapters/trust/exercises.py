@@ -20,7 +20,7 @@ Rng = np.random.Generator
 
 
 def errors(sigma: float, n: int, n_studies: int, rng: Rng) -> Array:
-    """Each study's sample mean, less the truth."""
+    """Each study's sample mean, minus the true mean."""
     return rng.normal(0, sigma, (n_studies, n)).mean(axis=1)
 
 
@@ -69,10 +69,10 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect plenty of data to wash the approximation out. The study will tell.",
-            "b": "So you expect intervals that are a little too narrow. The study will tell.",
-            "c": "So you expect intervals that are far too narrow. The study will tell.",
-            "d": "So you expect intervals that are in the wrong place. The study will tell.",
+            "a": "So you expect a large data set to remove the approximation's error. Read on.",
+            "b": "So you expect intervals that are a little too narrow. Read on.",
+            "c": "So you expect intervals that are far too narrow. Read on.",
+            "d": "So you expect intervals that are in the wrong place. Read on.",
         },
         hints=[
             "Any guess earns the point.",
@@ -126,7 +126,9 @@ EXERCISES = [
         answer=sp.sqrt(c * (1 - c) / R),
         mistakes=[
             Mistake(c * (1 - c) / R, "This is the variance of the fraction."),
-            Mistake(sp.sqrt(R * c * (1 - c)), "This is for the number of hits, not the fraction."),
+            Mistake(
+                sp.sqrt(R * c * (1 - c)), "This is for the number that cover, not the fraction."
+            ),
             Mistake(sp.sqrt(c * (1 - c)) / R, "Variances add over the studies, and sds do not."),
         ],
         hints=[
@@ -140,12 +142,12 @@ EXERCISES = [
         options={
             "a": "More data narrow the intervals, but around what? The family of q is unchanged.",
             "b": "That would be so if the intervals were only too narrow, by a fixed ratio.",
-            "c": "The bias stays while the sd falls like 1/√n, so b grows like √n.",
-            "d": "The prior does lose its hold. But the bias comes from q's family, not from it.",
+            "c": "The error stays the same while the sd falls like 1/√n, so b grows like √n.",
+            "d": "The prior does stop mattering. But the bias comes from q's family.",
         },
         hints=[
             "Each new count brings a new zᵢ, and a new Gaussian factor that is slightly wrong.",
-            "b is the bias divided by the exact sd. What does each of the two do as n grows?",
+            "b is the error divided by the exact sd. What does each of the two do as n grows?",
         ],
     ),
     Formula(
@@ -155,14 +157,14 @@ EXERCISES = [
             Mistake((x - m2) / 2, "This is the update without the tilt."),
             Mistake(
                 (x - m2) / 2 + t,
-                "The tilt joins the coefficient of y₁, which is the mean over the variance.",
+                "The tilt is added to the coefficient of y₁, which is the mean over the variance.",
             ),
             Mistake((x - t - m2) / 2, "A positive t favours large y₁, so it should raise m₁."),
             Mistake(x + t - m2, "This is the coefficient of y₁: the mean over the variance."),
             Mistake((x + t + m2) / 2, "Look at the sign of the y₁y₂ term."),
         ],
         hints=[
-            "Keep the terms of log pₜ that hold y₁, and put m₂ for y₂.",
+            "Keep the terms of log pₜ that contain y₁, and put m₂ for y₂.",
             "In log N(y; m, v), y² has the coefficient −1/(2v), and y has m/v.",
         ],
     ),
@@ -188,7 +190,7 @@ EXERCISES = [
         answer=[2 * third, -third],
         mistakes=[
             Mistake([sp.Rational(1, 2), 0], "These are q's own moments. Use its means' slopes."),
-            Mistake([2 * third, third], "When m₁ is pushed up, which way does m₂ go?"),
+            Mistake([2 * third, third], "When m₁ rises, does m₂ rise or fall?"),
             Mistake([2, 1], "This is a row of the precision matrix, not of the covariance."),
         ],
         hints=[
@@ -201,24 +203,26 @@ EXERCISES = [
         "curvature",
         answer=A - C**2 / D,
         mistakes=[
-            Mistake(A, "This holds the local parameter still. Put its best value in first."),
-            Mistake(A + C**2 / D, "Re-solving can only raise the ELBO, so it falls more slowly."),
+            Mistake(A, "This holds the local parameter fixed. Put its best value in first."),
+            Mistake(A + C**2 / D, "Optimising h can only raise the ELBO, so K cannot exceed A."),
             Mistake(-C / D, "This is the best h for each unit of g. Now put it into the ELBO."),
             Mistake(A + 3 * C**2 / D, "The best h has the wrong sign. Solve Cg + Dh = 0."),
             Mistake(A - 2 * C**2 / D, "The term D h²/2 changes too when the best h is put in."),
             Mistake(1 / (A - C**2 / D), "This is the variance. The curvature was asked for."),
-            Mistake((A - C**2 / D) / 2, "The ½ stands outside K."),
+            Mistake((A - C**2 / D) / 2, "The ½ is not part of K."),
         ],
         hints=[
             "Set the derivative in h to zero. The best h is a multiple of g.",
-            "Put that h into both terms that hold it, and collect −g²/2.",
+            "Put that h into both terms that contain it, and collect −g²/2.",
         ],
     ),
     Formula(
         "log_ratio",
         answer=sp.log(lam) + exponent,
         mistakes=[
-            Mistake(-sp.log(lam) - exponent, "This is log q − log p. The posterior goes on top."),
+            Mistake(
+                -sp.log(lam) - exponent, "This is log q − log p. The posterior is the numerator."
+            ),
             Mistake(exponent, "The two normalising constants differ. Keep them."),
             Mistake(exponent - sp.log(lam), "q's normaliser is 1/λ, and q is in the denominator."),
             Mistake(exponent + 2 * sp.log(lam), "The normaliser has a root: ½ log λ²."),
@@ -264,7 +268,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda values, logs: np.mean(values * np.exp(logs)),
-                "These ratios hold the unknown factor p(x). Divide by their sum, not by S.",
+                "These ratios contain the unknown factor p(x). Divide by their sum, not by S.",
             ),
             Mistake(
                 lambda values, logs: np.mean(values * np.exp(logs - logs.max())),

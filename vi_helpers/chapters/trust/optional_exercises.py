@@ -43,7 +43,7 @@ def with_the_tilts_left_in(b: Array, J: Array, t: float) -> Array:
 
 
 def models(rng: np.random.Generator) -> Iterator[tuple[Array, Array, float]]:
-    """The couplings are weak, so that updates in any order settle on the same means."""
+    """The couplings are weak, so that updates in any order converge to the same means."""
     yield np.array([0.2, -0.4]), np.array([[0, 0.5], [0.5, 0]]), 0.1
     above = np.triu(rng.uniform(-0.25, 0.25, (4, 4)).round(2), 1)
     yield rng.uniform(-1, 1, 4).round(1), above + above.T, 0.01
@@ -58,7 +58,7 @@ FURTHER = [
         end="lambda^2/sqrt(2 lambda^2 - 1)",
         hints=[
             "Write the average as `int ... dz`. One factor of q cancels, which leaves p²/q.",
-            "Take the constants outside, and gather the exponents into one exp(−a z²).",
+            "Take the constants outside, and collect the exponents into one exp(−a z²).",
         ],
         remark="It is 1 when q is exact, and grows if q is either too narrow or too wide.",
     ),
@@ -72,12 +72,12 @@ FURTHER = [
             Mistake(
                 with_the_others_held,
                 "Only the tilted variable's mean moves here, so this is about q's own variance. "
-                "Fit all the factors again, so that they can answer it.",
+                "Fit all the factors again, so that they can respond to it.",
             ),
             Mistake(
                 after_one_sweep,
-                "Each mean answers only those before it. Either a fit stops after one sweep, or "
-                "the update of mᵢ leaves out every j above i.",
+                "Each mean responds only to those before it. Either a fit stops after one sweep, "
+                "or the update of mᵢ leaves out every j above i.",
             ),
             Mistake(
                 lambda b, J, t: linear_response(b, np.triu(J), t),

@@ -82,7 +82,7 @@ class Normals:
 class Gammas:
     """log p = Σᵢ ((shapeᵢ − 1) log yᵢ − rateᵢ yᵢ) − coupling · y₁y₂ + const.
 
-    The optimum's `means` come first, and decide the shapes, so that they are never surds.
+    The optimum's `means` come first, and decide the shapes, so that they never have a square root.
     """
 
     means: Pair
@@ -150,7 +150,7 @@ Posterior = Normals | Gammas
 
 @dataclass(frozen=True)
 class Model:
-    """`numbers` has those that its story states."""
+    """`numbers` has those that the problem states."""
 
     kind: str
     numbers: dict[str, sp.Expr]

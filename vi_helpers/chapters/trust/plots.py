@@ -1,4 +1,4 @@
-"""Figures for whether a fit deserves to be believed."""
+"""Figures for checking whether a fit is accurate."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,7 @@ __all__ = ["funnels", "intervals", "priors"]
 
 
 class Intervals:
-    """A stack of intervals, one for each study, and the truth that they should hold."""
+    """A stack of intervals, one for each study, and the true value that they should contain."""
 
     def __init__(self, ax: Axes, truth: float) -> None:
         self.truth = truth
@@ -76,7 +76,7 @@ class Coverage:
         [self.curve] = curve.plot([], [], label="at this bias", **APPROXIMATION)
         [self.marker] = curve.plot([], [], "o", color=RED)
         curve.set(xlim=(0, 2.05), ylim=(-3, 103), ylabel="coverage in the long run, %")
-        curve.set_xlabel("r, the reported sd over the exact sd")
+        curve.set_xlabel("r, the reported sd divided by the exact sd")
         legend(self.figure, columns=5)
         self.moving = [*self.stack.lines, self.curve, self.marker]
         self.figure.description = (
@@ -119,7 +119,7 @@ def funnels(exact: Array, centred: Gaussian, non_centred: Gaussian) -> Picture:
     legend(figure)
     figure.description = (
         "Exact draws of the eight schools, with log σ upwards: centred, they form a funnel with a "
-        "long thin neck, and non-centred, a rounded cloud. 95% of them have log σ from "
+        "long narrow end, and non-centred, a rounded cloud. 95% of them have log σ from "
         f"{words.span(np.quantile(u, [0.025, 0.975]))}. The outer ellipse of q spans {ranges[0]} "
         f"when centred, and {ranges[1]} when non-centred."
     )

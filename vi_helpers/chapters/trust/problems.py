@@ -1,4 +1,4 @@
-"""Problems for 10_trusting_the_fit: mend and judge a mean-field fit to a model from pairs.py."""
+"""Problems for 10_trusting_the_fit: correct and check a mean-field fit to a model from pairs.py."""
 
 import sympy as sp
 
@@ -126,7 +126,7 @@ def _log_ratio(p: Posterior) -> Answer:
 
 def _threshold(p: Posterior, threshold: sp.Rational) -> Answer:
     def rise(log_density: sp.Expr) -> sp.Expr:
-        """Its coefficient of the tail, beside which any log is nothing."""
+        """Its coefficient of the tail, which grows faster than any log."""
         polynomial = sp.expand_log(log_density).replace(sp.log, lambda *_: sp.S.Zero)
         return coefficients(polynomial, p.tail, p.y[0])[0]
 
