@@ -133,7 +133,7 @@ WRONG = [
     (COUNTS, ["abs(M - old_M), ", "0, "], "The simplest call that fails"),
     (COUNTS, [", abs(tau - old_tau)", ", 0"], "The simplest call that fails"),
     (NOISY, [" * eps) + 1", " * eps)"], "entropy's part"),
-    (NOISY, [PHI, "phi += first"], "one array many times over"),
+    (NOISY, [PHI, "phi += first"], "changes it in place"),
     (NOISY, ["start, []", "start, [start]"], "One iterate too many"),
     (NOISY, ["np.exp(log_s)", "log_s"], "is log s"),
     (NOISY, ["d * s * eps", "d * eps"], "lacks a factor"),
