@@ -104,3 +104,12 @@ def test_more_steps_raise_the_bound_though_the_gap_first_grows():
     gap = log_p - elbo
     assert gap[0] < 1e-3 and 0 < gap.argmax() < len(steps) - 1
     assert [len(signal.find_peaks(ideal_curves(T)[1])[0]) for T in (1, 10)] == [1, 2]
+
+
+def test_the_fixed_variance_costs_as_much_as_non_normality_at_5_steps_and_far_more_at_40():
+    few, many = (
+        diffusion.shortfall(diffusion.ideal(lengths(), diffusion.schedule(T)), lengths())
+        for T in (5, 40)
+    )
+    assert few.variance == pytest.approx(few.non_normality, rel=0.1)
+    assert many.variance > 5 * many.non_normality and many.prior + many.mean < 1e-5

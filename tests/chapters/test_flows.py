@@ -138,7 +138,7 @@ def couple_by_rows(layer, u):
 def test_untidy_answers_pass_and_their_slips_are_named():
     assert verdict("couple", couple_by_rows).status == "correct"
     assert verdict("flow_elbo", elbo_by_swapping(True)).status == "correct"
-    assert "each other's places" in verdict("flow_elbo", elbo_by_swapping(False)).message
+    assert "still swapped" in verdict("flow_elbo", elbo_by_swapping(False)).message
     assert "changes the noise" in verdict("flow_elbo", elbo_in_place).message
 
 
@@ -160,7 +160,7 @@ def test_a_flow_that_starts_with_the_wrong_coordinate_is_told_so():
             log_q -= log_s
         return np.mean(log_joint(z) - log_q)
 
-    assert "wrong way round" in verdict("flow_elbo", flow_elbo).message
+    assert "two coordinates are swapped" in verdict("flow_elbo", flow_elbo).message
 
 
 def test_a_derivation_by_the_entropy_passes_and_a_wrong_sign_is_caught():

@@ -79,6 +79,15 @@ def test_the_flow_fits_the_nearer_peak_alone():
     assert holds(lambda seed: abs(kl(PEAKS, 4, seed) + np.log(0.3)) < 0.01)
 
 
+def test_annealing_finds_both_peaks_and_a_lower_kl_than_the_heavier_peak_alone():
+    def claim(seed):
+        powers = iter(np.geomspace(0.02, 1, 1000))
+        flow = flows.fit(lambda z: next(powers, 1) * PEAKS.gradient(z), 4, n_steps=2000, rng=seed)
+        return 0.01 < flows.exact_kl(flow, PEAKS.log_density) < -np.log(max(PEAKS.weights))
+
+    assert holds(claim, including=[0])
+
+
 def test_the_ratios_at_the_nearer_peak_vary_less_than_those_of_the_bananas_flow():
     assert holds(
         lambda seed: log_ratios(PEAKS, seed, 4000).std() < log_ratios(BANANA, seed, 4000).std() / 2

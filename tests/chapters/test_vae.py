@@ -46,6 +46,17 @@ def test_the_answer_to_e_step_is_derived_afresh():
         assert sp.cancel(ours.subs(sums) - best) == 0
 
 
+def test_the_iwae_bound_rises_at_every_k_towards_the_marginal_likelihood():
+    """A ratio is 0.1 or 9.1, with mean 1, so each bound is a sum over the count of large ones."""
+
+    def bound(K):
+        large = np.arange(K + 1)
+        return stats.binom.pmf(large, K, 0.1) @ np.log(0.1 + 9 * large / K)
+
+    bounds = np.array([bound(K) for K in range(1, 501)])
+    assert all(np.diff(bounds) > 0) and -0.01 < bounds[-1] < 0
+
+
 def test_the_answer_to_m_step_is_derived_afresh():
     total = REBUILT.subs({x: 3, m: 1}) + REBUILT.subs({x: -1, m: -5})
     [best] = sp.solve(total.diff(w), w)

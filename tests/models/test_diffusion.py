@@ -191,7 +191,8 @@ def test_autograd_sees_all_of_the_loss():
     batch = PLANE.sample(8, rng), rng.integers(1, 13, 8), rng.normal(size=(8, 2))
 
     def loss(theta):
-        return learning.loss(partial(learning.guess, unflatten(theta), CHAIN), CHAIN, *batch)
+        predict = partial(learning.predict_noise, unflatten(theta), CHAIN)
+        return learning.loss(predict, CHAIN, *batch)
 
     slopes = [(loss(theta + h) - loss(theta - h)) / 2e-6 for h in 1e-6 * np.eye(len(theta))]
     assert grad(loss)(theta) == pytest.approx(slopes, rel=1e-5, abs=1e-7)

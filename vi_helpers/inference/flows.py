@@ -1,7 +1,8 @@
-"""A normalising flow in the plane: normal noise, bent by coupling layers into a q of any shape.
+"""A normalising flow in the plane: coupling layers transform a normal base distribution into q.
 
-Rezende and Mohamed, Variational inference with normalizing flows (2015). The layers are those of
-Dinh, Sohl-Dickstein and Bengio, Density estimation using Real NVP (2017).
+Rezende and Mohamed, Variational inference with normalizing flows (2015). Coupling layers are from
+Dinh, Krueger and Bengio, NICE: non-linear independent components estimation (2015). Their scale is
+from Dinh, Sohl-Dickstein and Bengio, Density estimation using Real NVP (2017).
 """
 
 from collections.abc import Callable
@@ -15,9 +16,9 @@ from vi_helpers.inference.reporting import warn
 
 __all__ = ["elbo", "elbo_gradient", "exact_kl", "fit", "forward", "log_density"]
 
-# One draw where p is tiny can give a huge gradient. Adam would remember its square, and crawl for
-# hundreds of steps. So a gradient that is longer than this is cut down to it, at the price of
-# a little bias.
+# Gradient clipping. One draw where p is tiny can give a huge gradient. Adam would remember its
+# square, and take tiny steps for a long time. So a longer gradient is scaled down to this length,
+# which adds a little bias.
 LONGEST_GRADIENT = 5.0
 CHECKING_DRAWS = 2000
 
@@ -100,7 +101,7 @@ def elbo_gradient(flow: Flow, gradient: OfPoints, eps: Array) -> Flow:
 
 
 def initial(n_layers: int, n_units: int, rng: np.random.Generator) -> Flow:
-    """Random units that nothing listens to yet, so that m = 0, s = 1 and q is the noise itself."""
+    """Random units with zero output weights, so m = 0, s = 1 and q is the base distribution."""
     flow = np.zeros((n_layers, 4, n_units))
     flow[:, 0] = rng.normal(size=(n_layers, n_units))
     flow[:, 1] = rng.normal(scale=1.5, size=(n_layers, n_units))
@@ -117,7 +118,7 @@ def fit(
     rho: float = 0.02,
     rng: Seed = 0,
 ) -> Flow:
-    """Climb the ELBO by Adam, with fresh noise at each step, and steps that fall from ρ to zero.
+    """Maximise the ELBO by Adam, with new noise at each step. The learning rate falls from ρ to 0.
 
     `gradient` is that of the log joint in z. q starts as a standard normal, so the defaults suit a
     posterior within a few units of the origin. It warns if q ends in the wrong place or too

@@ -56,10 +56,12 @@ EXERCISES = [
             ),
             Mistake(
                 [noised_mean, sp.sqrt(alpha) * s**2 + sp.sqrt(1 - alpha)],
-                "A constant factor comes out of a variance squared.",
+                "Multiplying by a constant multiplies the variance by its square.",
             ),
-            Mistake([noised_mean, s**2 + 1 - alpha], "The shrinking narrows the data too."),
-            Mistake([alpha * m, noised_variance], "A constant comes out of a mean as it is."),
+            Mistake(
+                [noised_mean, s**2 + 1 - alpha], "The scaling reduces the data's variance too."
+            ),
+            Mistake([alpha * m, noised_variance], "The mean is scaled by the same factor as x."),
             Mistake([noised_mean, sp.sqrt(noised_variance)], "The second entry is an sd."),
         ],
         hints=[
@@ -79,7 +81,7 @@ EXERCISES = [
             ),
             Mistake(
                 [from_x + from_z, 1 / precision],
-                "The first entry is the coefficient of y, which is the mean over the variance.",
+                "The first entry is the coefficient of y. Multiply it by the variance.",
             ),
             Mistake(
                 [(from_x + from_z) / (precision + 1), 1 / (precision + 1)],
@@ -87,11 +89,11 @@ EXERCISES = [
             ),
             Mistake(
                 [(x / (1 - a) + from_z) / precision, 1 / precision],
-                "The prior of y is not centred on x itself. It has been shrunk t − 1 times.",
+                "The prior of y is not centred on x itself. It has been scaled t − 1 times.",
             ),
             Mistake(
                 [(from_x + z / beta) / precision, 1 / precision],
-                "Look at the cross term of the likelihood's square. It has the shrinking in it.",
+                "Look at the cross term of the likelihood's square. It includes the scaling.",
             ),
             Mistake(
                 [z / sp.sqrt(1 - beta), beta / (1 - beta)],
@@ -106,7 +108,7 @@ EXERCISES = [
             "Add the logs of the two normal densities, and collect the terms in y² and in y.",
             "In a normal's log density, y² has the coefficient −1/(2v), and y has mean/v.",
         ],
-        remark="The mean leans on x when the step is noisy, and on z when it is not.",
+        remark="The larger β is, the more weight the mean gives to x, and the less to z.",
     ),
     Derivation(
         "derive_elbo",
@@ -123,8 +125,8 @@ EXERCISES = [
         only_usual_slips=True,
         hints=[
             "Start from the mean of log p − log q, with four factors in p and three in q.",
-            "Turn the first two factors of q round, as the text did. One of the two that result "
-            "can be turned round again, together with q(z_3 | z_2).",
+            "Apply Bayes' rule to the first two factors of q, as the text did. Then apply it "
+            "again, to q(z_3 | z_2) and one of the two new factors.",
             "Pair each factor of q with the factor of p that is a density of the same variable.",
         ],
         remark="Each further step of the chain adds one more KL of the same kind.",
@@ -171,7 +173,7 @@ EXERCISES = [
             Mistake(f.loss_without_weights, "Each step's error has its own weight in the bound."),
             Mistake(
                 f.loss_without_roots,
-                "α and 1 − α are shares of the variance. What multiplies x, and what multiplies ε?",
+                "α and 1 − α multiply variances. What multiplies x, and what multiplies ε?",
             ),
             Mistake(
                 lambda predict, x, *rest: f.noise_loss(predict, x, *rest) / x.shape[1],
@@ -188,7 +190,7 @@ EXERCISES = [
         ],
         hints=[
             "`alpha[t]` has shape (n,). `alpha[t][:, None]` is a column, which can multiply `x`.",
-            "One term picked at random from T has the mean of all T as its expectation.",
+            "Pick one of T terms at random. Its expectation is the mean of all T terms.",
         ],
     ),
     Formula(
@@ -196,7 +198,7 @@ EXERCISES = [
         rewrite_text=without_t,
         answer=-sp.sqrt(1 - alpha) * noised_score,
         mistakes=[
-            Mistake(noised_score, "This is the score. The guess is a multiple of it."),
+            Mistake(noised_score, "This is the score. The prediction is a multiple of it."),
             Mistake(
                 sp.sqrt(1 - alpha) * noised_score,
                 "Look at the sign. A z above its mean suggests that the noise pushed it up.",
@@ -211,12 +213,12 @@ EXERCISES = [
             ),
             Mistake(
                 sp.sqrt(1 - alpha) * (z - m) / noised_variance,
-                "The chain shrinks the data's mean as well.",
+                "The forward process scales the data's mean as well.",
             ),
         ],
         hints=[
             "z_t is normal, with the mean and variance of Exercise #moments.",
-            "Differentiate its log density in z, and then solve the boxed formula for the guess.",
+            "Differentiate its log density in z, and then solve the boxed formula for E[ε | z].",
         ],
     ),
     Function(
@@ -249,33 +251,33 @@ EXERCISES = [
             ),
             Mistake(
                 lambda z, alpha, *components: f.score(z, *components),
-                "This is the score of the clean data. Noise each component first.",
+                "This is the score of the clean data. Add the noise to each component first.",
             ),
             Mistake(
                 lambda z, alpha, w, m, v: f.score(z, w, m, alpha * v + 1 - alpha),
-                "The chain moves each component's mean, as well as changing its variance.",
+                "The forward process changes each component's mean, as well as its variance.",
             ),
             Mistake(
                 lambda *arguments: -f.mixture_score(*arguments),
-                "This points downhill. The score points towards higher density.",
+                "This has the wrong sign. The score points towards higher density.",
             ),
         ],
         hints=[
             "Each component is noised as in Exercise #moments, and keeps its weight.",
             "The slope of log q is q′/q, and each term of q′ is a term of q times its own score.",
         ],
-        remark="Each component's score counts by the probability that z came from it.",
+        remark="Each component's score is weighted by the probability that z came from it.",
     ),
     Choice(
         "predict",
         answer=None,
         options={
-            "a": "So you expect a little noise to be the hardest to guess. The figure will tell.",
-            "b": "So you expect an even mix to be the hardest to separate. The figure will tell.",
-            "c": "So you expect a lot of noise to be the hardest to guess. The figure will tell.",
-            "d": "So you expect the best guess to be always right. The figure will tell.",
+            "a": "You expect a little noise to be the hardest to predict. The figure is below.",
+            "b": "You expect an equal mix to be the hardest to separate. The figure is below.",
+            "c": "You expect a lot of noise to be the hardest to predict. The figure is below.",
+            "d": "You expect the best prediction to be always right. The figure is below.",
         },
-        hints=["Any guess earns the point.", "What does z_t mostly consist of, at each end?"],
+        hints=["Any answer earns the point.", "What does z_t mostly consist of, at each end?"],
     ),
     Function(
         "sampler",
@@ -299,7 +301,7 @@ EXERCISES = [
             ),
             Mistake(
                 f.sampler_that_undoes_every_shrinking,
-                "This divides by √α_t, which is the shrinking of all t steps. Undo only one. "
+                "This divides by √α_t, which is the scaling of all t steps. Undo only one. "
                 "(Many papers write α_t for our 1 − β_t.)",
             ),
             Mistake(f.sampler_that_stops_early, "This is z_1. There is one more step to take."),
@@ -309,33 +311,33 @@ EXERCISES = [
             ),
             Mistake(
                 lambda predict, *rest: f.sampler(lambda z, t: -predict(z, t), *rest),
-                "This adds the guessed noise. The step should take some of it out.",
+                "This adds the predicted noise. The step should subtract a part of it.",
             ),
         ],
         hints=[
             "`range(T, 0, -1)` counts from T down to 1, and T is `len(beta) - 1`.",
-            "At each t, find μ_t from the guess of the noise. Then add the sd times new noise.",
+            "At each t, find μ_t from the predicted noise. Then add the sd times new noise.",
         ],
     ),
     Choice(
         "gap",
         answer="c",
         options={
-            "a": "The ideal model has no network. Its guess is the exact conditional mean.",
+            "a": "The ideal model has no network. Its prediction is the exact conditional mean.",
             "b": "That KL is the gap between the first two columns. The ELBO bounds log p(x), "
             "whatever the data are.",
             "c": "It is the KL of notebook 02. Here q cannot move, so only p can close it.",
             "d": "Nothing in the table was sampled. And a noisy estimate would be as often above "
             "its mean as below.",
         },
-        hints=["What is log p(x) − ELBO, in any model?", "Which distribution plays q(z) here?"],
+        hints=["What is log p(x) − ELBO, in any model?", "Which distribution is q(z) here?"],
     ),
     Written(
         "explain",
         hints=[
-            "What did it take to draw z_t, and to find q(z_{t−1} | z_t, x)? Would that survive a "
+            "How did we draw z_t, and find q(z_{t−1} | z_t, x)? Would that still work with a "
             "learnt q?",
-            "Look again at the figure of the steps back, and at the widget with few steps.",
+            "Look again at the figure of the reverse steps, and at the widget with few steps.",
         ],
     ),
 ]

@@ -45,7 +45,7 @@ def noising() -> Picture:
     legend(figure)
     figure.description = (
         f"The 272 eruptions, by length and waiting time, at four steps from t = 0 to {CHAIN.T}, on "
-        "the contours of their exact density. Two separate clusters swell, merge into one, and "
+        "the contours of their exact density. Two separate clusters widen, merge into one, and "
         "end as a round cloud about the origin."
     )
     return figure
@@ -65,7 +65,7 @@ def denoising(model: Model | None = None) -> Picture:
     inside = np.mean(geyser().log_density(z[0]) > highest - DROPS[0])
     figure.description = (
         f"500 draws of the sampler at four steps from t = {model.chain.T} back to 0, as dots over "
-        "the exact density's contours. The contours begin as one round cloud, and part into the "
+        "the exact density's contours. The contours begin as one round cloud, and split into the "
         f"geyser's two clusters. At the end, {inside:.0%} of the dots are within the outermost "
         "contour."
     )
@@ -117,16 +117,16 @@ def steps_back() -> Picture:
 
 
 def mean_square_errors(model: Model) -> Array:
-    """Of one coordinate of the guessed noise, at t = 1, ..., T."""
+    """Of one coordinate of the predicted noise, at t = 1, ..., T."""
     rng = np.random.default_rng(0)
     x, eps = geyser().sample(4000, rng), rng.normal(size=(4000, 2))
     steps = range(1, model.chain.T + 1)
-    guesses = np.array([model.predict(model.chain.jump(x, t, eps), t) for t in steps])
-    return np.mean((eps - guesses) ** 2, axis=(1, 2))
+    predicted = np.array([model.predict(model.chain.jump(x, t, eps), t) for t in steps])
+    return np.mean((eps - predicted) ** 2, axis=(1, 2))
 
 
 def errors(model: Model | None = None) -> Picture:
-    """How well the noise can be guessed at each step, and how well the model guesses it."""
+    """How well the noise can be predicted at each step, and how well the model predicts it."""
     model = or_trained(model, geyser())
     figure, [ax] = panels(width=6.5, height=3.4)
     t = np.arange(1, model.chain.T + 1)
@@ -134,12 +134,12 @@ def errors(model: Model | None = None) -> Picture:
     least, learnt = mean_square_errors(best), mean_square_errors(model)
     ax.plot(t, least, label="the best possible", **TRUTH)
     ax.plot(t, learnt, label="learnt", **APPROXIMATION)
-    # An untrained model makes the best guess for data of variance 1, whose error is α.
+    # An untrained model makes the best prediction for data of variance 1, whose error is α.
     ax.plot(t, model.chain.alpha[t], label="before training", **GUIDE)
     ax.set(xlabel="t", ylabel="mean squared error in ε", xlim=(0, None), ylim=(0, 1.05))
     legend(figure)
     figure.description = (
-        "The mean squared error of the guessed noise, against the step t. The best possible goes "
+        "The mean squared error of the predicted noise, against the step t. The best possible goes "
         f"from {least[0]:.2f} at the first step to {least[-1]:.2f} at the last. The learnt curve "
         f"is at most {np.max(learnt - least):.3f} above it, and the curve before training up to "
         f"{np.max(model.chain.alpha[t] - least):.2f} above it."

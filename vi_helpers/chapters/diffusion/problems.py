@@ -1,4 +1,4 @@
-"""Problems for 18_diffusion: a chain of two steps, its bound, and the best possible guess."""
+"""Problems for 18_diffusion: a chain of two steps, its bound, and the best possible prediction."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -121,7 +121,7 @@ def two_points(draw: Draw) -> Data:
     return TwoPoints(draw.number(1, 2, 3, "1/2"))
 
 
-# What the network may guess. Given z₂, each is a linear function of x.
+# What the network may predict. Given z₂, each is a linear function of x.
 Target = Callable[[Jump, sp.Expr], sp.Expr]
 TARGETS: dict[str, Target] = {
     "noise": lambda jump, x: (z2 - jump.signal * x) / sp.sqrt(jump.noise),
@@ -206,7 +206,7 @@ def _posterior(q: Chain) -> Answer:
 
 def _weight(q: Chain, target: Target, decoder_copies: str) -> Answer:
     def ratio_and_variance(jump: Jump, b: Pair) -> Pair:
-        """How far the decoder's mean moves for a unit of error in the guess, and its variance."""
+        """How far the decoder's mean moves for a unit of prediction error, and its variance."""
         ratio = _slope(b[0]) / _slope(target(jump, x))
         return [ratio, b[1] if decoder_copies == "posterior" else q.b2]
 

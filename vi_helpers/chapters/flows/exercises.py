@@ -24,12 +24,12 @@ EXERCISES = [
         "stretch",
         answer=log_q0 - sp.log(slope),
         mistakes=[
-            Mistake(log_q0, "This is log q₀ alone. A strip that is made wider must become lower."),
+            Mistake(log_q0, "This is log q₀ alone. Where T stretches, the density is lower."),
             Mistake(log_q0 + sp.log(slope), "Where the map is steep, should q be higher or lower?"),
             Mistake(log_q0 - slope, "The density is divided by the slope. Take the log of both."),
             Mistake(
                 log_q0.subs(eps, eps + c * eps**3) - sp.log(slope),
-                "This has q₀ at z. It is the density of the noise, so it belongs at ε.",
+                "This has q₀ at z. The base density must be evaluated at ε.",
             ),
             Mistake(-(eps**2) / 2 - sp.log(slope), "Keep the normalising constant of q₀."),
             Mistake(log_q0 - sp.log(3 * c * eps**2), "T has two terms, and each has a slope."),
@@ -113,7 +113,7 @@ EXERCISES = [
         start="E_q[log p(z_1, z_2) - log q(z_1, z_2)]",
         end="log(2 s) + 1/2 - 2 s^2 - 4 (b - 1)^2",
         hints=[
-            "log q is log N(ε₁; 0, 1) + log N(ε₂; 0, 1), less the log determinant. The first of "
+            "log q is log N(ε₁; 0, 1) + log N(ε₂; 0, 1), minus the log determinant. The first of "
             "these cancels with a term of log p.",
             "z₂ − (z₁² − 1) = (b − 1)(ε₁² − 1) + s ε₂. Its square's cross term has mean zero.",
         ],
@@ -145,16 +145,16 @@ EXERCISES = [
             ),
             Mistake(
                 functions.elbo_with_base_at_z,
-                "This has q₀ at the final points. It belongs at the noise, before any layer. "
+                "This has q₀ at the final points. Evaluate it at the noise, before any layer. "
                 "Did the loop overwrite that?",
             ),
             Mistake(
                 functions.elbo_without_turns,
-                "Every layer here moves the second coordinate. They must take turns.",
+                "Every layer here moves the second coordinate. The coordinates must alternate.",
             ),
             Mistake(
                 functions.elbo_moving_the_first_first,
-                "The turns are the wrong way round. The first layer keeps the first coordinate.",
+                "The two coordinates are swapped. The first layer keeps the first coordinate.",
             ),
             Mistake(
                 lambda layers, log_p, eps: len(eps) * functions.flow_elbo(layers, log_p, eps),
@@ -162,7 +162,7 @@ EXERCISES = [
             ),
             Mistake(
                 functions.elbo_left_swapped,
-                "After an odd number of layers, your two columns are left in each other's places.",
+                "After an odd number of layers, your two columns are still swapped.",
             ),
             Mistake(lambda *given: functions.flow_elbo(*given) - LOG_2PI / 2, ONE_CONSTANT),
             Mistake(
@@ -171,7 +171,8 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Start with a copy of `eps`, and with log q₀ of each row. Update both at each layer.",
+            "Start with a list of the two columns of `eps`, and with log q₀ of each row. Update "
+            "both at each layer. At the end, `np.stack(columns, axis=1)` joins the columns.",
             "In `for i, layer in enumerate(layers)`, column `i % 2` is kept, and the other moves.",
         ],
     ),
@@ -193,24 +194,24 @@ EXERCISES = [
             ),
             Mistake(
                 functions.density_plus_determinants,
-                "Look at the sign. The rule for log q is the same, whichever way you travel.",
+                "Look at the sign. The rule for log q is the same in both directions.",
             ),
             Mistake(
                 functions.density_with_base_at_z,
-                "This has q₀ at z. It is the density of the noise, which the undoing gives you.",
+                "This has q₀ at z. Evaluate it at the noise, which the inverse map gives you.",
             ),
             Mistake(
                 functions.density_first_layer_first,
-                "This undoes the first layer first. Which layer was the last to touch z?",
+                "This inverts the first layer first. Which layer was applied last?",
             ),
             Mistake(
                 functions.density_renumbered,
-                "The layers are numbered afresh after they are reversed. Each must keep the "
+                "The layers are numbered again after they are reversed. Each must keep the "
                 "coordinate that it kept on the way forward.",
             ),
             Mistake(
                 functions.density_scale_first,
-                "A layer scales and then shifts. In which order are those undone?",
+                "A layer scales and then shifts. In which order must those be inverted?",
             ),
             Mistake(lambda *given: functions.flow_log_density(*given) + LOG_2PI / 2, ONE_CONSTANT),
             Mistake(
@@ -232,23 +233,23 @@ EXERCISES = [
             "b": "Training changes the weights, but m and s are bounded whatever the weights are.",
             "c": "For some constants A and B, ‖z‖ ≤ A + B‖ε‖, and large noise is very rare. "
             "So p/q grows without limit along the banana's arms.",
-            "d": "Every z can be undone to some ε, and q₀ is positive at every ε.",
+            "d": "Every z comes from some ε, and q₀ is positive at every ε.",
         },
         hints=[
             "If |m| ≤ M and s ≤ S, how large can |m + s u| be? And after a second layer?",
-            "How far out must the noise be, for z to be very far out? How rare is such noise?",
+            "How large must the noise be, for z to be very large? How rare is such noise?",
         ],
     ),
     Choice(
         "predict",
         answer=None,
         options={
-            "a": "So you expect a flexible q to find everything. The figure will tell.",
-            "b": "So you expect the larger prize to win. The figure will tell.",
-            "c": "So you expect the start to decide. The figure will tell.",
-            "d": "So you expect q to cover p, whatever that costs. The figure will tell.",
+            "a": "You expect a flexible q to find both peaks. Compare with the figure below.",
+            "b": "You expect the peaks' weights to decide. Compare with the figure below.",
+            "c": "You expect the starting point to decide. Compare with the figure below.",
+            "d": "You expect q to cover all of p. Compare with the figure below.",
         },
-        hints=["Any guess earns the point.", "At which points does training ever look at p?"],
+        hints=["Any answer earns the point.", "At which points does training evaluate p?"],
     ),
     Formula(
         "missed_peak",
@@ -258,11 +259,11 @@ EXERCISES = [
             Mistake(-sp.log(1 - w), "w is the weight of the peak that q has found."),
             Mistake(sp.log(1 - w), "A KL is never negative. And which peak has q found?"),
             Mistake(-w * sp.log(w), "The average is under q, which has all of its mass here."),
-            Mistake(0, "q has the shape of this peak, but has it the same height as p?"),
+            Mistake(0, "q has the shape of this peak, but does it have the same height?"),
         ],
         hints=[
             "The KL averages log q − log p over draws from q. Where do those lie?",
-            "There, p₂ is as good as zero. So what is the ratio q/p?",
+            "There, p₂ is practically zero. So what is the ratio q/p?",
         ],
     ),
     Written(

@@ -52,7 +52,7 @@ def gaussians() -> Picture:
     figure.description = (
         "Contours of two posteriors: a banana that curves up at both ends, and a funnel that "
         "narrows to a point on the left. Each one's best Gaussian is a small oval that covers the "
-        "middle, and misses the banana's arms and the funnel's neck and mouth. "
+        "middle, and misses the banana's arms and both ends of the funnel. "
         f"{words.clauses(ax.get_title() for ax in axes)}."
     )
     return figure
@@ -73,9 +73,13 @@ def stretching() -> Picture:
     between.plot(edges, bent(edges)[0], ".", color=GREY)
     after.plot(*bent(eps), **APPROXIMATION)
     after.vlines(bent(edges)[0], 0, bent(edges)[1], color=GREY, linewidth=1)
-    before.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="ε", ylabel="q₀(ε)", title="The noise")
+    before.set(
+        xlim=(-4, 4), ylim=(0, 0.42), xlabel="ε", ylabel="q₀(ε)", title="The base distribution"
+    )
     between.set(xlabel="ε", ylabel="z", title="z = ε + tanh 2ε")
-    after.set(xlim=(-4, 4), ylim=(0, 0.42), xlabel="z", ylabel="q(z)", title="What it becomes")
+    after.set(
+        xlim=(-4, 4), ylim=(0, 0.42), xlabel="z", ylabel="q(z)", title="The transformed density"
+    )
     figure.description = (
         "A normal density is cut into eight strips of equal probability, and sent through a "
         "rising map that is steepest at zero. The middle strips come out wider and lower, so the "
@@ -100,7 +104,7 @@ class OneLayer:
         legend(self.figure)
         self.figure.description = (
             "On the left is a square grid after one coupling layer, which slides and stretches "
-            "each upright line but leaves it upright. The other two panels have the layer's draws "
+            "each vertical line but keeps it vertical. The other two panels have the layer's draws "
             "as dots, over the contours of the banana and of the funnel."
         )
 
@@ -121,7 +125,7 @@ def one_layer(bend: float = 0.5, flare: float = 0.3, width: float = 0.7) -> Pict
     curve = "is straight" if not bend else f"bends {'up' if bend > 0 else 'down'} at both ends"
     lengths = f"lengthen to the {'right' if flare > 0 else 'left'}" if flare else "are equally long"
     scene.figure.description += (
-        f" Here the grid's middle line {curve}, and its upright lines {lengths}."
+        f" Here the grid's middle line {curve}, and its vertical lines {lengths}."
     )
     return scene.figure
 
@@ -135,13 +139,23 @@ def fits(target: Shape, trained: Sequence[Flow]) -> Picture:
         in_q = _contours(ax, target, partial(flows.log_density, flow), "flow", APPROXIMATION)
         ax.set_title(f"{_layers(len(flow))}: KL = {flows.exact_kl(flow, target.log_density):.2f}")
         ax.label_outer()
+        if isinstance(target, Peaks):
+            _mark_weights(ax, target)
         results.append(f"{ax.get_title()}, and it covers {in_q[in_p].mean():.0%} of that area")
     legend(figure)
     figure.description = (
         f"A trained flow's contours lie over those of the posterior “{target.name}”, and should "
         f"cover the area inside its outer contour. {words.clauses(results)}."
     )
+    if isinstance(target, Peaks):
+        weights = words.listed(f"{weight:.0%}" for weight in target.weights)
+        figure.description += f" The peaks are marked with their weights, {weights}."
     return figure
+
+
+def _mark_weights(ax: Axes, target: Peaks) -> None:
+    for weight, (z1, z2) in zip(target.weights, target.centres, strict=True):
+        ax.text(z1, z2, f"{weight:.0%}", color=TRUTH["color"], ha="center", va="center")
 
 
 def scores(trained: Mapping[Bent, Sequence[Flow]]) -> Picture:
@@ -181,14 +195,14 @@ def steps(target: Shape, flow: Flow) -> Picture:
     for n, ax in enumerate(axes):
         _posterior(ax, target)
         grid = _grid_through(of_flow(flow[:n]))
-        ax.plot(*grid, color=GREY, linewidth=0.6, label="a grid of the noise, out to ±2")
-        ax.set_title(f"after layer {n}" if n else "the noise", fontsize=10)
+        ax.plot(*grid, color=GREY, linewidth=0.6, label="a grid of the noise, from −2 to 2")
+        ax.set_title(f"after layer {n}" if n else "before any layer", fontsize=10)
         ax.label_outer()
     legend(figure)
     figure.description = (
         f"A square grid of the noise over the contours of the {target.name} posterior, at the "
         f"start and after each of {_layers(len(flow))}. Each layer slides and stretches the grid "
-        "along one axis, so that it bends without tearing."
+        "along one axis, so that it bends but stays connected."
     )
     return figure
 
@@ -237,7 +251,7 @@ def tails(fitted: Mapping[Bent, Flow]) -> Picture:
             reaches.append(f"{distances[mass >= 1e-6].max():.0f} for the {label}")
         falls.append(f"with the {target.name}, {words.listed(reaches)}")
         ax.set(yscale="log", ylim=(1e-6, 1.5), xlim=(0, 15), title=f"The {target.name}")
-        ax.set(xlabel="distance from the origin", ylabel="probability of lying further out")
+        ax.set(xlabel="distance from the origin", ylabel="probability of a larger distance")
     legend(figure)
     figure.description = (
         "The probability of lying beyond each distance from the origin, out to 15, on a log "

@@ -12,7 +12,7 @@ x, a, c, eta = sp.symbols("x a c eta", real=True)
 b, u, s, sigma, lam, beta = sp.symbols("b u s sigma lambda beta", positive=True)
 
 softplus = sp.log(1 + sp.exp(eta))
-chance = 1 / (1 + sp.exp(-eta))
+probability = 1 / (1 + sp.exp(-eta))
 NOT_LINEAR = "This is right at x = 0 and at x = 1, but is not linear in x. Take each log first."
 
 EXERCISES = [
@@ -32,7 +32,7 @@ EXERCISES = [
             "plus a constant.",
             "Under q, the difference x − wz has the mean x − wm. What is its variance?",
         ],
-        remark="The term in w²s² is the price of doubt: q's whole width passes through the model.",
+        remark="The term in w²s² is the variance of wz under q. It is due to uncertainty in z.",
     ),
     Formula(
         "e_step",
@@ -115,7 +115,7 @@ EXERCISES = [
             ),
             Mistake(
                 functions.em_with_one_e_step,
-                "This stays where the first round left it. Every round needs its own E step, "
+                "Nothing changes after the first round. Every round needs its own E step, "
                 "from the latest w and σ².",
             ),
         ],
@@ -125,7 +125,7 @@ EXERCISES = [
             "`np.outer(m, w)` has the shape of x. The mean of the square that σ² needs is in "
             "Exercise #derive_elbo.",
         ],
-        remark="No step size was needed, because each half of a round is an exact maximum.",
+        remark="No learning rate was needed, because each half of a round is an exact maximum.",
     ),
     Formula(
         "pixel",
@@ -139,20 +139,21 @@ EXERCISES = [
                 "Try x = 0 with a large η, which should be very improbable.",
             ),
             Mistake(
-                x * chance + (1 - x) * (1 - chance), "This is the probability. Give its logarithm."
+                x * probability + (1 - x) * (1 - probability),
+                "This is the probability. Give its logarithm.",
             ),
             Mistake(
                 x * sp.log(eta) + (1 - x) * sp.log(1 - eta),
-                "This takes η to be the chance of being on. It is the logit of that chance.",
+                "This takes η to be the probability of being on. It is that probability's logit.",
             ),
-            Mistake(sp.log(x * chance + (1 - x) * (1 - chance)), NOT_LINEAR),
+            Mistake(sp.log(x * probability + (1 - x) * (1 - probability)), NOT_LINEAR),
             Mistake(-sp.log(1 + sp.exp((1 - 2 * x) * eta)), NOT_LINEAR),
         ],
         hints=[
-            "If the chance of being on is π, the probability of x is πˣ(1 − π)¹⁻ˣ.",
+            "If a pixel is on with probability π, then p(x | z) is πˣ(1 − π)¹⁻ˣ.",
             "Write π and 1 − π over the same denominator, and take logs.",
         ],
-        remark="Its derivative in η is x minus the chance of being on: the error in that pixel.",
+        remark="Its derivative in η is the pixel's error: x minus its probability of being on.",
     ),
     Function(
         "vae_elbo",
@@ -166,9 +167,9 @@ EXERCISES = [
             ),
             Mistake(
                 functions.elbo_scaled_by_the_variance,
-                "The noise is scaled by the variance. A draw is the mean plus so many sds.",
+                "The noise is scaled by the variance. It should be scaled by the sd.",
             ),
-            Mistake(functions.elbo_adding_the_kl, "This rewards q for leaving the prior."),
+            Mistake(functions.elbo_adding_the_kl, "This adds the KL to the prior. Subtract it."),
             Mistake(
                 functions.elbo_from_the_log_variance,
                 "This encoder gives log s, and not the log of the variance.",
@@ -192,7 +193,7 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "Encode, draw z, decode. Then sum Exercise #pixel along each row.",
+            "Encode x, draw z, and decode it. Then sum Exercise #pixel along each row.",
             "The KL is the part of Exercise #derive_elbo that has no x or σ in it, with its sign "
             "changed. There is one such term for each latent dimension.",
         ],
@@ -201,14 +202,14 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you blame the shape of q. The figures will tell.",
-            "b": "So you blame the encoder. The figures will tell.",
-            "c": "So you blame both alike. The figures will tell.",
-            "d": "So you expect training to have closed the gap. The figures will tell.",
+            "a": "You expect the family of q to matter most. Compare with the figures below.",
+            "b": "You expect the encoder to matter most. Compare with the figures below.",
+            "c": "You expect both to matter equally. Compare with the figures below.",
+            "d": "You expect training to have closed the gap. Compare with the figures below.",
         },
         hints=[
-            "Any guess earns the point.",
-            "The decoder was trained to suit normal q. The encoder has never met these images.",
+            "Any answer earns the point.",
+            "The decoder was trained to suit normal q. The encoder has never seen these images.",
         ],
     ),
     Choice(
@@ -216,7 +217,7 @@ EXERCISES = [
         answer="c",
         options={
             "a": "However large the encoder is, what kind of distribution does it give?",
-            "b": "That gap belongs to the best q of the family, which no encoder enters.",
+            "b": "That gap is for the best q of the family, so it does not depend on the encoder.",
             "c": "At best it gives each image its best q. The rest needs a richer family.",
             "d": "log p(x) is an integral of the prior and the decoder. The encoder is not in it.",
         },
@@ -241,7 +242,7 @@ EXERCISES = [
             ),
             Mistake(
                 functions.bound_without_q,
-                "The draws come from q, so each must be divided by its density under q.",
+                "The draws come from q, so each p(x, z) must be divided by the density q(z).",
             ),
             Mistake(
                 functions.bound_with_the_density_of_eps,
@@ -253,11 +254,11 @@ EXERCISES = [
             ),
             Mistake(
                 functions.bound_without_its_largest,
-                "The largest log ratio was taken out before `np.exp`, and never put back.",
+                "The largest log ratio was subtracted before `np.exp`, and never added back.",
             ),
             Mistake(
                 functions.bound_that_underflows,
-                "The ratios are too small for a float, and round to zero. Stay with their logs.",
+                "The ratios are too small for a float, and round to zero. Work with their logs.",
             ),
         ],
         hints=[
@@ -280,8 +281,8 @@ EXERCISES = [
             ),
         ],
         hints=[
-            "When every q is at its best, an ELBO equals the log likelihood of its model. What is "
-            "the variance of x in this one?",
+            "When every q is at its best, an ELBO equals its model's log marginal likelihood. "
+            "What is the variance of x in this one?",
             "A normal with mean zero is likeliest when its variance is the data's mean square.",
         ],
         remark="Once β reaches λ/σ², the best w is zero, and every q is the prior.",

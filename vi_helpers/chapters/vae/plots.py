@@ -74,15 +74,15 @@ def touching_bounds() -> Picture:
         q = ppca.e_step(theta, x)
         bound = [ppca.elbo(each, q, x) for each in thetas]
         ax.plot(grid, bound, label=f"ELBO after E step {number}", **style)
-        ax.plot(theta.W[0], ppca.elbo(theta, q, x), "o", color=INK, label="the present w")
+        ax.plot(theta.W[0], ppca.elbo(theta, q, x), "o", color=INK, label="the current w")
         theta = ppca.Theta(ppca.m_step(q, x).W, 1.0)
         ax.plot(theta.W[0], ppca.elbo(theta, q, x), "^", color=INK, label="the M step's w")
     ax.set(xlim=(0, 3.5), ylim=(-3.6, -2.1), xlabel="w", ylabel="nats per image")
     legend(figure, columns=3)
     figure.description = (
-        "The log likelihood is a curve in w with its peak at 2, and three ELBO curves are arches "
-        "beneath it. Each arch touches the likelihood at the present w, and its top gives the "
-        "next w. So the three rounds climb towards the peak, in shrinking steps."
+        "The log marginal likelihood is a curve in w with its peak at 2, and three ELBO curves "
+        "lie below it. Each touches it at the current w, and its own peak gives the next w. So "
+        "the three rounds move towards the maximum, in smaller and smaller steps."
     )
     return figure
 
@@ -96,16 +96,18 @@ def climb(path: Sequence[ppca.Theta], x: Array) -> Picture:
         bounds += [ppca.elbo(old, q, x), ppca.elbo(new, q, x)]
     best = ppca.log_likelihood(ppca.closed_form(x, path[0].W.shape[1]), x)
     figure, [ax] = panels(width=7, height=3.3)
-    ax.plot([ppca.log_likelihood(theta, x) for theta in path], label="log likelihood", **TRUTH)
+    ax.plot(
+        [ppca.log_likelihood(theta, x) for theta in path], label="log marginal likelihood", **TRUTH
+    )
     ax.plot(steps, bounds, label="ELBO", **APPROXIMATION)
     ax.axhline(best, label="the maximum, in closed form", **GUIDE)
     ax.set(xlabel="rounds of EM", ylabel="nats per image")
     ax.locator_params(axis="x", integer=True)
     legend(figure)
     figure.description = (
-        f"The log likelihood over {len(path) - 1} rounds of EM, from "
+        f"The log marginal likelihood over {len(path) - 1} rounds of EM, from "
         f"{ppca.log_likelihood(path[0], x):.1f} to {ppca.log_likelihood(path[-1], x):.1f}, under a "
-        f"level line at its maximum, {best:.1f}. The ELBO climbs beneath it like a staircase: it "
+        f"horizontal line at its maximum, {best:.1f}. The ELBO lies below it. It "
         "rises in each M step, and jumps up to meet the likelihood at each E step."
     )
     return figure
@@ -156,7 +158,7 @@ def plane(model: vae.Autoencoder, x: Array, labels: ArrayLike) -> Picture:
 
 
 def posteriors(comparison: vae_grid.Comparison | None = None) -> Picture:
-    """The exact posterior and both q, for images with a small, a middling and a large gap."""
+    """The exact posterior and both q, for images with a small, a medium and a large gap."""
     comparison = comparison or digits.compared(0)
     order = ranked(comparison)
     figure, axes = panels(3, height=3.7)
@@ -207,15 +209,15 @@ def tightening(log_ratios: Array, comparison: vae_grid.Comparison) -> Picture:
     bounds = [vae.importance_weighted(log_ratios, K).mean() for K in counts]
     figure, [ax] = panels(width=7.5, height=3.4)
     ax.axhline(comparison.log_evidence.mean(), label="log p(x), on the grid", **TRUTH)
-    ax.plot(counts, bounds, marker="o", label="the bound with K draws", **APPROXIMATION)
+    ax.plot(counts, bounds, marker="o", label="IWAE bound with K draws", **APPROXIMATION)
     best = (comparison.log_evidence - comparison.best_kl).mean()
     ax.axhline(best, label="ELBO of the best q", **BEST)
     ax.axhline(comparison.elbo.mean(), label="ELBO of the encoder's q", **GUIDE)
     ax.set(xscale="log", xlabel="K", ylabel="nats per image")
     legend(figure, columns=2)
     figure.description = (
-        f"The importance-weighted bound against K, on a log scale, from {bounds[0]:.2f} at K = 1 "
-        f"to {bounds[-1]:.2f} at K = {counts[-1]:,}. Level lines mark the encoder's ELBO at "
+        f"The IWAE bound against K, on a log scale, from {bounds[0]:.2f} at K = 1 "
+        f"to {bounds[-1]:.2f} at K = {counts[-1]:,}. Lines mark the encoder's ELBO at "
         f"{comparison.elbo.mean():.2f}, the best q's at {best:.2f}, and log p(x) at "
         f"{comparison.log_evidence.mean():.2f}."
     )

@@ -1,4 +1,4 @@
-"""The fixed q of a diffusion model: each step shrinks the last value, and adds some noise.
+"""The forward process q of a diffusion model: each step scales the last value down, and adds noise.
 
     z₀ = x        q(zₜ | zₜ₋₁) = N(√(1 − βₜ) zₜ₋₁, βₜ)        αₜ = (1 − β₁) ⋯ (1 − βₜ)
 

@@ -60,14 +60,14 @@ class Mixture:
 
 
 def ideal(data: Mixture, chain: Chain) -> Model:
-    """The model with the highest mean ELBO. Its guess is E[ε | zₜ] = −√(1 − αₜ) ∇ log q(zₜ)."""
+    """The model with the highest mean ELBO. It predicts E[ε | zₜ] = −√(1 − αₜ) ∇ log q(zₜ)."""
     noised = [data.noised(alpha) for alpha in chain.alpha]
 
     def predict(z: Array, t: Step) -> Array:
-        guess = np.empty(z.shape)
+        noise = np.empty(z.shape)
         for step in np.unique(t):
             rows = np.broadcast_to(t == step, len(z))
-            guess[rows] = -np.sqrt(1 - chain.alpha[step]) * noised[step].score(z[rows])
-        return guess
+            noise[rows] = -np.sqrt(1 - chain.alpha[step]) * noised[step].score(z[rows])
+        return noise
 
     return Model(chain, predict, data.dim)

@@ -1,4 +1,4 @@
-"""Training a diffusion model. Its ELBO is a weighted sum of errors in guessing the noise:
+"""Training a diffusion model. Its ELBO is a weighted sum of errors in predicting the noise:
 
 ELBO(x) = c(x) − Σₜ wₜ E‖ε − ε̂(zₜ, t)‖²,    where zₜ = √αₜ x + √(1 − αₜ) ε.
 """
@@ -17,7 +17,7 @@ from vi_helpers.models.diffusion.model import Model, Predictor
 
 HIDDEN = (16, 16)
 BATCH = 256
-FIRST_STEP_SIZE = 0.03
+LEARNING_RATE = 0.03
 
 
 def weight(chain: Chain, t: Step) -> Array:
@@ -27,7 +27,7 @@ def weight(chain: Chain, t: Step) -> Array:
 
 
 def constant(chain: Chain, x: Array) -> Array:
-    """c(x), of shape (n,): the terms of the ELBO that no guess of the noise can change."""
+    """c(x), of shape (n,): the terms of the ELBO that no prediction of the noise can change."""
     T, beta, alpha = chain.T, chain.beta, chain.alpha
     last_kl = (alpha[T] * x**2 - alpha[T] - np.log(1 - alpha[T])) / 2
     ratio = (1 - alpha[1:T]) / (1 - alpha[2:])  # of q's variance to p's, in steps 2 to T
@@ -42,8 +42,8 @@ def loss(predict: Predictor, chain: Chain, x: Array, t: Step, eps: Array) -> flo
     return chain.T * (weight(chain, t) * (error**2).sum(axis=1)).mean()
 
 
-def guess(layers: network.Layers, chain: Chain, z: Array, t: Step) -> Array:
-    """ε̂(z, t): the best guess for standard normal data, with a correction that fades as x does."""
+def predict_noise(layers: network.Layers, chain: Chain, z: Array, t: Step) -> Array:
+    """ε̂(z, t): the best prediction for standard normal data, plus a correction scaled by √αₜ."""
     alpha = np.broadcast_to(chain.alpha[t, None], (len(z), 1))
     signal = np.sqrt(alpha)
     noise = np.sqrt(1 - alpha)
@@ -51,8 +51,13 @@ def guess(layers: network.Layers, chain: Chain, z: Array, t: Step) -> Array:
     return noise * (z + signal * correction)
 
 
+def initial(dim: int, rng: np.random.Generator) -> network.Layers:
+    """A network whose correction starts at zero."""
+    return network.initial([dim + 1, *HIDDEN, dim], rng, last_scale=0)
+
+
 def train(data: Mixture | ArrayLike, chain: Chain, *, n_steps: int = 1000, rng: Seed = 0) -> Model:
-    """Climb the ELBO with Adam, on batches drawn from a mixture or from a table of shape (n, d).
+    """Maximise the ELBO with Adam, on batches drawn from a mixture or from a table of shape (n, d).
 
     The network is small. It suits data of a few coordinates, each of mean 0 and variance 1.
     """
@@ -64,16 +69,20 @@ def train(data: Mixture | ArrayLike, chain: Chain, *, n_steps: int = 1000, rng: 
         x = _batch(source, rng)
         t = rng.integers(1, chain.T + 1, size=BATCH)
         eps = rng.normal(size=x.shape)
-        return grad(lambda theta: -loss(partial(guess, theta, chain), chain, x, t, eps))(layers)
+
+        def objective(theta: network.Layers) -> float:
+            return -loss(partial(predict_noise, theta, chain), chain, x, t, eps)
+
+        return grad(objective)(layers)
 
     generator = np.random.default_rng(rng)
     first = _batch(source, generator)
     _check_scale(first)
     dim = first.shape[1]
-    start = network.initial([dim + 1, *HIDDEN, dim], generator, last_scale=0)
-    step_sizes = np.linspace(FIRST_STEP_SIZE, 0, whole_number("n_steps", n_steps), endpoint=False)
-    layers = adam.ascend(gradient, start, step_sizes, rng=generator, label="Training")
-    return Model(chain, partial(guess, layers, chain), dim)
+    start = initial(dim, generator)
+    rates = np.linspace(LEARNING_RATE, 0, whole_number("n_steps", n_steps), endpoint=False)
+    layers = adam.ascend(gradient, start, rates, rng=generator, label="Training")
+    return Model(chain, partial(predict_noise, layers, chain), dim)
 
 
 def _batch(source: Mixture | Array, rng: np.random.Generator) -> Array:

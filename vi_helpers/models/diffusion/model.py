@@ -1,4 +1,4 @@
-"""The p of a diffusion model, which starts from noise and undoes the chain a step at a time.
+"""The reverse process p of a diffusion model, which turns noise into data a step at a time.
 
     p(z_T) = N(0, 1)        p(zₜ₋₁ | zₜ) = N(μₜ(zₜ), βₜ)        x = z₀
 
@@ -15,24 +15,24 @@ from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.models.diffusion.chain import Chain, Step
 
 Predictor = Callable[[Array, Step], Array]
-"""From zₜ, of shape (n, d), and t, to a guess of the noise ε in zₜ, of the same shape."""
+"""From zₜ, of shape (n, d), and t, to a prediction of the noise ε in zₜ, of the same shape."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A chain, and a guess of its noise, for data with `dim` coordinates."""
+    """A chain, and a predictor of its noise, for data with `dim` coordinates."""
 
     chain: Chain
     predict: Predictor
     dim: int
 
     def mean(self, z: Array, t: int) -> Array:
-        """μₜ(z): take out this step's share of the guessed noise, and undo the shrinking."""
+        """μₜ(z): subtract this step's part of the predicted noise, and undo the scaling."""
         beta, alpha = self.chain.beta[t], self.chain.alpha[t]
         return (z - beta / np.sqrt(1 - alpha) * self.predict(z, t)) / np.sqrt(1 - beta)
 
     def score(self, z: Array, t: int) -> Array:
-        """The estimate of ∇ log q(zₜ) that the guess amounts to."""
+        """The estimate of ∇ log q(zₜ) that the noise prediction gives."""
         return -self.predict(z, t) / np.sqrt(1 - self.chain.alpha[t])
 
 

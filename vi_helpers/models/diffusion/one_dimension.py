@@ -51,8 +51,8 @@ def elbo(model: Model, x: ArrayLike) -> Array:
     bound = constant(chain, points)
     for t in range(1, chain.T + 1):
         z = chain.jump(points, t, eps)  # a row for each x, and a column for each ε
-        guesses = model.predict(z.reshape(-1, 1), t).reshape(z.shape)
-        bound -= weight(chain, t) * (eps - guesses) ** 2 @ probabilities
+        predicted = model.predict(z.reshape(-1, 1), t).reshape(z.shape)
+        bound -= weight(chain, t) * (eps - predicted) ** 2 @ probabilities
     return bound
 
 

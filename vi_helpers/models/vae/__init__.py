@@ -1,10 +1,10 @@
 """A variational autoencoder for images whose pixels are 0 or 1.
 
-The model is z ~ N(0, I), with pixel j on with the chance sigmoid(ηⱼ). The decoder, whose weights
+The model is z ~ N(0, I), with pixel j on with probability sigmoid(ηⱼ). The decoder, whose weights
 are θ, gives those logits η from z. The encoder, whose weights are φ, gives the m and log s of
-q(z) = N(m, diag s²) from x. Both climb one ELBO.
+q(z) = N(m, diag s²) from x. Both maximise one ELBO.
 
-model.py has the networks, their ELBO and their training, and importance.py has the tighter bounds.
+model.py has the networks, their ELBO and their training, and importance.py has the IWAE bounds.
 ../vae_grid.py has the truth that they approximate.
 """
 

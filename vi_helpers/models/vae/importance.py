@@ -1,4 +1,4 @@
-"""Bounds on an image's log p(x) that tighten as they are given more draws from its q.
+"""The IWAE bound on an image's log p(x), which gets tighter with more draws from its q.
 
 Burda, Grosse and Salakhutdinov, Importance weighted autoencoders (2016).
 """

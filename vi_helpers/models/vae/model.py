@@ -23,7 +23,7 @@ from vi_helpers.inference.network import Layers
 from vi_helpers.models.vae._gradient import elbo_gradient
 
 BATCH = 100  # images in each step
-FIRST_STEP = 0.02  # Adam's step size, which then falls in a straight line to zero
+LEARNING_RATE = 0.02  # at the first step. It then falls linearly to zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Autoencoder:
         return network.forward(self.decoder, z)
 
     def decode(self, z: Array) -> Array:
-        """Each pixel's chance of being on."""
+        """Each pixel's probability of being on."""
         return scipy.special.expit(self.logits(z))
 
 
@@ -64,6 +64,13 @@ def elbo(model: Autoencoder, x: Array, eps: Array, beta: float = 1.0) -> Array:
     """Each image's ELBO, from the one draw z = m + sε, with the weight β on its KL."""
     m, s = model.encode(x)
     return log_likelihood(x, model.logits(m + s * eps)) - beta * kl_to_prior(m, s)
+
+
+def initial(n_pixels: int, hidden: int, dim: int, rng: Generator) -> tuple[Layers, Layers]:
+    """A random encoder and decoder, whose outputs start small."""
+    encoder = network.initial([n_pixels, hidden, 2 * dim], rng, last_scale=0.1)
+    decoder = network.initial([dim, hidden, n_pixels], rng, last_scale=0.1)
+    return encoder, decoder
 
 
 def fit(
@@ -89,17 +96,14 @@ def fit(
         eps = rng.normal(size=(BATCH, dim))
         return elbo_gradient(*networks, batch, eps, beta)
 
-    encoder = network.initial([n_pixels, hidden, 2 * dim], generator, last_scale=0.1)
-    decoder = network.initial([dim, hidden, n_pixels], generator, last_scale=0.1)
-    step_sizes = np.linspace(FIRST_STEP, 0, whole_number("n_steps", n_steps), endpoint=False)
-    trained = adam.ascend(
-        gradient, (encoder, decoder), step_sizes, rng=generator, label=f"VAE, β = {beta:g}"
-    )
+    start = initial(n_pixels, hidden, dim, generator)
+    rates = np.linspace(LEARNING_RATE, 0, whole_number("n_steps", n_steps), endpoint=False)
+    trained = adam.ascend(gradient, start, rates, rng=generator, label=f"VAE, β = {beta:g}")
     return Autoencoder(*trained)
 
 
 def binary(x: ArrayLike) -> Array:
-    """x as a table of noughts and ones, or a ValueError."""
+    """x as a table of zeros and ones, or a ValueError."""
     images = finite_array("x", x, 2)
     refuse("x", images, (images != 0) & (images != 1), "is not 0 or 1. Apply a threshold first")
     return images
