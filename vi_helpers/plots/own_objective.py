@@ -126,8 +126,8 @@ def _cause(error: Exception, answer: Any) -> str:
     """The error, with the last line of the student's own code on the way to it."""
     file = getattr(getattr(answer, "__code__", None), "co_filename", None)
     own = [each.line for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
-    where = f" It came from `{own[-1]}`." if own and own[-1] else ""
-    return f"The error was `{type(error).__name__}: {str(error)[:200]}`.{where}"
+    where = f"\nIt came from `{own[-1]}`." if own and own[-1] else ""
+    return f"The error was `{type(error).__name__}: {str(error)[:200]}`{where}"
 
 
 def _draw(curve: list[float], training: Training) -> Picture:

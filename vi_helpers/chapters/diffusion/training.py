@@ -7,6 +7,7 @@ import numpy as np
 
 from vi_helpers.chapters.diffusion.exercises import EXERCISES
 from vi_helpers.chapters.diffusion.geyser import CHAIN, geyser
+from vi_helpers.checking import Function
 from vi_helpers.course.note import Note
 from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.network import Layers
@@ -21,7 +22,9 @@ def train_with(noise_loss: Callable[..., float]) -> Picture | Note:
     """Train the network by minimising this function, and draw the learning curve."""
     best = diffusion.ideal(geyser(), CHAIN).predict
     training = own_objective.Training(
-        next(each for each in EXERCISES if each.name == "noise_loss"),
+        next(
+            each for each in EXERCISES if isinstance(each, Function) and each.name == "noise_loss"
+        ),
         _loss,
         learning.initial(geyser().dim, np.random.default_rng(0)),
         learning.LEARNING_RATE,

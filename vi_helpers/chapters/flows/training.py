@@ -6,6 +6,7 @@ import numpy as np
 
 from vi_helpers.chapters.flows.exercises import EXERCISES
 from vi_helpers.chapters.flows.functions import Layer
+from vi_helpers.checking import Function
 from vi_helpers.course.note import Note
 from vi_helpers.inference import flows
 from vi_helpers.inference.arrays import Array
@@ -19,7 +20,7 @@ POSTERIOR = BANANA.turned(45)
 def train_with(flow_elbo: Callable[..., float]) -> Picture | Note:
     """Fit four layers to the banana by maximising this function, and draw the learning curve."""
     training = own_objective.Training(
-        next(each for each in EXERCISES if each.name == "flow_elbo"),
+        next(each for each in EXERCISES if isinstance(each, Function) and each.name == "flow_elbo"),
         _elbo,
         flows.initial(n_layers=4, n_units=12, rng=np.random.default_rng(0)),
         learning_rate=0.02,

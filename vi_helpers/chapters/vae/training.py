@@ -8,6 +8,7 @@ from numpy.random import Generator, default_rng
 
 from vi_helpers.chapters.vae import digits
 from vi_helpers.chapters.vae.exercises import EXERCISES
+from vi_helpers.checking import Function
 from vi_helpers.course.note import Note
 from vi_helpers.inference import network
 from vi_helpers.inference.arrays import Array
@@ -23,7 +24,7 @@ DIM, HIDDEN = 2, 32
 def train_with(vae_elbo: Callable[..., Array]) -> Picture | Note:
     """Train both networks by maximising this function, and draw the learning curve."""
     training = own_objective.Training(
-        next(each for each in EXERCISES if each.name == "vae_elbo"),
+        next(each for each in EXERCISES if isinstance(each, Function) and each.name == "vae_elbo"),
         _mean_elbo,
         initial(digits.training().shape[1], HIDDEN, DIM, default_rng(0)),
         LEARNING_RATE,
