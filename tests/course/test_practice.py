@@ -51,7 +51,7 @@ def test_with_no_number_the_heading_says_which_it_is():
         (("meanfield", 1), "The closest is 'mean_field'"),
         (("mean_field.noisy", 1), "The closest is 'mean_field.noisy_sum'"),
         (("noisy_sum", 1), "The closest is 'mean_field.noisy_sum'"),
-        (("topics", 1), "has no problems. These do: approximation"),
+        (("own_model", 1), "has no problems. These do: approximation"),
         (("03", 1), "These do: approximation"),
         (("mean_field", -1), "whole number"),
         (("mean_field", 1.5), "whole number"),
