@@ -4,7 +4,7 @@ There are K topics and V words, and a document has x[v] copies of word v. The fa
 q(βₖ) = Dir(λₖ) for each topic, q(θ) = Dir(γ) for a document's proportions, and the responsibility
 r[k, v] for a word's label. The priors' concentrations are η for a topic and α for a document.
 
-`topics.svi` takes its global step from here. For the local step it has a faster twin.
+`topics.svi` takes its global step from here. For the local step it has a faster version.
 
 Hoffman, Blei and Bach, Online learning for latent Dirichlet allocation (2010).
 """
@@ -32,7 +32,7 @@ def concentrations(x: Array, r: Array, alpha: float) -> Array:
 
 
 def local_step(x: Array, b: Array, alpha: float) -> tuple[Array, Array]:
-    """One document's γ and r: sweep from equal proportions until γ settles.
+    """One document's γ and r: sweep from equal proportions until γ converges.
 
     `topics.svi` gets the same for a whole batch at once, from only the words that occur.
     """
@@ -52,7 +52,7 @@ def expected_counts(x: Array, r: Array) -> Array:
 
 
 def global_step(topic_words: Array, eta: float, scale: float) -> Array:
-    """The target λ̂ = η + (n/B) c, where a step with ρ = 1 would land. `scale` is n/B."""
+    """λ̂ = η + (n/B) c, which is the result of a step with ρ = 1. `scale` is n/B."""
     c = topic_words
     return eta + scale * c
 

@@ -140,7 +140,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda scores: by_rows(np.exp(scores - scores.max())),
-                "One shift for the whole array rescues only the best point. A far point's row "
+                "One shift for the whole array protects only the best point. A far point's row "
                 "still underflows to 0/0.",
             ),
             Mistake(
@@ -190,7 +190,7 @@ EXERCISES = [
             Mistake((kappa0 * m0 + xbar) / (kappa0 + N), "Σᵢ rᵢ xᵢ is N times the average x̄."),
             Mistake(
                 (N * m0 + kappa0 * xbar) / (kappa0 + N),
-                "The weights are swapped: more points should pull the centre towards x̄.",
+                "The weights are swapped: more points should move the centre towards x̄.",
             ),
         ],
         hints=[
@@ -245,13 +245,13 @@ EXERCISES = [
         "symmetry",
         answer="c",
         options={
-            "a": "Something would have to tell the two apart. Compare the inputs of their updates.",
-            "b": "The larger one would win, but which is larger? Compare their N after a sweep.",
+            "a": "Something would have to make the two differ. Compare their updates' inputs.",
+            "b": "The larger one would grow, but which is larger? Compare their N after a sweep.",
             "c": "Equal responsibilities give equal components, which give equal responsibilities.",
             "d": "Each step maximises the ELBO over one factor, from any start. It cannot fall.",
         },
         hints=[
-            "Run your `update` in your head for each component. What differs between the calls?",
+            "Imagine calling your `update` for each component. What differs between the calls?",
             "If two components are the same, how do their scores for a point compare?",
         ],
     ),
@@ -259,10 +259,10 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect more components always to fit better. The next cell will tell.",
-            "b": "So you expect the spare ones to specialise. The next cell will tell.",
-            "c": "So you expect the ELBO to charge for each one in use. The next cell will tell.",
-            "d": "So you expect the prior to outweigh the data. The next cell will tell.",
+            "a": "So you expect more components always to fit better. Now run the next cell.",
+            "b": "So you expect the extra ones to specialise. Now run the next cell.",
+            "c": "So you expect the ELBO to penalise each one in use. Now run the next cell.",
+            "d": "So you expect the prior to outweigh the data. Now run the next cell.",
         },
         hints=[
             "Any guess earns the point.",

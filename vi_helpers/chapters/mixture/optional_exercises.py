@@ -119,7 +119,7 @@ FURTHER = [
         mistakes=[
             Mistake(
                 partial(repeat, without_the_weights),
-                "The scores have no term for the weights, so a popular component gains nothing.",
+                "The scores have no term for the weights, so a large component gains nothing.",
             ),
             Mistake(
                 partial(repeat, with_the_mean_weights),
@@ -131,7 +131,7 @@ FURTHER = [
             ),
             Mistake(
                 partial(repeat, with_a_whole_log_det),
-                "E[log |Λₖ|] counts double. Look at its factor in the normal's log density.",
+                "E[log |Λₖ|] is counted twice. Look at its factor in the normal's log density.",
             ),
             Mistake(
                 partial(repeat, adding_log_scatter),
@@ -143,7 +143,7 @@ FURTHER = [
             ),
             Mistake(
                 partial(repeat, with_one_axis),
-                "The doubt about μₖ is paid for along one axis only. There are d of them.",
+                "The uncertainty in μₖ is counted along one axis only. There are d of them.",
             ),
             Mistake(
                 never_moving_on,

@@ -85,12 +85,12 @@ def dirichlets(alphas: Sequence[Sequence[float]]) -> Picture:
 
 def _lie(alpha: Sequence[float]) -> str:
     if max(alpha) < 1:
-        return "crowd into the corners and along the edges"
+        return "are mostly in the corners and along the edges"
     if min(alpha) == max(alpha) == 1:
         return "fill the triangle evenly"
     means = np.divide(alpha, sum(alpha))
     sd = np.sqrt(np.max(means * (1 - means)) / (sum(alpha) + 1))
-    return f"lie around the weights {words.point(means)}, give or take {sd:.2f}"
+    return f"lie around the weights {words.point(means)}, with an sd of {sd:.2f}"
 
 
 def wisharts(nus: Sequence[float]) -> Picture:
@@ -111,8 +111,8 @@ def wisharts(nus: Sequence[float]) -> Picture:
     legend(figure)
     figure.description = (
         f"For ν = {words.listed(nus)}, the ellipses of 15 Gaussians whose precisions are Wishart "
-        "draws, around the sloping ellipse of the mean precision. With a small ν they vary wildly "
-        "in size and direction, and the larger ν is, the closer they keep to it."
+        "draws, around the sloping ellipse of the mean precision. With a small ν they vary greatly "
+        "in size and direction, and the larger ν is, the closer they are to it."
     )
     return figure
 
@@ -173,7 +173,7 @@ class Competition:
         self.points, _ = read_points(points)
         self.history = lru_cache(maxsize=32)(self._history)
         _draw_points(plane, points)
-        plane.margins(0.2)  # room for the rings of a component on its way out
+        plane.margins(0.2)  # room for the rings of a component that is becoming empty
         plane.autoscale_view()
         plane.set_autoscale_on(False)
         [self.outlines] = plane.plot([], [], label=FITTED, **APPROXIMATION)
@@ -191,7 +191,7 @@ class Competition:
         self.moving = [self.outlines, *self.bars, self.elbo]
         self.figure.description = (
             "Three panels of a mixture with six components: their ellipses over the points, a bar "
-            "for the number of points in each, and the ELBO's climb over the sweeps so far."
+            "for the number of points in each, and the ELBO over the sweeps so far."
         )
 
     def _history(self, alpha0: float, seed: int) -> list[tuple[Components, Array, float]]:

@@ -95,7 +95,7 @@ EXERCISES = [
             Mistake(sp.exp(t1 + b1), "The responsibilities of the two topics must sum to 1."),
             Mistake(
                 (t1 + b1) / (t1 + b1 + t2 + b2),
-                "The rule gives log q. Undo the log before you normalise.",
+                "The update gives log q. Undo the log before you normalise.",
             ),
             Mistake(
                 t1 * b1 / (t1 * b1 + t2 * b2),
@@ -103,7 +103,7 @@ EXERCISES = [
             ),
             Mistake(
                 sp.exp(b1) / (sp.exp(b1) + sp.exp(b2)),
-                "This ignores the document. A word leans to the topics that its neighbours use.",
+                "This ignores the document. The topics of its other words matter too.",
             ),
             Mistake(
                 sp.exp(t1 * b1) / (sp.exp(t1 * b1) + sp.exp(t2 * b2)),
@@ -112,7 +112,7 @@ EXERCISES = [
         ],
         hints=[
             "The terms with this label are Σₖ [z = k] (log θₖ + log βₖᵥ). Average over θ and β.",
-            "That gives log q(z = k) up to a constant, which q(z = 1) + q(z = 2) = 1 then fixes.",
+            "That gives log q(z = k) up to a constant. Find it from q(z = 1) + q(z = 2) = 1.",
         ],
     ),
     Formula(
@@ -141,7 +141,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 partial(sweep, log=log_of_mean),
-                "This weighs the topics by E θ and E β. The rule has exp E log θ and exp E log β.",
+                "This weighs the topics by E θ and E β. It needs exp E log θ and exp E log β.",
             ),
             Mistake(
                 partial(sweep, axis=1),
@@ -175,7 +175,7 @@ EXERCISES = [
         "width",
         answer="c",
         options={
-            "a": "Here the topics are known exactly, so there is no doubt about them to ignore.",
+            "a": "Here the topics are known exactly, so there is no uncertainty about them.",
             "b": "More sweeps would not help: γ₁ + γ₂ is the same after every one of them.",
             "c": "γ₁ + γ₂ is 2α plus the length, however little a word reveals. In the posterior, "
             "θ and the labels can move together; under q they cannot.",
@@ -191,15 +191,15 @@ EXERCISES = [
         "target",
         answer=eta + n / B * c,
         mistakes=[
-            Mistake(eta + c, "This treats the batch as the whole corpus, so q stays too wide."),
+            Mistake(eta + c, "This treats the minibatch as the whole corpus, so q stays too wide."),
             Mistake(n / B * (eta + c), "This scales the prior too. There is only one prior."),
-            Mistake(eta + B / n * c, "The batch has fewer words than the corpus. Scale it up."),
-            Mistake(eta + n * c, "c is a sum over the batch, and not a mean."),
+            Mistake(eta + B / n * c, "A minibatch has fewer words than the corpus. Scale it up."),
+            Mistake(eta + n * c, "c is a sum over the minibatch, and not a mean."),
             Mistake(n / B * c, "The prior is left out. An unused word would get λ = 0."),
         ],
         hints=[
             "For the whole corpus, repeat Exercise #concentration with β in the place of θ.",
-            "Each document is in the batch with probability B/n. So what is the mean of c?",
+            "Each document is in the minibatch with probability B/n. So what is the mean of c?",
         ],
     ),
     Formula(
@@ -229,7 +229,7 @@ EXERCISES = [
         mistakes=[
             Mistake(fisher * to_target, "This is the ordinary gradient. Now apply F⁻¹."),
             Mistake(fisher * fisher * to_target, "This is F∇. The natural gradient is F⁻¹∇."),
-            Mistake(-to_target, "This points downhill."),
+            Mistake(-to_target, "Along this direction the ELBO falls."),
             Mistake(
                 [target1, target2], "This is where the ELBO peaks. At its peak a gradient is zero."
             ),
@@ -238,7 +238,7 @@ EXERCISES = [
             "Write E log βᵥ as ∂ log B/∂λᵥ, and use the product rule. Two terms cancel.",
             "What is left is F times a vector, so you need never invert F.",
         ],
-        remark="No ψ is left, and no matrix: the natural gradient is cheaper than the ordinary.",
+        remark="No ψ is left, and no matrix: the natural gradient is cheaper than the gradient.",
     ),
     Function(
         "svi_step",
@@ -249,11 +249,11 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, len(x), eta, rho),
-                "This treats the batch as the whole corpus.",
+                "This treats the minibatch as the whole corpus.",
             ),
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, n, eta * n / len(x), rho),
-                "This scales the prior along with the batch.",
+                "This scales the prior along with the minibatch.",
             ),
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, n, eta, 1 - rho),
@@ -261,7 +261,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, n, eta, rho) + rho * lam,
-                "This steps along the target itself, so λ would grow for ever.",
+                "This steps along λ̂ itself, so λ would grow for ever.",
             ),
             Mistake(
                 lambda lam, x, *rest: svi_step(lam, np.ones_like(x), *rest),
@@ -269,12 +269,12 @@ EXERCISES = [
             ),
             Mistake(
                 lambda lam, x, r, n, eta, rho: svi_step(lam, x, r, n, eta, 1),
-                "This jumps all the way to the batch's target, whatever ρ is.",
+                "This jumps all the way to λ̂, whatever ρ is.",
             ),
         ],
         hints=[
             "`x[:, None, :] * r` has shape (B, K, V). Sum it over the documents to get c.",
-            "B is `len(x)`. Form the target of Exercise #target, and add ρ times "
+            "B is `len(x)`. Form the λ̂ of Exercise #target, and add ρ times "
             "Exercise #natural_gradient to `lam`.",
         ],
     ),
@@ -282,9 +282,9 @@ EXERCISES = [
         "predict",
         answer=None,
         options={
-            "a": "So you expect noise to cost more than frequent steps gain. See the race below.",
-            "b": "So you expect progress to depend only on how much is read. See the race below.",
-            "c": "So you expect many rough steps to beat one exact step. See the race below.",
+            "a": "So you expect noise to cost more than frequent steps gain. See the fits below.",
+            "b": "So you expect progress to depend only on how much is read. See the fits below.",
+            "c": "So you expect many noisy steps to beat one exact step. See the fits below.",
         },
         hints=["Any guess earns the point.", "How many steps has each taken after one pass?"],
     ),
@@ -292,7 +292,7 @@ EXERCISES = [
         "explain",
         hints=[
             "Which topics does each method use for the last document of its first pass?",
-            "Compare one batch's target with the whole corpus's, early on and near the optimum.",
+            "Compare a minibatch's λ̂ with the whole corpus's, at the start and near the optimum.",
         ],
     ),
     *FURTHER,

@@ -106,7 +106,7 @@ FURTHER = [
             ),
             Mistake(
                 partial(run, of_the_last_document),
-                "Only the last document of each batch reaches c. Add them all up.",
+                "Only the last document of each minibatch reaches c. Add them all up.",
             ),
             Mistake(
                 partial(run, unweighted),
@@ -114,12 +114,12 @@ FURTHER = [
             ),
             Mistake(
                 lambda lam, batches, _, *priors: run_svi(lam, batches, len(batches[0]), *priors),
-                "The batch is taken for the whole corpus: see Exercise #target.",
+                "The minibatch is treated as the whole corpus: see Exercise #target.",
             ),
             Mistake(
                 scaled_by_the_steps,
                 "The counts are scaled by n/T. `len(batches)` is the number of steps, and not of "
-                "the documents in a batch.",
+                "the documents in a minibatch.",
             ),
             Mistake(
                 lambda lam, batches, n, _, eta: run_svi(lam, batches, n, eta, eta),
@@ -129,10 +129,10 @@ FURTHER = [
                 with_the_first_topics,
                 "Every local step uses the starting topics. E log β changes whenever λ does.",
             ),
-            Mistake(with_unit_steps, "Every step has ρ = 1, so λ forgets all but the last batch."),
+            Mistake(with_unit_steps, "Every step has ρ = 1, so λ is always the last λ̂."),
         ],
         hints=[
-            "There are three loops, one inside another: over the batches, over a batch's "
+            "There are three loops, one inside another: over the minibatches, over their "
             "documents, and over a document's sweeps. λ changes only in the outermost.",
             "A sweep is Exercise #sweep, but now you need its r as well. Add each document's "
             "`x * r`, of shape (K, V), to c, and then take the step of Exercise #svi_step.",

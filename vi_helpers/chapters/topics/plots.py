@@ -58,22 +58,22 @@ def one_document(purity: float, length: int) -> Picture:
 
 
 def recovered(planted: Array, fitted: Array) -> Picture:
-    """Each planted topic under the fitted one that matches it, since their order is arbitrary."""
+    """Each true topic under the fitted one that matches it, since their order is arbitrary."""
     distances = np.abs(planted[:, None] - fitted).sum(axis=-1)
     figure, axes = panels(len(planted), height=2.7)
     trues, founds = scipy.optimize.linear_sum_assignment(distances)
     for ax, true, found in zip(axes, trues, founds, strict=True):
-        ax.plot(planted[true], label="planted topic", **TRUTH)
+        ax.plot(planted[true], label="true topic", **TRUTH)
         ax.plot(fitted[found], label="its mean under q", **APPROXIMATION)
         ax.set(xlabel="word", ylim=(0, 1.1 * max(planted.max(), fitted.max())))
     axes[0].set_ylabel("probability")
     legend(figure)
     furthest = np.abs(planted[trues] - fitted[founds]).max()
     figure.description = (
-        "Each planted topic's probabilities over the words, with those of the fitted topic that "
-        f"matches it. The planted ones peak at words {words.listed(planted.argmax(axis=1))}, with "
+        "Each true topic's probabilities over the words, with those of the fitted topic that "
+        f"matches it. The true ones peak at words {words.listed(planted.argmax(axis=1))}, with "
         f"heights up to {words.about(planted.max())}. No fitted curve is more than "
-        f"{words.about(furthest)} from its planted one."
+        f"{words.about(furthest)} from its true one."
     )
     return figure
 
@@ -84,7 +84,7 @@ def race(fits: dict[str, TopicFit], baseline: float) -> Picture:
     for (label, fit), style in zip(fits.items(), APPROXIMATIONS, strict=False):
         ax.plot(fit.seen, fit.scores, marker="o", markersize=4, label=label, **style)
     ax.axhline(baseline, label="one topic", **GUIDE)
-    ax.set(xscale="log", xlabel="documents read", ylabel="held-out score, in nats a word")
+    ax.set(xscale="log", xlabel="documents read", ylabel="held-out score, in nats per word")
     legend(figure)
     results = [
         f"“{label}” goes from {fit.scores[0]:.2f} after {fit.seen[0]:,.0f} documents"
@@ -93,7 +93,7 @@ def race(fits: dict[str, TopicFit], baseline: float) -> Picture:
         if len(fit.scores)
     ]
     figure.description = (
-        "Held-out scores against the documents read, on a log scale, with a level line at "
+        "Held-out scores against the documents read, on a log scale, with a horizontal line at "
         f"{baseline:.2f} for one topic. {words.clauses(results)}."
     )
     return figure

@@ -7,8 +7,8 @@ The approximation is q(π) Πₖ q(μₖ, Λₖ) Πᵢ q(zᵢ), and rᵢₖ = q(
 See Bishop, Pattern Recognition and Machine Learning (2006), section 10.2.
 
 updates.py has one sweep, cavi.py the fit, and exact.py the truth for a handful of points. A file
-whose name starts with _ does the housekeeping: checking inputs, choosing the prior, leaving a local
-optimum. You can skip those.
+whose name starts with _ checks the inputs, chooses the prior, or leaves a local optimum.
+You can skip those.
 """
 
 from vi_helpers.models.mixture.cavi import cavi

@@ -1,7 +1,7 @@
 """Ways out of a mixture's local optimum, once the sweeps have settled.
 
 A component can fit a few chance points so closely that no sweep takes them from it. Another can
-straddle two clusters, and no sweep cuts it in two. So we make such a move by hand, sweep a few
+cover two clusters, and no sweep cuts it in two. So we make such a move by hand, sweep a few
 times, and see whether the ELBO is higher.
 """
 

@@ -97,11 +97,11 @@ def cavi(
     `tolerance` nats.
 
     The sweeps can settle at a local optimum. With `prune`, it then tries taking out each component,
-    and splitting each cluster that looks like two. It carries on from there if the ELBO is higher.
+    and splitting each cluster that looks like two. It continues from there if the ELBO is higher.
     That is the default unless you pass `start`. The sweeps of these trials are not counted.
 
     The prior's keywords, and their defaults:
-        alpha0    0.01, which lets spare components empty
+        alpha0    0.01, which lets components that are not needed become empty
         m0        the mean of the points
         kappa0    0.1
         nu0       d

@@ -1,7 +1,7 @@
 """A topic model, latent Dirichlet allocation. Its updates are in ../lda.py, and svi.py fits it.
 
-A file whose name starts with _ does the housekeeping: checking inputs, going fast, choosing a
-start. You can skip those.
+A file whose name starts with _ checks the inputs, makes a step faster, or chooses a start.
+You can skip those.
 """
 
 from vi_helpers.models.topics._result import TopicFit as TopicFit

@@ -34,7 +34,7 @@ class TopicFit(Result):
         return _normalised(self.lam)
 
     def top_words(self, words: Sequence[str], n: int = 10) -> list[list[str]]:
-        """Each topic's n likeliest words. `words` names the columns of the counts.
+        """Each topic's n most probable words. `words` names the columns of the counts.
 
         They are taken in order, unless they are the names in `columns`, a Series with those names
         for its index, or a dictionary from each word to its column's number.

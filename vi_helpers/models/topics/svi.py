@@ -105,8 +105,8 @@ def svi(
         batch = next(batches)
         new = step(lam, batch, n_batches, rho, alpha, eta)
         if n_batches == 1 and new.elbo < elbo:
-            # Starting afresh lets a document change its topics, but it may land on a lower peak.
-            # Carrying on from the last γ can only go up.
+            # Starting afresh lets a document change its topics, but it may reach a lower peak.
+            # Continuing from the last γ can only go up.
             new = step(lam, batch, n_batches, rho, alpha, eta, start=gamma)
         lam, gamma, elbo = new
         elbos.append(elbo)
