@@ -65,6 +65,8 @@ def means(problem, answers):
 
 
 def local_step(problem, answers):
+    if min(answers["a"]) <= 0:
+        return None  # there is no such Dirichlet
     x2, variance = problem.values["x2"], problem.values["variance"]
     first, second = (
         sp.digamma(alpha) - ((x2 - m) ** 2 + variance / kappa) / (2 * variance)

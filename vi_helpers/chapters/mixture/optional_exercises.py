@@ -131,7 +131,7 @@ FURTHER = [
             ),
             Mistake(
                 partial(repeat, with_a_whole_log_det),
-                "E[log |Λₖ|] is counted twice. Look at its factor in the normal's log density.",
+                "E[log |Λₖ|] counts double. Look at its factor in the normal's log density.",
             ),
             Mistake(
                 partial(repeat, adding_log_scatter),
