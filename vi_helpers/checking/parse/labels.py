@@ -1,7 +1,7 @@
 """An answer as it is written on paper: `λ² = 2σ²`, `m_1 = x/3, m_2 = x/2`, or `N(x, 1/2)`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
 
@@ -40,6 +40,13 @@ def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> U
         found = Unlabelled(text[last[0].pieces[0].start :])  # alone, or as in … ⟹ ρ < 1/3
     has_steps = len(last) < len(rows) or any(map(_has_steps, last))
     return replace(found, has_working=has_steps and found.text != text)
+
+
+def defined_in(text: str, names: Iterable[str], vocabulary: Vocabulary) -> list[str]:
+    """Those of the `names` that stand alone on the left of an equation in the text."""
+    rows = [row for row in rows_of(tokens_of(text, vocabulary)) if "=" in row.relations]
+    left_sides = {_spelt(row.pieces[0], text) for row in rows}
+    return [name for name in names if re.sub("[_{}]", "", name) in left_sides]
 
 
 def _rows_with_the_answer(rows: list[Row], size: int) -> list[Row]:
