@@ -145,6 +145,24 @@ def test_the_bound_is_the_mean_log_ratio_of_whole_paths(model, x):
     assert within_error(ratios, diffusion.elbo(model, [x]).item())
 
 
+@every_model
+def test_the_parts_of_the_shortfall_add_up_to_the_datas_log_density_less_the_bound(model):
+    log_q = LINE.log_density(X[:, None])
+    whole = np.average(log_q - diffusion.elbo(model, X), weights=np.exp(log_q))
+    parts = diffusion.shortfall(model, LINE)
+    assert sum(parts) == pytest.approx(whole, abs=1e-5) and min(parts) >= 0
+    assert (parts.mean > 1e-6) == (model is MODELS["poor"])
+
+
+def test_with_normal_data_only_the_variance_and_the_prior_fall_short():
+    data = diffusion.Mixture([1], [[0]], [[[0.3]]])
+    noised = 0.3 * CHAIN.alpha + 1 - CHAIN.alpha
+    ratios = np.append(noised[:-1] / noised[1:], noised[-1])  # of q's variances to p's
+    kls = (ratios - 1 - np.log(ratios)) / 2
+    parts = diffusion.shortfall(diffusion.ideal(data, CHAIN), data)
+    assert parts == pytest.approx((kls[-1], 0, kls[:-1].sum(), 0), abs=1e-7)
+
+
 def test_the_training_loss_estimates_a_bound_that_is_under_the_likelihood():
     model, rng, estimates = MODELS["ideal"], np.random.default_rng(0), []
     for _ in range(50):
@@ -207,6 +225,11 @@ def test_a_density_that_leaves_the_grid_says_so():
         (lambda: diffusion.train([0.1, 0.2], CHAIN), "data has shape"),
         (lambda: diffusion.train(LINE, CHAIN, n_steps=0), "n_steps = 0"),
         (lambda: diffusion.elbo(diffusion.ideal(PLANE, CHAIN), [0]), "2 coordinates"),
+        (lambda: diffusion.shortfall(MODELS["ideal"], PLANE), "data has 2"),
+        (
+            lambda: diffusion.shortfall(MODELS["ideal"], diffusion.Mixture([1], [[6]], [[[1]]])),
+            "beyond the grid",
+        ),
         (lambda: diffusion.log_density(MODELS["ideal"], [np.nan]), "not finite"),
         (lambda: diffusion.Mixture([1, 1], LINE.means, LINE.covariances), "add up to 2"),
         (lambda: diffusion.Mixture([2, -1], LINE.means, LINE.covariances), "not above zero"),

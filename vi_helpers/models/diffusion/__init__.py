@@ -8,6 +8,6 @@ from vi_helpers.models.diffusion.chain import schedule
 from vi_helpers.models.diffusion.exact import Mixture, ideal
 from vi_helpers.models.diffusion.learning import train
 from vi_helpers.models.diffusion.model import sample
-from vi_helpers.models.diffusion.one_dimension import elbo, log_density
+from vi_helpers.models.diffusion.one_dimension import elbo, log_density, shortfall
 
-__all__ = ["Mixture", "elbo", "ideal", "log_density", "sample", "schedule", "train"]
+__all__ = ["Mixture", "elbo", "ideal", "log_density", "sample", "schedule", "shortfall", "train"]

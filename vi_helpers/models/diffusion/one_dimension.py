@@ -1,5 +1,7 @@
 """In one dimension, a diffusion model's log p(x) and its ELBO can both be found without draws."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
@@ -7,6 +9,7 @@ from numpy.typing import ArrayLike
 from vi_helpers.inference.arrays import Array, finite_array
 from vi_helpers.inference.gaussian import log_normal
 from vi_helpers.inference.reporting import warn, with_progress
+from vi_helpers.models.diffusion.exact import Mixture
 from vi_helpers.models.diffusion.learning import constant, weight
 from vi_helpers.models.diffusion.model import Model
 
@@ -51,6 +54,49 @@ def elbo(model: Model, x: ArrayLike) -> Array:
         guesses = model.predict(z.reshape(-1, 1), t).reshape(z.shape)
         bound -= weight(chain, t) * (eps - guesses) ** 2 @ probabilities
     return bound
+
+
+class Shortfall(NamedTuple):
+    """Why the mean ELBO is below the mean of log q(x), in nats. The parts add up to the whole."""
+
+    prior: float  # q(z_T) is not exactly N(0, 1)
+    mean: float  # μₜ is not the mean of the true reverse step q(zₜ₋₁ | zₜ)
+    variance: float  # βₜ is not its variance, which depends on zₜ
+    non_normality: float  # the true reverse step is not normal
+
+
+def shortfall(model: Model, data: Mixture) -> Shortfall:
+    """Split E[log q(x) − ELBO(x)] by its causes, for data whose density q(x) is known.
+
+    It equals KL(q(z_T) ‖ p(z_T)) + Σₜ E KL(q(zₜ₋₁ | zₜ) ‖ p(zₜ₋₁ | zₜ)). Each step's KL is that
+    from the true step to the normal with its mean and variance, plus that from this normal to p.
+    """
+    if (model.dim, data.dim) != (1, 1):
+        sizes = f"model has {model.dim} coordinates, and data has {data.dim}"
+        raise ValueError(f"{sizes}. Both must have one.")
+    chain = model.chain
+    cell = min(WIDEST_CELL, np.sqrt(min(chain.beta[1:].min(), data.covariances.min())) / 2)
+    grid = np.arange(-REACH, REACH, cell)[:, None]
+    log_q = [data.noised(alpha).log_density(grid) for alpha in chain.alpha]
+    if cell * np.exp(log_q[0]).sum() < 1 - MOST_LOST:
+        raise ValueError(f"data goes beyond the grid, which ends at ±{REACH:g}. Standardise it.")
+
+    parts = np.zeros(3)
+    for t in with_progress(range(1, chain.T + 1), "Steps"):
+        beta = chain.beta[t]
+        forward = log_normal(grid, np.sqrt(1 - beta) * grid.T, np.sqrt(beta))
+        reverse = scipy.special.softmax(log_q[t - 1] + forward, axis=1)  # a row for each zₜ
+        mean = reverse @ grid
+        variance = np.sum(reverse * (grid.T - mean) ** 2, axis=1)
+        entropy = scipy.special.entr(reverse).sum(axis=1) + np.log(cell)
+        kls = [
+            (mean - model.mean(grid, t))[:, 0] ** 2 / (2 * beta),
+            (variance / beta - 1 - np.log(variance / beta)) / 2,
+            np.log(2 * np.pi * np.e * variance) / 2 - entropy,
+        ]
+        parts += kls @ (cell * np.exp(log_q[t]))
+    prior = cell * np.exp(log_q[-1]) @ (log_q[-1] - log_normal(grid[:, 0], 0, 1))
+    return Shortfall(float(prior), *map(float, parts))
 
 
 def _on_a_line(model: Model, x: ArrayLike) -> Array:
