@@ -32,7 +32,7 @@ def _arrow(ax: Axes, start: Place, end: Place) -> None:
 
 
 def graphs() -> Picture:
-    """What depends on what in both models. Observed variables are shaded."""
+    """Both graphical models. Observed variables are shaded."""
     figure, axes = panels(2, height=2.9)
     models = {"Normal": ["$x_i$"], "Poisson-lognormal": ["$z_i$", "$x_i$"]}
     for ax, (title, chain) in zip(axes, models.items(), strict=True):
@@ -51,8 +51,8 @@ def graphs() -> Picture:
         ax.set_title(title, fontsize=15)
         ax.set_axis_off()
     figure.description = (
-        "Two graphs of what depends on what. In the normal model, μ and σ point to each observed "
-        "xᵢ. In the Poisson-lognormal model, they point to each hidden zᵢ, which points to its "
+        "Two graphical models. In the normal model, μ and σ point to each observed "
+        "xᵢ. In the Poisson-lognormal model, they point to each latent zᵢ, which points to its "
         "observed xᵢ."
     )
     return figure
@@ -69,7 +69,7 @@ def search() -> Picture:
     ax.plot(4.8, 0, "*", color=BLUE, markersize=20)
     labels = [
         (0, 0.75, "the family: every $q(z \\mid \\phi)$", RED),
-        (-1.75, -0.85, "first guess", RED),
+        (-1.75, -0.85, "initial $q$", RED),
         (2.5, -0.35, "best $q$", RED),
         (3.9, 0.15, "KL", GREY),
         (4.8, -0.45, "posterior", BLUE),
@@ -80,14 +80,14 @@ def search() -> Picture:
     ax.set_axis_off()
     figure.description = (
         "A sketch in which the family of every q is an oval, and the posterior is a star outside "
-        "it. A path leads from a first guess to the best q, at the edge nearest the star. The gap "
+        "it. A path leads from the initial q to the best q, at the edge nearest the star. The gap "
         "that is left is the KL."
     )
     return figure
 
 
 def runaway() -> Picture:
-    """Ten runs of score-function steps of size 1/t, for one patient who made 100 visits."""
+    """Ten runs of score-function ascent, with learning rate 1/t, for a patient with 100 visits."""
 
     def log_joint(z: Array) -> Array:
         return 100 * z[:, 0] - np.exp(z[:, 0]) + log_normal(z[:, 0], MU, SIGMA)
