@@ -103,7 +103,7 @@ def test_the_centred_schools_give_a_warning(seed):
 @pytest.mark.slow
 def test_a_limit_that_is_not_declared_shows_as_divergences():
     near = fit(lambda z: -((z[:, 0] - 1) ** 2), 1)
-    with pytest.warns(FitWarning, match="paths diverged.*a limit that is not declared"):
+    with pytest.warns(FitWarning, match="trajectories diverged.*a limit that is not declared"):
         chains = hmc(lambda z: stats.expon.logpdf(z[:, 0]), 1, start=near, n_draws=50, warmup=5)
     assert chains.divergences > 0 and chains.draws.min() > 0
 

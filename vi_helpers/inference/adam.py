@@ -33,11 +33,11 @@ class State:
 
 
 def step(state: State, gradient: Array, rho: float) -> State:
-    """One step uphill, of about ρ in each coordinate whose gradient keeps its sign."""
+    """One step uphill, of about the learning rate ρ in each coordinate with a steady gradient."""
     t = state.t + 1
     mean = BETA_1 * state.mean + (1 - BETA_1) * gradient
     square = BETA_2 * state.square + (1 - BETA_2) * gradient**2
-    # Both averages start from zero, so after t steps their weights sum to only 1 − βᵗ.
+    # The bias correction: both averages start from zero, so their weights sum to only 1 − βᵗ.
     direction = mean / (1 - BETA_1**t)
     size = np.sqrt(square / (1 - BETA_2**t))
     return State(state.phi + rho * direction / (size + TINY), mean, square, t)
@@ -75,7 +75,7 @@ def ascend(
     rng: Seed = 0,
     label: str = "Adam",
 ) -> Parameters:
-    """The parameters after the last step. Sizes that fall to zero let the noise die away."""
+    """The parameters after the last step. Learning rates that fall to zero remove the noise."""
     parameters = start
     for parameters in iterates(gradient, start, step_sizes, rng=rng, label=label):  # noqa: B007
         pass

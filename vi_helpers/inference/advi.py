@@ -1,14 +1,15 @@
 """Automatic differentiation variational inference (ADVI), in the plain form of notebook 14.
 
-Map the unknowns to the real line, draw them as z = m + Lε, and climb the ELBO's reparameterised
+Map the unknowns to the real line, draw them as z = m + Lε, and follow the ELBO's pathwise
 gradient with Adam. The chain rule from z to φ is written out, and autograd supplies ∇log p.
+That gradient is unbiased only if log p is continuous in z.
 
 For real work prefer `inference.fit(gradient=...)`. It looks for the same q, but by natural
 gradients, so it needs no step sizes and does not mind the units of z, and it stops by itself.
 
 Kucukelbir, Tran, Ranganath, Gelman and Blei, Automatic differentiation variational inference
 (2017), whose rule for the step sizes is a relative of Adam's.
-The path estimator: Roeder, Wu and Duvenaud, Sticking the landing (2017).
+The "path" estimator is the path derivative of Roeder, Wu and Duvenaud, Sticking the landing (2017).
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -125,7 +126,7 @@ def plain_gradient(q: Family, slopes: Array, noise: Array) -> Phi:
 
 
 def path_gradient(q: Family, slopes: Array, noise: Array) -> Phi:
-    """∇ELBO, from the slope of log p − log q in z. If q is the posterior, every draw gives zero."""
+    """∇ELBO, with a stop-gradient on φ in log q. If q is the posterior, every draw gives zero."""
     return q.chain_rule(slopes - q.own_slopes(noise), noise)
 
 
@@ -147,11 +148,12 @@ def fit(
     n_draws: int = 10,
     rng: Seed = 0,
 ) -> BlackBoxFit:
-    """The Gaussian q after one step of Adam for each of `step_sizes`, with `n_draws` at each.
+    """The Gaussian q after a step of Adam with `n_draws` for each learning rate in `step_sizes`.
 
     The model, `start` and the result are as for `inference.fit`. `family` is "diagonal" for mean
-    field, or "full" for full rank. `estimator` is "plain", or "path", which is the quieter near
-    the posterior. Far from it, "path" can wreck a large full-rank q, so start from an earlier fit.
+    field, or "full" for full rank. `estimator` is "plain", or "path" for sticking the landing,
+    which has the lower variance near the posterior. Far from it, "path" can make a large full-rank
+    q diverge, so start from an earlier fit.
 
     No entry of φ moves much further than the sum of the step sizes, so scale the unknowns to be
     of about size 1. The fit warns if the steps end short of the best q.

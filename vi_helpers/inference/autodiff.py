@@ -1,6 +1,6 @@
 """Reverse-mode differentiation of a function of single numbers, as notebook 14 builds it.
 
-Arithmetic on nodes records a graph, and one sweep back through it finds every derivative. This is
+Arithmetic on nodes records a graph, and one backward pass finds every derivative. This is
 for reading. `autograd` does the same with whole arrays, and with graphs of any depth.
 Baydin, Pearlmutter, Radul and Siskind, Automatic differentiation in machine learning (2018).
 """
@@ -13,7 +13,7 @@ __all__ = ["Node", "backward", "gradient"]
 
 
 class Node:
-    """A number that remembers its parents, each with the local slope ∂self/∂parent."""
+    """A number that remembers its parents, each with the local derivative ∂self/∂parent."""
 
     def __init__(self, value: float, parents: Sequence[tuple["Node", float]] = ()) -> None:
         self.value = value
@@ -41,7 +41,7 @@ class Node:
     def log(self) -> "Node":
         return Node(math.log(self.value), [(self, 1 / self.value)])
 
-    # The other operations are made from those, so they need no slopes of their own.
+    # The other operations are made from those, so they need no derivatives of their own.
     __radd__, __rmul__ = __add__, __mul__
 
     def __neg__(self) -> "Node":
@@ -65,7 +65,7 @@ def as_node(number: Node | float) -> Node:
 
 
 def parents_first(output: Node) -> list[Node]:
-    """The output and all that it depends on, each once, and each after all of its parents."""
+    """A topological order of the output and all that it depends on: each follows its parents."""
     order = []
     seen = set()
 
@@ -81,7 +81,7 @@ def parents_first(output: Node) -> list[Node]:
 
 
 def backward(output: Node, inputs: Sequence[Node]) -> list[float]:
-    """∂output/∂node for each of `inputs`. A node passes on its adjoint only when that is whole."""
+    """∂output/∂node for each of `inputs`. A node is processed once its adjoint is complete."""
     adjoint = defaultdict(float, {output: 1.0})
     for node in reversed(parents_first(output)):
         for parent, slope in node.parents:

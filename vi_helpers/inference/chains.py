@@ -20,13 +20,13 @@ ENOUGH = 400  # effective draws, below which R-hat itself is unreliable
 
 
 def normal_scores(chains: Array) -> Array:
-    """Each draw replaced by the normal quantile of its rank, which tames any heavy tail."""
+    """Each draw replaced by the normal quantile of its rank, which removes any heavy tail."""
     ranks = scipy.stats.rankdata(chains).reshape(chains.shape)
     return scipy.special.ndtri((ranks - 3 / 8) / (chains.size + 1 / 4))
 
 
 def r_hat(chains: Array) -> float:
-    """The sd of all the draws over that within half a chain. It is 1 if the halves agree.
+    """Split R-hat: the sd of all the draws over that within half a chain. It is 1 if all agree.
 
     Halves could share a centre and differ in width, so the distances from it are compared too.
     """
@@ -50,7 +50,7 @@ def tail_effective_draws(chains: Array) -> float:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Chains(Draws):
-    """`draws` has one chain after another. `divergent` is 1 where a draw's path diverged.
+    """`draws` has one chain after another. `divergent` is 1 where its trajectory diverged.
 
     `r_hat`, `effective_draws` and `tail_effective_draws` have an entry for each parameter, and are
     computed from ranks. `caution` repeats the warning, if there was one.
@@ -104,8 +104,8 @@ def from_chains(
     faults = [caution] if caution else []
     if divergent.any():
         faults.append(
-            f"{divergent.sum()} of {divergent.size:,} paths diverged, so the draws may miss a "
-            "sharply curved part of the posterior, or have met a limit that is not declared."
+            f"{divergent.sum()} of {divergent.size:,} trajectories diverged, so the draws may miss "
+            "a sharply curved part of the posterior, or have met a limit that is not declared."
         )
     if r_hats.max() > LARGEST_R_HAT:
         worst = f"R-hat is {r_hats.max():.3f} for {names[r_hats.argmax()]}"

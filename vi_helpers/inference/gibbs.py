@@ -1,6 +1,6 @@
-"""Gibbs sampling of a Gaussian: each unknown in turn is drawn given all the others.
+"""Gibbs sampling of a Gaussian: each unknown in turn is drawn from its complete conditional.
 
-It is the sweep of mean_field.py, with a draw where that takes a mean.
+For a Gaussian, it is the sweep of mean_field.py with a draw in place of each mean.
 Geman and Geman, Stochastic relaxation, Gibbs distributions, and the Bayesian restoration of
 images (1984).
 """

@@ -1,8 +1,9 @@
-"""Hamiltonian Monte Carlo: flick a puck across the surface −log p, and see where it slides to.
+"""Hamiltonian Monte Carlo: resample the momentum, take leapfrog steps, and accept or reject.
 
-The puck moves in the units of a fitted q = N(m, LLᵀ): its position e stands for z = m + Le. There
-the posterior is roughly N(0, I), so one step size suits every direction. That is what it means to
-use q as the metric. A poor q makes the chains slow, but never changes what they converge to.
+The position e is whitened by a fitted q = N(m, LLᵀ): it stands for z = m + Le. Its posterior is
+roughly N(0, I), so one step size suits every direction. This is the same as using q's precision as
+the mass matrix. A poor q makes the chains slow, but never changes what they converge to.
+Duane, Kennedy, Pendleton and Roweth, Hybrid Monte Carlo (1987).
 Neal, MCMC using Hamiltonian dynamics (2011).
 """
 
@@ -20,18 +21,18 @@ from vi_helpers.inference.reporting import with_progress
 from vi_helpers.inference.robbins_monro import Schedule, tail_average
 from vi_helpers.inference.surface import Surface, read_surface
 
-LONGEST_TIME = 4.0  # on N(0, I), the puck crosses to the far side in a time of π
+LONGEST_TIME = 4.0  # on N(0, I), the particle crosses to the far side in a time of π
 FIRST_SIZE = 0.3  # of a step
-MOST_LEAPS = 200  # in one path, however small the steps
-PATHS_ACROSS_JUMPS = 4  # for each draw, since such paths cost little and are often refused
-DIVERGENCE = 1000  # a rise in energy that shows the path to have flown off
+MOST_LEAPS = 200  # leapfrog steps in one trajectory, however small the steps
+PATHS_ACROSS_JUMPS = 4  # for each draw, since these cost little and are often rejected
+DIVERGENCE = 1000  # a change in energy above which a trajectory counts as divergent
 
 
 class Move(NamedTuple):
     """Each field has a row or an entry for each chain."""
 
     position: Array
-    chance: Array  # of accepting the path's end
+    chance: Array  # of accepting the proposal
     moved: NDArray[np.bool_]
     divergent: NDArray[np.bool_]
 
@@ -39,7 +40,7 @@ class Move(NamedTuple):
 def leapfrog(
     gradient: Callable[[Array], Array], position: Array, momentum: Array, size: float, n_leaps: int
 ) -> tuple[Array, Array]:
-    """Newton's laws in steps that keep volume, and that retrace their path when reversed."""
+    """Hamilton's equations, in `n_leaps` steps that are reversible and preserve volume."""
     force = gradient(position)
     for _ in range(n_leaps):
         momentum = momentum + size / 2 * force
@@ -54,9 +55,9 @@ def energy(surface: Surface, position: Array, momentum: Array) -> Array:
 
 
 def step(surface: Surface, position: Array, size: float, rng: np.random.Generator) -> Move:
-    """Each row is a chain. An exact path would keep its energy, and Metropolis mends the error."""
+    """One iteration, with a row for each chain. The Metropolis test corrects the energy error."""
     momentum = rng.standard_normal(position.shape)
-    # The length is random, since any fixed one could bring the puck back to where it began.
+    # The length is random, since any fixed one could bring the particle back to where it began.
     n_leaps = 1 + int(rng.uniform(0, min(LONGEST_TIME / size, MOST_LEAPS)))
     end, end_momentum = leapfrog(surface.gradient, position, momentum, size, n_leaps)
     rise = energy(surface, end, end_momentum) - energy(surface, position, momentum)
@@ -69,7 +70,7 @@ def step(surface: Surface, position: Array, size: float, rng: np.random.Generato
 def warm_up(
     surface: Surface, position: Array, acceptance: float, n_steps: int, rng: np.random.Generator
 ) -> tuple[Array, float]:
-    """The chains' new positions, and the step size at which that share of paths is accepted.
+    """The chains' new positions, and the step size at which that share of proposals is accepted.
 
     It is found by Robbins-Monro. A size that kept changing would bias the draws, so none is kept.
     """
@@ -78,7 +79,7 @@ def warm_up(
     for t in with_progress(range(1, n_steps + 1), "Warm-up"):
         move = step(surface, position, np.exp(log_sizes[-1]), rng)
         position = move.position
-        if not surface.has_jumps:  # a path that falls over a jump is refused at any step size
+        if not surface.has_jumps:  # a proposal across a jump is rejected at any step size
             log_sizes.append(log_sizes[-1] + schedule(t) * (move.chance.mean() - acceptance))
     return position, float(np.exp(tail_average(log_sizes)))
 
@@ -101,12 +102,12 @@ def hmc(
 
     The model is given as it is to `fit`, or else by a fit of it: `hmc(fitted)`. Without a
     `gradient` this takes differences, which is slow beyond a few dozen unknowns. If `start` is a
-    fit, its q is the metric, and the chains begin at its draws. Otherwise a fit is made first,
-    with a full q for up to 500 unknowns.
+    fit, its q gives the mass matrix, and the chains begin at its draws. Otherwise a fit is made
+    first, with a full q for up to 500 unknowns.
 
-    It warns if a path diverges, if an R-hat is above 1.01, or if the draws of any parameter are
-    worth fewer than 400 independent ones, in the bulk or in the tails. A higher `acceptance` takes
-    smaller steps.
+    It warns if a trajectory diverges, if an R-hat is above 1.01, or if any parameter's effective
+    sample size is below 400, in the bulk or in the tails. A higher `acceptance` takes smaller
+    steps.
     """
     n_draws = whole_number("n_draws", n_draws, least=20)
     warmup = whole_number("warmup", warmup, least=0)
@@ -117,7 +118,7 @@ def hmc(
     surface = read_surface(log_density, dim, gradient, parameters, names, start, rng)
 
     moves = []
-    with np.errstate(all="ignore"):  # a divergent path overflows, and is then counted
+    with np.errstate(all="ignore"):  # a divergent trajectory overflows, and is then counted
         position, size = warm_up(surface, surface.starts(n_chains, rng), acceptance, warmup, rng)
         for _ in with_progress(range(n_draws), "HMC"):
             for _ in range(PATHS_ACROSS_JUMPS if surface.has_jumps else 1):

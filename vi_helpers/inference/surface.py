@@ -1,4 +1,4 @@
-"""The surface on which hamiltonian.py slides: a model's log density, in a fitted q's own units."""
+"""What hamiltonian.py samples: a model's log density, in coordinates whitened by a fitted q."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,13 +37,13 @@ class Surface:
         return self.target.parameters.constrain(self._z(e))
 
     def log_density(self, e: Array) -> Array:
-        """It is NaN, and the user's function is spared the call, where a path has overflowed."""
+        """It is NaN, and the user's function is spared the call, where e has overflowed."""
         is_finite = np.isfinite(e).all(axis=1)
         z = self._z(np.where(np.isfinite(e), e, 0))
         return np.where(is_finite, self.target.unchecked_log_density(z), np.nan)
 
     def gradient(self, e: Array) -> Array:
-        """The force. No slope shows a jump, so the puck then feels the slope of log q instead."""
+        """∇log p in e. It cannot show a jump, so if log p has one, ∇log q is used instead."""
         if self.has_jumps:
             wider = 1 + 0.7 / np.sqrt(self.q.dim)  # so that it reaches tails that q makes too thin
             return -e / wider**2
