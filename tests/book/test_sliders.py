@@ -181,7 +181,7 @@ def copy_setting(box, real):
         ("11_mixtures", 0, "200 0.01 0", "2 of 6 components"),
         ("12_topics", 1, "1813", "In 1813"),
         ("13_your_own_model", 0, "20 4", "t model: μ = 27.39"),
-        ("15_hamiltonian", 0, "0.64 20", "the puck has left the picture"),
+        ("15_hamiltonian", 0, "0.64 20", "the particle has left the picture"),
         ("17_flows", 0, "1 0 0.5", "KL to the banana: 0.00"),
         ("17_flows", 0, "1 0 0.8", "KL to the banana: 0.31"),
         ("17_flows", 0, "0 1 1", "KL to the funnel: 0.00"),

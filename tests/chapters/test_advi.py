@@ -8,14 +8,16 @@ import pytest
 import sympy as sp
 from autograd import elementwise_grad, grad
 from results import has_the_result
+from scipy.stats import norm
 from sympy.stats import Normal, variance
 
 from vi_helpers import datasets
-from vi_helpers.chapters.advi import counties, graphs, rules
+from vi_helpers.chapters.advi import counties, graphs, plots, rules
 from vi_helpers.chapters.advi import exercises as scheme
 from vi_helpers.chapters.advi.exercises import d, sigma, theta
 from vi_helpers.chapters.advi.reverse_mode import u, w
-from vi_helpers.inference import autodiff
+from vi_helpers.inference import advi, autodiff
+from vi_helpers.inference.natural import natural_gradient
 from vi_helpers.inference.parameters import read_parameters
 from vi_helpers.models import radon
 
@@ -164,9 +166,9 @@ def sweeping(order=lambda nodes: nodes[::-1], add=True, mark=lambda node: node, 
 @pytest.mark.parametrize(
     ("slip", "says"),
     [
-        ({"add": False}, "keeps only the last share"),
+        ({"add": False}, "keeps only the last contribution"),
         ({"order": list}, "from the inputs to the output"),
-        ({"mark": lambda node: object()}, "swept twice"),
+        ({"mark": lambda node: object()}, "processed twice"),
         ({"edges": lambda parents: dict(parents).items()}, "output=<x * x>"),
         ({"mark": lambda node: node.value}, "The simplest call that fails"),
         ({"order": lambda nodes: sorted(nodes, key=lambda n: -n.value)}, "The simplest call"),
@@ -251,6 +253,46 @@ def test_the_path_gradient_is_the_whole_gradient_without_the_score():
         return grad(elbo)(phi) + grad(lambda phi: np.mean(log_q(z, phi)))(phi)
 
     assert is_answer("path_gradient", path_gradient)
+
+
+def test_rao_blackwellisation_keeps_the_mean_and_takes_the_variance_from_d_plus_1_to_2():
+    """A baseline from the other nine of ten draws leaves a ninth of one draw's variance."""
+    rng, dim = np.random.default_rng(0), 50
+    phi = np.repeat([1.0, 0.0], dim)
+    naive = plots.ESTIMATORS["score function, baseline"]
+    for estimator, of_one_draw in [(naive, dim + 1), (plots.rao_blackwellised, 2)]:
+        estimates = np.array([estimator(phi, rng=rng)[0] for _ in range(2000)])
+        assert abs(estimates.mean() + 1) < 4 * np.sqrt(of_one_draw / 9 / 2000)
+        assert estimates.var() == pytest.approx(of_one_draw / 9, rel=0.2)
+
+
+def test_a_jump_biases_the_pathwise_gradient_and_a_corner_does_not():
+    """Evenly spaced quantiles stand for the noise, and each true mean has a closed form."""
+    noise, m = norm.ppf(np.arange(0.5, 10_000) / 10_000), 0.3
+
+    def pathwise(term):
+        return grad(lambda m: np.mean(term(m + noise) - (m + noise) ** 2 / 2))(m)
+
+    of_jump, of_corner = 2 * norm.pdf(m) - m, 2 * norm.cdf(m) - 1 - m
+    assert of_jump > 0 > pathwise(lambda z: np.where(z > 0, 2.0, 0.0)) == pytest.approx(-m)
+    assert pathwise(np.abs) == pytest.approx(of_corner, abs=1e-3)
+
+
+def test_advi_refuses_the_notebooks_jump(sources, solution):
+    names = dict(solution)
+    exec(sources["jump-shown"], names)
+    with pytest.raises(ValueError, match="jumps near"):
+        advi.fit(lambda z: names["with_a_jump"](z[:, 0]), 1, step_sizes=np.linspace(0.1, 0, 50))
+
+
+def test_a_mean_field_natural_gradient_does_not_straighten_a_diagonal_ridge():
+    """q has the best sds of its family, and its mean is wrong by `error`."""
+    precision, error = np.linalg.inv([[1, 0.99], [0.99, 1]]), np.array([1.0, 0.8])
+    gradient = -precision @ error
+    phi = np.append(error, -np.log(np.diag(precision)) / 2)
+    step = natural_gradient(np.append(gradient, [0, 0]), phi)[:2]
+    assert step == pytest.approx((1 - 0.99**2) * gradient)
+    assert -step @ error < 0.2 * np.linalg.norm(step) * np.linalg.norm(error)
 
 
 def test_the_notebooks_radon_and_both_hand_gradients_agree_with_autograd(solution):

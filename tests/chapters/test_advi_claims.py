@@ -68,7 +68,7 @@ def gap(seed, label):
 
 @pytest.mark.parametrize("dim", [10, 1000])
 def test_the_noise_is_what_the_formulas_say(dim):
-    by_formula = [(dim + 1 + dim**2 / 4) / 10, (dim + 1) / 9, 1 / 10]
+    by_formula = [(dim + 1 + dim**2 / 4) / 10, (dim + 1) / 9, 2 / 9, 1 / 10]
 
     def claim(seed):
         measured = [plots.variance(name, dim, seed) for name in plots.ESTIMATORS]

@@ -1,5 +1,7 @@
 """Notebook 15's answers, derived afresh, and every hand gradient against autograd."""
 
+from functools import partial
+
 import autograd
 import autograd.numpy as anp
 import numpy as np
@@ -104,7 +106,7 @@ def chain_by_ratio(log_density, gradient, z, h, n_leaps, momenta, uniforms):
 
 
 def r_hat_by_sums(draws):
-    """As Gelman and Rubin wrote it, where B is n times ours."""
+    """As in Bayesian Data Analysis, third edition, where B is n times ours."""
     n = draws.shape[1] // 2
     halves = draws.reshape(-1, n)
     means, m = halves.mean(axis=1), len(halves)
@@ -179,6 +181,22 @@ def test_the_test_is_what_makes_long_steps_exact():
     arguments = *model, np.zeros(1), 1.5, 1, rng.normal(size=(8000, 1)), rng.random(8000)
     assert functions.hmc_chain(*arguments).var() == pytest.approx(1, rel=0.1)
     assert functions.chain_always_moving(*arguments).var() == pytest.approx(16 / 7, rel=0.1)
+
+
+def test_whitening_is_the_same_as_the_papers_mass_matrix():
+    """They stay in z, with the momentum p = MLr, and move z by M⁻¹p."""
+    rng, size, gradient = np.random.default_rng(0), 0.1, cases.skewed_gradient
+    L = np.tril(rng.uniform(0.2, 1, (4, 4)))
+    m, eps, r = rng.normal(size=(3, 4))
+    mass = np.linalg.inv(L @ L.T)
+    z, p = m + L @ eps, mass @ L @ r
+    for _ in range(5):
+        p = p + size / 2 * gradient(z)
+        z = z + size * np.linalg.solve(mass, p)
+        p = p + size / 2 * gradient(z)
+    whitened = partial(functions.gradient_in_units, gradient=gradient, m=m, L=L)
+    eps, r = functions.leaps(whitened, eps, r, size, 5)
+    assert np.allclose([z, p], [m + L @ eps, mass @ L @ r])
 
 
 def test_the_widgets_paths_follow_newtons_laws():

@@ -174,7 +174,7 @@ def all_exponentiated(log_density: LogDensity, m: Array, A: Array, noise: Array)
     return mean_log_p(log_density, m, np.tril(np.exp(A)), noise) + np.trace(A)
 
 
-# The path estimator
+# The sticking-the-landing estimator
 
 
 def path_gradient(log_density: LogDensity, m: Array, log_s: Array, noise: Array) -> Phi:

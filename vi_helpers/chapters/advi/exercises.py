@@ -16,15 +16,17 @@ NOTEBOOK = "14_autodiff_and_advi"
 sigma, theta = sp.symbols("sigma theta", positive=True)
 d = sp.Symbol("d", real=True)
 
+DOWNHILL = "This steps downhill, as if to minimise a loss. We maximise the ELBO."
+
 EXERCISES = [
     Choice(
         "predict",
         answer=None,
         options={
-            "a": "So you expect the other unknowns not to matter. The figure will tell.",
-            "b": "So you expect the variance to grow as √D. The figure will tell.",
-            "c": "So you expect the variance to grow as D. The figure will tell.",
-            "d": "So you expect the variance to grow as D². The figure will tell.",
+            "a": "You expect the other unknowns not to matter. Compare with the figure.",
+            "b": "You expect the variance to grow as √D. Compare with the figure.",
+            "c": "You expect the variance to grow as D. Compare with the figure.",
+            "d": "You expect the variance to grow as D². Compare with the figure.",
         },
         hints=["Any guess earns the point.", "Which unknowns make log p − log q vary?"],
     ),
@@ -42,7 +44,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 ascents.uncorrected,
-                "The step uses r and v as they are, but their weights do not yet sum to 1.",
+                "The bias correction is missing. The weights in r and v do not yet sum to 1.",
             ),
             Mistake(
                 ascents.corrected_without_t,
@@ -50,16 +52,16 @@ EXERCISES = [
             ),
             Mistake(
                 ascents.returns_corrected,
-                "φ is right, but r and v come back corrected, so the next step would correct them "
-                "again. The correction is only for the move.",
+                "φ is right, but r and v are returned with their bias correction, so the next step "
+                "would correct them again. Use the correction only in the update of φ.",
             ),
-            Mistake(ascents.without_root, "v is a mean square, so it is not in the units of r."),
+            Mistake(ascents.without_root, "v is a mean square. Divide by its square root."),
             Mistake(ascents.tiny_under_the_root, "The 10⁻⁸ belongs outside the square root."),
-            Mistake(ascents.downhill, "This steps downhill, as for a loss. We climb the ELBO."),
+            Mistake(ascents.downhill, DOWNHILL),
         ],
         hints=[
-            "Update r and v first, and make the move from their new values.",
-            "Divide r by 1 − β₁ᵗ and v by 1 − β₂ᵗ, under new names.",
+            "Update r and v first, and then update φ with their new values.",
+            "Divide r by 1 − β₁ᵗ and v by 1 − β₂ᵗ, and store the results under new names.",
         ],
     ),
     Formula(
@@ -72,7 +74,7 @@ EXERCISES = [
             ),
             Mistake(
                 [d + 1, d + 1 - 2 * theta],
-                "d is a slope in the parameter. How fast does the parameter move with u?",
+                "d is a derivative in the parameter. How fast does the parameter change with u?",
             ),
             Mistake(
                 [d * sigma + 1, d * theta * (1 - theta) + 1 / theta - 1 / (1 - theta)],
@@ -95,7 +97,7 @@ EXERCISES = [
             "Differentiate log p(g(u)) by the chain rule, and then log g′(u).",
             "log g′(u) is log σ for the first, and log θ + log(1 − θ) for the second.",
         ],
-        remark="ADVI never needs this algebra, since autodiff runs through the transform too.",
+        remark="ADVI never needs this algebra, because it differentiates the transform too.",
     ),
     Function(
         "mean_field_advi",
@@ -109,11 +111,11 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 partial(ascend_elbo, ascents.no_entropy),
-                "This climbs the mean of log p alone, so q would shrink to a point.",
+                "This maximises the mean of log p alone, so q would shrink to a point.",
             ),
             Mistake(
                 partial(ascend_elbo, ascents.entropy_subtracted),
-                "The entropy has the wrong sign. It should reward a wider q.",
+                "The entropy has the wrong sign. A wider q should have a higher entropy.",
             ),
             Mistake(
                 partial(ascend_elbo, ascents.entropy_averaged),
@@ -121,23 +123,20 @@ EXERCISES = [
             ),
             Mistake(
                 partial(ascend_elbo, ascents.draws_summed),
-                "log p is summed over the draws, so it outweighs the entropy.",
+                "log p is summed over the draws, so it is S times too large. Take the mean.",
             ),
             Mistake(
                 partial(ascend_elbo, ascents.elbo, step=ascents.forgetful_step),
-                "Adam's r and v begin from zero at every step. Carry them on to the next.",
+                "Adam's r and v begin from zero at every step. Keep them for the next step.",
             ),
             Mistake(
                 partial(ascend_elbo, ascents.elbo, step=ascents.corrected_without_t),
-                "Adam's correction is that of the first step, every time. Does t go up?",
+                "Every step uses the bias correction of the first step. Does t increase?",
             ),
-            Mistake(
-                partial(ascend_elbo, ascents.elbo, step=ascents.downhill),
-                "This steps downhill, as for a loss. We climb the ELBO.",
-            ),
+            Mistake(partial(ascend_elbo, ascents.elbo, step=ascents.downhill), DOWNHILL),
             Mistake(
                 ascents.first_noise_throughout,
-                "Every step uses the noise of the first, so q would fit those few draws alone.",
+                "Every step uses the noise of the first step, so q would fit only those draws.",
             ),
             Mistake(ascents.returns_log_s, "The fit is right, but this returns log s."),
         ],
@@ -203,11 +202,11 @@ EXERCISES = [
         start="Var[f'(z)]",
         end="(1/s - s/sigma^2)^2",
         hints=[
-            "Find f'(z) on a row of its own. Each log density is a quadratic, so this is linear.",
+            "Find f'(z) on a row of its own. Each log density is a quadratic, so f'(z) is linear.",
             "Put z = m + s epsilon, and collect the terms in epsilon. The rest is a constant, "
             "which has no variance.",
         ],
-        remark="It is zero at s = σ, whatever m is.",
+        remark="The variance is zero at s = σ, whatever m is.",
     ),
     Function(
         "path_gradient",
@@ -221,36 +220,37 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 partial(gradient_of, ascents.elbo),
-                "This is the plain estimator. It comes back if log q is differentiated in its own "
-                "m and s, as well as in z. Only the draw should move.",
+                "This is the plain estimator. You get it if log q is differentiated in its own "
+                "m and s, as well as in z. Those two need a stop-gradient.",
             ),
             Mistake(
                 partial(gradient_of, ascents.no_entropy),
-                "log q has no effect here. It depends on z, and z moves with φ.",
+                "Your gradient has no term from log q. But log q depends on z, and z depends on φ.",
             ),
             Mistake(
                 ascents.path_plus_entropy,
-                "The entropy is counted twice: the slope of −log q has taken the place of the 1.",
+                "The entropy is counted twice. The gradient of −log q replaces the exact "
+                "derivative of the entropy, which is 1, so do not add both.",
             ),
-            Mistake(ascents.log_q_added, "The slope of log q enters with the wrong sign."),
+            Mistake(ascents.log_q_added, "The gradient of log q has the wrong sign."),
             Mistake(
                 ascents.averaged_twice,
-                "The slope of log p is S times too small. `grad` of a mean over the draws has "
+                "The gradient of log p is S times too small. `grad` of a mean over the draws has "
                 "already divided by S, so is it averaged twice?",
             ),
             Mistake(ascents.path_in_s, "The second gradient is in s. It should be in log s."),
         ],
         hints=[
-            "By hand: `grad(lambda z: np.sum(log_density(z)))(z)` has the slope of log p at each "
-            "draw. Subtract the slope of log q, and use the chain rule through z = m + sε.",
+            "By hand: `grad(lambda z: np.sum(log_density(z)))(z)` has the gradient of log p at "
+            "each draw. Subtract that of log q, and use the chain rule through z = m + sε.",
             "Or let autograd do it all. Write the mean of log p − log q as a function of new "
-            "arguments that make z, while log q keeps the outer m and log_s.",
+            "arguments that make z, while log q uses the outer m and log_s.",
         ],
     ),
     Written(
         "explain",
         hints=[
-            "Which fit in the table found the best Gaussian, and what did it do for τ?",
+            "Which fit in the table found the best Gaussian, and how wide is its τ?",
             "In which panel of the figure would every county then belong?",
         ],
     ),

@@ -9,11 +9,11 @@ __all__ = ["landing"]
 
 
 def landing() -> Explorer:
-    """ADVI with a step that never shrinks, by the plain estimator and by the path estimator."""
+    """ADVI with a constant learning rate, by the plain estimator and by sticking the landing."""
     families = [("full rank", "full"), ("mean field", "diagonal")]
     return Explorer(
         Landing(),
         correlation=slider("correlation", 0, 0.9, 0.7, step=0.1),
-        rho=slider("step size ρ", 0.01, 0.1, 0.05, step=0.01),
+        rho=slider("learning rate ρ", 0.01, 0.1, 0.05, step=0.01),
         family=widgets.Dropdown(options=families, description="q"),
     )

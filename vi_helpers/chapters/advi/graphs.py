@@ -1,4 +1,4 @@
-"""For the two exercises on reverse mode: the functions to try, and the sweeps that go wrong."""
+"""For the two exercises on reverse mode: the functions to try, and wrong backward passes."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +13,7 @@ DOUBLINGS = 10
 EVERY_PATH = (
     "The numbers are right, but this follows each path through the graph separately. Doubling a "
     f"number {DOUBLINGS} times, by `x = x + x`, makes {DOUBLINGS + 1} nodes and "
-    f"{2**DOUBLINGS:,} paths. Let each node pass on its adjoint just once, when that is whole."
+    f"{2**DOUBLINGS:,} paths. Process each node just once, when its adjoint is complete."
 )
 
 
@@ -126,7 +126,7 @@ class CountedParents(list[tuple[Node, float]]):
 
 
 def follows_every_path(backward: Callable[..., Any]) -> str:
-    """What to tell a student whose sweep costs a visit for every path, and not every node."""
+    """What to tell a student whose backward pass visits a node once for every path to it."""
     x = Node(1.0)
     parents = CountedParents([(x, 1.0), (x, 1.0)])
     output = Node(2.0, parents)
@@ -138,7 +138,7 @@ def follows_every_path(backward: Callable[..., Any]) -> str:
 
 
 def sweep(order: Iterable[Node], output: Node, inputs: Sequence[Node]) -> list[float]:
-    """The right sweep, in an order that may be wrong."""
+    """The right backward pass, in an order that may be wrong."""
     adjoint = defaultdict(float, {output: 1.0})
     for node in order:
         for parent, slope in node.parents:
@@ -187,7 +187,7 @@ def recurses_at_each_use(output: Node, inputs: Sequence[Node]) -> list[float]:
 
 
 def as_first_met(output: Node, inputs: Sequence[Node]) -> list[float]:
-    """Lists each node before visiting its parents, and sweeps in that order."""
+    """Lists each node before visiting its parents, and processes them in that order."""
     order: list[Node] = []
 
     def visit(node: Node) -> None:

@@ -1,4 +1,4 @@
-"""ADVI with a constant step on a Gaussian posterior, by the plain and the path estimator."""
+"""ADVI on a Gaussian posterior, by the plain and the sticking-the-landing (STL) estimator."""
 
 from functools import lru_cache
 
@@ -16,6 +16,7 @@ START = Gaussian([-1, 1], np.eye(2) / 4)
 N_STEPS, N_DRAWS = 400, 2
 KEPT_STEPS = np.arange(10, N_STEPS + 1, 10)
 FLOOR = 1e-8  # a smaller gap is drawn here
+LABELS = {"plain": "plain", "path": "STL"}
 
 
 def posterior(correlation: float) -> Gaussian:
@@ -44,27 +45,27 @@ def run(
 
 
 class Landing:
-    """The last q from each estimator, and the KL on the way there."""
+    """The last q from each estimator, and its KL during the optimisation."""
 
     def __init__(self) -> None:
         self.figure, [left, right] = panels(2, height=3.7)
         [self.truth] = left.plot([], [], label="exact posterior", **TRUTH)
         self.lines = {}
         for estimator, style in zip(ESTIMATORS, APPROXIMATIONS[::2], strict=True):
-            label = f"{estimator} estimator"
+            label = f"{LABELS[estimator]} estimator"
             self.lines[estimator] = [
                 ax.plot([], [], label=label, **style)[0] for ax in (left, right)
             ]
         self.moving = [self.truth, *self.lines["plain"], *self.lines["path"]]
         left.set(xlim=(-3.5, 3.5), ylim=(-3, 3), aspect="equal", xlabel="$z_1$", ylabel="$z_2$")
         left.set_title(f"After {N_STEPS} steps, at 1 and 2 sd")
-        right.set(xlim=(0, N_STEPS), ylim=(FLOOR / 3, 100), yscale="log", title="On the way")
-        right.set(xlabel="step", ylabel="KL above the least in q's family")
+        right.set(xlim=(0, N_STEPS), ylim=(FLOOR / 3, 100), yscale="log")
+        right.set(xlabel="step", ylabel="excess KL", title="KL minus its minimum in q's family")
         legend(self.figure)
         self.figure.description = (
             "On the left are the contours of a Gaussian posterior, and of the q at which the "
-            f"plain and the path estimator each end after {N_STEPS} steps. On the right is each "
-            "one's KL above the least possible, step by step, on a log scale."
+            f"plain and the STL estimator each end after {N_STEPS} steps. On the right is each "
+            "one's KL minus the smallest possible KL, step by step, on a log scale."
         )
 
     def show(self, correlation: float, rho: float, family: str) -> str:
@@ -77,7 +78,6 @@ class Landing:
             contour.set_data(*rings(qs[-1]))
             trace.set_data(KEPT_STEPS, gaps)
             gap = gaps[KEPT_STEPS > N_STEPS - 100].mean()
-            late.append(
-                f"{estimator} {gap:.2g}" if gap > 2 * FLOOR else f"{estimator} 10⁻⁸ or less"
-            )
-        return f"Least KL: {least:.2f}  ·  mean excess in the last 100 steps: {', '.join(late)}"
+            excess = f"{gap:.2g}" if gap > 2 * FLOOR else "10⁻⁸ or less"
+            late.append(f"{LABELS[estimator]} {excess}")
+        return f"Minimum KL: {least:.2f}  ·  mean excess in the last 100 steps: {', '.join(late)}"

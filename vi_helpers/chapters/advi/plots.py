@@ -1,5 +1,6 @@
 """Figures for automatic differentiation, Adam and ADVI."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from vi_helpers.chapters.advi.landing import Landing
 from vi_helpers.inference import adam, autodiff
 from vi_helpers.inference.arrays import Array, Seed
 from vi_helpers.inference.gaussian import LOG_2PI
-from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient
+from vi_helpers.inference.gradients import reparameterised_gradient, score_gradient, split_phi
 from vi_helpers.inference.posterior import EXACT, Posterior
 from vi_helpers.plots import words
 from vi_helpers.plots.style import APPROXIMATIONS, BLUE, GREY, INK, TRUTH, Picture, legend, panels
@@ -28,10 +29,17 @@ def standard_normal(z: Array) -> Array:
     return -(np.sum(z**2, axis=1) + z.shape[1] * LOG_2PI) / 2
 
 
-ESTIMATORS = {
+def rao_blackwellised(phi: Array, rng: Seed) -> Array:
+    """The score-function estimate for (m₁, log s₁), from only the terms that contain z₁."""
+    m, log_s = split_phi(phi)
+    return score_gradient(standard_normal, [m[0], log_s[0]], baseline=True, rng=rng)
+
+
+ESTIMATORS: dict[str, Callable[..., Array]] = {
     "score function": partial(score_gradient, standard_normal),
-    "score function with a baseline": partial(score_gradient, standard_normal, baseline=True),
-    "reparameterised": partial(reparameterised_gradient, np.negative),
+    "score function, baseline": partial(score_gradient, standard_normal, baseline=True),
+    "score function, baseline, Rao-Blackwellised": rao_blackwellised,
+    "pathwise (reparameterised)": partial(reparameterised_gradient, np.negative),
 }
 
 
@@ -42,7 +50,7 @@ def variance(estimator: str, dim: int, rng: Seed = 0, repeats: int = 200) -> flo
 
 
 def noise() -> Picture:
-    """The noise in one entry of the gradient, as unknowns are added that have no bearing on it."""
+    """The variance of one entry of the gradient, as independent unknowns are added."""
     figure, [ax] = panels(width=7.5)
     rng = np.random.default_rng(0)
     for name, style in zip(ESTIMATORS, APPROXIMATIONS, strict=False):
@@ -51,18 +59,18 @@ def noise() -> Picture:
     ax.set(xscale="log", yscale="log", xlabel="number of unknowns, D")
     ax.set(ylabel="variance of the estimate", title="The derivative in $m_1$, from 10 draws")
     ax.grid(color=GREY, alpha=0.25)
-    legend(figure)
+    legend(figure, columns=2)
     figure.description = (
-        "The variance of three gradient estimators against the number of unknowns, from 1 to "
+        "The variance of four gradient estimators against the number of unknowns, from 1 to "
         "1,000, on log scales. They start close together. The score function's then rises about "
-        "100,000-fold, with a baseline it rises several hundredfold, and the reparameterised one "
-        "stays level."
+        "100,000 times, and with a baseline it rises several hundred times. The Rao-Blackwellised "
+        "one stays level, and the pathwise one stays level at about half of that."
     )
     return figure
 
 
 def graph() -> Picture:
-    """y = 3uw − exp(uw) as a graph: its values and local slopes, and then its adjoints."""
+    """y = 3uw − exp(uw) as a graph: its values and local derivatives, and then its adjoints."""
     u, w = autodiff.Node(0.25), autodiff.Node(2)
     a = u * w
     b, c = a.exp(), 3 * a
@@ -79,7 +87,7 @@ def graph() -> Picture:
             if parent in names:  # the constant 3 is not drawn
                 _arrow(forward, names[parent], name, f"{slope:.3g}")
                 _arrow(back, name, names[parent], f"× {slope:.3g}")
-    titles = ["Forwards: values and local slopes", "Backwards: adjoints"]
+    titles = ["Forward pass: values and local derivatives", "Backward pass: adjoints"]
     for ax, title in zip((forward, back), titles, strict=True):
         ax.set(xlim=(-0.5, 3.5), ylim=(-1.3, 1.3), title=title)
         ax.axis("off")
@@ -88,7 +96,7 @@ def graph() -> Picture:
     figure.description = (
         "A graph of six nodes, drawn twice: u and w lead to a, which leads to b and c, which both "
         f"lead to y. Forwards, the values are {words.listed(values)}. Backwards, each arrow "
-        "multiplies by its local slope, and the adjoints are, in the same order, "
+        "multiplies by its local derivative, and the adjoints are, in the same order, "
         f"{words.listed(rounded)}."
     )
     return figure
@@ -112,7 +120,7 @@ def _arrow(ax: Axes, start: str, end: str, label: str) -> None:
 
 
 def two_scales() -> Picture:
-    """Plain steps and Adam's, up a hill that is 1,000 times as curved one way as the other."""
+    """Gradient ascent and Adam, on a quadratic whose two curvatures differ by a factor of 1,000."""
     plain, state = [np.zeros(2)], adam.State(np.zeros(2))
     by_adam = [state.phi]
     for _ in range(100):
@@ -122,23 +130,23 @@ def two_scales() -> Picture:
 
     figure, axes = panels(2, height=3.2)
     for i, ax in enumerate(axes):
-        ax.axhline(1, label="the peak", **TRUTH)
-        ax.plot(np.array(plain)[:, i], label="plain steps, ρ = 0.018", **APPROXIMATIONS[0])
+        ax.axhline(1, label="maximum", **TRUTH)
+        ax.plot(np.array(plain)[:, i], label="gradient ascent, ρ = 0.018", **APPROXIMATIONS[0])
         ax.plot(np.array(by_adam)[:, i], label="Adam, ρ = 0.05", **APPROXIMATIONS[2])
         ax.set(xlabel="step", ylabel=rf"$\phi_{i + 1}$", title=f"Curvature {CURVATURES[i]:g}")
         ax.set_ylim(0, 1.9)
     legend(figure)
     figure.description = (
-        "Two coordinates over 100 steps, each with its peak at 1. In the sharply curved one, "
-        "plain steps zigzag across the peak before they settle, and in the gently curved one they "
-        "cover only a sixth of the way. Adam takes the same path in both: it overshoots a little, "
-        "and settles by about step 60."
+        "Two coordinates over 100 steps, each with its maximum at 1. In the sharply curved one, "
+        "gradient ascent oscillates before it converges, and in the gently curved one it covers "
+        "only a sixth of the distance. Adam takes the same path in both: it goes a little too "
+        "far, and converges by about step 60."
     )
     return figure
 
 
 def landing(correlation: float = 0.7, rho: float = 0.05, family: str = "full") -> Picture:
-    """ADVI with a step that never shrinks, by the plain estimator and by the path estimator."""
+    """ADVI with a constant learning rate, by the plain estimator and by sticking the landing."""
     scene = Landing()
     caption = scene.show(correlation, rho, family)
     scene.figure.description += f" {words.spoken(caption)}."

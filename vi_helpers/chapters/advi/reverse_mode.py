@@ -1,4 +1,4 @@
-"""Mark scheme for reverse mode: a sweep by hand, the sweep in code, and the graph that it needs."""
+"""Mark scheme for reverse mode: the backward pass by hand and in code, and the forward pass."""
 
 import sympy as sp
 
@@ -10,16 +10,16 @@ u, w = sp.symbols("u w", positive=True)
 b = sp.log(u * w)
 
 OVERWRITES = (
-    "A node that is used twice keeps only the last share that it was passed. Try `x * x` by hand: "
-    "what should happen when the second share arrives?"
+    "A node that is used twice keeps only the last contribution to its adjoint. Try `x * x` by "
+    "hand: what should happen when the second contribution arrives?"
 )
 TOO_SOON = (
-    "A node passes on its adjoint as soon as the search meets it, and a share that comes by a "
-    "longer way arrives too late. Try a + exp(a): which nodes must go before a?"
+    "A node is processed as soon as the search finds it, so a contribution that comes by a longer "
+    "path arrives too late. Try a + exp(a): which nodes must be processed before a?"
 )
 TWICE = (
-    "A node that is used twice is swept twice, so the first share that it got is passed on "
-    "again. Keep track of the nodes that you have seen."
+    "A node that is used twice is processed twice, so its first contribution is passed on again. "
+    "Record the nodes that you have already seen."
 )
 
 REVERSE_MODE = [
@@ -27,23 +27,21 @@ REVERSE_MODE = [
         "adjoints",
         answer=[u * w, b + 1, u * (b + 1) + 2 * w],
         mistakes=[
-            Mistake(
-                [u * w, b, u * b + 2 * w], "a has two children. Only one has passed it a share."
-            ),
+            Mistake([u * w, b, u * b + 2 * w], "a has two children. Add a contribution from each."),
             Mistake([u * w, 1, u + 2 * w], "a reaches c through b, and also directly."),
             Mistake([u * w, b + 1, u * (b + 1)], "w has two children. Look at the line for y."),
             Mistake(
                 [u * w, b + 1 / (u * w), u * b + 1 / w + 2 * w],
-                "What b passes to a is the local slope multiplied by b's own adjoint.",
+                "What b passes to a is the local derivative times b's own adjoint.",
             ),
             Mistake(
                 [u * w, b + 1, w * (b + 1) + 2 * w],
-                "The local slope of a product in one factor is the other factor.",
+                "The local derivative of a product in one factor is the other factor.",
             ),
         ],
         hints=[
-            "Draw the graph, and write a local slope on each arrow. Begin with ȳ = 1, and then c̄.",
-            "Two arrows leave a, and two leave w. Each brings back one term.",
+            "Draw the graph, with a local derivative on each arrow. Begin with ȳ = 1, and find c̄.",
+            "Two arrows leave a, and two leave w. Each arrow contributes one term.",
         ],
     ),
     Function(
@@ -61,17 +59,17 @@ REVERSE_MODE = [
             Mistake(graphs.recurses_at_each_use, TWICE),
             Mistake(
                 graphs.inputs_first,
-                "This sweeps from the inputs to the output, so most nodes pass on an adjoint that "
+                "This goes from the inputs to the output, so most nodes pass on an adjoint that "
                 "is still zero. At which end of your list is the output, and at which end does "
-                "the sweep begin?",
+                "your loop begin?",
             ),
             Mistake(
                 graphs.never_started,
-                "Every adjoint stays at zero. Which one is known before the sweep begins?",
+                "Every adjoint stays at zero. Which one is known before the backward pass?",
             ),
             Mistake(
                 graphs.adds_bare_slopes,
-                "Each parent is passed the local slope alone. The chain rule has another factor.",
+                "Each parent gets only the local derivative. The chain rule has another factor.",
             ),
         ],
         hints=[
@@ -93,35 +91,35 @@ REVERSE_MODE = [
             ),
             Mistake(
                 rules.reverse_mode(rules.ProductLikeASum),
-                "`__mul__` has the local slopes of a sum.",
+                "`__mul__` has the local derivatives of a sum.",
             ),
             Mistake(
                 rules.reverse_mode(rules.PowerNotLowered),
-                "In `__pow__`, the slope has the same power as the value.",
+                "In `__pow__`, the derivative has the same power as the value.",
             ),
             Mistake(
                 rules.reverse_mode(rules.PowerWithoutItsFactor),
-                "In `__pow__`, the slope has the right power, but lacks a factor.",
+                "In `__pow__`, the derivative has the right power, but lacks a factor.",
             ),
             Mistake(
                 rules.reverse_mode(rules.ExpSlopeIsItsInput),
-                "In `exp`, `self.value` is the number that goes in, not the one that comes out.",
+                "In `exp`, the derivative is the input, `self.value`. It should be the result.",
             ),
             Mistake(
                 rules.reverse_mode(rules.LogSlopeAtItsOutput),
-                "In `log`, the slope is worked out from the result. It depends on what goes in.",
+                "In `log`, the derivative is computed from the result. Compute it from the input.",
             ),
             Mistake(
                 rules.reverse_mode(rules.Rules, graphs.overwrites),
-                f"The class is right, and the slip is in the sweep. {OVERWRITES}",
+                f"The class is right, and the mistake is in the backward pass. {OVERWRITES}",
             ),
         ],
         hints=[
             "Follow `__add__`. Each method returns a new `Node`, from its value and a list of "
-            "(parent, local slope). The slopes are plain numbers, made from `.value`.",
+            "(parent, local derivative). The derivatives are plain numbers, made from `.value`.",
             "In `reverse_mode`, keep the list of input nodes: `f(*inputs)` needs it, and so does "
-            "the sweep.",
+            "the backward pass.",
         ],
-        remark="With Exercise #backward, that is a whole system of automatic differentiation.",
+        remark="With Exercise #backward, you have a complete system for automatic differentiation.",
     ),
 ]

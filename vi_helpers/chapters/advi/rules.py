@@ -1,4 +1,4 @@
-"""For the exercise that records the graph: a node's class, with one wrong local slope at a time."""
+"""For the exercise that records the graph: node classes, each with one wrong derivative."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from vi_helpers.inference.autodiff import Node, as_node, backward
 
 
 class Rules(Node):
-    """The right rules, each in a method of its own, so that a subclass can spoil it."""
+    """The right rules, each in a method of its own, so that a subclass can replace it."""
 
     def product_slopes(self, other: Node) -> tuple[float, float]:
         return other.value, self.value
@@ -76,7 +76,7 @@ class LogSlopeAtItsOutput(Rules):
 def reverse_mode(
     kind: type[Node], sweep: Callable[[Node, list[Node]], list[float]] = backward
 ) -> Callable[..., list[float]]:
-    """The answer of a student who wrote this class and this sweep."""
+    """The answer of a student who wrote this class and this backward pass."""
 
     def answer(f: Callable[..., Any], point: Sequence[float]) -> list[float]:
         inputs = [kind(value) for value in point]

@@ -49,7 +49,7 @@ def paths(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def runs(rng: np.random.Generator) -> Iterator[Case]:
-    """The steps are long, so that many paths are rejected."""
+    """The steps are long, so that many proposals are rejected."""
     momenta, uniforms = np.array([[1.0], [-2.0], [0.5]]), np.array([0.5, 0.9, 0.2])
     yield normal, normal_gradient, np.array([1.0]), 1.5, 1, momenta, uniforms
     momenta, uniforms = rng.normal(size=(60, 2)), rng.random(60)

@@ -10,7 +10,7 @@ from vi_helpers.inference import chains, gibbs, hamiltonian
 NOTEBOOK = "15_hamiltonian"
 
 c = sp.Symbol("c", real=True)
-k = sp.Symbol("k", negative=True)  # as in a valley, where a determinant is its own absolute value
+k = sp.Symbol("k", negative=True)  # as near a mode, where the determinant is positive
 h, s, sigma = sp.symbols("h s sigma", positive=True)
 
 EXERCISES = [
@@ -31,17 +31,17 @@ EXERCISES = [
             ),
             Mistake(
                 functions.sweep_with_marginal_sds,
-                "This uses each unknown's marginal sd. Given the others, it has less room.",
+                "This uses each unknown's marginal sd. Its conditional sd is smaller.",
             ),
             Mistake(
                 functions.sweep_with_noise_last,
-                "The noise is added after the sweep. Each unknown should see the values that "
-                "were drawn before it, and not their means.",
+                "The noise is added after the sweep. Each unknown should be conditioned on the "
+                "values that were drawn before it, and not on their means.",
             ),
             Mistake(
                 functions.parallel_sweep,
                 "Every unknown is drawn given the old values of the others, which loses their "
-                "correlation. Each draw should see the ones before it.",
+                "correlation. Condition each draw on the new values before it.",
             ),
             Mistake(
                 functions.sweep_with_own_term,
@@ -50,11 +50,11 @@ EXERCISES = [
             Mistake(
                 functions.sweep_with_the_sum_added,
                 "Look at the sign in front of the sum. A precision matrix has negative entries "
-                "where the unknowns rise together.",
+                "where the unknowns are positively correlated, given the rest.",
             ),
         ],
         hints=[
-            "Copy `z`, loop over i, and overwrite entry i of the copy at once.",
+            "Copy `z`, loop over i, and overwrite entry i of the copy immediately.",
             "A draw from a normal is its mean, plus its sd times `noise[i]`.",
         ],
     ),
@@ -62,10 +62,10 @@ EXERCISES = [
         "memory",
         answer=c**2,
         mistakes=[
-            Mistake(c, "That is the correlation of the old z₂ with the new z₁. Go one draw more."),
-            Mistake(1 - c**2, "That is the variance of the fresh noise, which remembers nothing."),
-            Mistake(c**4, "That is after two sweeps, or is the share of the variance explained."),
-            Mistake(0, "The noise is fresh, but each draw is centred on the one before it."),
+            Mistake(c, "That is the correlation of the old z₂ with the new z₁. Draw z₂ as well."),
+            Mistake(1 - c**2, "That is the variance of the new noise, and not a correlation."),
+            Mistake(c**4, "That is the correlation after two sweeps, or the square of this one."),
+            Mistake(0, "The noise is independent, but each draw is centred on the one before it."),
         ],
         hints=[
             "Write the new z₁ as its mean plus noise, and the new z₂ likewise. Then substitute.",
@@ -82,24 +82,24 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 functions.leaps_downhill,
-                "The force has the wrong sign. `gradient` is that of log p, and already points "
+                "The gradient has the wrong sign. `gradient` is that of log p, and already points "
                 "towards where the posterior is higher.",
             ),
             Mistake(
                 functions.leaps_with_whole_kicks,
-                "Each kick lasts a whole step here, so that a leap has twice the force it should.",
+                "Each update of the momentum uses h here. It is a half step, so it needs h/2.",
             ),
             Mistake(
                 functions.leaps_with_stale_force,
-                "The second kick uses the gradient from before the drift. The puck has moved.",
+                "The second half step uses the gradient at the old position. Use the new position.",
             ),
             Mistake(
                 functions.leaps_with_stale_drift,
-                "The drift uses the momentum from before the first kick.",
+                "The update of the position uses the momentum from before the first half step.",
             ),
             Mistake(
                 lambda gradient, z, r, h, n_leaps: functions.leaps(gradient, z, r, h, 1),
-                "This takes only one leap. Is the `return` inside the loop, or does every leap "
+                "This takes only one step. Is the `return` inside the loop, or does every step "
                 "begin again from the start?",
             ),
             Mistake(
@@ -107,9 +107,9 @@ EXERCISES = [
                 "These are the right two arrays in the wrong order. The position comes first.",
             ),
             Mistake(
-                functions.leaps_and_a_turn,
-                "The final momentum is reversed. Some authors do that for the sake of the proof, "
-                "but here the puck should face the way that it is going.",
+                functions.leaps_with_momentum_reversed,
+                "The final momentum is reversed. Some authors do that to simplify the proof, "
+                "but here it should keep its sign.",
             ),
         ],
         hints=[
@@ -131,9 +131,9 @@ EXERCISES = [
         end="h^2 (z_1^2 - z_0^2)/8",
         hints=[
             "Write both r₀ and r₁ in terms of v. When you subtract their squares, v² cancels.",
-            "What is left has v only in the product h v, and the drift says what that is.",
+            "What is left has v only in the product h v, which equals z₁ − z₀.",
         ],
-        remark="Over many leaps these terms cancel in pairs, and only the path's two ends remain.",
+        remark="Over many steps these terms cancel in pairs, and only the first and last remain.",
     ),
     Formula(
         "euler_area",
@@ -141,7 +141,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 1 + h**2 * k,
-                "A determinant subtracts the product off the diagonal. k carries its own sign.",
+                "A determinant subtracts the product off the diagonal. The sign is already in k.",
             ),
             Mistake(
                 1, "That would be so if the new r used the new z. Euler's step uses the old one."
@@ -150,11 +150,11 @@ EXERCISES = [
             Mistake(1 - h * k, "Both of Euler's updates have a factor h, and they multiply."),
             Mistake(
                 1 + h * k,
-                "The force depends on z, and not on r. So its derivative lies off the diagonal.",
+                "g depends on z, and not on r. So its derivative lies off the diagonal.",
             ),
         ],
         hints=[
-            "Write a 2 × 2 matrix, as for the kick. Its rows are the new z and the new r.",
+            "Write a 2 × 2 matrix, as for the leapfrog. Its rows are the new z and the new r.",
             "Its columns are their derivatives in the old z and the old r. No entry is zero.",
         ],
     ),
@@ -166,8 +166,8 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 functions.chain_always_moving,
-                "The chain moves to the end of every path. If you do test it, check that the "
-                "path has not already overwritten the state that a rejection goes back to.",
+                "The chain accepts every proposal. If you do have a Metropolis test, check that "
+                "the leapfrog has not overwritten the state that a rejection goes back to.",
             ),
             Mistake(
                 functions.chain_without_momentum,
@@ -176,21 +176,21 @@ EXERCISES = [
             ),
             Mistake(
                 functions.chain_upside_down,
-                "The test is upside down. A path that loses energy should always be accepted.",
+                "The energies are swapped. A proposal with less energy should always be accepted.",
             ),
             Mistake(functions.chain_without_the_half, "The kinetic energy lacks its factor ½."),
             Mistake(
                 functions.chain_with_plus_log_p,
-                "Look at the sign of log p in the energy. A likely place is a low one.",
+                "Look at the sign of log p in the energy. A high density means a low energy.",
             ),
             Mistake(
                 functions.chain_of_moves_only,
-                "Only the accepted paths are recorded. After a rejection the old state counts "
+                "Only accepted proposals are recorded. After a rejection the old state counts "
                 "again, or the chain would spend too little time where it is hard to leave.",
             ),
             Mistake(
                 functions.chain_with_its_start,
-                "The start is recorded too. Return one state for each round.",
+                "The start is recorded too. Return one state for each iteration.",
             ),
             Mistake(
                 functions.chain_without_log_u,
@@ -204,7 +204,7 @@ EXERCISES = [
         ],
         hints=[
             "Write a small function for the energy. Loop over `zip(momenta, uniforms)`, and give "
-            "the end of each path new names, so that `z` and `r` still hold its start.",
+            "the end of each trajectory new names, so that `z` and `r` still hold its start.",
             "In logs, the test is `np.log(u) < energy at the start - energy at the end`. Append "
             "the state outside the `if`.",
         ],
@@ -228,7 +228,7 @@ EXERCISES = [
             ),
             Mistake(
                 lambda eps, gradient, m, L: L.T @ gradient(L @ eps),
-                "The point z lacks q's mean. At ε = 0 it should be m.",
+                "q's mean is missing from z. At ε = 0, z should be m.",
             ),
             Mistake(
                 lambda eps, gradient, m, L: L.T @ gradient(m + eps @ L),
@@ -253,7 +253,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 functions.r_hat_unsplit,
-                "The chains are not cut in half, so four that drift together would pass.",
+                "The chains are not cut in half, so a trend that all of them share is missed.",
             ),
             Mistake(
                 lambda draws: functions.r_hat(draws) ** 2,
@@ -266,7 +266,7 @@ EXERCISES = [
             Mistake(functions.r_hat_without_ddof_in_b, "B is a sample variance too: `ddof=1`."),
             Mistake(
                 functions.r_hat_with_b_over_n,
-                "B is divided by n. Some books do so, but their B is n times ours.",
+                "B is divided by n. Most books do so, but their B is n times ours.",
             ),
             Mistake(functions.r_hat_without_shrinking, "The factor (n − 1)/n is missing."),
             Mistake(
@@ -284,13 +284,13 @@ EXERCISES = [
         answer=None,
         options={
             "a": "Metropolis does make more proposals. See below how far each one goes.",
-            "b": "They do spend the same work. See below what each gets for it.",
-            "c": "A path goes further than a proposal, and costs more. See below how that ends.",
-            "d": "That would need each path to go much further than a proposal. See below.",
+            "b": "They do have the same budget. See below what each achieves with it.",
+            "c": "A trajectory goes further than a random step, and costs more. See below.",
+            "d": "Then a trajectory must go much further than a random step. See below.",
         },
         hints=[
-            "In 89 dimensions, how large can a blind step be, if it is to be accepted?",
-            "A random walk needs about n² steps to go n steps' distance.",
+            "In 89 dimensions, how large can a random step be, if it is to be accepted?",
+            "A random walk needs about n² steps to travel n times the length of a step.",
         ],
     ),
     Formula(
@@ -312,7 +312,7 @@ EXERCISES = [
             ),
             Mistake(
                 2 * sp.sqrt(1 / sigma**2 + 1 / s**2),
-                "This is upside down: it would let a narrower posterior take longer steps.",
+                "The root belongs in the denominator: a narrower posterior needs shorter steps.",
             ),
         ],
         hints=[
@@ -323,9 +323,9 @@ EXERCISES = [
     Written(
         "explain",
         hints=[
-            "Which density is in the energy that the test compares: q, or the model's own?",
-            "A mass matrix is one change of units for the whole space. Compare the neck with "
-            "the mouth, using Exercise #largest_step.",
+            "Which density is in the energy of the Metropolis test: q, or the model's own?",
+            "A mass matrix is one linear map for the whole space. Compare the funnel's neck with "
+            "its wide part, using Exercise #largest_step.",
         ],
     ),
 ]

@@ -7,11 +7,11 @@ __all__ = ["divergences", "path"]
 
 
 def path() -> Explorer:
-    """One path of leaps across a correlated Gaussian, and its error in energy."""
+    """One leapfrog trajectory across a correlated Gaussian, and its error in energy."""
     return Explorer(
         Path(),
         size=slider("step size h", 0.02, 0.7, 0.2, step=0.02),
-        n_leaps=slider("leaps", 1, MOST_LEAPS, 20, step=1),
+        n_leaps=slider("leapfrog steps", 1, MOST_LEAPS, 20, step=1),
     )
 
 

@@ -14,14 +14,14 @@ State = tuple[Array, Array]  # a position and a momentum
 
 
 class End(NamedTuple):
-    """The two parts of the energy, at one end of a path."""
+    """The two parts of the energy, at one end of a trajectory."""
 
-    height: float
+    potential: float
     kinetic: float
 
     @property
     def energy(self) -> float:
-        return self.height + self.kinetic
+        return self.potential + self.kinetic
 
 
 def gibbs_sweep(z: Array, mu: Array, precision: Array, noise: Array) -> Array:
@@ -85,13 +85,15 @@ def leaps_with_stale_drift(gradient: Field, z: Array, r: Array, h: float, n_leap
     return z, r
 
 
-def leaps_and_a_turn(gradient: Field, z: Array, r: Array, h: float, n_leaps: int) -> State:
+def leaps_with_momentum_reversed(
+    gradient: Field, z: Array, r: Array, h: float, n_leaps: int
+) -> State:
     z, r = leapfrog(gradient, z, r, h, n_leaps)
     return z, -r
 
 
 def chain_with(accepts: Callable[[float, End, End], bool]) -> Callable[..., Array]:
-    """HMC, with a test that `accepts` a path or not, given u and the path's two ends."""
+    """HMC, with a test that `accepts` a proposal or not, given u and the trajectory's two ends."""
 
     def hmc_chain(
         log_density: Field,
@@ -103,7 +105,7 @@ def chain_with(accepts: Callable[[float, End, End], bool]) -> Callable[..., Arra
         uniforms: Array,
     ) -> Array:
         def at(z: Array, r: Array) -> End:
-            return End(height=-float(log_density(z)), kinetic=float(r @ r) / 2)
+            return End(potential=-float(log_density(z)), kinetic=float(r @ r) / 2)
 
         states = []
         for r, u in zip(momenta, uniforms, strict=True):
@@ -118,14 +120,14 @@ def chain_with(accepts: Callable[[float, End, End], bool]) -> Callable[..., Arra
 
 hmc_chain = chain_with(lambda u, old, new: np.log(u) < old.energy - new.energy)
 chain_always_moving = chain_with(lambda u, old, new: True)
-chain_without_momentum = chain_with(lambda u, old, new: np.log(u) < old.height - new.height)
+chain_without_momentum = chain_with(lambda u, old, new: np.log(u) < old.potential - new.potential)
 chain_upside_down = chain_with(lambda u, old, new: np.log(u) < new.energy - old.energy)
 chain_without_log_u = chain_with(lambda u, old, new: u < old.energy - new.energy)
 chain_without_the_half = chain_with(
-    lambda u, old, new: np.log(u) < old.height - new.height + 2 * (old.kinetic - new.kinetic)
+    lambda u, old, new: np.log(u) < old.potential - new.potential + 2 * (old.kinetic - new.kinetic)
 )
 chain_with_plus_log_p = chain_with(
-    lambda u, old, new: np.log(u) < new.height - old.height + old.kinetic - new.kinetic
+    lambda u, old, new: np.log(u) < new.potential - old.potential + old.kinetic - new.kinetic
 )
 chain_that_underflows = chain_with(
     lambda u, old, new: u < np.exp(-new.energy) / np.exp(-old.energy)

@@ -1,4 +1,4 @@
-"""Where paths diverge in the eight schools: one path from each of many exact draws."""
+"""Divergences in the eight schools: one trajectory from each of many exact draws."""
 
 from functools import cache, partial
 from typing import NamedTuple
@@ -45,13 +45,13 @@ def prior_slope(u: Array) -> Array:
 
 
 class Form(NamedTuple):
-    """One way to write the model, in its own q's units, with exact draws in its own variables."""
+    """One way to write the model, whitened by its own q, with exact draws in its own variables."""
 
     surface: Surface
     draws: Array
 
     def diverges(self, size: float) -> NDArray[np.bool_]:
-        """For each draw, whether a path from it flies off. The momenta are always the same."""
+        """For each draw, whether a trajectory from it diverges. The momenta are always the same."""
         q = self.surface.q
         start = np.linalg.solve(q.cholesky, (self.draws - q.mean).T).T.astype(float)
         momentum = np.random.default_rng(1).standard_normal(start.shape)

@@ -59,16 +59,16 @@ def gibbs_and_ascent() -> Picture:
         ax.set_aspect("equal")
     legend(figure)
     figure.description = (
-        "Two panels with a narrow posterior that slopes up to the right, and a staircase path "
-        "from the same start. Coordinate ascent climbs towards the centre in shrinking steps, and "
-        "its q is a small circle there. Gibbs sampling keeps wandering, and its 500 draws fill "
+        "Two panels with a narrow posterior that slopes up to the right, and a path of horizontal "
+        "and vertical steps. Coordinate ascent moves towards the centre in shrinking steps, and "
+        "its q is a small circle there. Gibbs sampling keeps moving, and its 500 draws fill "
         "the whole ridge."
     )
     return figure
 
 
 def orbits() -> Picture:
-    """Position and momentum on N(0, 1), by Euler's steps and by leaps of two sizes."""
+    """Position and momentum on N(0, 1), by Euler's method and by the leapfrog at two step sizes."""
     figure, axes = panels(3, height=3.6)
     normal, z, r = Gaussian([0], [[1]]), np.ones(1), np.zeros(1)
     paths = {
@@ -78,16 +78,16 @@ def orbits() -> Picture:
     }
     angles = np.linspace(0, 2 * np.pi, 100)
     for ax, (title, states) in zip(axes, paths.items(), strict=True):
-        ax.plot(np.cos(angles), np.sin(angles), label="exact path", **TRUTH)
+        ax.plot(np.cos(angles), np.sin(angles), label="exact trajectory", **TRUTH)
         ax.plot(*states, "o--", color=RED, markersize=3.5, linewidth=0.6, label="20 steps")
         ax.plot(z, r, "s", color=INK, label="start")
         ax.set(title=title, xlim=(-1.9, 2.4), ylim=(-1.9, 2.4), xlabel="position z", aspect="equal")
     axes[0].set_ylabel("momentum r")
     legend(figure)
     figure.description = (
-        "Three panels of momentum against position, in which the exact path is a circle. Euler's "
-        "steps spiral outwards from it. Short leapfrog steps stay on it, and long ones go round a "
-        "slightly flatter ellipse without drifting away."
+        "Three panels of momentum against position, where the exact trajectory is a circle. "
+        "Euler's steps spiral outwards from it. Short leapfrog steps stay on it, and long ones "
+        "stay on a slightly flatter ellipse."
     )
     return figure
 
@@ -102,21 +102,21 @@ def _euler(z: float, r: float, size: float, n_steps: int) -> tuple[Array, Array]
 
 
 def path(size: float = 0.2, n_leaps: int = 20) -> Picture:
-    """One path of leaps across the ridge, beside the energy along it."""
+    """One leapfrog trajectory across the ridge, beside the energy along it."""
     scene = Path()
     caption = scene.show(size, n_leaps)
-    scene.figure.description += f" With {n_leaps} leaps of size {size:g}, {words.spoken(caption)}."
+    scene.figure.description += f" With {n_leaps} steps of size {size:g}, {words.spoken(caption)}."
     return scene.figure
 
 
 def units() -> Picture:
-    """One Gaussian posterior, in its own units and in those of two qs."""
+    """One Gaussian posterior, as it is and after whitening by each of two qs."""
     figure, axes = panels(3, height=3.7)
     posterior = Gaussian([0, 0], [[9, 2.1], [2.1, 0.54]])
     scales = {
         "no q": np.eye(2),
         "a mean-field q": factorised(posterior.mean, posterior).cholesky,
-        "a full q": posterior.cholesky,
+        "a full-rank q": posterior.cholesky,
     }
     ratios = []
     for ax, (title, scale) in zip(axes, scales.items(), strict=True):
@@ -133,10 +133,10 @@ def units() -> Picture:
         ax.set_aspect("equal")
     legend(figure)
     figure.description = (
-        "One posterior's contours in three sets of units. In its own it is a thin sliver, in "
-        "those of a mean-field q it is a long diagonal ellipse, and in those of a full q it is a "
-        f"circle that coincides with q. Its widest direction is {words.listed(ratios)} times its "
-        "narrowest."
+        "One posterior's contours in three systems of coordinates. At first it is a very thin "
+        "ellipse. Whitened by a mean-field q it is a long diagonal ellipse, and by a full-rank q "
+        f"it is a circle that coincides with q. Its widest direction is {words.listed(ratios)} "
+        "times its narrowest."
     )
     return figure
 
@@ -191,7 +191,7 @@ def errors(race: Race) -> Picture:
 
 
 def taus(race: Race) -> Picture:
-    """Each method's posterior for τ at the end of the race, beside the exact one."""
+    """Each method's posterior for τ at the end of its run, beside the exact one."""
     figure, axes = panels(1 + len(race.runs), height=3.0)
     grid = np.linspace(0.15, 0.55, 200)
     axes[0].plot(grid, race.fitted.marginal("tau").pdf(grid), **APPROXIMATION)
@@ -204,14 +204,14 @@ def taus(race: Race) -> Picture:
     legend(figure)
     widths = [f"{ratio:.0%} for {name}" for name, ratio in race.table()["sd of τ ÷ exact"].items()]
     figure.description = (
-        "A panel for each method, with its posterior of τ over the exact bell. As a share of the "
+        "A panel for each method, with its posterior of τ over the exact one. As a fraction of the "
         f"exact sd, their widths are {words.listed(widths)}."
     )
     return figure
 
 
 def divergences(size: float = 0.4) -> Picture:
-    """The exact draws of the eight schools from which a path with this step size diverges."""
+    """The exact draws of the eight schools from which a trajectory of this step size diverges."""
     scene = Divergences()
     caption = scene.show(size)
     scene.figure.description += f" The step size is {size:g}; {words.spoken(caption)}."

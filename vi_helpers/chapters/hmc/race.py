@@ -1,4 +1,4 @@
-"""Metropolis, HMC and VI on the radon model, each with the same allowance of work.
+"""Metropolis, HMC and VI on the radon model, each with the same budget of work.
 
 Work is counted in evaluations: the log density at one point is one, and so is its gradient.
 """
@@ -28,10 +28,10 @@ __all__ = ["on_radon"]
 
 TAU = 2  # its place among the parameters
 N_CHAINS = 4
-WARM_UP = 50  # paths, which tune the step size and are thrown away
+WARM_UP = 50  # iterations, which tune the step size and are discarded
 ACCEPTANCE = 0.8
 THINNING = 10  # Metropolis's neighbouring states are so alike that one in ten tells as much
-GUESSED_SD = 0.25  # of every unknown. With no q, this sets how long a path is
+GUESSED_SD = 0.25  # of every unknown. With no q, this sets how long a trajectory is
 
 Sampler = Callable[[Surface, np.random.Generator], Iterator[Array]]
 
@@ -110,10 +110,10 @@ def hmc(surface: Surface, rng: np.random.Generator) -> Iterator[Array]:
 def spend(
     budget: int, meter: Meter, sampler: Sampler, q: Gaussian, rng: np.random.Generator
 ) -> TimedChains:
-    """Sample in q's units until the meter passes the budget. The draw that does so is lost."""
+    """Sample, with q as the mass matrix, until the budget is spent. A draw past it is dropped."""
     surface = Surface(meter.target, q)
     draws, work = [], []
-    with np.errstate(all="ignore"):  # a divergent path overflows, and is rejected
+    with np.errstate(all="ignore"):  # a divergent trajectory overflows, and is rejected
         for position in sampler(surface, rng):
             if meter.count > budget:
                 break
@@ -161,7 +161,7 @@ class Race:
 
 
 def on_radon(budget: int = 30_000, *, rng: Seed = 0) -> Race:
-    """Run each method for `budget` evaluations. A sampler that uses q first pays for the fit."""
+    """Run each method for `budget` evaluations. A sampler that uses q is charged for the fit."""
     budget, rng = whole_number("budget", budget, least=20_000), np.random.default_rng(rng)
     homes = datasets.load("radon")
     model, exact = radon.model(homes), radon.exact(homes)

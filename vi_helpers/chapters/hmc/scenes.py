@@ -19,7 +19,7 @@ LEAPS: dict[str, Any] = APPROXIMATION | {"marker": "o", "markersize": 3.5, "line
 
 
 def leaps(target: Gaussian, z: Array, r: Array, size: float, n_leaps: int) -> tuple[Array, Array]:
-    """The position and the momentum, at the start and after each leap."""
+    """The position and the momentum, at the start and after each leapfrog step."""
 
     def gradient(z: Array) -> Array:
         return target.precision @ (target.mean - z)
@@ -32,7 +32,7 @@ def leaps(target: Gaussian, z: Array, r: Array, size: float, n_leaps: int) -> tu
 
 
 def exact_path(target: Gaussian, z: Array, r: Array, duration: float) -> Array:
-    """The puck swings along each axis of a Gaussian as a pendulum does, at the rate 1/sd."""
+    """The particle oscillates along each principal axis, with the angular frequency 1/sd."""
     variances, axes = np.linalg.eigh(target.cov)
     sds = np.sqrt(variances)
     angles = np.linspace(0, duration, 600)[:, None] / sds
@@ -41,12 +41,14 @@ def exact_path(target: Gaussian, z: Array, r: Array, duration: float) -> Array:
 
 
 class Path:
-    """One path of leaps across the ridge, beside the energy along it."""
+    """One leapfrog trajectory across the ridge, beside the energy along it."""
 
     def __init__(self) -> None:
         self.figure, [plane, trace] = panels(2, height=3.9)
         plane.plot(*rings(RIDGE), label="exact posterior", **TRUTH)
-        [self.exact] = plane.plot([], [], color=BLUE, linewidth=0.7, alpha=0.6, label="exact path")
+        [self.exact] = plane.plot(
+            [], [], color=BLUE, linewidth=0.7, alpha=0.6, label="exact trajectory"
+        )
         [self.leaps] = plane.plot([], [], label="leapfrog", **LEAPS)
         [start] = plane.plot(*START, "s", color=INK, label="start")
         plane.set(xlim=(-EDGE, EDGE), ylim=(-EDGE, EDGE), xlabel="$z_1$", ylabel="$z_2$")
@@ -55,14 +57,14 @@ class Path:
         [self.rise] = trace.plot([], [], **LEAPS)
         trace.set_yscale("symlog", linthresh=0.1)
         trace.set_yticks([-1, -0.1, 0, 0.1, 1, 10], ["−1", "−0.1", "0", "0.1", "1", "10"])
-        trace.set(xlim=(-0.5, MOST_LEAPS + 0.5), ylim=(-1, 100), xlabel="leap")
-        trace.set_ylabel("rise in energy since the start")
+        trace.set(xlim=(-0.5, MOST_LEAPS + 0.5), ylim=(-1, 100), xlabel="leapfrog step")
+        trace.set_ylabel("change in energy since the start")
         legend(self.figure)
         self.moving = [self.exact, self.leaps, start, self.rise]
         self.figure.description = (
-            "On the left, a path of leaps and the exact path set out from the lower left of a "
-            "narrow, sloping posterior. On the right is the rise in energy after each leap, "
-            "beside the exact path's level line at zero."
+            "On the left, a leapfrog trajectory and the exact one start from the lower left of a "
+            "narrow, sloping posterior. On the right is the change in energy after each step, "
+            "beside a line at zero for the exact trajectory."
         )
 
     def show(self, size: float, n_leaps: int) -> str:
@@ -72,12 +74,12 @@ class Path:
         self.exact.set_data(*exact_path(RIDGE, START, MOMENTUM, size * n_leaps).T)
         self.leaps.set_data(*z[np.abs(z).max(axis=1) < 10 * EDGE].T)
         self.rise.set_data(range(n_leaps + 1), rise)
-        flown = "  ·  the puck has left the picture" if np.abs(z).max() > EDGE else ""
-        return f"at the end of the path, the energy has changed by {rise[-1]:+.3g}{flown}"
+        outside = "  ·  the particle has left the picture" if np.abs(z).max() > EDGE else ""
+        return f"by the last step, the energy has changed by {rise[-1]:+.3g}{outside}"
 
 
 class Divergences:
-    """The eight schools in both forms, with a cross on each exact draw whose path diverges."""
+    """The eight schools in both forms, with a cross on each draw that leads to a divergence."""
 
     def __init__(self) -> None:
         self.forms = forms()
@@ -88,7 +90,7 @@ class Divergences:
         for ax, dots in zip(axes, self.dots, strict=True):
             ax.plot(*dots, ".", color=BLUE, markersize=3, alpha=0.5, label="exact draws")
             self.moving += ax.plot(
-                [], [], "x", color=RED, markersize=4, label="a path from here diverges"
+                [], [], "x", color=RED, markersize=4, label="a trajectory from here diverges"
             )
             ax.set_ylabel("log σ")
         axes[0].set(title="centred", xlabel=r"$z_1 - \mu$")
@@ -96,8 +98,8 @@ class Divergences:
         legend(self.figure)
         self.figure.description = (
             "Exact draws of the eight schools, with log σ upwards and a cross on each draw from "
-            "which a path diverges. In the centred form they make a funnel, with a thin neck at "
-            "low σ, and in the non-centred form a rounded cloud."
+            "which a trajectory diverges. In the centred form they make a funnel, with a thin "
+            "neck at low σ, and in the non-centred form a rounded cloud."
         )
 
     def show(self, size: float) -> str:
@@ -107,4 +109,6 @@ class Divergences:
             crosses.set_data(*dots[:, diverges])
             counts.append(diverges.sum())
         centred, non_centred = counts
-        return f"paths that diverge, of {N_DRAWS:,}: centred {centred}, non-centred {non_centred}"
+        return (
+            f"divergences in {N_DRAWS:,} trajectories: centred {centred}, non-centred {non_centred}"
+        )
