@@ -236,7 +236,7 @@ def test_what_the_build_needs_is_named(capsys, monkeypatch, tmp_path):
     assert '".[book]"' in refusal_with_nothing_written(capsys)
 
 
-@pytest.mark.parametrize("route", ["classical", "modern"])
+@pytest.mark.parametrize("route", ["classical", "modern", "graduate"])
 def test_a_shipped_term_is_the_route_that_the_manual_gives(checkout, route):
     manual = (checkout / "docs" / "teaching.md").read_text("utf-8")
     tables = [

@@ -17,6 +17,9 @@ REWORDED = {
         "Open the source below to read"
     ),
     r"`docs/notation\.md`, in the course's repository": "[the manual](docs/notation.md)",
+    r"The glossary, `docs/glossary\.md`, .*? repository\.": (
+        "The manual has a [glossary](docs/glossary.md) and the [references](docs/bibliography.md)."
+    ),
     r" Put any other (name from the table|of these names) in its place\.": "",
     r" In a new cell, `problem\.check.*? works it all out\.": "",
 }
@@ -39,6 +42,9 @@ NOTES = {
     r"In JupyterLab, one question mark": "The source is folded into the page, as it is below.",
     r"Restart Kernel and Run All": (
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
+    ),
+    r"Train it with your own function": (
+        f"This figure is from the solution. To train with your own function, {IN_JUPYTER}."
     ),
     r"a new cell|%pip|%pfile|cells? of code|in the cell|into the call|a template\.|Fit again": (
         f"Only the exercises run here. To change other code, {IN_JUPYTER}."
