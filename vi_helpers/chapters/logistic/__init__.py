@@ -1,0 +1,1 @@
+"""The chapter behind 20_logistic_regression."""
