@@ -114,11 +114,16 @@ EXERCISES = [
             "Compare the coefficients of a² and of a with those in ha − τa²/2.",
         ],
     ),
-    Derivation(
+    Formula(
         "best_xi",
-        given=["w, x in R^D", "q(w)", "m = E_q[w]", "S = E_q[(w - m) (w - m)^T]"],
-        start="E_q[(x^T w)^2]",
-        end="x^T (S + m m^T) x",
+        question=r"$\xi^2$",
+        given=["x, m in R^D", "S in R^{D x D}", "S positive definite"],
+        answer="x^T (S + m m^T) x",
+        mistakes=[
+            Mistake("(x^T m)^2", "The mean of a square includes the variance."),
+            Mistake("x^T S x", "The mean of a square includes the square of the mean."),
+            Mistake("sqrt(x^T (S + m m^T) x)", "This is ξ. The question asks for ξ²."),
+        ],
         hints=[
             "xᵀw is a number, so its square is (xᵀw)(wᵀx). Only w is random.",
             "S = E[wwᵀ] − mmᵀ. Or use E[a²] = Var[a] + E[a]², with a = xᵀw.",
