@@ -13,7 +13,7 @@ from vi_helpers.checking.parse.vocabulary import Vocabulary
 LONGEST_TEXT = 10_000
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 NESTING = dict.fromkeys([*"([{⟨⌊⌈", "begin"], 1) | dict.fromkeys([*")]}⟩⌋⌉", "end"], -1)
-PRIME_IN_A_PRODUCT = re.compile(r"\) ' [\w(]|\b[ABCLUWX] ' [A-Za-z]\b")
+PRIME_IN_A_PRODUCT = re.compile(r"\) ' [\w(]|\b[ABCLUWX] ' [A-Za-z]\b|\b([a-z]) ' [A-Z] \1\b")
 # What Python makes of \frac, \beta, \alpha, \varphi, \tau, \rho or \nabla, in ordinary quotes.
 EATEN_BACKSLASH = re.compile(
     r"[\f\x08\a\v]|\t(?:au|heta|ext|frac|op|ilde|imes)|\r(?:ho|ight)|\nabla"
@@ -58,7 +58,7 @@ def _with_stars_apart(tokens: list[Token]) -> list[Token]:
 
 
 def _with_transposes(tokens: list[Token]) -> list[Token]:
-    """In a text that has X′y or (…)′A, a prime is a transpose."""
+    """In a text that has X′y, x′Sx or (…)′A, a prime is a transpose."""
     if not PRIME_IN_A_PRODUCT.search(" ".join(token.text for token in tokens)):
         return tokens
     done: list[Token] = []
