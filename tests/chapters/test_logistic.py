@@ -18,6 +18,7 @@ TYPED = {
         "A = alpha I + X^T diag(r ⊙ (1 - r)) X",
         "sum_i sigma(w^T x_i) sigma(-w^T x_i) x_i x_i^T + alpha*I",
         r"\alpha \mathbf I + \sum_{n=1}^N r_n (1 - r_n) \mathbf x_n \mathbf x_n^\top",
+        "alpha*I + X^T diag(r*(1-r)) X",
         "alpha I_D + sum_n sigma'(x_n^T w) x_n x_n^T",
     ],
     "tangent": [
@@ -25,8 +26,20 @@ TYPED = {
         "sinh(xi/2) / (4*xi*cosh(xi/2))",
         "lambda = 1/(4 ξ) tanh(ξ/2)",
     ],
-    "bound_site": ["tau = 2 lambda, h = y - 0.5", r"(2\lambda, \frac{2y - 1}{2})", "[2*lam, y-1/2]"],
-    "best_xi": ["xi^2 = (x^T m)^2 + x^T S x", "tr(x x^T (S + m m^T))", "x'Sx + (m'x)^2"],
+    "bound_site": [
+        "tau = 2 lambda, h = y - 0.5",
+        r"(2\lambda, \frac{2y - 1}{2})",
+        "[2*lam, y-1/2]",
+        "(2 lambda(xi_n), y_n - 1/2)",
+        "(tanh(xi/2)/(2 xi), y - 1/2)",
+    ],
+    "best_xi": [
+        "xi^2 = (x^T m)^2 + x^T S x",
+        "tr(x x^T (S + m m^T))",
+        "x'Sx + (m'x)^2",
+        "mu^2 + v",
+        "x_n^T (S + m m^T) x_n",
+    ],
     "elbo_gradient": [
         "X^T diag(g) X + (S^-1 - alpha I)/2",
         r"\nabla_S \text{ELBO} = \sum_i g_i x_i x_i^\top - \frac12 (\alpha I - S^{-1})",
@@ -86,7 +99,6 @@ def test_the_widget_shows_what_its_questions_ask_about():
     offsets, heights = errors(0.5, 0)
     assert offsets.max() < 0.05 and np.ptp(heights) < 0.02
     assert errors(2.5, 3)[1].argmax() == 1
-    offsets, heights = errors(10, 3)
-    assert offsets.argmax() == 0 and heights.max() < scene.densities[0].axes.get_ylim()[1]
+    assert errors(10, 3)[0].argmax() == 0
     exact, laplace, *others = (line.get_ydata()[50] for line in scene.forecasts)  # at 80 °F
     assert laplace > 10 * max(exact, *others)

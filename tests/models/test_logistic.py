@@ -20,7 +20,9 @@ SEPARABLE = (x < -0.5).astype(int)
 FITS = [getattr(logistic, name) for name in logistic.__all__]
 every_fit = pytest.mark.parametrize("fit", FITS)
 every_approximation = pytest.mark.parametrize("fit", FITS[1:])
-two_posteriors = pytest.mark.parametrize("y, sd", [(Y, 2.5), (SEPARABLE, 10)], ids=["real", "apart"])
+two_posteriors = pytest.mark.parametrize(
+    "y, sd", [(Y, 2.5), (SEPARABLE, 10)], ids=["real", "apart"]
+)
 
 
 def simulated(n, d, intercept=0.0):
@@ -74,11 +76,22 @@ def test_the_exact_posterior_and_its_draws_match_a_plain_grid(y, sd):
     sds = np.sqrt(mass @ (w - mean) ** 2)
     assert exact.log_evidence == pytest.approx(log_evidence, abs=1e-4)
     assert table(exact)[:, :2] == pytest.approx(np.column_stack([mean, sds]), rel=1e-4)
-    assert exact.predict([-1, 0.5]) == pytest.approx(mass @ expit(w @ [[1, 1], [-1, 0.5]]), abs=1e-4)
+    assert exact.predict([-1, 0.5]) == pytest.approx(
+        mass @ expit(w @ [[1, 1], [-1, 0.5]]), abs=1e-4
+    )
     draws = exact.sample(20_000)
     assert np.all(abs(draws.mean(axis=0) - mean) < 4 * sds / np.sqrt(20_000))
     below = np.mean(draws < table(exact)[:, 2], axis=0)
     assert below == pytest.approx([0.025] * 2, abs=4 * np.sqrt(0.025 / 20_000))
+
+
+def test_a_posterior_with_sharp_edges_matches_rejection_sampling():
+    rng, inputs, y = np.random.default_rng(0), np.array([-2, -1, 1, 3]), np.array([0, 0, 1, 1])
+    w = rng.normal(0, 100, (200_000, 2))
+    w = w[rng.random(len(w)) < expit((w[:, :1] + w[:, 1:] * inputs) * (2 * y - 1)).prod(axis=1)]
+    found = table(logistic.exact(inputs, y, prior_sd=100))
+    assert np.all(abs(found[:, 0] - w.mean(axis=0)) < 4 * stats.sem(w))
+    assert found[:, 1] == pytest.approx(w.std(axis=0), rel=4 / np.sqrt(len(w)))
 
 
 def test_three_unknowns_match_importance_sampling():
@@ -243,6 +256,7 @@ def test_a_fit_that_stops_early_says_so(fit):
         (x, Y, {"prior_sd": 0}, "above zero"),
         (x, Y, {"prior_sd": [1]}, "Pass 2"),
         (x, Y, {"prior_sd": 1e200}, "Lower it"),
+        (x, Y, {"prior_sd": 1e-200}, "Raise it"),
         (np.c_[x, x**2, x**3], Y, {}, "at most 2"),
     ],
 )

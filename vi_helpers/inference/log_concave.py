@@ -19,7 +19,7 @@ LogDensity = Callable[[Array], Array]  # from shape (points, dim) to shape (poin
 MOST_UNKNOWNS = 3
 MOST_POINTS = 129**3
 REACH = 3  # of t, where a point lies 2 sinh(t) sds from the mean
-TOLERANCE = 1e-3  # between a grid and every second point of it. The grid's own error is far less
+TOLERANCE = 3e-3  # between a grid and every second point of it. The grid's own error is less
 DEGREES_OF_FREEDOM = 4  # of the Student t that proposes draws
 
 
@@ -51,22 +51,30 @@ def on_grid(log_density: LogDensity, around: Gaussian, direction: Array) -> Grid
         log_mass = (log_p + log_volumes).reshape([size] * dim)
         log_evidence = float(scipy.special.logsumexp(log_mass))
         mass = np.exp(log_mass - log_evidence)
-        is_fine = abs(mass[(np.s_[::2],) * dim].sum() * 2**dim - 1) < TOLERANCE
+        is_fine = _change_if_coarser(mass, e) < TOLERANCE
         if is_fine or (2 * size - 1) ** dim > MOST_POINTS:
             break
         size = 2 * size - 1
     is_covered = mass[(np.s_[1:-1],) * dim].sum() > 1 - 1e-6
 
-    log_marginal = scipy.special.logsumexp(log_mass.reshape(size, -1), axis=1) - log_evidence
     closer = np.linspace(-REACH, REACH, 4001)
+    root = np.sqrt(mass.reshape(size, -1).sum(axis=1))  # so that no spline makes a density negative
+    between = scipy.interpolate.make_interp_spline(t, root, k=5)(closer) ** 2
     sd = direction @ axes[:, 0]
-    between = scipy.interpolate.CubicSpline(t, log_marginal)(closer)
-    density = np.exp(between) / (2 * np.cosh(closer) * (t[1] - t[0]) * sd)
+    density = between / (2 * np.cosh(closer) * (t[1] - t[0]) * sd)
     marginal = Tabulated(direction @ around.mean + sd * 2 * np.sinh(closer), density)
     log_ceiling = float(np.max(log_p - _log_proposal(e)))
     converged = bool(is_fine and is_covered)
     kept = np.flatnonzero(mass > 1e-16)
     return Grid(points[kept], mass.ravel()[kept], marginal, log_evidence, log_ceiling, converged)
+
+
+def _change_if_coarser(mass: Array, e: Array) -> float:
+    """The largest change in the total or in a moment, if only every second point is used."""
+    coarse, every_second = np.zeros_like(mass), (np.s_[::2],) * mass.ndim
+    coarse[every_second] = mass[every_second] * 2**mass.ndim
+    change = (coarse - mass).ravel()
+    return float(np.abs([change.sum(), *change @ e, *change @ e**2]).max())
 
 
 def draws(

@@ -248,7 +248,13 @@ class Approximation(LogisticPosterior):
     @property
     def q(self) -> Gaussian:
         root = self._units.to_user @ self._q.cholesky
-        return Gaussian(self._units.to_user @ self._q.mean, root @ root.T)
+        try:
+            return Gaussian(self._units.to_user @ self._q.mean, root @ root.T)
+        except ValueError:
+            raise ValueError(
+                "In these units, rounding makes q's covariance singular. Centre the columns of X, "
+                "and drop any that repeat others. summary, sample and predict are not affected."
+            ) from None
 
     def predict(self, X: ArrayLike) -> Array:
         """The probability that y = 1 for each new row, averaged over q."""
@@ -423,6 +429,8 @@ def _checked(X: ArrayLike, y: ArrayLike, prior_sd: ArrayLike | None) -> tuple[Ar
     scaled = units.design(X)
     if np.abs(scaled).max() > 1e12:
         raise ValueError("prior_sd allows log odds beyond 1e12. Lower it, or use the default.")
+    if prior_sd is not None and np.abs(scaled).max(axis=1).min() < 1e-12:
+        raise ValueError("prior_sd keeps the log odds below 1e-12. Raise it, or use the default.")
     # A rotation leaves N(0, I) as it is. This one keeps rounding small if columns are alike.
     _, rotation = np.linalg.eigh(scaled.T @ scaled)
     return scaled @ rotation, y, replace(units, basis=units.basis @ rotation)

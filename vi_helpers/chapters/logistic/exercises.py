@@ -1,5 +1,8 @@
 """The mark scheme of 20_logistic_regression."""
 
+import re
+from functools import partial
+
 import numpy as np
 
 from vi_helpers.chapters.logistic.functions import (
@@ -24,6 +27,10 @@ LOG_JOINT = "L(w) = sum_n (y_n x_n^T w - log(1 + exp(x_n^T w))) - alpha w^T w/2"
 Q = ["w, m in R^D", "S positive definite", "q(w) = N(m, S)"]
 LIBRARY = [logistic.iterate, logistic.tilted, logistic.gaussian_vi_sites, logistic.laplace_sites]
 THE_DATA = {"X": "the inputs", "y": "the outcomes"}
+# Where there is one row, xₙ is x and λ(ξ) is λ.
+for_one_row = partial(re.compile(r"_\{?n\b\}?|(?<=lambda)\(\\?xi(_n)?\)|(?<=λ)\(ξ\)").sub, "")
+# Only an entrywise product can be meant in diag(r (1 − r)).
+entrywise = partial(re.compile(r"(?<=diag\(r) *\*? *(?=\()").sub, " ⊙ ")
 
 EXERCISES = [
     Choice(
@@ -53,6 +60,7 @@ EXERCISES = [
         "precision",
         question="$A$",
         given=MODEL,
+        rewrite_text=entrywise,
         answer="alpha I + sum_n r_n (1 - r_n) x_n x_n^T",
         mistakes=[
             Mistake("-alpha I - sum_n r_n (1 - r_n) x_n x_n^T", "This is the Hessian. Negate it."),
@@ -102,11 +110,13 @@ EXERCISES = [
     Formula(
         "bound_site",
         question=r"$(\tau, h)$",
-        given=["lambda > 0", "y in R"],
+        given=["xi > 0", "lambda = tanh(xi/2)/(4 xi)", "y in R"],
+        rewrite_text=for_one_row,
         answer=["2 lambda", "y - 1/2"],
         mistakes=[
             Mistake(["lambda", "y - 1/2"], "A site has −τa²/2, with a half in it."),
             Mistake(["-2 lambda", "y - 1/2"], "A site has −τa²/2, with a minus sign in it."),
+            Mistake(["y - 1/2", "2 lambda"], "Put τ first."),
             Mistake(["2 lambda", "y + 1/2"], "The bound is on log σ(−a), so put −a in place of a."),
         ],
         hints=[
@@ -117,7 +127,8 @@ EXERCISES = [
     Formula(
         "best_xi",
         question=r"$\xi^2$",
-        given=["x, m in R^D", "S in R^{D x D}", "S positive definite"],
+        given=["x, m in R^D", "S positive definite", "mu = x^T m", "v = x^T S x"],
+        rewrite_text=for_one_row,
         answer="x^T (S + m m^T) x",
         mistakes=[
             Mistake("(x^T m)^2", "The mean of a square includes the variance."),
@@ -202,10 +213,12 @@ EXERCISES = [
         "cavity",
         question=r"(mean, variance), $(\mu_c, v_c)$",
         given=["v, tau > 0", "tau < 1/v", "mu, h in R"],
+        rewrite_text=for_one_row,
         answer=["(mu - h v)/(1 - tau v)", "v/(1 - tau v)"],
         mistakes=[
             Mistake(["(mu + h v)/(1 + tau v)", "v/(1 + tau v)"], "This multiplies by the site."),
             Mistake(["mu/v - h", "1/v - tau"], "Turn these coefficients into a mean and variance."),
+            Mistake(["v/(1 - tau v)", "(mu - h v)/(1 - tau v)"], "Put the mean first."),
             Mistake(["mu", "v/(1 - tau v)"], "Removing the site changes the mean too."),
         ],
         hints=[

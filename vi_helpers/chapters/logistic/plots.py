@@ -8,6 +8,7 @@ from vi_helpers.inference.arrays import Array
 from vi_helpers.inference.gaussian import Gaussian, log_normal
 from vi_helpers.models import logistic
 from vi_helpers.plots import words
+from vi_helpers.plots.frame import peak_note
 from vi_helpers.plots.gaussians import rings
 from vi_helpers.plots.style import APPROXIMATIONS, GUIDE, INK, TRUTH, Picture, legend, panels
 
@@ -113,7 +114,7 @@ class FourFits:
         looks = {"exact": TRUTH} | LOOKS
         self.densities = [left.plot([], [], label=name, **look)[0] for name, look in looks.items()]
         self.forecasts = [right.plot([], [], **look)[0] for look in looks.values()]
-        left.set(xlim=(-4, 4), ylim=(0, 1.65), ylabel="density")
+        left.set(xlim=(-4, 4), ylim=(0, 0.8), ylabel="density")
         left.set_xlabel("slope, in exact sds from the exact mean")
         right.set(xlim=(30, 85), ylim=(-0.02, 1.02), ylabel="probability of distress")
         right.set_xlabel("temperature, °F")
@@ -135,4 +136,8 @@ class FourFits:
             self.densities[k].set_data(sds, sd * fit.marginal("w[0]").pdf(mean + sd * sds))
             self.forecasts[k].set_data(degrees, fit.predict((degrees - 70) / 10))
         shares = [f"{name} {fit.q.sd[1] / sd:.2f}" for name, fit in zip(METHODS, fits, strict=True)]
-        return f"exact slope {mean:.2f}, sd {sd:.2f}  ·  sd over the exact sd: {', '.join(shares)}"
+        return (
+            f"exact slope: mean {mean:.2f}, sd {sd:.2f}"
+            f"  ·  each sd divided by the exact sd: {', '.join(shares)}"
+            f"{peak_note('Jaakkola–Jordan', self.densities[2])}"
+        )
