@@ -63,4 +63,5 @@ def cavity(problem, answers):
 @pytest.mark.slow
 def test_a_slip_costs_only_its_own_part():
     steps = {"c": peak, "d": log_odds, "e": lambda _, a: a["d"][0] ** 2 + a["d"][1], "f": cavity}
-    assert_a_mistake_costs_only_its_own_part("logistic.first_steps", steps)
+    may_be_refused = ["The prior has a curvature"]  # it can give (μ, v) = (−1, 1), like a guess
+    assert_a_mistake_costs_only_its_own_part("logistic.first_steps", steps, may_be_refused)

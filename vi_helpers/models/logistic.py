@@ -8,6 +8,7 @@ here is that of 20_logistic_regression with α = 1. X includes the intercept's c
 Bishop, Pattern Recognition and Machine Learning (2006), sections 4.5, 10.6 and 10.7.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -235,6 +236,10 @@ class LogisticPosterior(Posterior):
     _units: Units
     _q: Gaussian
     _is_separable: bool
+
+    @abstractmethod
+    def predict(self, X: ArrayLike) -> Array:
+        """The probability that y = 1 for each new row, averaged over this distribution."""
 
     def _caption(self) -> str:
         note = "The outcomes are separable, so only the prior limits the size of the coefficients."

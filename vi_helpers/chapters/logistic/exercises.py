@@ -25,7 +25,7 @@ ROWS = ["n = 1..N", "X in R^{N x D}", "x_n in R^D", "alpha > 0"]
 MODEL = [*ROWS, "y in R^N", "w in R^D", "r = sigma(X w)"]
 LOG_JOINT = "L(w) = sum_n (y_n x_n^T w - log(1 + exp(x_n^T w))) - alpha w^T w/2"
 Q = ["w, m in R^D", "S positive definite", "q(w) = N(m, S)"]
-LIBRARY = [logistic.iterate, logistic.tilted, logistic.gaussian_vi_sites, logistic.laplace_sites]
+LIBRARY = (logistic.iterate, logistic.tilted, logistic.gaussian_vi_sites, logistic.laplace_sites)
 THE_DATA = {"X": "the inputs", "y": "the outcomes"}
 # Where there is one row, xₙ is x and λ(ξ) is λ.
 for_one_row = partial(re.compile(r"_\{?n\b\}?|(?<=lambda)\(\\?xi(_n)?\)|(?<=λ)\(ξ\)").sub, "")

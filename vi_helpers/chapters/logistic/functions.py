@@ -109,6 +109,8 @@ def data_and_q(rng: np.random.Generator) -> list[tuple[Any, ...]]:
     cases = []
     for X, y, alpha in data(rng):
         D = X.shape[1]
-        root = rng.uniform(-0.4, 0.4, (D, D)).round(1)
-        cases.append((rng.uniform(0.2, 1, D).round(1), root @ root.T + np.eye(D) / 4, X, y, alpha))
+        root = np.round(rng.uniform(-0.4, 0.4, (D, D)), 1)
+        cases.append(
+            (np.round(rng.uniform(0.2, 1, D), 1), root @ root.T + np.eye(D) / 4, X, y, alpha)
+        )
     return cases

@@ -6,6 +6,7 @@ from vi_helpers.checking import Answer, Draw, Problem, ProblemText
 
 TEXT = ProblemText(__file__, "first_steps.md")
 HALF, TAU = sp.Rational(1, 2), sp.Rational(1, 4)
+GUESS = [1, 1]  # a gradient from which nothing follows, unless it is right
 
 
 def first_steps(draw: Draw) -> Problem:
@@ -16,6 +17,7 @@ def first_steps(draw: Draw) -> Problem:
     X = sp.Matrix([[1, each] for each in inputs])
     x, h = X[0, :].T, y[0] - HALF
     gradient = X.T * (y - HALF * sp.ones(4, 1))
+    draw.require(GUESS not in [list(-gradient), list(X.T * y)])
     prior, curvature = alpha * sp.eye(2), TAU * X.T * X
     A = prior + curvature
 
@@ -43,7 +45,7 @@ def first_steps(draw: Draw) -> Problem:
         Answer(
             m,
             mistakes={"sign": [-each for each in m], "no inverse": list(A * gradient)},
-            follows=[step],
+            follows=[lambda a, b: None if a == GUESS != list(gradient) else step(a, b)],
         ),
         Answer(
             [mu, v],
