@@ -1,0 +1,1 @@
+"""The chapter behind 19_linear_regression."""
