@@ -186,8 +186,8 @@ def cavi(
     """The best q(w) q(α) q(β), by coordinate ascent. The data and the priors are as in `exact`.
 
     With `ard`, each weight has its own α (automatic relevance determination), and the default b0
-    is 1e-6, so that a weight can shrink almost to zero. This is for prediction: the ELBO may have
-    several optima, and the interval of a weight that has shrunk is much too narrow.
+    is 1e-6, so that a weight can shrink almost to zero. The ELBO may then have several optima, and
+    the interval of a weight that has shrunk is much too narrow.
 
     With `factorised`, each weight has its own factor. That is for teaching: correlated columns
     then get intervals that are much too narrow.
@@ -213,8 +213,8 @@ def cavi(
         warn(f"The factors were still changing after {max_sweeps} sweeps. Raise max_sweeps.")
     if len(data.y) >= data.N:
         warn(
-            "With so few rows, these columns could fit any y perfectly, so this fit is too certain "
-            "about sigma. Use `exact`, or test its predictions on other rows."
+            "With so few rows, these columns could fit any y perfectly. So this fit is too certain "
+            "about sigma, and may be about its predictions. Use `exact`, or test it on other rows."
         )
     return VariationalPosterior(
         names=units.names(),
@@ -493,12 +493,15 @@ def _noise_variance(data: Data) -> float:
 
 
 def _table(X: Any) -> Array:
-    try:
+    """A DataFrame is read one column at a time, so that an error can name the column."""
+    if column_labels(X) is None or X.empty:
         return finite_array("X", X, 2)
-    except ValueError:
-        for j, label in enumerate([] if column_labels(X) is None else X.columns):
-            finite_array(f"X[{label!r}].iloc", X.iloc[:, j], 1)  # the same error, with its column
-        raise
+    columns = []
+    for label, column in X.items():
+        if column.dtype.kind == "O" and column.dtype != object:  # text, or categories
+            raise ValueError(f"X[{label!r}] has categories. Convert it with `pd.get_dummies`.")
+        columns.append(finite_array(f"X[{label!r}].iloc", column, 1))
+    return np.array(columns).T
 
 
 def _standardised(X: Any, y: Any, intercept: bool) -> tuple[Data, Units]:

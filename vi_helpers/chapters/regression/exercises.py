@@ -1,5 +1,7 @@
 """The mark scheme of 19_linear_regression."""
 
+import re
+
 from vi_helpers.chapters.regression import functions
 from vi_helpers.chapters.regression.functions import cavi_with, elbo_with
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
@@ -13,6 +15,13 @@ Q_WEIGHTS = [*DATA, "m in R^D", "S in R^{D x D}", "S positive definite", "a_0, b
 RATE_ALPHA = "b_0 + (m^T m + tr(S))/2"
 RATE_BETA = "d_0 + (||y - X m||^2 + tr(X^T X S))/2"
 KEEPS = {"X": "the inputs", "y": "the responses"}
+
+
+def our_names(text: str) -> str:
+    """Bishop's m_N and S_N are m and S. Here Sjj is an entry, and a prime is a transpose."""
+    text = re.sub(r"(?<![a-zA-Z])([mS]\}?)_(?:N|\{N\})", r"\1", text)
+    return re.sub(r"\b(m|S)(jj?)\b", r"\1_\2", text).replace("'", "^T ")
+
 
 EXERCISES = [
     Choice(
@@ -40,6 +49,7 @@ EXERCISES = [
     Formula(
         "covariance",
         question="$S$, $S_N$",
+        rewrite_text=our_names,
         given=KNOWN_PRECISIONS,
         answer="(alpha I + beta X^T X)^-1",
         mistakes=[
@@ -55,6 +65,7 @@ EXERCISES = [
     Formula(
         "mean",
         question="$m$, $m_N$",
+        rewrite_text=our_names,
         given=[*KNOWN_PRECISIONS, "S = (alpha I + beta X^T X)^-1"],
         answer="beta S X^T y",
         mistakes=[
@@ -80,6 +91,7 @@ EXERCISES = [
     Formula(
         "update_alpha",
         question="$(a, b)$, $(a_N, b_N)$",
+        rewrite_text=our_names,
         given=Q_WEIGHTS,
         answer=["a_0 + D/2", RATE_ALPHA],
         mistakes=[
@@ -95,6 +107,7 @@ EXERCISES = [
     Formula(
         "update_beta",
         question="$(c, d)$, $(c_N, d_N)$",
+        rewrite_text=our_names,
         given=Q_WEIGHTS,
         answer=["c_0 + N/2", RATE_BETA],
         mistakes=[
@@ -173,10 +186,12 @@ EXERCISES = [
     ),
     Formula(
         "factorised_variance",
-        given=[*DATA, "a, b, c, d > 0", "alphabar = a/b", "betabar = c/d"],
+        question="$s_j^2$, $S_{jj}$",
+        given=[*DATA, "a, b, c, d, alpha, beta > 0", "alphabar = a/b", "betabar = c/d"],
         answer="1/(alphabar + N betabar)",
         mistakes=[
             Mistake("alphabar + N betabar", "That is the precision. Invert it."),
+            Mistake("1/(alpha + N beta)", "α and β are unknown. Use their means under q."),
             Mistake("1/(N betabar)", "This leaves out the prior."),
             Mistake("1/(alphabar + betabar)", "A diagonal entry of XᵀX is a sum over all N rows."),
         ],
@@ -195,6 +210,7 @@ EXERCISES = [
     Formula(
         "update_ard",
         question="$(a_j, b_j)$, $(a, b)$",
+        rewrite_text=our_names,
         given=[*Q_WEIGHTS, "j = 1..D"],
         answer=["a_0 + 1/2", "b_0 + (m_j^2 + S_jj)/2"],
         mistakes=[
