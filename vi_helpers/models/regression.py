@@ -94,6 +94,11 @@ class Factors(NamedTuple):
     d: float
 
 
+def triangular(A: Array) -> Array:
+    """The upper triangular R with RᵀR = AᵀA, from the QR decomposition."""
+    return np.asarray(np.linalg.qr(A, mode="r"))
+
+
 def update_weights(alpha: Array, beta: float, data: Data, factorised: bool) -> tuple[Array, Array]:
     """The best q(w), given E[α] and E[β]: S = (diag(α) + βXᵀX)⁻¹ = LLᵀ and m = βSXᵀy.
 
@@ -103,9 +108,9 @@ def update_weights(alpha: Array, beta: float, data: Data, factorised: bool) -> t
     D = data.X.shape[1]
     data_rows = np.sqrt(beta) * np.column_stack([data.X, data.y])
     prior_rows = np.sqrt(alpha)[:, None] * np.eye(D, D + 1)
-    triangle = np.linalg.qr(np.vstack([data_rows, prior_rows]), mode="r")[:D]
+    triangle = triangular(np.vstack([data_rows, prior_rows]))[:D]
     R = triangle[:, :D]  # RᵀR is the precision matrix
-    L = np.linalg.inv(R)
+    L: Array = np.asarray(np.linalg.inv(R))
     m = L @ triangle[:, D]
     if factorised:  # the same means, and the variances 1/Λⱼⱼ
         L = np.diag(1 / np.linalg.norm(R, axis=0))
@@ -307,7 +312,7 @@ def exact(
         names=units.names(),
         converged=converged,
         m=m,
-        L=np.linalg.qr(np.hstack([within, between]).T, mode="r").T,
+        L=triangular(np.hstack([within, between]).T).T,
         noise_variance=float(probability @ noise_variances),
         log_evidence=float(log_evidence - data.N * np.log(units.y_scale)),
         _units=units,

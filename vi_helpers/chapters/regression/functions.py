@@ -17,7 +17,7 @@ def expected_square(m: Array, S: Array) -> float:
 
 
 def square_at_the_mean(m: Array, S: Array) -> float:
-    return m @ m
+    return float(m @ m)
 
 
 def expected_error(X: Array, y: Array, m: Array, S: Array) -> float:

@@ -15,19 +15,19 @@ def one_sweep(draw: Draw) -> Problem:
     gram = X.T * X
     draw.require(X[:2, :].det() != 0 and gram[0, 1] != 0)
     beta = draw.number(1, 2, "1/2")
-    alpha = beta * draw.number(2, 1, 3)
+    alpha = beta * draw.number(1, 2, 3)
     a0, b0 = draw.number(2, 1, 3, 4), draw.number(1, 2, "1/2")
     c0, d0 = draw.number(2, 1, 3, 4), draw.number(1, 2, "1/2")
     precision = alpha * sp.eye(2) + beta * gram
     det = precision.det()
     S = precision.adjugate() / det
 
-    # Choose a simple m, and then a y that leads to it.
-    m = sp.Matrix([draw.number(1, -1, 2, "1/2"), draw.number(-1, 1, -2, "-1/2", "1/2")])
+    # Choose an m that is simple but cannot be guessed, and then a y that leads to it.
+    m = sp.Matrix([draw.number(1, -1, 2, "1/2", "3/2"), draw.number(-2, 1, -1, "-1/2", "1/2")])
     Xy = precision * m / beta
-    last = draw.number(0, 1, -1, 2, -2)
+    last = draw.number(-2, -1, 0, 1, 2)
     y = sp.Matrix([*X[:2, :].T.LUsolve(Xy - last * X[2, :].T), last])
-    draw.require(m[0] != m[1] and all(each.is_integer for each in y))
+    draw.require(m[0] != m[1] and m.dot(m) != 2 and all(each.is_integer for each in y))
 
     def q_alpha(S: sp.Matrix, m: sp.Matrix) -> list[sp.Expr]:
         return [a0 + 1, b0 + (m.dot(m) + S.trace()) / 2]
