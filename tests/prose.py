@@ -31,8 +31,9 @@ from vi_helpers.course.notebook.cells import NUMBER_NOTE, VARIES, as_python
 
 NEARBY = 2  # cells, above and below
 SNIPPET = re.compile(r"^```\w*\n(.*?)^```", re.M | re.S)
-# Snippets, comments and the targets of links.
-NOT_PROSE = re.compile(rf"{SNIPPET.pattern}|<!--.*?-->|\]\([^\s)]*\)", re.M | re.S)
+SECTIONS = r"\b[Ss]ections? [0-9.]+(?:(?:, | and | to )[0-9.]+)*"
+# Snippets, comments, the targets of links, and the sections of a book.
+NOT_PROSE = re.compile(rf"{SNIPPET.pattern}|<!--.*?-->|\]\([^\s)]*\)|{SECTIONS}", re.M | re.S)
 NOTE_PARTS = re.compile(r"(.+?)(:| =| in) (\S.*)")
 KINDS = {":": "exception", " =": "library", " in": "cell"}
 
