@@ -1,7 +1,7 @@
 import pytest
 import sympy as sp
 
-from vi_helpers.checking import Part
+from vi_helpers.checking import Formula, Mistake, Part
 
 x, rho = sp.symbols("x rho", positive=True)
 PAIR = Part("Find $(m_1, m_2)$, in terms of $x$.", answer=[x / 3, x / 2], hints=[], solution="")
@@ -56,3 +56,30 @@ LIMIT = Part("Find the limit.", answer=2, inequality=rho < 2, hints=[], solution
 )
 def test_the_value_is_found_and_under_a_strange_label_is_never_called_wrong(part, typed, status):
     assert part.formula.judge(part.formula.observe(typed)).status == status
+
+
+PRECISION = Formula(
+    "precision",
+    answer="a I + b X^T X",
+    given=["X in R^{n x d}", "a > 0", "b > 0"],
+    mistakes=[Mistake("b X^T X", "The prior is missing.")],
+    hints=[],
+)
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [
+        (r"S_N^{-1} = a \mathbf I + b X^\top X", "correct"),
+        ("Lambda = b X'X + a I", "correct"),
+        ("S = (a I + b X^T X)^-1", "unchecked"),
+        ("(a I + b X^T X)^-1", "wrong"),
+    ],
+)
+def test_a_chapters_formula_may_have_a_name_in_front(typed, status):
+    assert PRECISION.judge(PRECISION.observe(typed)).status == status
+
+
+def test_a_doubt_about_the_name_still_says_what_is_wrong_with_the_value():
+    verdict = PRECISION.judge(PRECISION.observe("Lambda = b X^T X"))
+    assert verdict.status == "unchecked" and verdict.message.endswith("The prior is missing.")

@@ -1,5 +1,6 @@
 """Exercises whose answer is a number, a formula, or a matrix of them, in SymPy or as text."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from vi_helpers.checking.kinds.reading import NOT_WORKED_OUT, ParsedFormula, Tex
 from vi_helpers.checking.kinds.thresholds import threshold_in
 from vi_helpers.checking.parse.from_sympy import name_of, vocabulary_of
 from vi_helpers.checking.parse.grammar import expression_in, parse_with_doubts
+from vi_helpers.checking.parse.labels import Unlabelled, unlabelled
 from vi_helpers.checking.parse.tree import Node, Unchecked, has_const
 from vi_helpers.checking.parse.vocabulary import Vocabulary
 from vi_helpers.checking.resolve.assumptions import givens_of, keys_among
@@ -33,6 +35,10 @@ UNRECOGNISED = (
 )
 NO_FREE_CONSTANT = "This answer has no free constant. Write out what `const` stands for."
 SEVERAL_MISTAKES = "More than one slip gives this result. It may be any of these:"
+OTHER_LABEL = (
+    "I cannot tell whether you are giving what the question asks for. The value alone, with no "
+    "name in front, would leave no doubt. If you are, it is not right."
+)
 N_VALUES = 6  # enough to tell one draw's answer from another's
 
 
@@ -44,6 +50,9 @@ class Formula(Checked):
     positive definite. If the answer is a threshold, `inequality` has it as its right side, and is
     accepted too. `rewrite_text` is applied to whatever is typed as text, to allow for other
     spellings.
+
+    Text may have a name in front, as in `m = x/3`. A wrong value is crossed only if that name is
+    in the `question`, since under another name it may be a true statement.
     """
 
     answer: Any
@@ -52,6 +61,7 @@ class Formula(Checked):
     up_to_constant_in: Sequence[sp.Symbol] = ()
     inequality: sp.Rel | None = None
     rewrite_text: Callable[[str], str] | None = None
+    question: str = ""
 
     @cached_property
     def _stated(self) -> Givens:
@@ -93,6 +103,18 @@ class Formula(Checked):
     def _observe(self, answer: object, seed: int) -> Observation:
         if self.rewrite_text:
             answer = _rewritten(answer, self.rewrite_text)
+        if not isinstance(answer, str):
+            return self._observe_value(answer)
+        value = self.unlabelled(answer)
+        return self._observe_value(value.text) | {"as_asked": value.as_asked}
+
+    def unlabelled(self, text: str) -> Unlabelled:
+        sizes = [size for size in self.right.shape if isinstance(size, int)]
+        can_be_listed = len(sizes) == len(self.right.shape)
+        size = math.prod(sizes) if can_be_listed else 1
+        return unlabelled(text, self.question, size, self.vocabulary)
+
+    def _observe_value(self, answer: object) -> Observation:
         if self.inequality is not None:
             answer = threshold_in(answer, self.inequality, self.vocabulary)
         is_text = isinstance(self.right, TextFormula)  # which may have a sum over data, say
@@ -109,6 +131,12 @@ class Formula(Checked):
         }
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
+        verdict = self._judge_value(seen, seed)
+        if verdict.status == "wrong" and not seen.get("as_asked", True):
+            return Verdict("unchecked", f"{OTHER_LABEL} {verdict.message}", latex=verdict.latex)
+        return verdict
+
+    def _judge_value(self, seen: Observation, seed: int) -> Verdict:
         attempt = self.seen_in(seen)
         try:
             tester = self._tester([self.right.tree, attempt.tree], seed)

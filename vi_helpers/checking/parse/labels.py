@@ -1,4 +1,4 @@
-"""An exam answer as it is written on paper: `λ² = 2σ²`, `m_1 = x/3, m_2 = x/2`, or `N(x, 1/2)`."""
+"""An answer as it is written on paper: `λ² = 2σ²`, `m_1 = x/3, m_2 = x/2`, or `N(x, 1/2)`."""
 
 import re
 from collections.abc import Sequence
