@@ -116,7 +116,9 @@ class Algebra:
                 return math.prod(parts)
             case "div", _:
                 return parts[0] / parts[1]
-            case "pow", _ if not has_power_t(node):
+            case "transpose" | "pow", _ if node.kind == "transpose" or has_power_t(node):
+                return parts[0]  # every value here is a number, so aᵀb is bᵀa
+            case "pow", _:
                 is_whole = (parts[1] % 1 == 0).all()
                 return (parts[0] if is_whole else abs(parts[0])) ** parts[1]
             case "function", name if name in FUNCTIONS:
@@ -169,7 +171,8 @@ class Algebra:
         if symbol.kind == "constant":
             keys = [symbol.key for _ in places]
         is_random = symbol.letter in self.variables
-        return np.array([_made_up(key, key in self.varied, is_random) for key in keys])
+        varied = set(keys) if symbol.key in self.varied else self.varied  # as zᵢ may be
+        return np.array([_made_up(key, key in varied, is_random) for key in keys])
 
 
 def rounded(values: np.ndarray) -> Fingerprint:

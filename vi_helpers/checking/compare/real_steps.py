@@ -35,7 +35,7 @@ class WorkingReader:
     """In an exercise, the ends are known. For a problem's part, they are read from the working."""
 
     def __init__(self, working: Working, resolved: Resolved) -> None:
-        self.working, self.stated = working, resolved.stated
+        self.working, self.stated, self.known = working, resolved.stated, resolved.known
         self.algebra = Algebra.of(working.givens, resolved.varied)
         is_a_bound = any(line.relation in INEQUALITIES for line in working.marked("holds"))
         start, end = resolved.known or _ends_of(working)
@@ -65,9 +65,11 @@ class WorkingReader:
 
     @cached_property
     def _trees(self) -> dict[Line, Node]:
-        """With the student's own abbreviations spelt out."""
+        """With the student's own abbreviations spelt out. An H[q] in an end is not one of them."""
         given = {each.head.key for each in self.stated.definitions}
         own = [each for each in self.working.givens.definitions if each.head.key not in given]
+        in_ends = {x.name for end in self.known for x in end.walk() if x.kind == "call"}
+        own = [each for each in own if not (each.is_exact and each.head.name in in_ends)]
         return {line: unfolded(line.node, own) for line in self.working.lines if line.node}
 
     def _chains(self) -> list[Chain]:

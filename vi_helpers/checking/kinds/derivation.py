@@ -1,8 +1,9 @@
 """Exercises whose answer is a whole derivation, typed as text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 from vi_helpers.checking.compare.chain import check_chain
@@ -179,10 +180,11 @@ class Derivation(Checked):
                 raise
             return self._absent
         unworked = _spelt_out(line.node, _abbreviations(working))
-        allowed, used = set(map(_name, _unworked(end))), set(map(_name, unworked))
+        name = partial(_name, entries=dict(working.givens.entries))
+        allowed, used = set(map(name, _unworked(end))), set(map(name, unworked))
         for node in unworked:
             is_constant = varied and node.kind == "symbol" and not working.givens.defines(node)
-            if _name(node) not in allowed and not is_constant:
+            if name(node) not in allowed and not is_constant and not _sums_entries(node, working):
                 return f"{where} still has {quoted(working.text[node.start : node.end])}."
         if "density" in allowed - used:
             return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
@@ -247,8 +249,26 @@ def _unworked(tree: Node) -> list[Node]:
     return [tree, *inside] if tree.kind in (*TO_WORK_OUT, "symbol") else inside
 
 
-def _name(node: Node) -> str:
-    """What a part is, however it is spelt: p(x | z) is not p(x), but every sum is a sum."""
+def _name(node: Node, entries: Mapping[str, Node]) -> str:
+    """What a part is, however it is spelt: p(x | z) is not p(x), but every sum is a sum.
+
+    An entry such as Aᵢⱼ has the name of its array.
+    """
     if node.name == "ELBO" or node.kind == "series":
         return node.name
+    if (node.kind, node.name) == ("call", "H") and node.args[0].letter in ("p", "q"):
+        density = node.args[0].head or node.args[0]  # H[qᵢ] is H[qⱼ(zⱼ)], but not H[q]
+        return f"H({density.letter}{'_' * len(density.marks)})"
+    if (entry := entries.get(node.key)) and entry.kind == "entry":
+        return entry.args[0].key
     return node.key if node.kind in ("symbol", "call") else node.kind
+
+
+def _sums_entries(node: Node, working: Working) -> bool:
+    """∑ᵢ aᵢbᵢ is as finished as aᵀb."""
+    entries = dict(working.givens.entries)
+    is_a_sum = (node.kind, node.name) == ("series", "sum")
+    return is_a_sum and any(
+        symbol.key in entries and node.marks[0].key in symbol.subscripts
+        for symbol in node.args[0].symbols()
+    )
