@@ -60,10 +60,12 @@ class Instances:
         unchosen = [
             (Node("symbol", x), self.ranges[x]) for x in self.ranges if x not in self.indices
         ]
+        self.steps: dict[str, int] = {}  # between a variable's values, which is 2 for a spin
         for symbol, outcomes in (*givens.outcomes, *unchosen):
             for key in self.keys_of(symbol):
                 values = self.values_in(outcomes) or range(1)
-                self.bounds[key] = values.start, values.stop - 1
+                self.bounds[key] = values[0], values[-1]
+                self.steps[key] = values.step
                 self.whole.add(key)
         self.structures = {key: each for x, each in givens.structures for key in self.keys_of(x)}
         self.definitions: dict[str, Instance[Definition]] = {
@@ -76,7 +78,14 @@ class Instances:
 
     def values_in(self, each: Range) -> range:
         first, last = (whole_number(limit, self.indices) for limit in (each.first, each.last))
-        return range(0) if first is None or last is None else range(first, last + 1)[:10_000]
+        if first is None or last is None:
+            return range(0)
+        return range(first, last + 1, each.step)[:10_000]
+
+    def outcomes_of(self, key: str) -> range:
+        """Of a whole number with finite bounds."""
+        low, high = self.bounds[key]
+        return range(int(low), int(high) + 1, self.steps.get(key, 1))
 
     def each_value_of(
         self, names: Iterable[str], own: Iterable[Range] = ()
@@ -177,6 +186,9 @@ class Instances:
                 if marks and marks[0].kind != "neg" and factor.distribution is not DRAWS:
                     for member in map(symbol_in, self.members(variable, self.indices | indices)):
                         self._groups.setdefault(member.name, {})[member.key] = member
+        for symbol in self.givens.discrete:
+            if symbol.marks and symbol.name not in self._groups:
+                self._groups[symbol.name] = {each.key: each for each in self._all_of(symbol)}
         self.distributions: dict[str, dict[str, Instance[Factor]]] = {}
         for factor, indices in instances:
             self._add(factor, indices)

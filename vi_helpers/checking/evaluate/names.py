@@ -55,7 +55,7 @@ def _outcomes_of(scope: Scope, mark: Node) -> range:
     if key in samples.ranges:
         return samples.values_in(samples.ranges[key])
     if key in samples.whole and any(x.letter == mark.letter for x, _ in samples.givens.outcomes):
-        return range(int(samples.bounds[key][0]), int(samples.bounds[key][1]) + 1)
+        return samples.outcomes_of(key)
     return range(0)
 
 

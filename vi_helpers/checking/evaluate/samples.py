@@ -100,6 +100,10 @@ class Samples(Instances):
         shape = self.shape_of(symbol)
         if name not in self.values and shape:
             self.values[name] = Value(self._raw_array(name, shape))
+        elif name not in self.values and self.steps.get(like, 1) > 1:
+            outcomes = self.outcomes_of(like)
+            places = self.draw(name, (0, len(outcomes) - 1), whole=True)
+            self.values[name] = Value(outcomes.start + outcomes.step * places)
         elif name not in self.values:
             bounds = self.bounds.get(like, REAL)
             self.values[name] = Value(self.draw(name, bounds, like in self.whole, rounded))
@@ -130,7 +134,7 @@ class Samples(Instances):
                 raise Unchecked(
                     f"`{key}` has a law on the whole numbers, so give its others one too."
                 )
-            return Value(along(axis, np.arange(low, high + 1)))
+            return Value(along(axis, np.array(self.outcomes_of(key))))
         names = [f"atom {k} for {key}" for k in range(ATOMS)]
         atoms = [self.drawn(self.nonparametric[key], name, key, rounded=False) for name in names]
         return Value(side_by_side([atom.value for atom in atoms], axis))
@@ -189,6 +193,8 @@ class Samples(Instances):
             return square / Value(rows) + HALF * identity
         if structure == "symmetric":
             return raw + matrices.transpose(raw)
+        if structure == "hollow":
+            return (raw + matrices.transpose(raw)) * matrices.exactly(1 - np.eye(rows))
         if np.isfinite(high - low):
             return Value(low) + Value(high - low) * FUNCTIONS["sigmoid"](raw)
         if np.isfinite(low) or np.isfinite(high):

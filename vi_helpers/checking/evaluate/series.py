@@ -1,7 +1,10 @@
 """Sums, products and lists, and the best of some values."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
@@ -24,6 +27,7 @@ from vi_helpers.checking.parse.tree import (
     whole_number,
 )
 from vi_helpers.checking.parse.vocabulary import REAL
+from vi_helpers.checking.resolve.givens import whole_numbers_in
 from vi_helpers.checking.resolve.indices import NO_RANGE
 
 DATA_POINTS = 3  # in a set such as the D of x ∈ D
@@ -63,10 +67,16 @@ def _is_everything(region: Node, index: Node) -> bool:
 
 def _over_a_set(scope: Scope, node: Node) -> list[Scope]:
     index, region = node.marks[0], node.marks[1].bare
-    if region.kind == "matrix" and not any(row.args[0].is_list for row in region.args):
-        places = [whole_number(row.args[0], scope.indices) for row in region.args]
-        if None not in places:
-            return [scope.inner(indices={index.key: place or 0}) for place in places]
+    variables = [index]
+    if region.kind == "pow":  # z ∈ {−1, 1}ⁿ
+        variables = scope.samples.members(index, scope.indices)
+        if whole_number(region.args[1], scope.indices) == len(variables):
+            region = region.args[0].bare
+    members = [row.args[0] for row in region.args] if region.kind == "matrix" else [region]
+    is_listed = region.kind == "matrix" or any(part.key == "pm" for part in region.args)
+    if is_listed and (values := whole_numbers_in(members, scope.indices)):
+        keys = [key_at(variable, scope.indices) for variable in variables]
+        return _at_each(scope, keys, [values] * len(keys))
     parts = [part.head or part for part in node.args[0].walk(marks=True) if part.kind in NAMED]
     if region.kind != "symbol" or any(index.key in part.subscripts for part in parts):
         raise Unchecked("I cannot tell what this set holds.", region.start, region.end)
@@ -75,10 +85,20 @@ def _over_a_set(scope: Scope, node: Node) -> list[Scope]:
     return [scope.inner({index.key: scope.samples.value_of(index, key)}) for key in keys]
 
 
+def _at_each(scope: Scope, keys: list[str], values: Sequence[Sequence[int]]) -> list[Scope]:
+    """Each combination of the variables' values."""
+    if math.prod(map(len, values)) > MOST_TERMS:
+        raise Unchecked(f"This has over {MOST_TERMS:,} terms.")
+    return [scope.inner(indices=dict(zip(keys, each, strict=True))) for each in product(*values)]
+
+
 def _over_all_values(scope: Scope, node: Node) -> Value:
     """As in ∑_z q(z)."""
     index, samples = node.marks[0], scope.samples
     key = key_at(symbol_in(index), scope.indices)
+    keys = [member.key for member in samples.members(index, scope.indices)]
+    if keys[1:] and all(each in samples.steps and not samples.owner_of(each) for each in keys):
+        return _joined(node, _at_each(scope, keys, list(map(samples.outcomes_of, keys))))
     if key in samples.whole and not samples.owner_of(key):
         low, high = samples.bounds.get(key, REAL)
         if np.isinf(high) and np.isfinite(low) and not index.marks:
@@ -86,7 +106,7 @@ def _over_all_values(scope: Scope, node: Node) -> Value:
             return _infinite(scope, replace(node, marks=limits))
         if not high - low < MOST_TERMS:
             raise Unchecked("Write the limits of this sum.")
-        scopes = [scope.inner({key: Value(x)}) for x in range(int(low), int(high) + 1)]
+        scopes = [scope.inner({key: Value(x)}) for x in samples.outcomes_of(key)]
         return _joined(node, scopes)
     if node.name != "sum" or node.marks[3].written or node.marks[1].kind == "number":
         raise Unchecked(NO_RANGE.format(key))

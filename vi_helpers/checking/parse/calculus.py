@@ -107,7 +107,7 @@ class Calculus(Probability):
         while self.skip(",") or self.at(".."):
             indices.append(DOTS if self.skip("..") else self.symbol())
         if self.skip("∈"):
-            low = self.factor()
+            low = self.signed() if self.at("±") else self.factor()
         elif self.skip("="):
             low = self.sum()
             high = self.sum() if self.skip("..") else high

@@ -1,19 +1,21 @@
 """What is known of each name: its range, its shape, its distribution, or what it stands for."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from vi_helpers.checking.parse.tree import NAMED, NOTHING, Node, symbol_in
+from vi_helpers.checking.parse.tree import NAMED, NOTHING, Node, apply, symbol_in, whole_number
 from vi_helpers.checking.parse.vocabulary import LAWS, REAL, Bounds, Vocabulary
 
 # Rows and columns. Each is a number, a name such as "d", or a sum such as "d+1".
 Shape = tuple[str, str]
 NUMBER: Shape = ("1", "1")
-Structure = Literal["symmetric", "positive definite", "diagonal", "lower triangular", "simplex"]
+Structure = Literal[
+    "symmetric", "positive definite", "diagonal", "lower triangular", "simplex", "hollow"
+]  # a hollow matrix is symmetric, with zeros on its diagonal
 DENSITY = re.compile(r"[pqPQ](?:hat|bar)?|qtilde")  # but p̃ is usually not normalised
 
 
@@ -43,6 +45,7 @@ class Range:
     index: str
     first: Node
     last: Node
+    step: int = 1
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,11 @@ class Givens:
         """The symbols that have a distribution."""
         return [symbol_in(each) for factor in self.factors for each in factor.variables]
 
+    @property
+    def discrete(self) -> list[Node]:
+        """The symbols whose values were given, whether or not they have a distribution."""
+        return [symbol_in(symbol) for symbol, _ in self.outcomes]
+
     def is_a_distribution(self, symbol: Node) -> bool:
         """P may stand for p before a bracket. Alone it may well be a matrix."""
         return any(factor.distribution.name == symbol.letter for factor in self.factors)
@@ -193,6 +201,18 @@ def literal(node: Node) -> float | None:
     if node.kind == "neg" and node.args[0].kind == "number":
         return -float(node.args[0].name)
     return float(node.name) if node.kind == "number" else None
+
+
+def whole_numbers_in(members: Iterable[Node], known: Mapping[str, int]) -> list[int]:
+    """Those of a set, in order, where ±1 is two of them. Empty if it has anything else."""
+    found: set[int] = set()
+    for member in members:
+        has_both_signs = member.kind == "mul" and member.args[0].key == "pm"
+        value = whole_number(apply("mul", *member.args[1:]) if has_both_signs else member, known)
+        if value is None:
+            return []
+        found |= {value, -value} if has_both_signs else {value}
+    return sorted(found)
 
 
 def with_parameters_of(givens: Givens, law: Node) -> Givens:

@@ -41,7 +41,8 @@ def _with_like_ranges(givens: Givens, nodes: list[Node]) -> Givens:
         return givens
     symbols = [node.head or node for node in nodes if node.kind in NAMED]
     places = [(x.letter, place, mark) for x in symbols for place, mark in enumerate(x.marks)]
-    known = {(x.args[0].letter, 0): Range("t", *x.marks[1:3]) for x in lists if x.marks[2].written}
+    ended = [x for x in lists if x.marks[2].written]
+    known = {(x.args[0].letter, 0): Range("t", x.marks[1], x.marks[2]) for x in ended}
     known |= {(x, place): ranges[mark.key] for x, place, mark in places if mark.key in ranges}
     summed = {node.marks[0].key for node in nodes if node.kind == "series"} - {COUNTER.key}
     limits = {x.key for each in (*givens.ranges, *known.values()) for x in each.last.symbols()}
@@ -87,7 +88,7 @@ def _with_summed(givens: Givens, series: Node, nodes: list[Node]) -> Givens:
     symbol = symbol_in(series.marks[0])
     if symbol.key in givens.indices:
         return givens
-    if is_among(givens, symbol, givens.variables):
+    if is_among(givens, symbol, [*givens.variables, *givens.discrete]):
         return givens.plus(summed=[symbol])
     names = [x.head or x for x in series.args[0].walk(marks=True) if x.kind in NAMED]
     if symbol.key not in INDEX_LETTERS and not any(symbol.key in x.subscripts for x in names):
@@ -126,7 +127,9 @@ def with_groups(givens: Givens, trees: Sequence[Node]) -> Givens:
     """z or Z is all of z₁, z₂, …, unless it is a number or has a meaning of its own."""
     counters = givens.indices | {COUNTER.key, *"123456789"}
     own = [symbol_in(x) for f in givens.factors if f.distribution is not DRAWS for x in f.variables]
-    marked = [(x.letter, x.subscripts | {mark.key for mark in x.marks}) for x in own]
+    marked = [
+        (x.letter, x.subscripts | {mark.key for mark in x.marks}) for x in (*own, *givens.discrete)
+    ]
     letters = {letter for letter, marks in marked if marks & counters}
     if not letters:
         return givens

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import cast, get_args
 
 from vi_helpers.checking.parse.grammar import parse, parse_list
 from vi_helpers.checking.parse.scanner import KEYWORDS, NEW_ROW
 from vi_helpers.checking.parse.tokens import Token, split, tokens_of
-from vi_helpers.checking.parse.tree import Node, Unchecked, is_variable
+from vi_helpers.checking.parse.tree import Node, Unchecked, apply, is_variable, number
 from vi_helpers.checking.parse.vocabulary import ACCENTS, GREEK, POSITIVE, RELATIONS, Vocabulary
 from vi_helpers.checking.resolve.definitions import is_head, related
 from vi_helpers.checking.resolve.factors import with_any_density, with_draws
@@ -24,6 +25,7 @@ from vi_helpers.checking.resolve.givens import (
     Structure,
     is_density,
     literal,
+    whole_numbers_in,
 )
 
 MOST_GIVENS = 40
@@ -33,8 +35,9 @@ SUBJECT = re.compile(r"(?:^|;)\s*(?:[-\d.]+\s*[<≤]=?\s*)?([A-Za-z]+)\s*(?=$|[=
 STRUCTURES = {name.split()[-1]: name for name in get_args(Structure)}
 STRUCTURE = re.compile(
     r"(?:\\text\{|\s|^)\s*(?:is |are )?(?:symmetric,? (?:and )?(?=positive))?"
-    r"(?:positive[ -](?:semi-?)?(definite)|lower[ -](triangular)|(symmetric|diagonal))\b\}?"
+    r"(?:positive[ -](?:semi-?)?(definite)|lower[ -](triangular)|(symmetric|diagonal|hollow))\b\}?"
 )
+HOLLOW = re.compile(r"symmetric,? with (?:a )?zero diagonal")
 REGIONS = "Write it as in `x in R^d`, `A in R^{n x d}`, `r in (0, 1)` or `z in {1..K}`."
 UNREAD_REGION = "I could not read where `{}` lies. Say that in `given`."
 
@@ -59,7 +62,7 @@ def statements_in(texts: tuple[str, ...], declared: Vocabulary) -> tuple[Stateme
     vocabulary, statements = declared.plus(symbols=words), []
     for text in texts:
         with _blaming(text):
-            tokens = tokens_of(STRUCTURE.sub(_as_a_set, text), vocabulary)
+            tokens = tokens_of(STRUCTURE.sub(_as_a_set, HOLLOW.sub("hollow", text)), vocabulary)
         tokens = [each for each in tokens if each.kind != "break" or each.text == NEW_ROW]
         statements += [Statement(each, text) for each in _apart(tokens)]
     return tuple(statements), vocabulary
@@ -192,18 +195,29 @@ def _with_member(givens: Givens, member: Node, region: list[Token]) -> Givens:
     ends = [parse(part, givens.vocabulary) for part in split(region[1:-1], ",", "..")[0] if part]
     if ".." in texts and ends and all(len(end.marks) == 1 for end in ends):
         return _with_classes(givens, member, ends[0], ends[-1])
-    values = [literal(end) for end in ends]
-    if not values or values[0] is None:
-        raise Unchecked(REGIONS)
     is_a_set = texts[0] == "{" or region[0].end - region[0].start > 1  # as \{ is
+    if is_a_set and ".." not in texts:
+        outcomes = _evenly_spaced(member, whole_numbers_in(ends, {}))
+        return givens.plus(outcomes=[(member, outcomes)], declared=[(member, NUMBER)])
+    if not ends or literal(ends[0]) is None:
+        raise Unchecked(REGIONS)
     if ".." in texts:
         return _with_ranges(givens, [member], region[1:-1])
-    if is_a_set and values == [values[0] // 1 + k for k in range(len(values))]:
-        return givens.plus(outcomes=[(member, Range(member.key, ends[0], ends[-1]))])
-    if is_a_set or len(ends) != 2:
+    if len(ends) != 2:
         raise Unchecked(REGIONS)
     givens = related(givens, Condition(ends[0], "<", member))
     return givens if ends[1].name == "infty" else related(givens, Condition(member, "<", ends[1]))
+
+
+def _evenly_spaced(member: Node, values: list[int]) -> Range:
+    """As {0, 1, 2} and {−1, 1} are."""
+    steps = {after - before for before, after in pairwise(values)} or {1}
+    if not values or len(steps) > 1:
+        raise Unchecked("List whole numbers that are evenly spaced, as in `z in {-1, 1}`.")
+    first, last = (
+        apply("neg", number(-x)) if x < 0 else number(x) for x in (values[0], values[-1])
+    )
+    return Range(member.key, first, last, steps.pop())
 
 
 def _with_classes(givens: Givens, variable: Node, first: Node, last: Node) -> Givens:
