@@ -1,0 +1,1 @@
+"""The chapter behind 21_structured_mean_field."""
