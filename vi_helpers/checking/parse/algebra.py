@@ -150,7 +150,9 @@ class Algebra(Symbols):
         with self.nested():
             if self.skip("-"):
                 return self.node("neg", start, self.exponent())
-            if self.at("T") or (self.peek().kind == "name" and self.peek(1).text == "("):
+            is_a_factor = self.peek().kind == "name" and self.peek(1).text == "("  # x^n (1 - x)
+            is_a_call = self.at("psi", "Gamma") and not self.is_declared(self.peek().text)
+            if self.at("T") or (is_a_factor and not is_a_call):
                 return self.symbol(subscripted=not self.at("T"))
             braced, node = self.at("{"), self.primary()
             return self.raised(node) if not braced and self.skip("^") else node
