@@ -14,7 +14,7 @@ from vi_helpers.checking.parse.dots import DOTS, filled_in
 from vi_helpers.checking.parse.scanner import NEW_ROW
 from vi_helpers.checking.parse.symbols import Symbols
 from vi_helpers.checking.parse.tokens import CLOSERS, closing
-from vi_helpers.checking.parse.tree import Node, Unchecked, apply, number
+from vi_helpers.checking.parse.tree import Node, Unchecked, apply, number, whole_number
 from vi_helpers.checking.parse.vocabulary import COMPARISONS, FUNCTIONS
 
 SIGNS = ("+", "-", "±", "∓")
@@ -309,6 +309,9 @@ class Algebra(Symbols):
             return self.node("pow", token.start, self.argument(), root)
         base = self.argument() if token.text == "log" and self.skip("_") else None
         power = self.exponent() if self.skip("^") else None  # cos²(x)
+        name = token.text
+        if power and whole_number(power, {}) == -1 and f"a{name}" in FUNCTIONS:  # tanh⁻¹(x)
+            name, power = f"a{name}", None
         if power and power.bare.kind != "number":
             raise Unchecked("Put this power after the function's bracket.", power.start, power.end)
         count = FUNCTIONS[token.text]
@@ -318,7 +321,7 @@ class Algebra(Symbols):
             args = self.arguments(count)
         else:
             args = [self.argument() for _ in range(count)]
-        node = self.node("function", token.start, *args, name=token.text)
+        node = self.node("function", token.start, *args, name=name)
         if base:
             node = self.node("function", token.start, *args, base, name="logarithm")
         return self.node("pow", token.start, node, power) if power else node
