@@ -32,8 +32,11 @@ from vi_helpers.course.notebook.cells import NUMBER_NOTE, VARIES, as_python
 NEARBY = 2  # cells, above and below
 SNIPPET = re.compile(r"^```\w*\n(.*?)^```", re.M | re.S)
 SECTIONS = r"\b[Ss]ections? [0-9.]+(?:(?:, | and | to )[0-9.]+)*"
-# Snippets, comments, the targets of links, and the sections of a book.
-NOT_PROSE = re.compile(rf"{SNIPPET.pattern}|<!--.*?-->|\]\([^\s)]*\)|{SECTIONS}", re.M | re.S)
+TIME_ESTIMATE = "may take 50% longer"
+# Snippets, comments, the targets of links, the sections of a book, and the estimate of the time.
+NOT_PROSE = re.compile(
+    rf"{SNIPPET.pattern}|<!--.*?-->|\]\([^\s)]*\)|{SECTIONS}|{TIME_ESTIMATE}", re.M | re.S
+)
 NOTE_PARTS = re.compile(r"(.+?)(:| =| in) (\S.*)")
 KINDS = {":": "exception", " =": "library", " in": "cell"}
 
