@@ -41,7 +41,7 @@ def doubt_a_cross(refutation: Refutation, known: Collection[str], left: Node) ->
     _inferred_shapes(refutation)
     _assumed_of_a_variable(refutation)
     _new_names(refutation, known)
-    _sums_over_pairs(step)
+    _sums_over_pairs(step, givens)
     _unnamed_distributions(step, givens)
     _bits(step)
     _proportional_logs(refutation, left)
@@ -131,14 +131,19 @@ def other_values_of_a_variable(step: Step, givens: Givens) -> None:
                 raise Unchecked(UNRELATED.format(symbol.name), symbol.start, symbol.end)
 
 
-def _sums_over_pairs(step: Step) -> None:
-    """∑_{i≠j} is read as a sum over i alone, but often means one over both."""
+def _sums_over_pairs(step: Step, givens: Givens) -> None:
+    """∑_{i≠j} and ∑_{i<j} are read as sums over i alone, but often mean sums over both."""
     for side, other in ((step.before, step.after), (step.after, step.before)):
-        for node in side.walk():
-            left_out = node.marks[3].key if node.kind == "series" and node.marks[3].written else ""
-            if left_out and is_free(left_out, side) and not is_free(left_out, other):
-                why = "For a sum over pairs, write both sums, as in `sum_i sum_{j != i}`."
-                raise Unchecked(why, node.start, node.end)
+        for node in (each for each in side.walk() if each.kind == "series"):
+            _, _, last, left_out = node.marks
+            partners = {x.key: "j < i" for x in last.symbols() if x.key in givens.indices}
+            partners |= {left_out.key: "j != i"} if left_out.written else {}
+            for index, condition in partners.items():
+                if is_free(index, side) and not is_free(index, other):
+                    why = (
+                        f"For a sum over pairs, write both sums, as in `sum_i sum_{{{condition}}}`."
+                    )
+                    raise Unchecked(why, node.start, node.end)
 
 
 def _unnamed_distributions(step: Step, givens: Givens) -> None:
