@@ -6,7 +6,7 @@ r/r² + (1 − r)/(1 − r)² may be a sum over two outcomes, or 1/(r(1 − r)) 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, product
 from typing import Literal
@@ -20,7 +20,7 @@ from vi_helpers.checking.compare.algebra import (
 )
 from vi_helpers.checking.compare.padding import makeup, numbers_in
 from vi_helpers.checking.compare.steps import is_a_derivative
-from vi_helpers.checking.parse.tree import NAMED, Node, number, terms
+from vi_helpers.checking.parse.tree import NAMED, Node, has_power_t, number, terms
 from vi_helpers.checking.resolve.givens import Definition, Givens
 from vi_helpers.checking.resolve.unfolding import unfolded
 
@@ -75,6 +75,7 @@ class Ends:
         return "real" if self._has_news(node) and not self.wraps_an_end(node) else "doubtful"
 
     def is_padded(self, node: Node, other: Node) -> bool:
+        node, other = _untransposed(node), _untransposed(other)
         is_equal = self.algebra.are_equal(node, other)
         if not is_equal or makeup(node, self.algebra) != makeup(other, self.algebra):
             return False
@@ -188,6 +189,14 @@ class Ends:
 
     def _magnitude(self, node: Node) -> Fingerprint:
         return rounded(abs(self.algebra.value(node)))
+
+
+def _untransposed(node: Node) -> Node:
+    """To write bᵀa for aᵀb is no working."""
+    if node.kind == "transpose" or has_power_t(node):
+        return _untransposed(node.args[0])
+    parts = tuple(map(_untransposed, node.args))
+    return node if parts == node.args else replace(node, args=parts)
 
 
 def _operator(node: Node) -> str:
