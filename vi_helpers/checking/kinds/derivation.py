@@ -16,7 +16,7 @@ from vi_helpers.checking.explain.report import verdict_on
 from vi_helpers.checking.kinds.containers import is_blank
 from vi_helpers.checking.kinds.exercise import BLANK, Checked, Observation, Unusable
 from vi_helpers.checking.parse.tokens import LONGEST_TEXT, tokens_of
-from vi_helpers.checking.parse.tree import Node, Unchecked, has_power_t, quoted
+from vi_helpers.checking.parse.tree import Node, Unchecked, has_power_t, quoted, terms
 from vi_helpers.checking.parse.vocabulary import Vocabulary
 from vi_helpers.checking.resolve.definitions import solved
 from vi_helpers.checking.resolve.derivations import Resolved, resolve_derivation
@@ -151,7 +151,7 @@ class Derivation(Checked):
         results = [row[-1] for row in from_start]
         if self.relation == "=":  # a row may go on from the result, to bound it
             results += [_last_equal(row) for row in from_start]
-        results += [row[0] for row in rows if row[-1].node and row[-1].node.key == start]
+        results += [row[0] for row in rows if _is_start(row[-1].node, resolved.known[0])]
         results.append(rows[-1][-1])
         trees = [*resolved.known, *(line.node for line in results if line.node)]
         tester = StepTester(working.givens, trees, Budget(WORK), resolved.varied)
@@ -209,6 +209,15 @@ def result_alone(verdict: Verdict, worth: float) -> Verdict:
 def _density(node: Node, text: str) -> Density:
     of, given = ([part.key for part in parts] for parts in (node.args, node.marks))
     return Density(node.name, of, given, quoted(text[node.start : node.end]))
+
+
+def _is_start(node: Node | None, start: Node) -> bool:
+    """With or without `+ const`."""
+
+    def keys(tree: Node) -> list[str]:
+        return [term.key for term in terms(tree) if term.kind != "const"]
+
+    return node is not None and keys(node) == keys(start)
 
 
 def _last_equal(row: list[Line]) -> Line:
