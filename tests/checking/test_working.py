@@ -1,7 +1,7 @@
 """A derivation earns its marks for its working.
 
-routes/ has derivations for each exercise. They were written by models that had not seen the rule,
-and are model-labelled: `honest` ones deserve full marks, and `lazy` ones only pad the result.
+routes/ has derivations for each exercise. They are model-written and model-labelled: `honest` ones
+deserve full marks, and `lazy` ones only pad the result.
 """
 
 import tomllib

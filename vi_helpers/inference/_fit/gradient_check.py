@@ -122,5 +122,5 @@ def _refusal(target: Target, z: Array, column: int, slopes: Slopes, unit: float)
         given = (slopes.by_gradient / unit - at_0) / (at_1 - at_0)
         true = (slopes.by_differences / unit - at_0) / (at_1 - at_0)
         wrong = f"{target.name_of(column)}: it gives {given:.6g}, and differences give {true:.6g}"
-    advice = "Mend it, or log_density." if callable(target.slope) else AUTOGRAD_ADVICE
+    advice = "Correct it, or log_density." if callable(target.slope) else AUTOGRAD_ADVICE
     return f"gradient is wrong for {wrong}, at {target.place(z)}. {advice}"

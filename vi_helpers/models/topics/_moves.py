@@ -1,7 +1,7 @@
 """Ways out of a topic model's local optimum, tried on a sample of the documents.
 
 With many topics, the steps often settle with two themes in one topic, while two other topics share
-a theme. No step can mend that. So we join two topics, split another, take a few steps, and see
+a theme. No step can fix that. So we join two topics, split another, take a few steps, and see
 whether the ELBO is higher.
 """
 
