@@ -38,7 +38,7 @@ NOTES = {
         "Each exercise has one box, in which you type your answer and check it. "
         "Its solution is folded away below the box."
     ),
-    r"Correct it, and run it again": "Follow the link below the verdict, and correct it on that page.",
+    r"Correct it, and run it again": "Follow the link below the verdict, and correct it there.",
     r"In JupyterLab, one question mark": "The source is folded into the page, as it is below.",
     r"Restart Kernel and Run All": (
         "There is nothing to restart. Press **Download my notebook**, and hand in that file."
