@@ -13,6 +13,7 @@ from vi_helpers.checking.parse.vocabulary import Doubt
 from vi_helpers.checking.resolve.derivations import Resolved, shaped
 from vi_helpers.checking.resolve.factors import DRAWS
 from vi_helpers.checking.resolve.givens import DENSITY, NUMBER, Givens, names_in
+from vi_helpers.checking.resolve.shorthand import with_stars
 from vi_helpers.checking.resolve.sizes import is_named
 
 USUAL_SIZES = set("dDkKMnN")
@@ -38,6 +39,8 @@ ADVICE: dict[Doubt, str] = {
     "call": "This holds if this is a product. If so, write a `*` in it.",
 }
 NEW_ROW = "This holds if a new equation starts here. If so, put its first `=` on this line too."
+WITH_A_STAR = "This holds for the best factor, which is given with a star. If so, write its `^*`."
+WITHOUT_A_STAR = "This holds for the factor before the update. If so, write it with no constant."
 SYMMETRIC = "This holds if `{0}` is symmetric. If so, give `{0} symmetric`."
 OF_THAT_SIZE = "This holds if `{1}` is the size of `{0}`. If so, give `{0} in R^{2}`."
 INDEPENDENT = "This needs independence. If it holds, give `{0}({1}, {2}) = {0}({1}) {0}({2})`."
@@ -67,6 +70,7 @@ def against_a_cross(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Read
     for doubt in sorted(doubts):
         yield from _with_other_signs(sides, resolved, doubt)
     yield from _cut_at_a_new_line(sides, resolved)
+    yield from _with_the_other_factor(sides, resolved)
     yield from _with_symmetric_matrices(sides, resolved)
     yield from _with_named_sizes(sides, resolved)
     yield from _under_the_other_law(sides, resolved)
@@ -120,6 +124,18 @@ def _cut_at_a_new_line(sides: Sequence[Piece], resolved: Resolved) -> Iterator[R
                     before, after = (cut if x is side.node else x for x in _trees(sides))
                     line = Node("nothing", start=token.start, end=side.end)
                     yield Reading(before, after, resolved.givens, NEW_ROW, line)
+
+
+def _with_the_other_factor(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Reading]:
+    """Many books write q both for a factor and for its update, q*."""
+    givens, (before, after) = resolved.givens, _trees(sides)
+    starred = with_stars(before, givens), with_stars(after, givens)
+    if starred != (before, after):
+        yield Reading(*starred, givens, WITH_A_STAR)
+    if resolved.known and any("*" in node.name for node in before.walk()):
+        typed = parse(sides[0].tokens, givens.vocabulary)
+        if typed.key != before.key:
+            yield Reading(typed, after, givens, WITHOUT_A_STAR)
 
 
 def _under_the_other_law(sides: Sequence[Piece], resolved: Resolved) -> Iterator[Reading]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from vi_helpers.checking.compare.lines import Refutation
 from vi_helpers.checking.compare.steps import Step, in_distribution
 from vi_helpers.checking.parse.tree import (
+    NAMED,
     Node,
     Unchecked,
     has_power_t,
@@ -28,6 +29,9 @@ NEW_NAME = (
 )
 UNRELATED = "No given says how this is related to `{0}`. For an entry, give `{0} in R^d`."
 WHICH_DISTRIBUTION = "Say which distribution you mean, as in `{0}(z)` or `{0}(z | x)`."
+BEFORE_THE_UPDATE = (
+    "This name has its value from before the update. For the value after it, use a new name."
+)
 SAME_DISTRIBUTION = (
     r"These are not equal, but may have the same distribution. For that, write `\overset{d}{=}`."
 )
@@ -43,6 +47,7 @@ def doubt_a_cross(refutation: Refutation, known: Collection[str], left: Node) ->
     _new_names(refutation, known)
     _sums_over_pairs(step, givens)
     _unnamed_distributions(step, givens)
+    _updated_in_place(step, givens, left)
     _bits(step)
     _proportional_logs(refutation, left)
     _equal_in_distribution(refutation)
@@ -188,6 +193,17 @@ def _is_always_conditional(under: Node, step: Step, givens: Givens) -> bool:
     held = [x for x in calls[0].marks if x.key in always and x.kind == "symbol"]
     own = [x for each in _variables(under, givens) for x in each.symbols()]
     return any(is_among(givens, x, own) for x in held)
+
+
+def _updated_in_place(step: Step, givens: Givens, left: Node) -> None:
+    """Where q* is given, a row that opens with q(z), or with a mean under q, may be its update."""
+    heads = [each.head for each in givens.definitions if is_density(each.head)]
+    updated = {head.letter for head in heads if "*" in head.name}
+    if step.before is not left or left.kind not in NAMED or "*" in left.name:
+        return
+    meaning = dict(givens.entries).get(left.key, left)
+    if updated & {name.partition("_")[0] for name in reached_from([meaning], givens)}:
+        raise Unchecked(BEFORE_THE_UPDATE, left.start, left.end)
 
 
 def _bits(step: Step) -> None:

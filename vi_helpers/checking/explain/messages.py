@@ -36,7 +36,8 @@ OF_A_USUAL_SLIP = {
     "sign": "The sign of {} is wrong.",
 }
 NO_USUAL_SLIP = (
-    "Compare the two sides factor by factor: its sign, its variable, and what it is given."
+    "Compare the two sides term by term, and factor by factor. Look at each sign, number and "
+    "variable, and at what follows any bar."
 )
 
 

@@ -216,11 +216,19 @@ def is_free(key: str, node: Node) -> bool:
     if node.kind in ("series", "integral") and node.marks[0].key == key:
         return False
     if node.kind in ("average", "KL"):  # which may well be over it, unless it is an index
-        return any(key in (x.head or x).subscripts for x in node.walk(True) if x.kind in NAMED)
+        return _is_a_free_subscript(key, node)
     if node.kind == "symbol" and node.key == key:
         return True
     children = node.args + node.marks + (node.head.marks if node.head else ())
     return any(is_free(key, child) for child in children)
+
+
+def _is_a_free_subscript(key: str, node: Node) -> bool:
+    if node.kind == "series" and node.marks[0].key == key:
+        return False
+    if node.kind in NAMED and key in (node.head or node).subscripts:
+        return True
+    return any(_is_a_free_subscript(key, child) for child in node.args + node.marks)
 
 
 def is_variable(node: Node) -> bool:

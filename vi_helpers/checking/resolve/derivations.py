@@ -18,6 +18,7 @@ from vi_helpers.checking.resolve.gaps import with_gaps
 from vi_helpers.checking.resolve.givens import NUMBER, Givens, is_density
 from vi_helpers.checking.resolve.roles import with_definitions
 from vi_helpers.checking.resolve.shapes import Rows, with_shapes
+from vi_helpers.checking.resolve.shorthand import fill_in_shorthand
 from vi_helpers.checking.resolve.sizes import fixed
 from vi_helpers.checking.resolve.statements import statements_in, with_remarks, with_statements
 from vi_helpers.checking.verdict import CourseError
@@ -60,12 +61,14 @@ def resolve_derivation(
 
     _parse_each_piece(text, rows, vocabulary)
     known_trees = [parse(end, vocabulary) for end in ends]
-    trees = _trees(known_trees, rows)
     stated = with_statements(replace(assumed, vocabulary=vocabulary), statements)
     if known:
         stated = settled(stated, [known_trees])
+        for row in rows:
+            fill_in_shorthand(row, stated, known_trees)
     else:
         stated = with_remarks(stated, memberships_in(tokens))
+    trees = _trees(known_trees, rows)
     unshaped = explained(with_definitions(stated, text, rows, known_trees), trees)
     varied = _keys_of(up_to_constant_in, vocabulary)
     return Resolved(text, rows, known_trees, varied, stated, unshaped, shaped(unshaped, trees))

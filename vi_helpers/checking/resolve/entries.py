@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from vi_helpers.checking.parse.tree import COUNTER, Node, apply, number, symbol_in
-from vi_helpers.checking.resolve.givens import NUMBER, Givens, Range
+from vi_helpers.checking.parse.tree import COUNTER, NOTHING, Node, apply, number, symbol_in
+from vi_helpers.checking.resolve.givens import NUMBER, Definition, Givens, Range
 from vi_helpers.checking.resolve.inference import COLUMN, MATRIX, ROW, Inference
 from vi_helpers.checking.resolve.sizes import size_as_tree
 
 INDEX_LETTERS = {*"ijklmnd", COUNTER.key}
+PARTLY_DEFINED = "Only a part of `{0}` is defined. Define `{0}` itself, or all its entries at once."
 
 
 def with_entries(givens: Givens, inference: Inference, nodes: list[Node]) -> Givens:
@@ -31,6 +32,8 @@ def with_entries(givens: Givens, inference: Inference, nodes: list[Node]) -> Giv
                 found += meaning.walk()
                 givens = givens if is_random else givens.plus(entries=[(symbol.key, meaning)])
                 break
+    defined_parts = list(_defined_parts(givens, inference, symbols, counters))
+    found += [part for _, part in defined_parts]
     for variable, outcomes in givens.outcomes:
         if (chances := _chances_of(givens, variable)) and outcomes.last.kind == "symbol":
             inference.sizes.match((inference.shape(chances) or NUMBER)[0], outcomes.last.key)
@@ -39,7 +42,39 @@ def with_entries(givens: Givens, inference: Inference, nodes: list[Node]) -> Giv
         sizes = [columns] if rows == "1" else [rows, columns]
         for index, size in zip(indices, sizes, strict=False):
             givens = _with_index(givens, inference, index, size)
+    for name, part in defined_parts:
+        givens = _made_of_its_entries(givens, inference, name, part)
     return givens
+
+
+def _defined_parts(
+    givens: Givens, inference: Inference, symbols: dict[str, Node], counters: set[str]
+) -> Iterator[tuple[Node, Node]]:
+    """Each defined name such as mᵢ, and which part it is of an array that has no other meaning."""
+    for name in (each.head for each in givens.definitions if each.head.kind == "symbol"):
+        for whole, marks in _cuts(name, symbols, counters):
+            if not givens.defines(whole) and (part := _entry(name, whole, marks, inference)):
+                yield name, part
+                break
+
+
+def _made_of_its_entries(givens: Givens, inference: Inference, name: Node, part: Node) -> Givens:
+    """Where mᵢ is defined, m is (m₁, …, mₙ). A matrix is a list of its rows."""
+    whole, indices = part.symbols()[0], part.marks
+    is_an_entry = part.kind == "entry" and not inference.is_array(inference.shape(name))
+    if not is_an_entry or len({x.key for x in indices} & givens.indices) < len(indices):
+        return givens.with_gaps([whole.key], PARTLY_DEFINED)
+    rows, columns = inference.sizes.of(inference.shape(whole) or NUMBER)
+    body = name
+    if columns != "1":
+        body = apply("transpose", _listed(body, indices[-1], columns))
+    if rows != "1":
+        body = _listed(body, indices[0], rows)
+    return givens.plus(definitions=[Definition(whole, body)])
+
+
+def _listed(item: Node, index: Node, size: str) -> Node:
+    return Node("series", "list", (item,), (index, number(1), size_as_tree(size), NOTHING))
 
 
 def _picks(givens: Givens, nodes: list[Node]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
