@@ -220,6 +220,12 @@ def test_it_has_the_shared_interface(method):
     assert not fit.means.flags.writeable
 
 
+@pytest.mark.parametrize("couplings", [0.5, [0.5], [0.5, 0.5, 0.5]])
+def test_a_chain_needs_a_coupling_for_each_edge(couplings):
+    with pytest.raises(ValueError, match=r"one for each edge: \(2,\)"):
+        ising.forward_backward([1, 2, 3], couplings)
+
+
 def test_what_has_no_meaning_is_refused():
     fit = ising.belief_propagation(*model((2, 2)))
     assert not hasattr(fit, "elbo")

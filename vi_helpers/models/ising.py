@@ -4,7 +4,11 @@ The field h is a table with a number for each spin. The coupling J is one number
 a pair of tables (across, down): across[r, c] joins spin [r, c] to [r, c + 1], and down[r, c] joins
 it to [r + 1, c]. MacKay, Information Theory, Inference, and Learning Algorithms (2003), chapters 31
 and 33, has the transfer matrix and mean field.
+
+The methods come first, in the order of notebook 21. The results and the checks on the input follow.
 """
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,8 +36,11 @@ class Grid(NamedTuple):
     across: Array  # (rows, columns − 1)
     down: Array  # (rows − 1, columns)
 
-    def transposed(self) -> "Grid":
+    def transposed(self) -> Grid:
         return Grid(self.field.T, self.down.T, self.across.T)
+
+
+Sweep = Callable[[Array, Grid], tuple[Array, Array, float]]
 
 
 # One spin, and chains of them
@@ -69,95 +76,12 @@ def backward(a: Array, w: Array) -> Array:
 def forward_backward(a: Array, w: Array) -> tuple[Array, Array]:
     """The exact means and log Z of a chain with the fields a and the couplings w."""
     a, w = np.asarray(a, dtype=float), np.asarray(w, dtype=float)
-    seen = a + forward(a, w)  # each spin's field, once those on its left are summed out
-    log_c = (log_2cosh(seen[..., :-1] + w) + log_2cosh(seen[..., :-1] - w)) / 2
-    log_z = log_c.sum(axis=-1) + log_2cosh(seen[..., -1])
-    return np.tanh(seen + backward(a, w)), log_z
-
-
-# What the fits return
-
-
-class Spin(NamedTuple):
-    """The distribution of one spin, whose mean is m."""
-
-    m: float
-
-    def mean(self) -> float:
-        return self.m
-
-    def std(self) -> float:
-        return float(np.sqrt(1 - self.m**2))
-
-    def pmf(self, z: Any) -> Any:
-        return np.where(np.abs(z) == 1, (1 + self.m * np.asarray(z)) / 2, 0.0)[()]
-
-    def ppf(self, q: Any) -> Any:
-        return np.where(np.asarray(q) <= self.pmf(-1), -1.0, 1.0)[()]
-
-    def pdf(self, x: Any) -> Any:
-        raise ValueError("A spin is −1 or 1, so it has no density. Use its `pmf` or its `mean`.")
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Spins(Posterior):
-    """`means` has the grid's shape. `names`, and each draw, list the spins row by row."""
-
-    means: Array
-
-    def _marginal(self, index: int) -> Marginal:
-        return Spin(float(self.means.flat[index]))
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ExactSpins(Spins):
-    """The exact `means`, and `log_z`, the log of the partition function."""
-
-    log_z: float
-    _grid: Grid
-    _kind: ClassVar[str] = EXACT
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        n, rng = whole_number("n", n), np.random.default_rng(rng)
-        rows, columns = self.means.shape
-        if columns > rows:
-            return _exact_draws(self._grid.transposed(), n, rng).swapaxes(1, 2).reshape(n, -1)
-        return _exact_draws(self._grid, n, rng).reshape(n, -1)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class MeanField(Spins):
-    """q has a chain for each row, with these `fields` and `couplings`. Naive mean field's are 0.
-
-    `elbo` holds the lower bound on log Z after each sweep. It is minus the free energy.
-    """
-
-    fields: Array
-    couplings: Array
-    elbo: Array
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        """Each spin is drawn given the one on its left, with those on its right summed out."""
-        n, rng = whole_number("n", n), np.random.default_rng(rng)
-        fields = self.fields + backward(self.fields, self.couplings)
-        z = np.zeros((n, *fields.shape))
-        for t in range(fields.shape[1]):
-            from_left = self.couplings[:, t - 1] * z[..., t - 1] if t else 0
-            means = np.tanh(fields[:, t] + from_left)
-            z[..., t] = np.where(rng.uniform(-1, 1, z.shape[:2]) < means, 1, -1)
-        return z.reshape(n, -1)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Beliefs(Spins):
-    """`bethe` is the Bethe approximation to log Z. It is not a bound, so there is no `elbo`."""
-
-    bethe: float
-    sweeps: int
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        why = "Its beliefs need not be the marginals of any distribution"
-        raise ValueError(f"Belief propagation gives no draws. {why}. Use structured_mean_field.")
+    if w.shape != a[..., 1:].shape:
+        raise ValueError(f"w has shape {w.shape}. Pass one for each edge: {a[..., 1:].shape}.")
+    f, b = forward(a, w), backward(a, w)
+    senders, last = (a + f)[..., :-1], (a + f)[..., -1]
+    log_c = (log_2cosh(senders + w) + log_2cosh(senders - w)) / 2  # from summing out each spin
+    return np.tanh(a + f + b), log_c.sum(axis=-1) + log_2cosh(last)
 
 
 # Mean field
@@ -180,7 +104,8 @@ def naive_sweep(means: Array, grid: Grid) -> tuple[Array, Array, float]:
     m, a = means.copy(), h.copy()
     is_black = np.indices(h.shape).sum(axis=0) % 2 == 0
     for colour in (is_black, ~is_black):
-        a[colour] = (h + from_other_rows(m, down) + from_other_rows(m.T, across.T).T)[colour]
+        from_neighbours = from_other_rows(m, down) + from_other_rows(m.T, across.T).T
+        a[colour] = (h + from_neighbours)[colour]
         m[colour] = np.tanh(a[colour])
     edges = np.sum(across * m[:, :-1] * m[:, 1:]) + np.sum(down * m[:-1] * m[1:])
     entropy = np.sum(log_2cosh(a) - a * m)
@@ -188,41 +113,44 @@ def naive_sweep(means: Array, grid: Grid) -> tuple[Array, Array, float]:
 
 
 def structured_sweep(means: Array, grid: Grid) -> tuple[Array, Array, float]:
-    """Update every row's chain, first the even rows and then the odd ones. Returns the same."""
+    """Solve each row's chain exactly. Returns the means, the chains' fields and the ELBO.
+
+    No two even rows are neighbours, so they are updated together, and then so are the odd rows.
+    """
     h, across, down = grid
     m, a, log_z = means.copy(), h.copy(), np.zeros(len(h))
-    for rows in (slice(0, None, 2), slice(1, None, 2)):
+    is_even = np.arange(len(h)) % 2 == 0
+    for rows in (is_even, ~is_even):
         a[rows] = (h + from_other_rows(m, down))[rows]
         m[rows], log_z[rows] = forward_backward(a[rows], across[rows])
-    # The edges inside a row are in both the energy and the entropy, and they cancel.
-    return m, a, float(log_z.sum() + np.sum((h - a) * m) + np.sum(down * m[:-1] * m[1:]))
+    # A chain's entropy is its log Z, minus Σ aᵢmᵢ, minus the mean of its edges' terms.
+    # The ELBO adds those terms again, so both sums below leave them out.
+    edges = np.sum(down * m[:-1] * m[1:])
+    entropy = np.sum(log_z) - np.sum(a * m)
+    return m, a, float(np.sum(h * m) + edges + entropy)
 
 
-class Ascent(NamedTuple):
+class Run(NamedTuple):
     means: Array
     fields: Array
     elbo: list[float]
     converged: bool
 
 
-def best_ascent(
-    sweep: Callable[[Array, Grid], tuple[Array, Array, float]],
-    grid: Grid,
-    starts: list[Array],
-    max_sweeps: int,
-) -> Ascent:
-    """Coordinate ascent from each start, until the means stand still. The highest ELBO wins."""
-    runs = []
-    for means in starts:
-        elbos = []
-        for _ in range(max_sweeps):
-            before = means
-            means, fields, elbo = sweep(means, grid)
-            elbos.append(elbo)
-            converged = bool(abs(means - before).max() <= TOLERANCE)
-            if converged:
-                break
-        runs.append(Ascent(means, fields, elbos, converged))
+def coordinate_ascent(sweep: Sweep, grid: Grid, means: Array, max_sweeps: int) -> Run:
+    """Repeat the sweep until the means stop changing."""
+    elbos: list[float] = []
+    converged = False
+    while len(elbos) < max_sweeps and not converged:
+        before = means
+        means, fields, elbo = sweep(means, grid)
+        elbos.append(elbo)
+        converged = bool(abs(means - before).max() <= TOLERANCE)
+    return Run(means, fields, elbos, converged)
+
+
+def best_run(sweep: Sweep, grid: Grid, starts: list[Array], max_sweeps: int) -> Run:
+    runs = [coordinate_ascent(sweep, grid, means, max_sweeps) for means in starts]
     return max(runs, key=lambda run: run.elbo[-1])
 
 
@@ -250,7 +178,7 @@ def mean_field(
     """
     grid, max_sweeps = _checked(field, coupling), whole_number("max_sweeps", max_sweeps)
     starts = default_starts(grid) if start is None else [_checked_start(field, start)]
-    run = best_ascent(naive_sweep, grid, starts, max_sweeps)
+    run = best_run(naive_sweep, grid, starts, max_sweeps)
     return _fitted(field, run, np.zeros(grid.across.shape))
 
 
@@ -264,13 +192,14 @@ def structured_mean_field(
     grid, max_sweeps = _checked(field, coupling), whole_number("max_sweeps", max_sweeps)
     if start is None:
         starts = default_starts(grid)
-        starts.append(best_ascent(naive_sweep, grid, starts, max_sweeps).means)
+        starts.append(best_run(naive_sweep, grid, starts, max_sweeps).means)
     else:
         starts = [_checked_start(field, start)]
-    return _fitted(field, best_ascent(structured_sweep, grid, starts, max_sweeps), grid.across)
+    run = best_run(structured_sweep, grid, starts, max_sweeps)
+    return _fitted(field, run, grid.across)
 
 
-def _fitted(field: ArrayLike, run: Ascent, couplings: Array) -> MeanField:
+def _fitted(field: ArrayLike, run: Run, couplings: Array) -> MeanField:
     if not run.converged:
         warn(f"The means were still changing after {len(run.elbo)} sweeps. Raise max_sweeps.", 2)
     return MeanField(
@@ -292,7 +221,10 @@ def along_rows(a: Array, w: Array) -> Array:
 
 
 def edge_terms(total: Array, messages: Array, w: Array) -> float:
-    """Σ log(Zᵢⱼ / ZᵢZⱼ) over the edges in the rows, where Zᵢ normalises a belief."""
+    """Σ log(Zᵢⱼ / ZᵢZⱼ) over the edges in the rows, where Zᵢ and Zᵢⱼ normalise the beliefs.
+
+    At a fixed point, minus the Bethe free energy is Σ log Zᵢ plus this sum over all the edges.
+    """
     from_left, from_right = messages
     a = (total - from_right)[:, :-1]  # each end's field, without the other end's message
     b = (total - from_left)[:, 1:]
@@ -322,7 +254,7 @@ def belief_propagation(
     if not converged:
         advice = "Do not rely on them. More damping or more sweeps may help"
         warn(f"The beliefs were still changing after {sweeps} sweeps. {advice}.")
-    total = h + in_rows.sum(axis=0) + in_columns.sum(axis=0).T
+    total = h + in_rows.sum(axis=0) + in_columns.sum(axis=0).T  # each belief's field
     edges = edge_terms(total, in_rows, across) + edge_terms(total.T, in_columns, down.T)
     return Beliefs(
         names=_names(field),
@@ -415,6 +347,91 @@ def _exact_draws(grid: Grid, n: int, rng: np.random.Generator) -> Array:
 def _normalised(log_weights: Array) -> Array:
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
+
+
+# What the fits return
+
+
+class Spin(NamedTuple):
+    """The distribution of one spin, whose mean is m."""
+
+    m: float
+
+    def mean(self) -> float:
+        return self.m
+
+    def std(self) -> float:
+        return float(np.sqrt(1 - self.m**2))
+
+    def pmf(self, z: Any) -> Any:
+        return np.where(np.abs(z) == 1, (1 + self.m * np.asarray(z)) / 2, 0.0)[()]
+
+    def ppf(self, q: Any) -> Any:
+        return np.where(np.asarray(q) <= self.pmf(-1), -1.0, 1.0)[()]
+
+    def pdf(self, x: Any) -> Any:
+        raise ValueError("A spin is −1 or 1, so it has no density. Use its `pmf` or its `mean`.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Spins(Posterior):
+    """`means` has the grid's shape. `names`, and each draw, list the spins row by row."""
+
+    means: Array
+
+    def _marginal(self, index: int) -> Marginal:
+        return Spin(float(self.means.flat[index]))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ExactSpins(Spins):
+    """The exact `means`, and `log_z`, the log of the partition function."""
+
+    log_z: float
+    _grid: Grid
+    _kind: ClassVar[str] = EXACT
+
+    def sample(self, n: int, rng: Seed = 0) -> Array:
+        n, rng = whole_number("n", n), np.random.default_rng(rng)
+        rows, columns = self.means.shape
+        if columns > rows:
+            return _exact_draws(self._grid.transposed(), n, rng).swapaxes(1, 2).reshape(n, -1)
+        return _exact_draws(self._grid, n, rng).reshape(n, -1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class MeanField(Spins):
+    """q has a chain for each row, with these `fields` and `couplings`. Naive mean field's are 0.
+
+    `elbo` holds the lower bound on log Z after each sweep. It is minus the free energy.
+    """
+
+    fields: Array
+    couplings: Array
+    elbo: Array
+
+    def sample(self, n: int, rng: Seed = 0) -> Array:
+        """Each spin is drawn given the one on its left, with those on its right summed out."""
+        n, rng = whole_number("n", n), np.random.default_rng(rng)
+        fields = self.fields + backward(self.fields, self.couplings)
+        z = np.zeros((n, *fields.shape))
+        for t in range(fields.shape[1]):
+            from_left = self.couplings[:, t - 1] * z[..., t - 1] if t else 0
+            means = np.tanh(fields[:, t] + from_left)
+            z[..., t] = np.where(rng.uniform(-1, 1, z.shape[:2]) < means, 1, -1)
+        return z.reshape(n, -1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Beliefs(Spins):
+    """`bethe` is the Bethe approximation to log Z. It is not a bound, so there is no `elbo`."""
+
+    bethe: float
+    sweeps: int
+
+    def sample(self, n: int, rng: Seed = 0) -> Array:
+        why = "Its beliefs need not be the marginals of any distribution"
+        raise ValueError(f"Belief propagation gives no draws. {why}. Use structured_mean_field.")
 
 
 # Checks on the input
