@@ -296,7 +296,7 @@ EXERCISES = [
                 rows_at_once, "Every row uses the old means. Use the new ones of the row above."
             ),
             Mistake(
-                rows_in_a_ring, "The top row has no row above it, but `m[-1]` is the last row."
+                rows_in_a_ring, "The top row has no row above it, but `means[-1]` is the last row."
             ),
         ],
         hints=[
@@ -342,9 +342,13 @@ EXERCISES = [
             ),
             Mistake("n log(4 cosh(w))", "Each spin is in two edges, so subtract its entropy once."),
             Mistake("n log(cosh(w))", "Each spin's entropy is subtracted d − 1 times, and d is 2."),
+            Mistake(
+                "n w tanh(w) + n log(2)",
+                "An edge's two spins are not independent, so its entropy is less than 2 log 2.",
+            ),
         ],
         hints=[
-            "For one edge, log b = w zᵢzⱼ − log(4 cosh w). What is E[w zᵢzⱼ] + H[b]?",
+            "For one edge, log qᵢⱼ = w zᵢzⱼ − log(4 cosh w). What is E[w zᵢzⱼ] + H[qᵢⱼ]?",
             "A ring has n edges and n spins. A spin with the mean 0 has the entropy log 2.",
         ],
     ),
