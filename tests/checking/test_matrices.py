@@ -205,3 +205,11 @@ def test_a_part_takes_its_label_and_a_sum_over_data():
 def test_sympys_matrix_symbols_can_be_the_lines_of_a_derivation(before, right, wrong):
     assert check_steps([before, right]).status == "correct"
     assert check_steps([before, wrong]).status == "wrong"
+
+
+@pytest.mark.parametrize("answer", ["sum_n x_n^T x_n + a I", "a I + tr(X^T X)", "a + I"])
+def test_an_identity_that_is_added_to_a_number_is_a_slip_among_several_sizes(answer):
+    given = ["n = 1..N", "X in R^{N x D}", "x_n in R^D", "a > 0"]
+    verdict = judged(Formula("A", answer="sum_n x_n x_n^T + a I", given=given, hints=[]), answer)
+    assert verdict.status == "wrong"
+    assert "a number" in verdict.message and "D × D" in verdict.message

@@ -37,6 +37,7 @@ class Inference:
         self.named: dict[str, Shape | None] = dict(self.declared)
         self.found: dict[tuple[Node, int, int], Shape | None] = {}
         self.fitted: dict[Node, Shape] = {}  # each I, and each 0 or 1 that is not a number
+        self.added_to_numbers: list[Shape] = []  # arrays, so each of these is a slip
         for symbol, structure in self.givens.structures:
             if structure != "simplex" and (shape := self.shape(symbol)):
                 self.sizes.match(*shape)
@@ -114,7 +115,10 @@ class Inference:
                 shape = shape[::-1]
             for a, b in zip(first, shape or (), strict=False):
                 self.sizes.match(a, b, allow_one=not is_a_step)
-        return next((shape for shape in shapes if self.is_array(shape)), first)
+        arrays = [shape for shape in shapes if shape and self.is_array(shape)]
+        if NUMBER in [self.sizes.of(shape) for shape in shapes if shape] and not is_a_step:
+            self.added_to_numbers += arrays
+        return arrays[0] if arrays else first
 
     # From the inside out: what an expression is
 

@@ -134,8 +134,14 @@ def _shapes_of_names(inference: Inference, nodes: list[Node]) -> dict[str, Shape
 def _shapes_that_fit(
     inference: Inference, shapes: dict[str, Shape]
 ) -> Iterator[tuple[Node, Shape]]:
-    """The I of tr(I) has the size of the rest, if they have just one. With several, it has none."""
+    """The I of tr(I) has the size of the rest, if they have just one. With several, it has none.
+
+    But the I of xᵀx + I is a slip at any size, so it takes one of them.
+    """
     in_use = {size for shape in shapes.values() for size in shape} - {"1"}
+    for rows, _ in inference.added_to_numbers:
+        if in_use and inference.sizes.found(rows) not in in_use:
+            inference.sizes.match(rows, min(in_use))
     for node, shape in inference.fitted.items():
         size = inference.sizes.found(shape[0])
         is_free = is_unnamed(size) and size not in in_use
