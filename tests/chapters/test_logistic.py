@@ -19,6 +19,7 @@ TYPED = {
         "sum_i sigma(w^T x_i) sigma(-w^T x_i) x_i x_i^T + alpha*I",
         r"\alpha \mathbf I + \sum_{n=1}^N r_n (1 - r_n) \mathbf x_n \mathbf x_n^\top",
         "alpha*I + X^T diag(r*(1-r)) X",
+        "alpha I + sum_n sigma(a_n) (1 - sigma(a_n)) x_n x_n^T",
         "alpha I_D + sum_n sigma'(x_n^T w) x_n x_n^T",
     ],
     "tangent": [
@@ -74,11 +75,24 @@ def test_the_newton_step_is_that_of_automatic_derivatives():
     assert BY_NAME["newton_step"].answer(w, X, Y, 0.3) == pytest.approx(w - step)
 
 
+def test_a_step_may_be_added_in_place():
+    exercise = BY_NAME["newton_step"]
+
+    def newton_step(w, X, y, alpha):
+        r = 1 / (1 + np.exp(-X @ w))
+        A = alpha * np.eye(len(w)) + X.T * (r * (1 - r)) @ X
+        w += np.linalg.solve(A, X.T @ (y - r) - alpha * w)
+        return w
+
+    assert exercise.judge(exercise.observe(newton_step)).status == "correct"
+
+
 def test_the_students_algorithms_end_at_the_librarys_fits():
     m, S, bound = BY_NAME["jaakkola_jordan"].answer(X, Y, 0.16, 100)
     fit = logistic.jaakkola_jordan(x, Y, prior_sd=2.5)
     assert_is(fit.q, m, S)
     assert bound == pytest.approx(fit.elbo[-1])
+    m, S = np.zeros(2), np.eye(2)
     for _ in range(40):
         m, S = BY_NAME["gaussian_vi_step"].answer(m, S, X, Y, 0.16)
     assert_is(logistic.gaussian_vi(x, Y, prior_sd=2.5).q, m, S)
@@ -100,5 +114,8 @@ def test_the_widget_shows_what_its_questions_ask_about():
     assert offsets.max() < 0.05 and np.ptp(heights) < 0.02
     assert errors(2.5, 3)[1].argmax() == 1
     assert errors(10, 3)[0].argmax() == 0
-    exact, laplace, *others = (line.get_ydata()[50] for line in scene.forecasts)  # at 80 °F
+    exact, laplace, *others = (line.get_ydata()[50] for line in scene.risks)  # at 80 °F
     assert laplace > 10 * max(exact, *others)
+    is_positive = scene.densities[0].get_xdata() > scene.zero.get_xdata()[0]
+    exact, laplace, *others = (line.get_ydata()[is_positive].sum() for line in scene.densities)
+    assert laplace > 10 * exact and laplace > 5 * max(others)

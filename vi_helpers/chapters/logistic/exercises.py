@@ -16,13 +16,14 @@ from vi_helpers.chapters.logistic.functions import (
     propagated,
 )
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
+from vi_helpers.inference.gaussian import kl
 from vi_helpers.models import logistic
-from vi_helpers.models.logistic import sigmoid
+from vi_helpers.models.logistic import log_sigmoid, sigmoid
 
 NOTEBOOK = "20_logistic_regression"
 
 ROWS = ["n = 1..N", "X in R^{N x D}", "x_n in R^D", "alpha > 0"]
-MODEL = [*ROWS, "y in R^N", "w in R^D", "r = sigma(X w)"]
+MODEL = [*ROWS, "y in R^N", "w in R^D", "a_n = x_n^T w", "r = sigma(X w)"]
 LOG_JOINT = "L(w) = sum_n (y_n x_n^T w - log(1 + exp(x_n^T w))) - alpha w^T w/2"
 Q = ["w, m in R^D", "S positive definite", "q(w) = N(m, S)"]
 LIBRARY = (logistic.iterate, logistic.tilted, logistic.gaussian_vi_sites, logistic.laplace_sites)
@@ -42,7 +43,7 @@ EXERCISES = [
             "c": "See in the figure whether the posterior has a longer tail towards zero.",
         },
         hints=[
-            "Which fits the flights worse: a curve that is much too steep, or one that is flat?",
+            "Which fits the flights worse: a slope of 0, or a slope of −4?",
             "The mean lies on the side of the mode that has the longer tail.",
         ],
     ),
@@ -65,6 +66,7 @@ EXERCISES = [
         mistakes=[
             Mistake("-alpha I - sum_n r_n (1 - r_n) x_n x_n^T", "This is the Hessian. Negate it."),
             Mistake("sum_n r_n (1 - r_n) x_n x_n^T", "The prior has a curvature too."),
+            Mistake("N alpha I + sum_n r_n (1 - r_n) x_n x_n^T", "Count the prior only once."),
             Mistake("alpha I + sum_n r_n x_n x_n^T", "The derivative of σ is σ(1 − σ), not σ."),
             Mistake(
                 "(alpha I + sum_n r_n (1 - r_n) x_n x_n^T)^-1",
@@ -81,12 +83,17 @@ EXERCISES = [
         answer=newton(),
         inputs=lambda rng: [(m, *rest) for m, _, *rest in data_and_q(rng)],
         mistakes=[
-            Mistake(newton(sign=-1), "This goes downhill. A is minus the Hessian, so add A⁻¹∇L."),
+            Mistake(newton(move=np.subtract), "A is already minus the Hessian, so add A⁻¹∇L."),
+            Mistake(newton(move=lambda w, step: step), "This is the step. Add it to w."),
+            Mistake(
+                newton(prior_precision=lambda D, alpha: alpha),
+                "This adds α to every entry of A. The prior adds αI, which is `alpha * np.eye(D)`.",
+            ),
             Mistake(newton(prior_slope=lambda w, alpha: 0), "The gradient lacks the prior's term."),
             Mistake(newton(weight=sigmoid), "Row n has the weight rₙ(1 − rₙ) in A, and not rₙ."),
         ],
         rebuilds=LIBRARY,
-        keeps={"w": "the old weights", **THE_DATA},
+        keeps=THE_DATA,
         hints=[
             "Compute r, then the gradient of Exercise #gradient and the A of Exercise #precision.",
             "`X.T @ np.diag(c) @ X` is Σ cₙxₙxₙᵀ, and `np.linalg.solve(A, g)` is A⁻¹g.",
@@ -149,6 +156,7 @@ EXERCISES = [
             Mistake(bounded(best_xi=lambda mu, v: mu**2 + v), "E[aₙ²] is ξₙ². Take its root."),
             Mistake(bounded(best_xi=lambda mu, v: abs(mu)), "E[aₙ²] includes the variance of aₙ."),
             Mistake(bounded(penalty=lambda q, prior: 0), "The bound lacks the KL to the prior."),
+            Mistake(bounded(penalty=lambda q, prior: -kl(q, prior)), "Subtract the KL."),
         ],
         rebuilds=LIBRARY,
         keeps=THE_DATA,
@@ -174,6 +182,10 @@ EXERCISES = [
             Mistake("sum_n g_n x_n x_n^T + alpha I/2 - S^-1/2", "The ELBO subtracts the KL."),
             Mistake("sum_n g_n x_n x_n^T - alpha I + S^-1", "The KL has a half in front."),
             Mistake("sum_n g_n x_n x_n^T - alpha I/2", "The term log det S depends on S too."),
+            Mistake(
+                "sum_n g_n x_n x_n^T/2 - alpha I/2 + S^-1/2",
+                "gₙ is the whole derivative in vₙ, so it already has the half of Price's theorem.",
+            ),
         ],
         hints=[
             "Row n depends on S only through vₙ = xₙᵀSxₙ, so use the chain rule.",
@@ -193,7 +205,7 @@ EXERCISES = [
             Mistake(averaged(h=lambda slope, tau, mu: slope), "hₙ lacks the term τₙμₙ."),
         ],
         rebuilds=LIBRARY,
-        keeps={"m": "the old mean", "S": "the old covariance", **THE_DATA},
+        keeps=THE_DATA,
         hints=[
             "Use `log_odds`, then `average` twice, and then `combine`.",
             "τ is `average(lambda a: sigmoid(a) * sigmoid(-a), mu, v)`.",
@@ -220,6 +232,10 @@ EXERCISES = [
             Mistake(["mu/v - h", "1/v - tau"], "Turn these coefficients into a mean and variance."),
             Mistake(["v/(1 - tau v)", "(mu - h v)/(1 - tau v)"], "Put the mean first."),
             Mistake(["mu", "v/(1 - tau v)"], "Removing the site changes the mean too."),
+            Mistake(
+                ["mu - h/tau", "v - 1/tau"],
+                "Subtract the coefficients of the logs, and not the means and the variances.",
+            ),
         ],
         hints=[
             "log N(a; μ, v) is (μ/v) a − a²/(2v) + const. Subtract the log of the site.",
@@ -232,6 +248,15 @@ EXERCISES = [
         inputs=lambda rng: [(0.5, 1.0, 1), *((*rng.uniform(0.3, 2, 2), y) for y in (0, 1, 0))],
         mistakes=[
             Mistake(matched(lambda a, y: sigmoid(a)), "For y = 0, the likelihood is 1 − σ(a)."),
+            Mistake(
+                matched(lambda a, y: sigmoid(y * a)),
+                "σ(ya) is for outcomes of −1 and 1. For y = 0, the likelihood is 1 − σ(a).",
+            ),
+            Mistake(
+                matched(lambda a, y: log_sigmoid((2 * y - 1) * a)),
+                "Multiply the cavity by the likelihood, and not by its log.",
+            ),
+            Mistake(matched(normalise=lambda moments, Z: moments), "Divide each average by Z."),
             Mistake(
                 matched(variance=lambda first, second: second),
                 "The variance is the second moment minus the square of the mean.",
@@ -265,7 +290,7 @@ EXERCISES = [
         "advice",
         hints=[
             "Compare the means, the sds and the two KLs in the tables.",
-            "For the forecast, compare the four errors with the effect of the model's assumptions.",
+            "For the launch, compare the four errors with the effect of the model's assumptions.",
         ],
     ),
     Function(

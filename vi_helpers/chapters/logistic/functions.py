@@ -23,12 +23,15 @@ def combine(X: Array, tau: Array, h: Array, alpha: float) -> Gaussian:
 
 
 def newton(
-    weight: Part = curvature, prior_slope: Part = lambda w, alpha: -alpha * w, sign: int = 1
+    weight: Part = curvature,
+    prior_slope: Part = lambda w, alpha: -alpha * w,
+    prior_precision: Part = lambda D, alpha: alpha * np.eye(D),
+    move: Part = np.add,
 ) -> Part:
     def newton_step(w: Array, X: Array, y: Array, alpha: float) -> Array:
         gradient = X.T @ (y - sigmoid(X @ w)) + prior_slope(w, alpha)
-        precision = alpha * np.eye(len(w)) + X.T * weight(X @ w) @ X
-        return w + sign * np.linalg.solve(precision, gradient)
+        precision = prior_precision(len(w), alpha) + X.T * weight(X @ w) @ X
+        return move(w, np.linalg.solve(precision, gradient))
 
     return newton_step
 
@@ -67,6 +70,7 @@ def quotient(mean: float, variance: float, mu: float, v: float) -> tuple[float, 
 
 def matched(
     likelihood: Part = lambda a, y: sigmoid((2 * y - 1) * a),
+    normalise: Part = np.divide,
     variance: Part = lambda first, second: second - first**2,
     site: Part = quotient,
 ) -> Part:
@@ -74,7 +78,8 @@ def matched(
         Z, first, second = (
             average(lambda a, k=k: a**k * likelihood(a, y), mu_c, v_c) for k in range(3)
         )
-        return site(first / Z, variance(first / Z, second / Z), mu_c, v_c)
+        first, second = normalise([first, second], Z)
+        return site(first, variance(first, second), mu_c, v_c)
 
     return ep_site
 

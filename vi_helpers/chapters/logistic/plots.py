@@ -55,6 +55,8 @@ def beside(grid: Array, mass: Array, fits: Mapping[str, Gaussian]) -> Picture:
     line.plot(slopes, density, label="exact posterior", **TRUTH)
     for name, q in fits.items():
         plane.plot(*rings(q), **LOOKS[name])
+        outline = {"color": LOOKS[name]["color"], "fillstyle": "none", "markersize": 11}
+        plane.plot(*q.mean, "s", label="mean of q", **outline)
         line.plot(slopes, np.exp(log_normal(slopes, q.mean[1], q.sd[1])), label=name, **LOOKS[name])
     plane.set(xlim=(-3, 0.6), ylim=(-5, 0.5), xlabel="intercept $w_1$", ylabel=SLOPE)
     line.set(xlim=(-6.5, 1.5), ylim=(0, 0.6), xlabel=SLOPE, ylabel="density")
@@ -106,23 +108,25 @@ def tilted(mu: float, v: float) -> Picture:
 
 
 class FourFits:
-    """The slope's posterior and the forecast, exactly and by each method."""
+    """The slope's posterior and the predicted risk, exactly and by each method."""
 
     def __init__(self, x: Array, y: Array) -> None:
         self.x, self.y = x, y
         self.figure, [left, right] = panels(2, height=3.9)
         looks = {"exact": TRUTH} | LOOKS
         self.densities = [left.plot([], [], label=name, **look)[0] for name, look in looks.items()]
-        self.forecasts = [right.plot([], [], **look)[0] for look in looks.values()]
+        self.risks = [right.plot([], [], **look)[0] for look in looks.values()]
+        self.zero = left.axvline(0, label="a slope of 0", **GUIDE)
         left.set(xlim=(-4, 4), ylim=(0, 0.8), ylabel="density")
         left.set_xlabel("slope, in exact sds from the exact mean")
         right.set(xlim=(30, 85), ylim=(-0.02, 1.02), ylabel="probability of distress")
         right.set_xlabel("temperature, °F")
-        legend(self.figure, columns=5)
-        self.moving = [*self.densities, *self.forecasts]
+        legend(self.figure, columns=6)
+        self.moving = [*self.densities, *self.risks, self.zero]
         self.figure.description = (
             "On the left is the slope's density, exactly and by four methods. The Jaakkola–Jordan "
-            "curve is the tallest. On the right, each forecast falls as the temperature rises."
+            "curve is the tallest, and a dotted line above the mean marks a slope of 0. "
+            "On the right, each risk falls as the temperature rises."
         )
 
     def show(self, prior_sd: float, left_out: int) -> str:
@@ -134,7 +138,8 @@ class FourFits:
         sds, degrees = np.linspace(-4, 4, 241), np.linspace(30, 85, 56)
         for k, fit in enumerate([exact, *fits]):
             self.densities[k].set_data(sds, sd * fit.marginal("w[0]").pdf(mean + sd * sds))
-            self.forecasts[k].set_data(degrees, fit.predict((degrees - 70) / 10))
+            self.risks[k].set_data(degrees, fit.predict((degrees - 70) / 10))
+        self.zero.set_xdata([-mean / sd] * 2)
         shares = [f"{name} {fit.q.sd[1] / sd:.2f}" for name, fit in zip(METHODS, fits, strict=True)]
         return (
             f"exact slope: mean {mean:.2f}, sd {sd:.2f}"
