@@ -116,9 +116,7 @@ class Algebra:
                 return math.prod(parts)
             case "div", _:
                 return parts[0] / parts[1]
-            case "transpose" | "pow", _ if node.kind == "transpose" or has_power_t(node):
-                return parts[0]  # every value here is a number, so aᵀb is bᵀa
-            case "pow", _:
+            case "pow", _ if not has_power_t(node):
                 is_whole = (parts[1] % 1 == 0).all()
                 return (parts[0] if is_whole else abs(parts[0])) ** parts[1]
             case "function", name if name in FUNCTIONS:
