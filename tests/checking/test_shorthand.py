@@ -57,3 +57,8 @@ def test_an_index_that_may_have_a_value_is_not_summed_over(start, end, text):
     given = ["i, j = 1..n", "x in R^n", "A in R^{n x n}", "A symmetric with zero diagonal"]
     exercise = Derivation("row", given=given, start=start, end=end, hints=["Sum."])
     assert "No step is false" in exercise.judge(exercise.observe(text)).message
+
+
+def test_a_side_calculation_may_sum_over_pairs():
+    verdict = check("svi.derive_thinning", "(sum_i L_i)^2 = sum_i L_i^2 + sum_{i != j} L_i L_j")
+    assert verdict.message.startswith("No step is false, but it is not finished.")
