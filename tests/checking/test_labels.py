@@ -46,8 +46,15 @@ LIMIT = Part("Find the limit.", answer=2, inequality=rho < 2, hints=[], solution
         (SQUARE, r"$\lambda^{2} = x^2 + x^2 = \boxed{2 x^2}$", "correct"),
         (SQUARE, "λ² = x²", "wrong"),
         (SQUARE, "λ = sqrt(2) x", "unchecked"),
-        (SQUARE, "D = x²\nλ² = 2 D", "unchecked"),
-        (SQUARE, r"λ² = 2 d_1, \text{ where } d_1 = x²", "unchecked"),
+        (SQUARE, "D = x²\nλ² = 2 D", "correct"),
+        (SQUARE, "D = x²\nλ² = 3 D", "wrong"),
+        (SQUARE, "a = x + x\nb = a^2\nλ² = b/2", "correct"),
+        (SQUARE, "x = 1\nλ² = 2 x²", "correct"),
+        (SQUARE, "D = D + x\nλ² = 2 D", "wrong"),
+        (SQUARE, f"D = {'D ' * 2000}\nλ² = {'D ' * 2000}", "unchecked"),
+        (PAIR, "m_1 = x/3, m_2 = m_1 (1 + 1/2)", "correct"),
+        (PAIR, r"m_{1} = x/3, m_2 = \frac{m_{1} + 2 m_1}{2}", "correct"),
+        (SQUARE, r"λ² = 2 d_1, \text{ where } d_1 = x²", "correct"),
         (SQUARE, "D = x²\nλ² = 2 E", "wrong"),
         (SQUARE, "λ² < 2 x²", "unchecked"),
         (SHARE, "0,75", "unchecked"),
@@ -56,6 +63,7 @@ LIMIT = Part("Find the limit.", answer=2, inequality=rho < 2, hints=[], solution
         (SHARE, "3/4 % of the variance", "correct"),
         (LIMIT, "0 < rho < 2", "correct"),
     ],
+    ids=lambda value: value[:40] if isinstance(value, str) else None,
 )
 def test_the_value_is_found_and_under_a_strange_label_is_never_called_wrong(part, typed, status):
     assert part.formula.judge(part.formula.observe(typed)).status == status

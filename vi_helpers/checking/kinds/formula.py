@@ -20,7 +20,7 @@ from vi_helpers.checking.kinds.reading import NOT_WORKED_OUT, ParsedFormula, Tex
 from vi_helpers.checking.kinds.thresholds import threshold_in
 from vi_helpers.checking.parse.from_sympy import name_of, vocabulary_of
 from vi_helpers.checking.parse.grammar import expression_in, parse_with_doubts
-from vi_helpers.checking.parse.labels import Unlabelled, defined_in, unlabelled
+from vi_helpers.checking.parse.labels import Unlabelled, definitions_in, plainly, unlabelled
 from vi_helpers.checking.parse.tree import Node, Unchecked, has_const
 from vi_helpers.checking.parse.vocabulary import Vocabulary
 from vi_helpers.checking.resolve.assumptions import givens_of, keys_among
@@ -106,18 +106,18 @@ class Formula(Checked):
         if not isinstance(answer, str):
             return self._observe_value(answer)
         value = self.unlabelled(answer)
-        seen = self._observe_value(value.text)
-        if value.text != answer:
-            self._refuse_abbreviations(answer, seen["symbols"])
-        return seen | {"as_asked": value.as_asked}
+        formula = answer if value.text == answer else self._written_out(value.text, answer)
+        return self._observe_value(formula) | {"as_asked": value.as_asked}
 
-    def _refuse_abbreviations(self, text: str, used: list[str]) -> None:
-        """As in `D = a - b, KL = log(1 + e^D)`, whose last formula is not the whole answer."""
-        known = {name_of(symbol) for symbol in self.symbols}
-        new = [name for name in used if name_of(sp.Symbol(name)) not in known]
-        if defined := defined_in(text, new, self.vocabulary):
-            why = f"Your result uses `{defined[0]}`, which you define. Write it out in full."
-            raise Unusable(why, "unchecked")
+    def _written_out(self, formula: str, text: str) -> str:
+        """With each name that the text defines put in, as in `D = a - b, KL = log(1 + e^D)`."""
+        meanings = definitions_in(text, self.vocabulary)
+        for symbol in self.symbols:
+            meanings.pop(plainly(name_of(symbol)), None)
+        with suppress(Unchecked):  # reading it will say what is wrong
+            for _ in meanings:  # one name may be defined by another
+                formula = _with_meanings(formula, meanings, self.vocabulary)
+        return formula
 
     def unlabelled(self, text: str) -> Unlabelled:
         sizes = [size for size in self.right.shape if isinstance(size, int)]
@@ -248,3 +248,12 @@ def _matches(attempt: ParsedFormula, reference: ParsedFormula, tester: FormulaTe
     if attempt.shape != reference.shape or tester.mismatch_in(attempt.tree):
         return False
     return tester.are_equal(reference.tree, attempt.tree)
+
+
+def _with_meanings(formula: str, meanings: dict[str, str], vocabulary: Vocabulary) -> str:
+    pieces, done = [], 0
+    for symbol in sorted(parse_formula(formula, vocabulary).symbols(), key=lambda x: x.start):
+        if meaning := meanings.get(plainly(symbol.key)):
+            pieces += [formula[done : symbol.start], f"({meaning})"]
+            done = symbol.end
+    return "".join(pieces) + formula[done:]

@@ -1,7 +1,7 @@
 """An answer as it is written on paper: `λ² = 2σ²`, `m_1 = x/3, m_2 = x/2`, or `N(x, 1/2)`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, permutations
 
@@ -42,11 +42,15 @@ def unlabelled(text: str, question: str, size: int, vocabulary: Vocabulary) -> U
     return replace(found, has_working=has_steps and found.text != text)
 
 
-def defined_in(text: str, names: Iterable[str], vocabulary: Vocabulary) -> list[str]:
-    """Those of the `names` that stand alone on the left of an equation in the text."""
-    rows = [row for row in rows_of(tokens_of(text, vocabulary)) if "=" in row.relations]
-    left_sides = {_spelt(row.pieces[0], text) for row in rows}
-    return [name for name in names if re.sub("[_{}]", "", name) in left_sides]
+def definitions_in(text: str, vocabulary: Vocabulary) -> dict[str, str]:
+    """The last side of each equation, by its first side as `plainly` spells it."""
+    rows = rows_of(tokens_of(text, vocabulary))
+    equations = [row for row in rows if set(row.relations) == {"="}]
+    return {_spelt(row.pieces[0], text): _value(row, text) for row in equations}
+
+
+def plainly(name: str) -> str:
+    return re.sub("[_{}]", "", name)
 
 
 def _rows_with_the_answer(rows: list[Row], size: int) -> list[Row]:
@@ -118,7 +122,7 @@ def _names_in(question: str, vocabulary: Vocabulary) -> set[str]:
 def _spelt(piece: Piece, text: str) -> str:
     """The same for m1, m_1, m_{1} and m₁."""
     words = [text[t.start : t.end] if t.kind == "unknown" else t.text for t in piece.tokens]
-    return re.sub("[_{}]", "", "".join(words)).replace(",", ", ")
+    return plainly("".join(words)).replace(",", ", ")
 
 
 def _values(rows: Sequence[Row], text: str) -> str:
