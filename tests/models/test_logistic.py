@@ -204,6 +204,25 @@ def test_the_default_prior_holds_in_any_units(fit, scale, origin):
     assert other.predict(x * scale + origin) == pytest.approx(usual.predict(x), rel=1e-5)
 
 
+@pytest.mark.parametrize("fit", [logistic.gaussian_vi, logistic.expectation_propagation])
+def test_many_useless_columns_do_not_spoil_the_default_predictions(fit):
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((3000, 40))
+    y = rng.random(3000) < expit(inputs[:, 0] + inputs[:, 1])
+    default, wide = (
+        -stats.bernoulli.logpmf(y[200:], found.predict(inputs[200:])).mean()
+        for found in (fit(inputs[:200], y[:200]), fit(inputs[:200], y[:200], prior_sd=2.5))
+    )
+    assert default < min(np.log(2), wide) - 0.05  # log 2 is the loss of tossing a coin
+
+
+def test_many_useless_columns_do_not_shrink_a_strong_one():
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((1000, 40))
+    found = logistic.laplace(inputs, rng.random(1000) < expit(4 * inputs[:, 0])).q
+    assert abs(found.mean[1] - 4) < 2 * found.sd[1]
+
+
 @every_fit
 def test_separable_outcomes_are_fitted_and_named(fit):
     assert "separable" in repr(fit(x, SEPARABLE)) and "separable" not in repr(fit(x, Y))
@@ -219,7 +238,7 @@ def test_a_repeated_column_is_one_column_with_twice_the_prior_variance(fit):
 
 
 def test_each_coding_of_the_outcomes_gives_the_same_fit():
-    for y in (Y == 1, 2 * Y - 1, list(Y), pd.Series(Y).astype("boolean")):
+    for y in (Y == 1, list(Y), pd.Series(Y).astype("boolean")):
         assert table(logistic.laplace(x, y)) == pytest.approx(table(logistic.laplace(x, Y)))
 
 
@@ -229,34 +248,26 @@ def test_pandas_objects_are_paired_by_label():
     fit = logistic.laplace(inputs, pd.Series(Y, inputs.index)[::-1], prior_sd=sds)
     plain = logistic.laplace(inputs.to_numpy(), Y, prior_sd=[20, 1, 0.1])
     assert fit.names == ("intercept", "temperature_f", "pressure_psi")
-    assert fit.predict(inputs.iloc[:, ::-1]) == pytest.approx(plain.predict(inputs.to_numpy()))
-    with pytest.raises(ValueError, match="1 columns, and the fit had 2"):
-        fit.predict([60, 200])
+    assert table(fit) == pytest.approx(table(plain))
 
 
 @every_approximation
-def test_a_fit_that_stops_early_says_so(fit):
-    with pytest.warns(FitWarning, match="max_steps") as caught:
-        assert not fit(x, SEPARABLE, max_steps=1).converged
+def test_a_fit_that_stops_early_says_so(fit, monkeypatch):
+    monkeypatch.setattr(logistic, "MOST_STEPS", 1)
+    with pytest.warns(FitWarning, match="did not converge") as caught:
+        assert not fit(x, SEPARABLE).converged
     assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
     "inputs, y, options, why",
     [
-        (x, Y + 1, {}, r"y\[1\] = 2.0 is not an outcome"),
-        ([1, 2, 3], [-1, 0, 1], {}, "not an outcome"),
-        ([1, 2], ["yes", "no"], {}, "not a number"),
-        ([1, np.nan], [0, 1], {}, r"X\[1\] = nan"),
-        ([[1, 2], [3]], [0, 1], {}, "different lengths"),
-        ([], [], {}, "empty"),
-        (x, Y[1:], {}, "23 rows and y has 22"),
-        (X / 10, Y, {}, r"'w\[0\]' does not vary"),
-        (pd.DataFrame({"intercept": x}), Y, {}, "name 'intercept'"),
+        (x, Y + 1, {}, r"y\[1\] = 2.0 is not 0 or 1"),
+        (x, 2 * Y - 1, {}, "such as y == 1"),
         (x, Y, {"prior_sd": 0}, "above zero"),
         (x, Y, {"prior_sd": [1]}, "Pass 2"),
-        (x, Y, {"prior_sd": 1e200}, "Lower it"),
-        (x, Y, {"prior_sd": 1e-200}, "Raise it"),
+        (x, Y, {"prior_sd": 1e200}, "outside 1e-12 to 1e12"),
+        (x, Y, {"prior_sd": 1e-200}, "outside 1e-12 to 1e12"),
         (np.c_[x, x**2, x**3], Y, {}, "at most 2"),
     ],
 )

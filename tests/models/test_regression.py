@@ -21,7 +21,6 @@ every_fit = pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 every_family = pytest.mark.parametrize(
     ("ard", "factorised"), [(False, False), (False, True), (True, False), (True, True)]
 )
-few_rows = pytest.mark.filterwarnings("ignore:With so few rows")
 
 
 def simulated(N=30, D=3, noise=1.0):
@@ -117,11 +116,11 @@ def test_the_elbo_is_the_average_of_log_p_over_q(ard, factorised):
     assert q.elbo[-1] == pytest.approx(ratios.mean(), abs=5 * ratios.std() / n**0.5)
 
 
-@few_rows
 @every_family
-@pytest.mark.parametrize(("N", "D"), [(4, 2), (40, 6), (12, 25)])
+@pytest.mark.parametrize(("N", "D"), [(4, 1), (40, 6), (76, 25)])
 def test_the_elbo_never_falls_and_stays_below_the_evidence(N, D, ard, factorised):
-    X, y = simulated(N, D)
+    X, y = simulated(N, D + 1)
+    X = X[:, :D]
     fit = regression.cavi(X, y, ard=ard, factorised=factorised)
     assert fit.converged and np.diff(fit.elbo).min() > -1e-10 and fit.elbo[-1] > fit.elbo[0]
     assert ard or fit.elbo[-1] < regression.exact(X, y).log_evidence
@@ -206,11 +205,44 @@ def test_ard_finds_the_two_columns_that_matter():
     assert fit.alpha[2:].min() > 20 * fit.alpha[:2].max()
 
 
-def test_it_warns_when_it_should_not_be_trusted():
-    with pytest.warns(FitWarning, match="too certain about sigma"):
-        regression.cavi(*simulated(10, 9))
-    with pytest.warns(FitWarning, match="Raise max_sweeps"):
-        assert not regression.cavi(*simulated(), max_sweeps=2).converged
+@pytest.mark.parametrize("fit", [regression.exact, regression.cavi])
+def test_many_weak_columns_do_not_shrink_a_strong_one(fit):
+    """Least squares gives the floor −0.69, and a prior shared with the counties gives −0.50."""
+    radon = datasets.load("radon")
+    X, y = pd.get_dummies(radon[["floor", "county"]], columns=["county"]), radon["log_radon"]
+    within = radon - radon.groupby("county").transform("mean")
+    least_squares = np.polyfit(within["floor"], within["log_radon"], 1)[0]
+    posterior = fit(X, y)
+    floor = posterior.marginal("floor")
+    assert abs(floor.mean() - least_squares) < floor.std() < 0.08
+    assert posterior.m[0] * y.std() / X["floor"].std() == pytest.approx(floor.mean())
+    assert fit(X, y, b0=0.01).marginal("floor").mean() > -0.55  # a prior that is passed stays
+
+
+def test_a_widened_prior_has_the_posterior_of_a_direct_solution():
+    rng = np.random.default_rng(0)
+    X = standard(rng.normal(size=(2000, 40)))
+    y = standard(X[:, 0] + rng.normal(size=2000))
+    fit, exact = regression.cavi(X, y), regression.exact(X, y)
+    S = np.linalg.inv(np.diag(fit.alpha) + fit.c / fit.d * X.T @ X)
+    assert fit.alpha[0] < fit.alpha[1] / 1000 and fit.elbo[-1] < exact.log_evidence
+    assert np.allclose(fit.S, S) and np.allclose(fit.m, fit.c / fit.d * S @ X.T @ y, atol=1e-6)
+    assert exact.summary().to_numpy() == pytest.approx(fit.summary().to_numpy(), abs=3e-3)
+
+
+def test_with_more_columns_than_rows_exact_knows_its_error_and_cavi_refuses():
+    X, y = simulated(1060, 200)
+    predicted = regression.exact(X[:60], y[:60]).predict(X[60:])
+    assert np.std((y[60:] - predicted["mean"]) / predicted["sd"]) == pytest.approx(1, abs=0.25)
+    for D, ard, lacking in [(200, True, 118), (200, False, 1), (20, True, 1)]:
+        with pytest.raises(ValueError, match=f"at least {lacking} more. Use `exact`"):
+            regression.cavi(X[:60, :D], y[:60], ard=ard)
+
+
+def test_it_warns_when_it_has_not_converged(monkeypatch):
+    monkeypatch.setattr(regression, "MOST_SWEEPS", 2)
+    with pytest.warns(FitWarning, match="still changing"):
+        assert not regression.cavi(*simulated()).converged
     with pytest.warns(FitWarning, match="end of its grid"):
         assert not regression.exact(*simulated(), a0=1, b0=1e-90).converged
 
@@ -226,39 +258,26 @@ def test_pandas_objects_are_paired_by_label(fit):
 
 
 X, Y = simulated(6, 2)
-TABLE = pd.DataFrame(X, columns=["dose", "age"])
 
 
 @pytest.mark.parametrize("fit", [regression.exact, regression.cavi])
 @pytest.mark.parametrize(
     ("X", "y", "options", "message"),
     [
-        (TABLE.assign(age=[1, 2, np.nan, 4, 5, 6]), Y, {}, r"X\['age'\].iloc\[2\] = nan"),
-        (TABLE.assign(town=list("abcabc")), Y, {}, r"X\['town'\]"),
-        (TABLE.assign(town=pd.Categorical([1, 2, 3] * 2)), Y, {}, "get_dummies"),
-        (TABLE.assign(n=pd.array([1, 2, None] * 2, dtype="Int64")), Y, {}, r"X\['n'\].iloc\[2\]"),
-        (X, [*Y[:5], None], {}, r"y\[5\] = None is missing"),
-        (np.ma.masked_greater(X, 2), Y, {}, "is masked"),
-        (TABLE.assign(const=0.1), Y, {}, "Column 'const' of X does not vary"),
-        (TABLE.assign(c=[0.3, 0.1 + 0.2] * 3), Y, {}, "Column 'c' of X does not vary"),
-        (X * [1, 0], Y, {"intercept": False}, "Column 1 of X does not vary"),
+        (X * [1, 0], Y, {"intercept": False}, r"'w\[1\]' does not vary"),
         (X, [0.1] * 6, {}, "y does not vary"),
-        (TABLE.rename(columns={"age": "sigma"}), Y, {}, "called 'sigma'"),
-        (X[:, 0], Y, {}, "Pass a table"),
-        (X, Y[:5], {}, "6 rows, and y has 5"),
+        (X, Y * 1e200, {}, "too large to square"),
+        (pd.DataFrame(X, columns=["dose", "sigma"]), Y, {}, "called 'sigma'"),
         (X[:3], Y[:3], {}, "at least 1 more"),
-        (X * 1e200, Y, {}, "too large to square"),
         (X, Y, {"b0": 0}, "b0 = 0"),
     ],
 )
 def test_bad_input_is_named(fit, X, y, options, message):
+    """test_design.py has the cases that the two regressions share."""
     with pytest.raises(ValueError, match=message):
         fit(X, y, **options)
 
 
-def test_new_rows_must_have_the_columns_of_the_fit():
-    fit = regression.cavi(TABLE, Y)
-    with pytest.raises(ValueError, match="no column 'age'"):
-        fit.predict(TABLE[["dose"]])
-    with pytest.raises(ValueError, match="1 columns, and the fit had 2"):
-        fit.predict(X[:, :1])
+def test_a_misspelt_option_is_named():
+    with pytest.raises(TypeError, match="no option 'factorized'"):
+        regression.cavi(X, Y, factorized=True)

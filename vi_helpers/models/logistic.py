@@ -8,44 +8,28 @@ here is that of 20_logistic_regression with α = 1. X includes the intercept's c
 Bishop, Pattern Recognition and Machine Learning (2006), sections 4.5, 10.6 and 10.7.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from vi_helpers.inference import log_concave
-from vi_helpers.inference.arrays import (
-    Array,
-    Seed,
-    chunks,
-    finite_array,
-    positive_number,
-    refuse,
-    refuse_huge,
-    whole_number,
-)
+from vi_helpers.inference.arrays import Array, chunks, finite_array, positive_number, refuse
 from vi_helpers.inference.fixed_point import extrapolated
 from vi_helpers.inference.gaussian import LOG_2PI, Gaussian
-from vi_helpers.inference.labels import (
-    column_labels,
-    column_order,
-    columns_by_name,
-    row_labels,
-    row_orders,
-    taken,
-)
+from vi_helpers.inference.labels import column_order, row_labels, taken
 from vi_helpers.inference.normal_quadrature import average, rules
-from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
+from vi_helpers.models._design import Units, read, standardise, stands_out
+from vi_helpers.models._logistic_results import ExactPosterior, WithBound, WithEstimate
 
 __all__ = ["exact", "expectation_propagation", "gaussian_vi", "jaakkola_jordan", "laplace"]
 
 DEFAULT_PRIOR_SD = 2.5  # for standardised columns
+MOST_STEPS = 1000
 TOLERANCE = 1e-6  # of the distance that is left to a fixed point, in q's sds
 
 
@@ -95,6 +79,9 @@ def log_odds(q: Gaussian, X: Array) -> tuple[Array, Array]:
 
 def kl_to_prior(q: Gaussian) -> float:
     return float(np.trace(q.cov) + q.mean @ q.mean - q.dim - q.log_det) / 2
+
+
+# Four rules for the sites, each with its number for log p(y)
 
 
 def laplace_sites(state: State, y: Array) -> Array:
@@ -171,16 +158,18 @@ def ep_log_evidence(state: State, y: Array) -> float:
     return float(log_scales.sum() + (state.h @ state.mu + state.q.log_det) / 2)
 
 
+# One loop for all four
+
+
 Rule = Callable[[State, Array], Array]
 Objective = Callable[[State, Array], float]
+Run = tuple[State, list[float], bool]
 
 
-def iterate(
-    rule: Rule, objective: Objective, state: State, X: Array, y: Array, max_steps: int
-) -> tuple[State, list[float], bool]:
+def iterate(rule: Rule, objective: Objective, state: State, X: Array, y: Array) -> Run:
     """The last state, the objective after each step, and whether the rule has converged."""
     trace = []
-    for _ in range(whole_number("max_steps", max_steps)):
+    for _ in range(MOST_STEPS):
         once = rule(state, y)
         updated = combine(once, X)
         change = distance(state, updated)
@@ -203,285 +192,140 @@ def distance(old: State, new: State) -> float:
     return float(np.max(np.abs([new.mu - old.mu, np.sqrt(new.v) - sd]) / sd))
 
 
-@dataclass(frozen=True, eq=False)
-class Units:
-    """The user's coefficients are `to_user @ w`, where w has the prior N(0, I)."""
-
-    names: tuple[str, ...]
-    is_named: bool
-    centre: Array
-    basis: Array
-
-    def design(self, X: Array) -> Array:
-        return np.column_stack([np.ones(len(X)), X - self.centre]) @ self.basis
-
-    @property
-    def to_user(self) -> Array:
-        return np.vstack([self.basis[0] - self.centre @ self.basis[1:], self.basis[1:]])
-
-    def new_rows(self, X: ArrayLike) -> Array:
-        X = _table(columns_by_name("X", X, self.names[1:] if self.is_named else None))
-        if X.shape[1] != len(self.centre):
-            raise ValueError(
-                f"X has {X.shape[1]} columns, and the fit had {len(self.centre)}. "
-                "Pass a table with a row for each new case, even if there is only one."
-            )
-        return self.design(X)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LogisticPosterior(Posterior):
-    """A distribution over the intercept and the coefficients, in the user's units."""
-
-    _units: Units
-    _q: Gaussian
-    _is_separable: bool
-
-    @abstractmethod
-    def predict(self, X: ArrayLike) -> Array:
-        """The probability that y = 1 for each new row, averaged over this distribution."""
-
-    def _caption(self) -> str:
-        note = "The outcomes are separable, so only the prior limits the size of the coefficients."
-        return f"{super()._caption()} {note * self._is_separable}".strip()
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Approximation(LogisticPosterior):
-    """A Gaussian approximation, `q`."""
-
-    @property
-    def q(self) -> Gaussian:
-        root = self._units.to_user @ self._q.cholesky
-        try:
-            return Gaussian(self._units.to_user @ self._q.mean, root @ root.T)
-        except ValueError:
-            raise ValueError(
-                "In these units, rounding makes q's covariance singular. Centre the columns of X, "
-                "and drop any that repeat others. summary, sample and predict are not affected."
-            ) from None
-
-    def predict(self, X: ArrayLike) -> Array:
-        """The probability that y = 1 for each new row, averaged over q."""
-        return average(sigmoid, *log_odds(self._q, self._units.new_rows(X)))
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        return self._q.sample(n, rng) @ self._units.to_user.T
-
-    def _marginal(self, index: int) -> Marginal:
-        mean, variance = log_odds(self._q, self._units.to_user[[index]])
-        return scipy.stats.norm(mean[0], np.sqrt(variance[0]))
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class WithBound(Approximation):
-    """`elbo` holds a lower bound on log p(y) after each step."""
-
-    elbo: Array
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class WithEstimate(Approximation):
-    """`log_evidence` is an estimate of log p(y), which may be too high or too low."""
-
-    log_evidence: float
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ExactPosterior(LogisticPosterior):
-    """The posterior on a grid. `log_evidence` is log p(y)."""
-
-    log_evidence: float
-    _grids: tuple[log_concave.Grid, ...]  # one along each coefficient
-    _log_joint: log_concave.LogDensity
-    _kind: ClassVar[str] = EXACT
-
-    def predict(self, X: ArrayLike) -> Array:
-        """The probability that y = 1 for each new row, averaged over the posterior."""
-        grid = self._grids[0]
-        return np.array([grid.mass @ sigmoid(grid.points @ x) for x in self._units.new_rows(X)])
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        n, rng = whole_number("n", n), np.random.default_rng(rng)
-        w = log_concave.draws(self._log_joint, self._q, self._grids[0].log_ceiling, n, rng)
-        return w @ self._units.to_user.T
-
-    def _marginal(self, index: int) -> Marginal:
-        return self._grids[index].marginal
-
-
-def laplace(
-    X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None, max_steps: int = 1000
-) -> WithEstimate:
-    """The Gaussian with the posterior's mode, and its curvature there.
-
-    `X` has a row for each case, or is one column. An intercept is added. The outcomes `y` are 0 and
-    1, False and True, or −1 and 1.
-
-    By default, the intercept and each coefficient have the prior N(0, 2.5²) for columns that have
-    been given mean 0 and sd 1. `prior_sd` sets N(0, prior_sd²) for the columns as they are. It is
-    one number, or a list with the intercept's first. The results are always in the units of `X`.
-    """
-    X, y, units = _checked(X, y, prior_sd)
-    state, trace, converged = iterate(
-        laplace_sites, log_joint_at_mean, _first(X, y), X, y, max_steps
-    )
-    log_evidence = trace[-1] + (state.q.dim * LOG_2PI + state.q.log_det) / 2
-    return WithEstimate(log_evidence=log_evidence, **_outcome(state, y, units, converged))
-
-
-def jaakkola_jordan(
-    X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None, max_steps: int = 1000
-) -> WithBound:
-    """The Gaussian from the best quadratic bound on each log likelihood. Arguments as in `laplace`.
-
-    Its sds are too small, and much too small if most rows have a probability near 0 or 1.
-    """
-    X, y, units = _checked(X, y, prior_sd)
-    rule, bound = jaakkola_jordan_sites, jaakkola_jordan_bound
-    state, trace, converged = iterate(rule, bound, _first(X, y), X, y, max_steps)
-    return WithBound(elbo=np.array(trace), **_outcome(state, y, units, converged))
-
-
-def gaussian_vi(
-    X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None, max_steps: int = 1000
-) -> WithBound:
-    """The Gaussian with the largest ELBO. Arguments as in `laplace`."""
-    X, y, units = _checked(X, y, prior_sd)
-    state, trace, converged = iterate(gaussian_vi_sites, elbo, _at_mode(X, y), X, y, max_steps)
-    return WithBound(elbo=np.array(trace), **_outcome(state, y, units, converged))
-
-
-def expectation_propagation(
-    X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None, max_steps: int = 1000
-) -> WithEstimate:
-    """The Gaussian from EP, which is usually the most accurate. Arguments as in `laplace`.
-
-    All the sites are updated at once, which has the same fixed points as updating them in turn.
-    """
-    X, y, units = _checked(X, y, prior_sd)
-    state, _, converged = iterate(ep_sites, _no_objective, _at_mode(X, y), X, y, max_steps)
-    return WithEstimate(
-        log_evidence=ep_log_evidence(state, y), **_outcome(state, y, units, converged)
-    )
-
-
-def exact(X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None) -> ExactPosterior:
-    """The posterior on a grid, for one or two columns. Arguments as in `laplace`."""
-    X, y, units = _checked(X, y, prior_sd)
-    if X.shape[1] > log_concave.MOST_UNKNOWNS:
-        raise ValueError(
-            f"X has {X.shape[1] - 1} columns, and a grid allows at most "
-            f"{log_concave.MOST_UNKNOWNS - 1}. Use expectation_propagation."
-        )
-    state, _, _ = iterate(ep_sites, _no_objective, _at_mode(X, y), X, y, 100)
-    log_density = partial(log_joint, X=X, y=y)
-    grids = tuple(log_concave.on_grid(log_density, state.q, each) for each in units.to_user)
-    converged = all(grid.converged for grid in grids)
-    why = "The posterior has edges that are too sharp for the grid. Try a smaller prior_sd."
-    return ExactPosterior(
-        log_evidence=grids[0].log_evidence,
-        _grids=grids,
-        _log_joint=log_density,
-        **_outcome(state, y, units, converged, why),
-    )
-
-
-def _no_objective(state: State, y: Array) -> float:
-    """No quantity is sure to rise in a step of EP, so every step is accepted."""
-    return 0.0
-
-
 def _first(X: Array, y: Array) -> State:
     """From the sites that touch each log likelihood at aᵢ = 0."""
     return combine(np.array([np.full(len(y), 0.25), y - 0.5]), X)
 
 
-def _at_mode(X: Array, y: Array) -> State:
-    return iterate(laplace_sites, log_joint_at_mean, _first(X, y), X, y, 100)[0]
+def _newton(X: Array, y: Array) -> Run:
+    return iterate(laplace_sites, log_joint_at_mean, _first(X, y), X, y)
 
 
-def _outcome(
-    state: State,
-    y: Array,
-    units: Units,
-    converged: bool,
-    why: str = "The fit was still changing. Raise max_steps, or try a smaller prior_sd.",
-) -> dict[str, Any]:
+def _propagate(X: Array, y: Array) -> Run:
+    """No quantity is sure to rise in a step of EP, so a constant objective accepts every step."""
+    return iterate(ep_sites, lambda state, y: 0, _newton(X, y)[0], X, y)
+
+
+# The fits
+
+
+def laplace(X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None) -> WithEstimate:
+    """The Gaussian with the posterior's mode, and its curvature there.
+
+    `X` has a row for each case, or is one column. An intercept is added. The outcomes `y` are 0 and
+    1, or False and True. The results are always in the units of `X`.
+
+    By default, each coefficient has the prior N(0, 2.5²) for columns that have been given mean 0
+    and sd 1. With more than two columns, the data may choose a narrower one. `prior_sd` sets
+    N(0, prior_sd²) for the columns as they are. It is one number, or a list with the intercept's
+    first.
+    """
+    X, y, units, basis = _checked(X, y, prior_sd)
+    state, trace, converged = _newton(X, y)
+    log_z = trace[-1] + (state.q.dim * LOG_2PI + state.q.log_det) / 2
+    return WithEstimate(log_evidence=log_z, **_outcome(state, y, units, basis, converged))
+
+
+def jaakkola_jordan(X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None) -> WithBound:
+    """The Gaussian from the best quadratic bound on each log likelihood. Arguments as in `laplace`.
+
+    Its sds are too small, and much too small if most rows have a probability near 0 or 1.
+    """
+    X, y, units, basis = _checked(X, y, prior_sd)
+    rule, bound = jaakkola_jordan_sites, jaakkola_jordan_bound
+    state, trace, converged = iterate(rule, bound, _first(X, y), X, y)
+    return WithBound(elbo=np.array(trace), **_outcome(state, y, units, basis, converged))
+
+
+def gaussian_vi(X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None) -> WithBound:
+    """The Gaussian with the largest ELBO. Arguments as in `laplace`."""
+    X, y, units, basis = _checked(X, y, prior_sd)
+    state, trace, converged = iterate(gaussian_vi_sites, elbo, _newton(X, y)[0], X, y)
+    return WithBound(elbo=np.array(trace), **_outcome(state, y, units, basis, converged))
+
+
+def expectation_propagation(
+    X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None
+) -> WithEstimate:
+    """The Gaussian from EP, which is usually the most accurate. Arguments as in `laplace`.
+
+    All the sites are updated at once, which has the same fixed points as updating them in turn.
+    """
+    X, y, units, basis = _checked(X, y, prior_sd)
+    state, _, converged = _propagate(X, y)
+    log_z = ep_log_evidence(state, y)
+    return WithEstimate(log_evidence=log_z, **_outcome(state, y, units, basis, converged))
+
+
+def exact(X: ArrayLike, y: ArrayLike, *, prior_sd: ArrayLike | None = None) -> ExactPosterior:
+    """The posterior on a grid, for one or two columns. Arguments as in `laplace`."""
+    X, y, units, basis = _checked(X, y, prior_sd)
+    if X.shape[1] > log_concave.MOST_UNKNOWNS:
+        raise ValueError("A grid allows at most 2 columns in X. Use expectation_propagation.")
+    state, _, _ = _propagate(X, y)
+    log_p = partial(log_joint, X=X, y=y)
+    grids = tuple(log_concave.on_grid(log_p, state.q, row) for row in units.to_user @ basis)
+    fields = _outcome(state, y, units, basis, all(grid.converged for grid in grids))
+    log_z = grids[0].log_evidence
+    return ExactPosterior(log_evidence=log_z, _grids=grids, _log_joint=log_p, **fields)
+
+
+def _outcome(state: State, y: Array, units: Units, basis: Array, converged: bool) -> dict[str, Any]:
     """The fields that every result has. If q's mean separates the outcomes, they are separable."""
     if not converged:
-        warn(why, depth=2)
+        warn("The fit did not converge. Try a smaller prior_sd.", depth=2)
     is_separable = bool(np.all((2 * y - 1) * state.mu > 0))
-    shared = {"names": units.names, "converged": converged}
-    return shared | {"_units": units, "_q": state.q, "_is_separable": is_separable}
+    shared = {"names": ("intercept", *units.names), "converged": converged}
+    return shared | {"_units": units, "_basis": basis, "_q": state.q, "_separable": is_separable}
 
 
-def _checked(X: ArrayLike, y: ArrayLike, prior_sd: ArrayLike | None) -> tuple[Array, Array, Units]:
-    """The rows in the units in which the prior is N(0, I), the outcomes, and those units."""
-    order = row_orders({"X": X, "y": y})
-    labels = _column_names(X)
-    X, y = taken(_table(X), order.get("X")), taken(_outcomes(y), order.get("y"))
-    if len(X) != len(y):
-        raise ValueError(f"X has {len(X)} rows and y has {len(y)}. Give one outcome for each row.")
-    names = ("intercept", *(labels or [f"w[{j}]" for j in range(X.shape[1])]))
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f"Two coefficients would have the name {twice[0]!r}. Rename a column.")
+# The prior, and the units in which it is N(0, I)
+
+
+def _checked(X: Any, y: Any, prior_sd: ArrayLike | None) -> tuple[Array, Array, Units, Array]:
+    """The rows for w ~ N(0, I), the outcomes, and the units and the basis that made those rows."""
+    X, y, units = read(X, y, ["intercept"])
+    refuse("y", y, (y != 0) & (y != 1), "is not 0 or 1. Pass a comparison, such as y == 1")
     if prior_sd is None:
-        centre, sds = X.mean(axis=0), DEFAULT_PRIOR_SD / np.append(1, _spreads(X, names[1:]))
-    else:
-        centre, sds = np.zeros(X.shape[1]), _prior_sds(prior_sd, names)
-    units = Units(names, bool(labels), centre, np.diag(sds))
-    scaled = units.design(X)
-    if np.abs(scaled).max() > 1e12:
-        raise ValueError("prior_sd allows log odds beyond 1e12. Lower it, or use the default.")
-    if prior_sd is not None and np.abs(scaled).max(axis=1).min() < 1e-12:
-        raise ValueError("prior_sd keeps the log odds below 1e-12. Raise it, or use the default.")
+        units, _, _ = standardise(X, y, units, centred=True)
+    X = units.design(X)
+    sds = _default_sds(X, y) if prior_sd is None else _given_sds(prior_sd, units)
+    X = X * sds
+    sizes = np.abs(X).max(axis=1)
+    if not 1e-12 < sizes.min() <= sizes.max() < 1e12:
+        raise ValueError("prior_sd gives log odds with an sd outside 1e-12 to 1e12. Leave it out.")
     # A rotation leaves N(0, I) as it is. This one keeps rounding small if columns are alike.
-    _, rotation = np.linalg.eigh(scaled.T @ scaled)
-    return scaled @ rotation, y, replace(units, basis=units.basis @ rotation)
+    _, rotation = np.linalg.eigh(X.T @ X)
+    return X @ rotation, y, units, sds[:, None] * rotation
 
 
-def _table(X: Any) -> Array:
-    is_flat = np.ndim(X[:1] if isinstance(X, list | tuple) else X) == 1
-    table = finite_array("X", X, 1 if is_flat else 2)
-    refuse_huge("X", table)
-    return table.reshape(len(table), -1)
+def _default_sds(X: Array, y: Array) -> Array:
+    """Many wide priors together would expect every probability to be near 0 or 1, and fit noise.
+
+    So the coefficients share an sd, from MacKay's (1992) rule as if one more had the size 1.
+    The intercept keeps the default, and so does any coefficient that stands out from the rest.
+    """
+    sds = np.full(X.shape[1], DEFAULT_PRIOR_SD)
+    shared = np.arange(len(sds)) > 0
+    for _ in range(20 if shared.sum() > 2 else 0):
+        q = _newton(X * sds, y)[0].q
+        gamma = 1 - q.sd**2
+        shared &= ~stands_out(q.mean, gamma)
+        variance = (1 + np.sum((sds * q.mean)[shared] ** 2)) / (1 + gamma[shared].sum())
+        sd = min(np.sqrt(variance), DEFAULT_PRIOR_SD)
+        before, sds = sds, np.where(shared, sd, DEFAULT_PRIOR_SD)
+        if np.allclose(sds, before, rtol=0.02):
+            break
+    return sds
 
 
-def _column_names(X: Any) -> list[str]:
-    if (labels := column_labels(X)) is not None:
-        return [str(label) for label in labels]
-    return [str(X.name)] if row_labels(X) is not None and X.name is not None else []
-
-
-def _outcomes(y: ArrayLike) -> Array:
-    y = finite_array("y", y, 1)
-    no = -1 if np.any(y == -1) and not np.any(y == 0) else 0
-    why = "is not an outcome. Use 0 and 1, or -1 and 1, or a comparison such as y == 2"
-    refuse("y", y, (y != no) & (y != 1), why)
-    return (y == 1).astype(float)
-
-
-def _spreads(X: Array, names: tuple[str, ...]) -> Array:
-    spreads = np.std(X, axis=0)
-    is_constant = spreads <= np.maximum(1e-14 * np.abs(X).max(axis=0), 1e-100)
-    if is_constant.any():
-        raise ValueError(
-            f"The column for {names[is_constant.argmax()]!r} does not vary, so it gives the prior "
-            "no scale. Leave it out, since an intercept is added for you, or pass prior_sd."
-        )
-    return spreads
-
-
-def _prior_sds(prior_sd: Any, names: tuple[str, ...]) -> Array:
+def _given_sds(prior_sd: Any, units: Units) -> Array:
+    names = ("intercept", *units.names)
     if np.ndim(prior_sd) == 0:
         return np.full(len(names), positive_number("prior_sd", prior_sd))
     sds = finite_array("prior_sd", prior_sd, 1)
     refuse("prior_sd", sds, sds <= 0, "is not above zero")
     if len(sds) != len(names):
-        raise ValueError(
-            f"prior_sd has {len(sds)} values. Pass {len(names)}, the intercept's first."
-        )
-    if (labels := row_labels(prior_sd)) is None:
-        return sds
-    return taken(sds, column_order("prior_sd", [str(label) for label in labels], names))
+        raise ValueError(f"Pass {len(names)} values in prior_sd, with the intercept's first.")
+    labels = names if row_labels(prior_sd) is None else list(map(str, prior_sd.index))
+    return taken(sds, column_order("prior_sd", labels, names))

@@ -5,36 +5,25 @@ results are in the user's units. The intercept has a flat prior, and is integrat
 Bishop, Pattern Recognition and Machine Learning (2006), sections 3.3, 3.5 and 10.3.
 """
 
-from abc import abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import (
-    Array,
-    Seed,
-    chunks,
-    finite_array,
-    positive_number,
-    refuse_huge,
-    whole_number,
-)
+from vi_helpers.inference.arrays import Array, chunks, positive_number, refuse_huge
 from vi_helpers.inference.gaussian import LOG_2PI
-from vi_helpers.inference.labels import aligned, column_labels, columns_by_name, row_labels
-from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
-
-if TYPE_CHECKING:
-    import pandas as pd
+from vi_helpers.models._design import EPSILON, is_constant, read, standardise, stands_out
+from vi_helpers.models._regression_results import ExactPosterior, Scales, VariationalPosterior
 
 __all__ = ["cavi", "exact", "gamma_kl"]
 
-EPSILON = float(np.finfo(float).eps)
-ROWS_AT_ONCE = 2048
+LOG_RATIOS, STEP = np.linspace(-150, 150, 1201, retstep=True)  # where to look for log(α/β)
 GRID_POINTS = 400
+MOST_SWEEPS = 5000
+WIDER = 100  # the prior sd of a weight that stands out, over that of the others
+ROWS_FOR_ARD = 3  # for each column. With fewer, ARD mistakes much of the noise for signal
 
 
 class Prior(NamedTuple):
@@ -51,30 +40,17 @@ class Data(NamedTuple):
 
     For every w, the full data's squared error is ‖y − Xw‖² + `least_error`. The rows of X are
     orthogonal. N is the number of rows that there were, less one if there is an intercept.
+    Each column has been multiplied by its entry of `widths`, which widens the prior of its weight.
     """
 
     X: Array
     y: Array
     least_error: float
     N: int
+    widths: Array
 
     def squared_error(self, w: Array) -> float:
         return float(np.sum((self.y - self.X @ w) ** 2)) + self.least_error
-
-
-class Units(NamedTuple):
-    """How the data were standardised. Given β, the centre of y has the variance `leverage`/β."""
-
-    x_centre: Array
-    x_scale: Array
-    y_centre: float
-    y_scale: float
-    leverage: float  # 1/rows with an intercept, and 0 without
-    columns: tuple[str, ...] | None  # a DataFrame's
-
-    def names(self) -> tuple[str, ...]:
-        weights = self.columns or [f"w[{j}]" for j in range(len(self.x_scale))]
-        return ("intercept", *weights, "sigma") if self.leverage else (*weights, "sigma")
 
 
 # The variational fit
@@ -94,11 +70,6 @@ class Factors(NamedTuple):
     d: float
 
 
-def triangular(A: Array) -> Array:
-    """The upper triangular R with RᵀR = AᵀA, from the QR decomposition."""
-    return np.asarray(np.linalg.qr(A, mode="r"))
-
-
 def update_weights(alpha: Array, beta: float, data: Data, factorised: bool) -> tuple[Array, Array]:
     """The best q(w), given E[α] and E[β]: S = (diag(α) + βXᵀX)⁻¹ = LLᵀ and m = βSXᵀy.
 
@@ -108,9 +79,9 @@ def update_weights(alpha: Array, beta: float, data: Data, factorised: bool) -> t
     D = data.X.shape[1]
     data_rows = np.sqrt(beta) * np.column_stack([data.X, data.y])
     prior_rows = np.sqrt(alpha)[:, None] * np.eye(D, D + 1)
-    triangle = triangular(np.vstack([data_rows, prior_rows]))[:D]
+    triangle = np.linalg.qr(np.vstack([data_rows, prior_rows]), mode="r")[:D]
     R = triangle[:, :D]  # RᵀR is the precision matrix
-    L: Array = np.asarray(np.linalg.inv(R))
+    L, _ = scipy.linalg.lapack.dtrtri(R)  # R⁻¹
     m = L @ triangle[:, D]
     if factorised:  # the same means, and the variances 1/Λⱼⱼ
         L = np.diag(1 / np.linalg.norm(R, axis=0))
@@ -182,52 +153,53 @@ def cavi(
     ard: bool = False,
     factorised: bool = False,
     intercept: bool = True,
-    a0: float = 0.01,
-    b0: float | None = None,
-    c0: float = 0.01,
-    d0: float | None = None,
-    max_sweeps: int = 5000,
-) -> "VariationalPosterior":
+    **priors: float,
+) -> VariationalPosterior:
     """The best q(w) q(α) q(β), by coordinate ascent. The data and the priors are as in `exact`.
 
     With `ard`, each weight has its own α (automatic relevance determination), and the default b0
     is 1e-6, so that a weight can shrink almost to zero. The ELBO may then have several optima, and
-    the interval of a weight that has shrunk is much too narrow.
+    the interval of a weight that has shrunk is much too narrow. It needs 3 rows per column.
 
     With `factorised`, each weight has its own factor. That is for teaching: correlated columns
     then get intervals that are much too narrow.
     """
-    data, units = _standardised(X, y, intercept)
-    prior = _prior(data, a0, (1e-6 if ard else 0.01) if b0 is None else b0, c0, d0)
+    data, scales, names = _reduced(X, y, intercept)
+    rows_lacking = (ROWS_FOR_ARD * len(data.y) if ard else len(data.y) + 1) - data.N
+    if rows_lacking > 0:
+        raise ValueError(
+            "With so few rows for its columns, this fit would be much too certain. It needs at "
+            f"least {rows_lacking} more. Use `exact`, which allows any number of columns."
+        )
+    data, prior = _with_prior(data, {"b0": 1e-6} | priors if ard else priors)
     alpha = np.ones(data.X.shape[1] if ard else 1)
     beta = 1 / _noise_variance(data)
     q = sweep(alpha, beta, data, prior, factorised)
     bounds = [elbo(q, data, prior)]
     converged = False
-    while not converged and len(bounds) < whole_number("max_sweeps", max_sweeps):
+    while not converged and len(bounds) < MOST_SWEEPS:
         before = np.append(alpha, beta)
         alpha, beta = mackay_step(alpha, beta, q, data, prior)
         converged = np.allclose(np.append(alpha, beta), before, rtol=1e-6, atol=0)
-        new = sweep(alpha, beta, data, prior, factorised)
-        if elbo(new, data, prior) < bounds[-1]:
-            alpha, beta = q.a / q.b, q.c / q.d  # the plain step, which cannot lower the ELBO
-            new = sweep(alpha, beta, data, prior, factorised)
-        q = new
+        plain = q.a / q.b, q.c / q.d  # the notebook's step, which cannot lower the ELBO
+        q = sweep(alpha, beta, data, prior, factorised)
         bounds.append(elbo(q, data, prior))
+        if bounds[-1] < bounds[-2]:
+            alpha, beta = plain
+            q = sweep(alpha, beta, data, prior, factorised)
+            bounds[-1] = elbo(q, data, prior)
     if not converged:
-        warn(f"The factors were still changing after {max_sweeps} sweeps. Raise max_sweeps.")
-    if len(data.y) >= data.N:
-        warn(
-            "With so few rows, these columns could fit any y perfectly. So this fit is too certain "
-            "about sigma, and may be about its predictions. Use `exact`, or test it on other rows."
-        )
+        warn(f"The factors were still changing after {MOST_SWEEPS} sweeps. Use `exact`.")
     return VariationalPosterior(
-        names=units.names(),
+        names=names,
         converged=converged,
-        **q._asdict(),
-        noise_variance=q.d / (q.c - 1),
-        elbo=np.array(bounds) - data.N * np.log(units.y_scale),
-        _units=units,
+        **q._replace(m=data.widths * q.m, L=data.widths[:, None] * q.L)._asdict(),
+        alpha=q.a / q.b / data.widths**2,
+        elbo=np.array(bounds) - data.N * np.log(scales.y_scale),
+        _scales=scales,
+        _probability=np.ones(1),
+        _shape=q.c,
+        _rates=np.array([q.d]),
     )
 
 
@@ -264,34 +236,27 @@ def given_ratio(log_ratio: Array, data: Data, prior: Prior) -> GivenRatio:
     return GivenRatio(mean, variance, shape, rate, log_joint)
 
 
-def exact(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    intercept: bool = True,
-    a0: float = 0.01,
-    b0: float = 0.01,
-    c0: float = 0.01,
-    d0: float | None = None,
-) -> "ExactPosterior":
+def exact(X: ArrayLike, y: ArrayLike, *, intercept: bool = True, **priors: float) -> ExactPosterior:
     """The posterior when the weights share one α, from a grid over α/β.
 
-    X has a row for each entry of y. Without an `intercept` the data are scaled, but not centred.
-    The priors are α ~ Gamma(a0, b0) and β ~ Gamma(c0, d0), for the standardised data. The default
-    d0 is c0 times the noise variance that least squares finds, so that it suits precise data too.
+    `X` has a row for each entry of `y`, or is one column. Without an `intercept` the data are
+    scaled, but not centred.
+
+    The `priors` are α ~ Gamma(a0, b0) and β ~ Gamma(c0, d0), for the standardised data. By default
+    a0, b0 and c0 are 0.01, and d0 is c0 times the noise variance that least squares finds. Unless
+    you pass b0, a weight that stands out gets a wider prior, so that weak columns do not shrink it.
 
     With an intercept, `log_evidence` is that of y's differences from its mean. So compare it only
     between models of the same y that all have an intercept, or all have none.
     """
-    data, units = _standardised(X, y, intercept)
-    prior = _prior(data, a0, b0, c0, d0)
-    wide, step = np.linspace(-150, 150, 1201, retstep=True)
-    log_joint = given_ratio(wide, data, prior).log_joint
-    low, high = wide[log_joint > log_joint.max() - 40][[0, -1]]
-    converged = bool(wide[0] < low and high < wide[-1])
+    data, scales, names = _reduced(X, y, intercept)
+    data, prior = _with_prior(data, priors)
+    log_joint = given_ratio(LOG_RATIOS, data, prior).log_joint
+    low, high = LOG_RATIOS[log_joint > log_joint.max() - 40][[0, -1]]
+    converged = bool(LOG_RATIOS[0] < low and high < LOG_RATIOS[-1])
     if not converged:
         warn("The posterior of α/β reaches the end of its grid. Use a less extreme prior.")
-    log_ratio, step = np.linspace(low - step, high + step, GRID_POINTS, retstep=True)
+    log_ratio, step = np.linspace(low - STEP, high + STEP, GRID_POINTS, retstep=True)
     given = given_ratio(log_ratio, data, prior)
     probability = scipy.special.softmax(given.log_joint)
     log_evidence = scipy.special.logsumexp(given.log_joint) + np.log(step)
@@ -299,9 +264,9 @@ def exact(
     # In any direction that X does not have, w keeps its prior, N(0, 1/(rβ)).
     directions = data.X.T / np.linalg.norm(data.X, axis=1)
     others = np.linalg.qr(directions, mode="complete").Q[:, len(data.y) :]
-    basis = np.hstack([directions, others])
+    basis = data.widths[:, None] * np.hstack([directions, others])
     variances = np.hstack([given.variance, np.outer(np.exp(-log_ratio), np.ones(others.shape[1]))])
-    means = given.mean @ directions.T
+    means = data.widths * (given.mean @ directions.T)
 
     # The covariance is the mean of the covariances, plus the covariance of the means.
     noise_variances = given.rate / (given.shape - 1)
@@ -309,13 +274,12 @@ def exact(
     within = basis * np.sqrt((probability * noise_variances) @ variances)
     between = (means - m).T * np.sqrt(probability)
     return ExactPosterior(
-        names=units.names(),
+        names=names,
         converged=converged,
         m=m,
-        L=triangular(np.hstack([within, between]).T).T,
-        noise_variance=float(probability @ noise_variances),
-        log_evidence=float(log_evidence - data.N * np.log(units.y_scale)),
-        _units=units,
+        L=np.linalg.qr(np.hstack([within, between]).T, mode="r").T,
+        log_evidence=float(log_evidence - data.N * np.log(scales.y_scale)),
+        _scales=scales,
         _probability=probability,
         _means=means,
         _basis=basis,
@@ -325,170 +289,29 @@ def exact(
     )
 
 
-# The results
+# The default prior, and the reduced data
 
 
-class Mixture(NamedTuple):
-    """One of several distributions, at random. `parts` is SciPy's, with arrays as parameters."""
-
-    probability: Array
-    parts: Any
-
-    def mean(self) -> float:
-        return float(self.probability @ self.parts.mean())
-
-    def std(self) -> float:
-        squares = self.parts.var() + (self.parts.mean() - self.mean()) ** 2
-        return float(np.sqrt(self.probability @ squares))
-
-    def pdf(self, x: Any) -> Any:
-        return self.parts.pdf(np.expand_dims(x, -1)) @ self.probability
-
-    def ppf(self, q: Any) -> Any:
-        return np.vectorize(self._quantile)(q)[()]
-
-    def _quantile(self, q: float) -> float:
-        ends = self.parts.ppf(q)  # the mixture's lies among these
-
-        def excess(x: float) -> float:
-            return float(self.probability @ self.parts.cdf(x)) - q
-
-        if not excess(ends.min()) < 0 < excess(ends.max()):
-            return float(np.median(ends))  # they are the same, apart from rounding
-        return scipy.optimize.brentq(excess, ends.min(), ends.max(), xtol=1e-300, maxiter=1000)
+def _with_prior(data: Data, priors: dict[str, float]) -> tuple[Data, Prior]:
+    if unknown := priors.keys() - Prior._fields:
+        raise TypeError(f"There is no option {min(unknown)!r}. The priors are a0, b0, c0 and d0.")
+    given = {name: positive_number(name, value) for name, value in priors.items()}
+    d0 = given.get("c0", 0.01) * _noise_variance(data)
+    prior = Prior(a0=0.01, b0=0.01, c0=0.01, d0=d0)._replace(**given)
+    while "b0" not in given and (strong := _standing_out(data, prior) & (data.widths == 1)).any():
+        factors = np.where(strong, WIDER, 1)
+        U, lengths, Vt = np.linalg.svd(data.X * factors, full_matrices=False)
+        data = data._replace(X=lengths[:, None] * Vt, y=U.T @ data.y, widths=data.widths * factors)
+    return data, prior
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class RegressionPosterior(Posterior):
-    """Over the intercept, the weights and the noise's standard deviation `sigma`.
-
-    The methods use the data's units. The attributes are for the standardised data: the weights have
-    the mean `m` and the covariance `S` = LLᵀ, and `noise_variance` is E[1/β].
-    """
-
-    m: Array
-    L: Array
-    noise_variance: float
-    _units: Units
-
-    @property
-    def S(self) -> Array:
-        return self.L @ self.L.T
-
-    def predict(self, X: ArrayLike) -> "pd.DataFrame":
-        """The `mean` and the `sd` of a new y for each row of X. The sd includes the noise."""
-        import pandas as pd  # slow to import, and a fit does without it
-
-        units = self._units
-        rows = _table(columns_by_name("X", X, units.columns))
-        if rows.shape[1] != len(self.m):
-            raise ValueError(f"X has {rows.shape[1]} columns, and the fit had {len(self.m)}.")
-        rows = (rows - units.x_centre) / units.x_scale
-        variance = np.sum((rows @ self.L) ** 2, axis=1) + (1 + units.leverage) * self.noise_variance
-        mean, sd = units.y_centre + units.y_scale * (rows @ self.m), units.y_scale * variance**0.5
-        return pd.DataFrame({"mean": mean, "sd": sd}, index=row_labels(X))
-
-    def sample(self, n: int, rng: Seed = 0) -> Array:
-        rng, units = np.random.default_rng(rng), self._units
-        w, beta = self._draw(whole_number("n", n), rng)
-        weights, sigma = w * units.y_scale / units.x_scale, units.y_scale / np.sqrt(beta)
-        if not units.leverage:
-            return np.column_stack([weights, sigma])
-        centre = rng.normal(units.y_centre, sigma * np.sqrt(units.leverage))
-        return np.column_stack([centre - weights @ units.x_centre, weights, sigma])
-
-    def _marginal(self, index: int) -> Marginal:
-        units = self._units
-        to_weights = units.y_scale / units.x_scale
-        j = index - 1 if units.leverage else index
-        if j == -1:
-            noise = units.leverage * units.y_scale**2
-            return self._linear(units.y_centre, -units.x_centre * to_weights, noise)
-        if j == len(self.m):
-            return self._sigma(units.y_scale)
-        return self._linear(0, np.eye(1, len(self.m), j)[0] * to_weights, 0)
-
-    @abstractmethod
-    def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Draws of w and β."""
-
-    @abstractmethod
-    def _linear(self, offset: float, row: Array, noise: float) -> Marginal:
-        """The distribution of offset + rowᵀw + ε, where ε ~ N(0, noise/β)."""
-
-    @abstractmethod
-    def _sigma(self, scale: float) -> Marginal:
-        """The distribution of scale/√β."""
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class VariationalPosterior(RegressionPosterior):
-    """q(w) = N(m, S), q(α) = Gamma(a, b) and q(β) = Gamma(c, d), and the ELBO after each sweep."""
-
-    a: float
-    b: Array
-    c: float
-    d: float
-    elbo: Array
-
-    @property
-    def alpha(self) -> Array:
-        """E[α] for each column. The larger it is, the more that weight is shrunk towards zero."""
-        return np.broadcast_to(self.a / self.b, self.m.shape)
-
-    def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        w = self.m + rng.standard_normal((n, len(self.m))) @ self.L.T
-        return w, rng.gamma(self.c, size=n) / self.d
-
-    def _linear(self, offset: float, row: Array, noise: float) -> Marginal:
-        mean, variance = offset + row @ self.m, np.sum((row @ self.L) ** 2)
-        if not noise:
-            return scipy.stats.norm(mean, np.sqrt(variance))
-        q_beta = scipy.stats.gamma(self.c, scale=1 / self.d)
-        beta = np.geomspace(q_beta.ppf(1e-30), q_beta.isf(1e-30), GRID_POINTS)
-        probability = scipy.special.softmax(q_beta.logpdf(beta) + np.log(beta))
-        return Mixture(probability, scipy.stats.norm(mean, np.sqrt(variance + noise / beta)))
-
-    def _sigma(self, scale: float) -> Marginal:
-        return scipy.stats.gengamma(self.c, -2, scale=scale * np.sqrt(self.d))
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ExactPosterior(RegressionPosterior):
-    """A mixture of the posteriors for each α/β on a grid. `log_evidence` is log p(y)."""
-
-    log_evidence: float
-    _probability: Array
-    _means: Array
-    _basis: Array
-    _variances: Array  # along each column of the basis, times β
-    _shape: float
-    _rates: Array
-    _kind: ClassVar[str] = EXACT
-
-    def _draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        k = rng.choice(GRID_POINTS, size=n, p=self._probability)
-        beta = rng.gamma(self._shape, size=n) / self._rates[k]
-        along_basis = rng.normal(0, np.sqrt(self._variances[k] / beta[:, None]))
-        return self._means[k] + along_basis @ self._basis.T, beta
-
-    def _linear(self, offset: float, row: Array, noise: float) -> Marginal:
-        variances = self._variances @ (row @ self._basis) ** 2 + noise
-        scales = np.sqrt(variances * self._rates / self._shape)
-        parts = scipy.stats.t(2 * self._shape, offset + self._means @ row, scales)
-        return Mixture(self._probability, parts)
-
-    def _sigma(self, scale: float) -> Marginal:
-        parts = scipy.stats.gengamma(self._shape, -2, scale=scale * np.sqrt(self._rates))
-        return Mixture(self._probability, parts)
-
-
-# Checking and reducing the data
-
-
-def _prior(data: Data, a0: float, b0: float, c0: float, d0: float | None) -> Prior:
-    d0 = positive_number("c0", c0) * _noise_variance(data) if d0 is None else d0
-    return Prior(*map(positive_number, Prior._fields, (a0, b0, c0, d0)))
+def _standing_out(data: Data, prior: Prior) -> Any:
+    """The weights that are too large for the shared prior, at the most probable α/β."""
+    given = given_ratio(LOG_RATIOS, data, prior)
+    best = given.log_joint.argmax()
+    alpha = np.exp(LOG_RATIOS[best]) * given.shape / given.rate[best]
+    m = (given.variance[best] * data.y) @ data.X
+    return stands_out(m * np.sqrt(alpha), gamma=given.variance[best] @ data.X**2)
 
 
 def _noise_variance(data: Data) -> float:
@@ -497,80 +320,30 @@ def _noise_variance(data: Data) -> float:
     return max(data.least_error / spare_rows, 1e-14) if spare_rows > 0 else 1.0
 
 
-def _table(X: Any) -> Array:
-    """A DataFrame is read one column at a time, so that an error can name the column."""
-    if column_labels(X) is None or X.empty:
-        return finite_array("X", X, 2)
-    columns = []
-    for label, column in X.items():
-        if column.dtype.kind == "O" and column.dtype != object:  # text, or categories
-            raise ValueError(f"X[{label!r}] has categories. Convert it with `pd.get_dummies`.")
-        columns.append(finite_array(f"X[{label!r}].iloc", column, 1))
-    return np.array(columns).T
-
-
-def _standardised(X: Any, y: Any, intercept: bool) -> tuple[Data, Units]:
-    y, X = aligned({"y": y, "X": X})
-    columns = None if column_labels(X) is None else tuple(map(str, X.columns))
-    X, y = _table(X), finite_array("y", y, 1)
-    if len(X) != len(y):
-        raise ValueError(f"X has {len(X)} rows, and y has {len(y)} values. They must be the same.")
+def _reduced(X: Any, y: Any, intercept: bool) -> tuple[Data, Scales, tuple[str, ...]]:
+    """A row for each eigenvector of XᵀX, but for those whose eigenvalue is only rounding error."""
+    first = ["intercept"] if intercept else []
+    X, y, units = read(X, y, [*first, "sigma"])
     N = len(y) - 1 if intercept else len(y)
     if N < 3:
         raise ValueError(f"X has too few rows to show the noise. Add at least {3 - N} more.")
-    centre, products = _moments(X, y, intercept)
-    scale = np.sqrt(np.diag(products) / len(y))
-    leverage = 1 / len(y) if intercept else 0
-    units = Units(centre[:-1], scale[:-1], centre[-1], scale[-1], leverage, columns)
-    _check_columns(units)
-    return _reduced(X, y, products / np.outer(scale, scale), units, N), units
-
-
-def _moments(X: Array, y: Array, intercept: bool) -> tuple[Array, Array]:
-    """The centre of each column and then of y, and the sums of their centred products."""
-    parts = list(chunks(len(y), ROWS_AT_ONCE))
-    centre = np.zeros(X.shape[1] + 1)
-    products = np.zeros((len(centre), len(centre)))
-    with np.errstate(over="ignore", invalid="ignore"):
-        if intercept:  # measured from the first row, so that a large offset loses no digits
-            x_total = sum((X[rows] - X[0]).sum(axis=0) for rows in parts)
-            centre = np.append(X[0], y[0]) + np.append(x_total, np.sum(y - y[0])) / len(y)
-        for rows in parts:
-            block = np.column_stack([X[rows], y[rows]])
-            block -= centre
-            products += block.T @ block
-    if not np.isfinite(products).all():
-        refuse_huge("X", X)
-        refuse_huge("y", y)
-    return centre, products
-
-
-def _check_columns(units: Units) -> None:
-    def is_constant(centre: Any, scale: Any) -> Any:
-        return scale <= np.maximum(4 * EPSILON * abs(centre), 1e-140)
-
-    if is_constant(units.y_centre, units.y_scale):
+    refuse_huge("y", y)
+    y_centre = y[0] + np.mean(y - y[0]) if intercept else 0.0
+    y_scale = np.sqrt(np.mean((y - y_centre) ** 2))
+    if is_constant(y_centre, y_scale):
         raise ValueError("y does not vary, so there is nothing to fit.")
-    if len(constant := np.flatnonzero(is_constant(units.x_centre, units.x_scale))):
-        label = repr(units.columns[constant[0]]) if units.columns else constant[0]
-        raise ValueError(
-            f"Column {label} of X does not vary, so the data say nothing about its weight. Leave "
-            "it out. The fit has its own intercept, unless you pass intercept=False."
-        )
-    names = units.names()
-    if len(set(names)) < len(names):
-        repeated = max(names, key=names.count)
-        raise ValueError(f"Two parameters would be called {repeated!r}. Rename that column of X.")
+    y = (y - y_centre) / y_scale
+    units, XtX, Xty = standardise(X, y, units, centred=intercept)
 
-
-def _reduced(X: Array, y: Array, products: Array, units: Units, N: int) -> Data:
-    """A row for each eigenvector of XᵀX, but for those whose eigenvalue is only rounding error."""
-    eigenvalues, vectors = np.linalg.eigh(products[:-1, :-1])
-    kept = eigenvalues > EPSILON * len(products) * eigenvalues[-1]
+    eigenvalues, vectors = np.linalg.eigh(XtX)
+    kept = eigenvalues > EPSILON * (len(XtX) + 1) * eigenvalues[-1]
     lengths, vectors = np.sqrt(eigenvalues[kept]), vectors[:, kept]
-    short_y = vectors.T @ products[:-1, -1] / lengths
-    slopes = vectors @ (short_y / lengths) / units.x_scale  # of least squares
-    residuals = (y - units.y_centre) / units.y_scale  # from the rows, as `products` would round
-    for rows in chunks(len(y), ROWS_AT_ONCE):
-        residuals[rows] -= (X[rows] - units.x_centre) @ slopes
-    return Data(lengths[:, None] * vectors.T, short_y, float(residuals @ residuals), N)
+    short_y = Xty @ vectors / lengths
+    w = vectors @ (short_y / lengths)  # of least squares
+    least_error = y @ y - short_y @ short_y
+    if least_error < 1e-4 * len(y) * (1 + w @ w):  # that subtraction has lost too many digits
+        fitted = [(X[rows] - units.centre) @ (w / units.scale) for rows in chunks(len(y))]
+        least_error = np.sum((y - np.concatenate(fitted)) ** 2)
+    data = Data(lengths[:, None] * vectors.T, short_y, least_error, N, np.ones(len(w)))
+    scales = Scales(units, y_centre, y_scale, leverage=1 / len(y) if intercept else 0)
+    return data, scales, (*first, *units.names, "sigma")
