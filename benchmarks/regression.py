@@ -4,7 +4,7 @@ The data have 100,000 rows and 100 correlated columns, of which 20 matter. Both 
 priors, under which they solve the same equations. The peer gets its best chance: the data are
 standardised for it, it fits no intercept and need not copy them, it keeps its own looser rule for
 stopping, and it is timed on data stored by rows and by columns, of which the faster counts. Our
-time includes checking and standardising.
+time includes checking and standardising. Most of it is the one product XᵀX.
 
 `ARDRegression` is run twice. With no threshold it finds our fixed point. By default it drops a
 column once its precision passes 10,000, which is quicker, and gives other weights.

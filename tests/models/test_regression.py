@@ -200,6 +200,15 @@ def test_equal_columns_share_their_weight_and_neither_is_certain(fit):
     assert summary["sd"]["w[0]"] > 10 * summary["sd"]["w[2]"]
 
 
+@pytest.mark.parametrize("ard", [False, True])
+def test_a_parabola_in_the_year_is_not_mistaken_for_noise(ard):
+    """Its columns are nearly equal, and the ELBO has a second optimum with small weights."""
+    year = np.linspace(1990, 2020, 300)
+    y = (year - 2005) ** 2 / 50 + np.random.default_rng(0).normal(size=300)
+    square = regression.cavi(np.column_stack([year, year**2]), y, ard=ard).marginal("w[1]")
+    assert abs(square.mean() - np.polyfit(year - 2005, y, 2)[0]) < 0.2 * square.std()
+
+
 def test_ard_finds_the_two_columns_that_matter():
     fit = regression.cavi(*simulated(200, 20), ard=True)
     assert fit.alpha[2:].min() > 20 * fit.alpha[:2].max()

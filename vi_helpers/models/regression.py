@@ -79,7 +79,7 @@ def update_weights(alpha: Array, beta: float, data: Data, factorised: bool) -> t
     D = data.X.shape[1]
     data_rows = np.sqrt(beta) * np.column_stack([data.X, data.y])
     prior_rows = np.sqrt(alpha)[:, None] * np.eye(D, D + 1)
-    triangle = np.linalg.qr(np.vstack([data_rows, prior_rows]), mode="r")[:D]
+    triangle = np.asarray(np.linalg.qr(np.vstack([data_rows, prior_rows]), mode="r"))[:D]
     R = triangle[:, :D]  # RᵀR is the precision matrix
     L, _ = scipy.linalg.lapack.dtrtri(R)  # R⁻¹
     m = L @ triangle[:, D]
@@ -172,8 +172,8 @@ def cavi(
             f"least {rows_lacking} more. Use `exact`, which allows any number of columns."
         )
     data, prior = _with_prior(data, {"b0": 1e-6} | priors if ard else priors)
-    alpha = np.ones(data.X.shape[1] if ard else 1)
-    beta = 1 / _noise_variance(data)
+    start, beta = _peak(data, prior)  # from elsewhere, the ascent may stop at a poor optimum
+    alpha = np.full(data.X.shape[1] if ard else 1, start)
     q = sweep(alpha, beta, data, prior, factorised)
     bounds = [elbo(q, data, prior)]
     converged = False
@@ -277,7 +277,7 @@ def exact(X: ArrayLike, y: ArrayLike, *, intercept: bool = True, **priors: float
         names=names,
         converged=converged,
         m=m,
-        L=np.linalg.qr(np.hstack([within, between]).T, mode="r").T,
+        L=np.transpose(np.linalg.qr(np.hstack([within, between]).T, mode="r")),
         log_evidence=float(log_evidence - data.N * np.log(scales.y_scale)),
         _scales=scales,
         _probability=probability,
@@ -296,7 +296,9 @@ def _with_prior(data: Data, priors: dict[str, float]) -> tuple[Data, Prior]:
     if unknown := priors.keys() - Prior._fields:
         raise TypeError(f"There is no option {min(unknown)!r}. The priors are a0, b0, c0 and d0.")
     given = {name: positive_number(name, value) for name, value in priors.items()}
-    d0 = given.get("c0", 0.01) * _noise_variance(data)
+    spare_rows = data.N - len(data.y)  # with none, the noise could be all of y's variance
+    noise_variance = max(data.least_error / spare_rows, 1e-14) if spare_rows > 0 else 1.0
+    d0 = given.get("c0", 0.01) * noise_variance
     prior = Prior(a0=0.01, b0=0.01, c0=0.01, d0=d0)._replace(**given)
     while "b0" not in given and (strong := _standing_out(data, prior) & (data.widths == 1)).any():
         factors = np.where(strong, WIDER, 1)
@@ -305,19 +307,19 @@ def _with_prior(data: Data, priors: dict[str, float]) -> tuple[Data, Prior]:
     return data, prior
 
 
-def _standing_out(data: Data, prior: Prior) -> Any:
-    """The weights that are too large for the shared prior, at the most probable α/β."""
+def _peak(data: Data, prior: Prior) -> tuple[float, float]:
+    """The means of α and β, given the most probable α/β."""
     given = given_ratio(LOG_RATIOS, data, prior)
     best = given.log_joint.argmax()
-    alpha = np.exp(LOG_RATIOS[best]) * given.shape / given.rate[best]
-    m = (given.variance[best] * data.y) @ data.X
-    return stands_out(m * np.sqrt(alpha), gamma=given.variance[best] @ data.X**2)
+    beta = given.shape / given.rate[best]
+    return np.exp(LOG_RATIOS[best]) * beta, beta
 
 
-def _noise_variance(data: Data) -> float:
-    """What least squares finds, but not zero. With no rows to spare for it, all of y's variance."""
-    spare_rows = data.N - len(data.y)
-    return max(data.least_error / spare_rows, 1e-14) if spare_rows > 0 else 1.0
+def _standing_out(data: Data, prior: Prior) -> Any:
+    """The weights that are too large for the prior that they share."""
+    alpha, beta = _peak(data, prior)
+    gain = beta / (alpha + beta * np.sum(data.X**2, axis=1))  # along each row of X
+    return stands_out(np.sqrt(alpha) * (gain * data.y) @ data.X, gamma=gain @ data.X**2)
 
 
 def _reduced(X: Any, y: Any, intercept: bool) -> tuple[Data, Scales, tuple[str, ...]]:
