@@ -47,6 +47,8 @@ def test_rows_and_columns_are_paired_by_label_and_predictions_keep_theirs(fit):
         (TABLE[[]], Y, "empty"),
         (np.ma.masked_greater(X, 1), Y, "is masked"),
         ([[1, 2], [3]], [0, 1], "different lengths"),
+        (X * [1, np.nan], Y, r"X\[0, 1\] = nan"),
+        (X * [1, np.inf], Y, r"X\[0, 1\] = -inf"),
         (X * 1e200, Y, "too large to square"),
         (X, [*Y[:5], None], r"y\[5\] = None is missing"),
         (X, ["yes", "no"] * 3, "not a number"),

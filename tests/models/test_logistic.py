@@ -264,6 +264,7 @@ def test_a_fit_that_stops_early_says_so(fit, monkeypatch):
     [
         (x, Y + 1, {}, r"y\[1\] = 2.0 is not 0 or 1"),
         (x, 2 * Y - 1, {}, "such as y == 1"),
+        (X * [1, np.nan], Y, {"prior_sd": 1}, r"X\[0, 1\] = nan"),
         (x, Y, {"prior_sd": 0}, "above zero"),
         (x, Y, {"prior_sd": [1]}, "Pass 2"),
         (x, Y, {"prior_sd": 1e200}, "outside 1e-12 to 1e12"),

@@ -49,7 +49,9 @@ def read(X: Any, y: Any, others: list[str]) -> tuple[Array, Array, Units]:
         X = X.to_frame()
     labels = None if column_labels(X) is None else tuple(map(str, X.columns))
     y, X = aligned({"y": y, "X": X})
-    X, y = _table(X), finite_array("y", y, 1)
+    # Such an array needs no pass of its own: `standardise` and `design` both refuse a NaN.
+    is_ready = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size > 0
+    X, y = X if is_ready else _table(X), finite_array("y", y, 1)
     if len(X) != len(y):
         raise ValueError(f"X has {len(X)} rows and y has {len(y)}. Give one y for each row.")
     names = labels or tuple(f"w[{j}]" for j in range(X.shape[1]))
@@ -84,7 +86,7 @@ def standardise(X: Array, y: Array, units: Units, centred: bool) -> tuple[Units,
             XtX += block.T @ block
             Xty += y[rows] @ block
     if not np.isfinite(XtX).all():
-        refuse_huge("X", X)
+        refuse_huge("X", finite_array("X", X, 2))
     scale = np.sqrt(XtX.diagonal() / len(X))
     if (constant := is_constant(centre, scale)).any():
         raise ValueError(
