@@ -38,7 +38,7 @@ import sympy as sp
 
 from vi_helpers.checking import Choice, Derivation, Formula, Function, Mistake, Written
 
-NOTEBOOK = "20_coins"
+NOTEBOOK = "22_coins"
 
 k, n = sp.symbols("k n", positive=True)
 
@@ -123,7 +123,7 @@ def coins_chapter(guide, names, *last_cells):
     cells = [new_code_cell(SET_UP), *cells, *map(new_code_cell, last_cells)]
     return {
         "vi_helpers/chapters/coins/exercises.py": with_entries(SCHEME, *entries),
-        "solutions/20_coins.ipynb": new_notebook(cells=cells),
+        "solutions/22_coins.ipynb": new_notebook(cells=cells),
     }
 
 
@@ -177,7 +177,7 @@ def test_a_course_chapter_with_all_that_the_guide_shows_passes_the_tests(guide, 
         imports=imports, explorer=explorer
     )
     write(copy, files)
-    python(copy, *VI_COURSE, "build", "20")
+    python(copy, *VI_COURSE, "build", "22")
     passed = python(copy, "-m", "pytest", "-v", "-k", "coins", BATTERY, WIDGETS)
     assert "coins.posterior] PASSED" in passed and "coins.more_data] PASSED" in passed
 
@@ -186,12 +186,12 @@ def test_a_course_chapter_with_all_that_the_guide_shows_passes_the_tests(guide, 
 def test_a_new_chapter_is_one_folder_and_one_notebook(guide, copy):
     names = {"A formula": "posterior_mean", "A written answer": "explain"}
     write(copy, coins_chapter(guide, names, 'progress("coins")'))
-    python(copy, *VI_COURSE, "build", "20")
+    python(copy, *VI_COURSE, "build", "22")
     python(copy, *VI_COURSE, "build", "--check")
-    python(copy, "-m", "pytest", "-k", "coins", BATTERY, *copy.glob("*/20_coins.ipynb"))
+    python(copy, "-m", "pytest", "-k", "coins", BATTERY, *copy.glob("*/22_coins.ipynb"))
 
     python(copy, *VI_COURSE, "init", "class/blank")
-    blank = (copy / "class/blank/20_coins.ipynb").read_text("utf-8")
+    blank = (copy / "class/blank/22_coins.ipynb").read_text("utf-8")
     work = {
         "class/right/a.ipynb": blank.replace("mean = ...", "mean = 1 - (n - k + 1) / (n + 2)"),
         "class/wrong/a.ipynb": blank.replace("mean = ...", "mean = k / n"),
