@@ -9,7 +9,7 @@ from seeds import some
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
-from vi_helpers.checking.kinds.reading import read
+from vi_helpers.checking.kinds.reading import TextFormula, read
 from vi_helpers.course.catalogue import installed
 
 x, y = sp.symbols("x y", real=True)
@@ -146,8 +146,24 @@ REWRITES = [
 ]
 
 
+IN_TEXT = [key for key, exercise in FORMULAS.items() if isinstance(exercise.right, TextFormula)]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("key", FORMULAS)
+@pytest.mark.parametrize("key", IN_TEXT)
+def test_equal_texts_pass_and_perturbed_ones_fail(key):
+    exercise, right = FORMULAS[key], FORMULAS[key].right.written
+    statuses = {
+        f"7 * ({right})/7": "correct",
+        f"2 * ({right}) - ({right})": "correct",
+        f"1.01 * ({right})": "wrong",
+        f"0.99999 * ({right})": "wrong",
+    }
+    assert {text: exercise.judge(exercise.observe(text)).status for text in statuses} == statuses
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", [key for key in FORMULAS if key not in IN_TEXT])
 def test_equal_forms_pass_and_perturbed_ones_fail(key):
     exercise, rng = FORMULAS[key], random.Random(key)
     right, term = read(exercise.answer), next(iter(exercise.up_to_constant_in), 1)

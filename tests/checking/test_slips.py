@@ -15,7 +15,6 @@ from vi_helpers.checking import Formula
 from vi_helpers.checking.explain.formulas import explain
 from vi_helpers.checking.explain.messages import is_whole
 from vi_helpers.checking.explain.patterns import describe_entries
-from vi_helpers.checking.kinds.reading import read
 from vi_helpers.checking.parse.tree import terms
 from vi_helpers.course.catalogue import installed
 
@@ -40,7 +39,7 @@ def outcome(exercise, planted):
         return None if verdict.status == "correct" else "missed"
     if verdict.known_mistake:
         return "known mistake"
-    attempt = read(planted.text, exercise.givens)
+    attempt = exercise.seen_in(exercise.observe(planted.text))
     tree, right = attempt.tree, exercise.right.tree
     explanation = explain(attempt, right, exercise._tester([tree, right], seed=0))
     met = [each for each in explanation.slips if overlap(each, planted)]
