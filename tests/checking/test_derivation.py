@@ -157,3 +157,60 @@ def test_a_wrong_value_is_not_blamed_on_the_left_side():
 )
 def test_answers_that_are_no_derivation(answer, status):
     assert judged("mean_field.fixed_point", answer).status == status
+
+
+SQUARE = "-(w - Lambda^-1 h)^T Lambda (w - Lambda^-1 h)/2 + const"
+QUADRATIC = "E[z^T A z] = E[tr(A z z^T)] = tr(A (S + m m^T))"
+GAUSSIAN = "log N(w; Lambda^-1 h, Lambda^-1)"
+
+
+@pytest.mark.parametrize(
+    ("between", "status"),
+    [(SQUARE, "correct"), ("-w^T Lambda w/2 + h^T w/2 + w^T h/2", "unchecked")],
+)
+def test_a_completed_square_is_working_and_a_split_term_is_not(between, status):
+    assert judged("regression.square", f"= {between} = {GAUSSIAN} + const").status == status
+
+
+@pytest.mark.parametrize(
+    ("last", "status"), [("w^T h - 1/2 w^T Lambda w + const", "correct"), (SQUARE, "wrong")]
+)
+def test_a_derivation_may_run_back_to_its_start_in_any_spelling(last, status):
+    assert judged("regression.square", f"{GAUSSIAN} = {SQUARE} = {last}").status == status
+
+
+@pytest.mark.parametrize(
+    ("definition", "last", "status"),
+    [
+        ("", "m^T A m + tr(A S I_D)", "correct"),
+        ("I = E[(z - m)^T A (z - m)]", "m^T A m + I", "wrong"),
+    ],
+)
+def test_a_result_may_have_an_identity_but_no_other_i(definition, last, status):
+    text = f"{definition}\n{QUADRATIC} = {last}"
+    assert judged("regression.quadratic", text).status == status
+
+
+@pytest.mark.parametrize("typed", ["z.T @ A @ z", "z^T A @ z"])
+def test_numpy_gets_the_notation_to_use_in_its_place(typed):
+    verdict = judged("regression.quadratic", f"E[z^T A z] = E[{typed}]")
+    assert verdict.status == "unchecked" and "`A^T B` for `A.T @ B`" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [
+        ("tr(inv(inv(S)) A)", "correct"),
+        ("tr(A inv(S)^T S S)", "correct"),
+        ("tr(A inv(S))", "wrong"),
+        ("tr(A inv(S", "unchecked"),
+    ],
+)
+def test_inv_is_an_inverse(typed, status):
+    text = f"{QUADRATIC} = m^T A m + {typed}"
+    assert judged("regression.quadratic", text).status == status
+
+
+@pytest.mark.parametrize("identity", ["I", "I_D"])
+def test_to_multiply_the_result_by_an_identity_is_no_working(identity):
+    assert judged("regression.quadratic", f"= m^T A m + tr(A S {identity})").status == "incomplete"

@@ -38,6 +38,7 @@ class Algebra:
     indices: Mapping[str, Node]  # each with its last value
     variables: frozenset[str]  # the random ones, by their letters
     densities: Mapping[str, Node]  # q(z), for the q that stands for it in H[q]
+    has_identity: bool  # unless I is given another meaning
     _values: dict[Node, np.ndarray] = field(default_factory=dict)
     _fingerprints: dict[Node, Fingerprint] = field(default_factory=dict)
 
@@ -53,7 +54,8 @@ class Algebra:
                 letters.add(each.head.letter)
         densities = {each.name: each for each in givens.signatures if each.kind == "call"}
         indices = {each.index: each.last for each in givens.ranges}
-        return cls(varied, indices, frozenset(letters), densities)
+        has_identity = all(each.head.name != "I" for each in givens.definitions)
+        return cls(varied, indices, frozenset(letters), densities, has_identity)
 
     def value(self, node: Node) -> np.ndarray:
         if node not in self._values:
@@ -104,6 +106,8 @@ class Algebra:
                 return float(node.name)
             case "const", _:
                 return 0
+            case "symbol", "I" if self.has_identity:
+                return 1
             case "symbol", _ if node.key in self.densities:
                 return self.value(self.densities[node.key])
             case "symbol" | "constant", _:

@@ -83,6 +83,10 @@ class Ends:
         ours, theirs = (numbers_in(each, self.algebra) for each in (node, other))
         return not is_arithmetic or ours == theirs
 
+    def is_the_start(self, node: Node) -> bool:
+        """However it is spelt, and with or without `+ const`."""
+        return self.is_padded(node, self.start)
+
     def could_be_made(self, node: Node, other: Node) -> bool:
         """By general rules, and by writing the meaning of one given name in its place."""
         if any(map(multiplies_matrices, node.walk())):

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import takewhile
 
 from vi_helpers.checking.compare.chain import check_chain
+from vi_helpers.checking.compare.ends import Ends
 from vi_helpers.checking.compare.lines import Line, Working
 from vi_helpers.checking.compare.real_steps import Evidence, WorkingReader
 from vi_helpers.checking.compare.step_tester import StepTester
@@ -16,7 +17,7 @@ from vi_helpers.checking.explain.report import verdict_on
 from vi_helpers.checking.kinds.containers import is_blank
 from vi_helpers.checking.kinds.exercise import BLANK, Checked, Observation, Unusable
 from vi_helpers.checking.parse.tokens import LONGEST_TEXT, tokens_of
-from vi_helpers.checking.parse.tree import Node, Unchecked, has_power_t, quoted, terms
+from vi_helpers.checking.parse.tree import Node, Unchecked, has_power_t, quoted
 from vi_helpers.checking.parse.vocabulary import Vocabulary
 from vi_helpers.checking.resolve.definitions import solved
 from vi_helpers.checking.resolve.derivations import Resolved, resolve_derivation
@@ -95,7 +96,8 @@ class Derivation(Checked):
             if verdict.status != "correct":
                 return verdict
             reader = WorkingReader(working, resolved)
-            unfinished, evidence = self._what_is_left(working, resolved), reader.evidence()
+            unfinished = self._what_is_left(working, resolved, reader.ends)
+            evidence = reader.evidence()
             if unfinished and not (unfinished == self._absent and reader.rearranges_the_claim()):
                 why = f"No step is false, but it is not finished. {unfinished}"
                 return self._with_share(Verdict("wrong", why, working=verdict.working), evidence)
@@ -142,7 +144,7 @@ class Derivation(Checked):
             return f"{self.start} {self.relation} {text.strip()}"
         return f"{self.start} {text.lstrip()}" if signs and signs[0] is tokens[0] else text
 
-    def _what_is_left(self, working: Working, resolved: Resolved) -> str:
+    def _what_is_left(self, working: Working, resolved: Resolved, ends: Ends) -> str:
         """The result ends the last row, or any row with `start` at one end, as x/3 = m₁ has."""
         pairs = zip(working.rows, resolved.rows, strict=True)
         rows = [row for row, read in pairs if not read.is_aside] or working.rows
@@ -151,7 +153,7 @@ class Derivation(Checked):
         results = [row[-1] for row in from_start]
         if self.relation == "=":  # a row may go on from the result, to bound it
             results += [_last_equal(row) for row in from_start]
-        results += [row[0] for row in rows if _is_start(row[-1].node, resolved.known[0])]
+        results += [row[0] for row in rows if row[-1].node and ends.is_the_start(row[-1].node)]
         results.append(rows[-1][-1])
         trees = [*resolved.known, *(line.node for line in results if line.node)]
         tester = StepTester(working.givens, trees, Budget(WORK), resolved.varied)
@@ -184,7 +186,9 @@ class Derivation(Checked):
         allowed, used = set(map(name, _unworked(end))), set(map(name, unworked))
         for node in unworked:
             is_constant = varied and node.kind == "symbol" and not working.givens.defines(node)
-            if name(node) not in allowed and not is_constant and not _sums_entries(node, working):
+            is_an_identity = (node.kind, node.name) == ("symbol", "I")
+            is_finished = is_constant or is_an_identity or _sums_entries(node, working)
+            if name(node) not in allowed and not is_finished:
                 return f"{where} still has {quoted(working.text[node.start : node.end])}."
         if "density" in allowed - used:
             return f"{where} does not yet name a density, as `N(z; m, s^2)` does."
@@ -209,15 +213,6 @@ def result_alone(verdict: Verdict, worth: float) -> Verdict:
 def _density(node: Node, text: str) -> Density:
     of, given = ([part.key for part in parts] for parts in (node.args, node.marks))
     return Density(node.name, of, given, quoted(text[node.start : node.end]))
-
-
-def _is_start(node: Node | None, start: Node) -> bool:
-    """With or without `+ const`."""
-
-    def keys(tree: Node) -> list[str]:
-        return [term.key for term in terms(tree) if term.kind != "const"]
-
-    return node is not None and keys(node) == keys(start)
 
 
 def _last_equal(row: list[Line]) -> Line:
@@ -251,8 +246,6 @@ def _unworked(tree: Node) -> list[Node]:
     """Its symbols, and whatever in it is more than algebra, from the outside in."""
     if tree.kind == "call":  # the q of ELBO(q) is only a label
         return [tree]
-    if tree.key == "I":
-        return []
     parts = tree.args[:1] if has_power_t(tree) else tree.args
     inside = [node for part in parts for node in _unworked(part)]
     return [tree, *inside] if tree.kind in (*TO_WORK_OUT, "symbol") else inside

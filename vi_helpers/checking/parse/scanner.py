@@ -12,6 +12,8 @@ from vi_helpers.checking.parse.vocabulary import SPELLINGS
 
 LONGEST_NUMBER = 40
 MOST_ADJACENT_LETTERS = 3  # any more are taken for a word, and not for a product
+# NumPy's vectors are neither rows nor columns, so to read its products would be to guess.
+NOT_NUMPY = "Type mathematics here, and not NumPy: `A^T B` for `A.T @ B`."
 
 # decorations.py removes the last two kinds.
 TokenKind = Literal["number", "name", "word", "sign", "break", "unknown", "accent", "decoration"]
@@ -57,6 +59,7 @@ PATTERNS = {
     "sentence": rf"\\(?:{_FONT})\s*\{{{_WORDS}[A-Za-z]{{2}}{_WORDS}(?:\$[^$]*\${_WORDS})+\}}",
     "command": r"\\(?:[A-Za-z]+|.)",
     "number": r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:e[+-]?[0-9]+)?",
+    "numpy": r"@|(?<=[\w)])\.T\b",
     "letters": r"[A-Za-z]+",
     "raised": r"[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀᵃᵇᵏᵐᵗᵘˣʸᶻ]+",
     "lowered": r"[₀-₉₊₋ₐₑₓₖₘₙₜᵢⱼᵤᵥ]+",
@@ -158,6 +161,8 @@ class Scanner:
                 return [("unknown", "This number is too long.")]
             case "number":
                 return [("number", text)]
+            case "numpy":
+                return [("unknown", NOT_NUMPY)]
             case "raised":
                 return [("sign", "^"), ("sign", "{"), *self.small(text), ("sign", "}")]
             case "lowered":
@@ -233,6 +238,8 @@ class Scanner:
             return [Token("break", GAP, start, end)]
         if run in ("or", "in") and before_a_space and self.text[start - 1 : start].isspace():
             return [Token("sign", "∈" if run == "in" else "or", start, end)]
+        if run == "inv" and run not in self.declared and self.text.startswith("(", end):
+            return [Token("word", run, start, end)]
         if self.is_a_label(start, end):
             return [Token("name", run, start, end)]
         tokens, position = [], start

@@ -29,7 +29,20 @@ def tokens_of(text: str, vocabulary: Vocabulary) -> list[Token]:
     text = without_remarks(text, KEYWORDS | vocabulary.symbols)
     scanned = list(Scanner(text, vocabulary.symbols).scan(0, len(text)))
     tokens = with_accents(undecorated(scanned), text)
-    return _with_transposes(_with_stars_apart(_with_one_kl(tokens)))
+    return _with_transposes(_with_stars_apart(_with_one_kl(_with_inverses(tokens))))
+
+
+def _with_inverses(tokens: list[Token]) -> list[Token]:
+    """inv(A) is (A)^{-1}."""
+    done = list(tokens)
+    for place in reversed(range(len(tokens) - 1)):
+        if (done[place].kind, done[place].text) == ("word", "inv"):
+            last = min(closing(done, place + 1), len(done) - 1)
+            power = [done[last]._replace(kind="sign", text=sign) for sign in "^{-}"]
+            power.insert(-1, done[last]._replace(kind="number", text="1"))
+            done[last + 1 : last + 1] = power
+            done[place : place + 2] = [done[place + 1]._replace(start=done[place].start)]
+    return done
 
 
 def _with_one_kl(tokens: list[Token]) -> list[Token]:
