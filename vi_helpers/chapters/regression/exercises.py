@@ -145,6 +145,18 @@ EXERCISES = [
                 cavi_with(error=functions.error_with_entrywise_product),
                 "In the trace, `*` multiplies entry by entry. The matrix product is `@`.",
             ),
+            Mistake(
+                cavi_with(weights=functions.posterior_without_identity),
+                "This adds ᾱ to every entry of the matrix. Multiply it by `np.eye(D)`.",
+            ),
+            Mistake(
+                cavi_with(weights=functions.posterior_without_beta),
+                "The mean m needs a factor β̄, as in Exercise #mean.",
+            ),
+            Mistake(
+                cavi_with(mean=lambda shape, rate: rate / shape),
+                "The mean of a gamma is its shape divided by its rate. This has the inverse.",
+            ),
         ],
         hints=[
             "You need `np.eye(D)`, `np.linalg.inv`, `np.trace` and `@`.",
@@ -176,12 +188,24 @@ EXERCISES = [
                 elbo_with(error=functions.error_at_the_mean),
                 "The likelihood needs the expected squared error, which has a trace too.",
             ),
+            Mistake(
+                elbo_with(log_2pi=0),
+                "This leaves out the likelihood's term with log 2π. Keep every constant.",
+            ),
+            Mistake(
+                elbo_with(log_det=lambda D, log_alpha: D * log_alpha),
+                "Σ is I/α, and not αI. Look at the sign of log det Σ.",
+            ),
+            Mistake(
+                elbo_with(log_det=lambda D, log_alpha: -log_alpha),
+                "The determinant of I/α has one factor 1/α for each of the D weights.",
+            ),
             Mistake(elbo_with(kl=lambda *_: 0), "This leaves out the KLs of q(α) and q(β)."),
         ],
         hints=[
             "The first term is like q(β)'s update: it needs E[β], E[log β] and E‖y − Xw‖².",
-            "For the second, put μ = 0 and Σ = I/α into Exercise #derive_kl. Then log det Σ is "
-            "−D log α. Average the result over α.",
+            "In the second, Σ⁻¹ is αI and log det Σ is −D log α. To average over α, replace α by "
+            "a/b, and log α by ψ(a) − log b.",
         ],
     ),
     Formula(
@@ -192,6 +216,7 @@ EXERCISES = [
         mistakes=[
             Mistake("alphabar + N betabar", "That is the precision. Invert it."),
             Mistake("1/(alpha + N beta)", "α and β are unknown. Use their means under q."),
+            Mistake("1/alphabar + 1/(N betabar)", "Add the two precisions, and then invert."),
             Mistake("1/(N betabar)", "This leaves out the prior."),
             Mistake("1/(alphabar + betabar)", "A diagonal entry of XᵀX is a sum over all N rows."),
         ],
@@ -215,6 +240,7 @@ EXERCISES = [
         answer=["a_0 + 1/2", "b_0 + (m_j^2 + S_jj)/2"],
         mistakes=[
             Mistake(["a_0 + D/2", "b_0 + (m_j^2 + S_jj)/2"], "Each αⱼ has only one weight."),
+            Mistake(["a_0 + 1/2", "b_0 + (m_j^2 + S_jj^2)/2"], "Sⱼⱼ is already a variance."),
             Mistake(["a_0 + 1/2", "b_0 + m_j^2/2"], "E[wⱼ²] is more than mⱼ², as wⱼ is uncertain."),
         ],
         hints=[

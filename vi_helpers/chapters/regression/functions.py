@@ -40,23 +40,46 @@ def log_of_the_mean(shape: float, rate: float) -> float:
     return np.log(shape / rate)
 
 
-def cavi_with(square: Any = expected_square, error: Any = expected_error) -> Callable[..., Any]:
+def posterior(X: Array, y: Array, alpha: float, beta: float) -> Any:
+    S = np.linalg.inv(alpha * np.eye(X.shape[1]) + beta * X.T @ X)
+    return beta * S @ X.T @ y, S
+
+
+def posterior_without_identity(X: Array, y: Array, alpha: float, beta: float) -> Any:
+    S = np.linalg.inv(alpha + beta * X.T @ X)
+    return beta * S @ X.T @ y, S
+
+
+def posterior_without_beta(X: Array, y: Array, alpha: float, beta: float) -> Any:
+    m, S = posterior(X, y, alpha, beta)
+    return m / beta, S
+
+
+def cavi_with(
+    weights: Any = posterior,
+    square: Any = expected_square,
+    error: Any = expected_error,
+    mean: Any = lambda shape, rate: shape / rate,
+) -> Callable[..., Any]:
     def cavi(X: Array, y: Array, sweeps: int, a0: float, b0: float, c0: float, d0: float) -> Any:
         N, D = X.shape
         alpha, beta = 1.0, 1.0
         for _ in range(sweeps):
-            S = np.linalg.inv(alpha * np.eye(D) + beta * X.T @ X)
-            m = beta * S @ X.T @ y
+            m, S = weights(X, y, alpha, beta)
             a, b = a0 + D / 2, b0 + square(m, S) / 2
             c, d = c0 + N / 2, d0 + error(X, y, m, S) / 2
-            alpha, beta = a / b, c / d
+            alpha, beta = mean(a, b), mean(c, d)
         return m, S, a, b, c, d
 
     return cavi
 
 
 def elbo_with(
-    log: Any = expected_log, error: Any = expected_error, kl: Any = gamma_kl
+    log: Any = expected_log,
+    error: Any = expected_error,
+    kl: Any = gamma_kl,
+    log_det: Any = lambda D, log_alpha: -D * log_alpha,
+    log_2pi: float = LOG_2PI,
 ) -> Callable[..., float]:
     def elbo(
         X: Array, y: Array, m: Array, S: Array,
@@ -64,8 +87,9 @@ def elbo_with(
         a0: float, b0: float, c0: float, d0: float,
     ) -> float:  # fmt: skip
         N, D = X.shape
-        fit = (N * (log(c, d) - LOG_2PI) - c / d * error(X, y, m, S)) / 2
-        kl_w = (a / b * expected_square(m, S) - D - D * log(a, b) - np.linalg.slogdet(S)[1]) / 2
+        fit = (N * (log(c, d) - log_2pi) - c / d * error(X, y, m, S)) / 2
+        log_ratio = log_det(D, log(a, b)) - np.linalg.slogdet(S)[1]
+        kl_w = (a / b * expected_square(m, S) - D + log_ratio) / 2
         return fit - kl_w - kl(a, b, a0, b0) - kl(c, d, c0, d0)
 
     return elbo
