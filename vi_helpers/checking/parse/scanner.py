@@ -41,6 +41,7 @@ _COMMENT = r"#|(?<!\d)(?<!\d )%|(?<= )%(?= *[A-Za-z\\])"  # but not the sign in 
 _REASON = rf"(?<!\S)\(?(?:{'|'.join(REASONS)}|by(?= [A-Za-z]{{3}})) "
 _FONT = r"text|textrm|textsf|textit|textnormal|mbox|mathrm|mathit|mathsf|operatorname\*?"
 _WORDS = r"[^{}\\$]{0,200}"
+_ARRAY = r"\\begin\{array\}\{[lcr| ]+\}"  # after any other \begin, a {c} is an entry
 PATTERNS = {
     "cases": r"\\(?:begin|end)\{d?cases\}",
     "bracket": r"\\(?:left<|right>|(?:left|right|[bB]igg?[lr]?)\\[\[\]()])",
@@ -54,7 +55,7 @@ PATTERNS = {
     "distribution": r"\\(?:overset|stackrel)\{(?:d|D|\\[a-z]+\{[dD]\})\}\s*(?:\{=\}|=)",
     "extremum": r"(?:\\arg|\\[a-z]+\*?\{arg\}?|\barg)(?:\\[,!;]| )*\\?m(?:ax|in)(?![a-z])",
     "blackboard": r"\\(?:mathbb|mathbbm|mathds|Bbb)\s*(?:\{\s*[VC]\s*\}|[VC])",
-    "environment": r"\\(?:begin|end)\{(?:[pbB]?matrix|smallmatrix|array)\}(?:\{[lcr| ]+\})?",
+    "environment": rf"{_ARRAY}|\\(?:begin|end)\{{(?:[pbB]?matrix|smallmatrix|array)\}}",
     "text": rf"\\(?:{_FONT})(?:\s*\{{[^{{}}\\]*(?:\\[_ ,][^{{}}\\]*)*\}}|\s+[A-Za-z])",
     "sentence": rf"\\(?:{_FONT})\s*\{{{_WORDS}[A-Za-z]{{2}}{_WORDS}(?:\$[^$]*\${_WORDS})+\}}",
     "command": r"\\(?:[A-Za-z]+|.)",
