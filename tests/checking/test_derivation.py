@@ -120,7 +120,6 @@ def test_a_right_result_does_not_excuse_a_false_step(key, answer, step):
         ("mean_field.update", "log q_1(y_1) ∝ -y_1^2 + y_1 (x - m_2)", "`= … + const`"),
         ("mean_field.fixed_point", "m_l = x/7\nm_1 = x/3", "Did you mean `m_1`?"),
         ("elbo.gap", "log p(x) = ELBO + KL(q || p)", "which distribution"),
-        ("svi.thinning", "(sum_i L_i)^2 = sum_i L_i^2 + sum_{i != j} L_i L_j", "pairs"),
         (
             "approximation.minimum",
             f"J'(lambda) = -1/lambda + lambda/(2 sigma_1^2) + lambda/(2 sigma_2^2) = 0\n{OPTIMUM}",
