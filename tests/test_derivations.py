@@ -14,7 +14,7 @@ from vi_helpers.checking.explain.report import verdict_on
 from vi_helpers.course.authoring.displays import tally
 
 every_notebook = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.name)
-CHECKED_IN_FULL = ("02", "03", "04")
+CHECKED_IN_FULL = ("02", "03", "04", "19", "20", "21")
 
 
 @cache
@@ -41,11 +41,11 @@ def test_no_step_is_false_or_unchecked_without_a_note(path):
 
 
 @pytest.mark.slow
-def test_every_step_of_three_notebooks_is_checked_and_all_but_fifteen_of_the_rest():
+def test_every_step_of_six_notebooks_is_checked_and_all_but_fifteen_of_the_rest():
     in_full = [steps_in(path) for path in SOLUTIONS if path.name.startswith(CHECKED_IN_FULL)]
     others = [steps_in(path) for path in SOLUTIONS if not path.name.startswith(CHECKED_IN_FULL)]
     assert all(steps.checked >= 25 and not steps.unchecked for steps in in_full)
-    assert sum(steps.checked for steps in others) >= 380
+    assert sum(steps.checked for steps in others) >= 400
     assert sum(steps.unchecked for steps in others) <= 15
 
 

@@ -12,7 +12,7 @@ from planting import slips_planted_in
 
 from vi_helpers import check
 from vi_helpers.checking import Formula
-from vi_helpers.checking.explain.formulas import explain
+from vi_helpers.checking.explain.formulas import explain, place_of_slip
 from vi_helpers.checking.explain.messages import is_whole
 from vi_helpers.checking.explain.patterns import describe_entries
 from vi_helpers.checking.parse.tree import terms
@@ -41,7 +41,10 @@ def outcome(exercise, planted):
         return "known mistake"
     attempt = exercise.seen_in(exercise.observe(planted.text))
     tree, right = attempt.tree, exercise.right.tree
-    explanation = explain(attempt, right, exercise._tester([tree, right], seed=0))
+    tester = exercise._tester([tree, right], seed=0)
+    explanation = (place_of_slip if exercise._misfit(attempt, tester) else explain)(
+        attempt, right, tester
+    )
     met = [each for each in explanation.slips if overlap(each, planted)]
     if explanation.slips and not met:
         return "wrong place"
