@@ -177,13 +177,13 @@ EXERCISES = [
         "elbo_gradient",
         question=r"$\nabla_S \text{ELBO}$",
         given=[*ROWS, "g in R^N", "S in R^{D x D}", "S positive definite"],
-        answer="sum_n g_n x_n x_n^T - alpha I/2 + S^-1/2",
+        answer="sum_n g_n x_n x_n^T - alpha I/2 + (S^-1)/2",
         mistakes=[
-            Mistake("sum_n g_n x_n x_n^T + alpha I/2 - S^-1/2", "The ELBO subtracts the KL."),
+            Mistake("sum_n g_n x_n x_n^T + alpha I/2 - (S^-1)/2", "The ELBO subtracts the KL."),
             Mistake("sum_n g_n x_n x_n^T - alpha I + S^-1", "The KL has a half in front."),
             Mistake("sum_n g_n x_n x_n^T - alpha I/2", "The term log det S depends on S too."),
             Mistake(
-                "sum_n g_n x_n x_n^T/2 - alpha I/2 + S^-1/2",
+                "sum_n g_n x_n x_n^T/2 - alpha I/2 + (S^-1)/2",
                 "gₙ is the whole derivative in vₙ, so it already has the half of Price's theorem.",
             ),
         ],

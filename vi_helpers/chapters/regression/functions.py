@@ -97,7 +97,7 @@ def elbo_with(
 
 def cavi_inputs(rng: np.random.Generator) -> Iterator[Case]:
     yield np.array([[1.0, 0], [1, 1], [0, 1]]), np.array([1.0, 3, 0]), 1, 1.0, 2.0, 3.0, 4.0
-    for N, D, sweeps in [(6, 3, 2), (20, 4, 5), (3, 5, 3)]:
+    for N, D, sweeps in [(6, 3, 2), (20, 4, 5), (4, 5, 3)]:
         yield rng.normal(size=(N, D)), rng.normal(size=N), sweeps, *rng.uniform(0.5, 3, 4)
 
 

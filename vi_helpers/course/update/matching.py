@@ -36,7 +36,8 @@ def match(cells: Sequence[Cell], ours: Editions) -> Matches:
     }
     sought = [each for each in ours.current + ours.earlier if each.id not in untouched.values()]
     ids_hold = 2 * sum(cells[place].id == id for place, id in untouched.items()) > len(untouched)
-    lines = lines_of("\n".join(cell.source for cell in cells))
+    others = [cell.source for place, cell in enumerate(cells) if place not in untouched]
+    lines = lines_of("\n".join(others))
     split = [each for each in sought if lines_of(each.source) <= lines]
     edited = {}
     for place, cell in enumerate(cells):
