@@ -98,12 +98,18 @@ def solutions() -> Iterator[tuple[str, Checked, dict[str, Any]]]:
     for name in course.chapters:
         cells = nbformat.read(CHECKOUT / "solutions" / f"{name}.ipynb", as_version=4).cells
         solved, data = {cell.id: cell.source for cell in cells}, page_data.chapter(name, course)
+        answers = {slot["id"] for slot in data["slots"] if slot["kind"] == "code"}
         for slot in data["slots"]:
             exercise = course.exercise(slot["key"])
             if not isinstance(exercise, Checked) or slot["kind"] == "choice":
                 continue
             place = [cell["id"] for cell in data["code"]].index(slot["id"])
-            above = [CellAbove(source=x["source"], isAnswer=False) for x in data["code"][:place]]
+            above = [
+                CellAbove(source=solved[x["id"]], isAnswer=True)
+                if x["id"] in answers
+                else CellAbove(source=x["source"], isAnswer=False)
+                for x in data["code"][:place]
+            ]
             source = solved[slot["id"]]
             if slot["kind"] != "code":
                 is_a_formula = isinstance(exercise, Formula)

@@ -10,14 +10,17 @@ time includes checking and standardising. Most of it is the one product XᵀX.
 column once its precision passes 10,000, which is quicker, and gives other weights.
 
 Accuracy is the largest difference between the weights, in the posterior sds of the shared fit, and
-the error of the predictions for new rows. Times are medians of 5.
+the error of the predictions for new rows. Times are medians of 5, on one thread or on all,
+whichever is faster for that side.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import ARDRegression, BayesianRidge
+from threadpoolctl import threadpool_limits
 
 from benchmarks._measure import peak_megabytes, report, timed
 from vi_helpers.inference.arrays import Array
@@ -34,14 +37,22 @@ def simulate(n: int) -> tuple[Array, Array]:
     return X, X @ weights + rng.normal(0, 3, n)
 
 
+def fastest(fitting: Callable[[], Any]) -> tuple[float, Any]:
+    runs = []
+    for threads in (1, None):
+        with threadpool_limits(threads):
+            runs.append(timed(fitting, 5))
+    return min(runs, key=lambda run: run[0])
+
+
 def compare(name: str, peer: Any) -> None:
     X, y = simulate(N + NEW_ROWS)
     X, y = ((each - each[:N].mean(axis=0)) / each[:N].std(axis=0) for each in (X, y))
     new_X, new_y, X, y = X[N:], y[N:], X[:N], y[:N]
     fitting = partial(regression.cavi, X, y, intercept=False, a0=1e-6, b0=1e-6, c0=1e-6, d0=1e-6)
-    ours, fit = timed(partial(fitting, ard=isinstance(peer, ARDRegression)), 5)
+    ours, fit = fastest(partial(fitting, ard=isinstance(peer, ARDRegression)))
     peer.set_params(fit_intercept=False, copy_X=False)
-    theirs = min(timed(partial(peer.fit, each, y), 5)[0] for each in (X, np.asfortranarray(X)))
+    theirs = min(fastest(partial(peer.fit, each, y))[0] for each in (X, np.asfortranarray(X)))
     difference = np.max(abs(fit.m - peer.coef_) / np.sqrt(fitting().S.diagonal()))
     errors = [np.std(new_y - each) for each in (fit.predict(new_X)["mean"], peer.predict(new_X))]
     print(
