@@ -15,6 +15,7 @@ from vi_helpers.course.catalogue import installed
 from vi_helpers.course.problems.families import Family, families_in
 
 N_DRAWS = 4
+LATER = ("mixture", "topics", "regression", "logistic", "ising")  # the other side lacks these
 # All parts of a problem are answered in one way, so each wrong one is tried for follow-through.
 ANSWERS = {
     "right parts": lambda part: part.answer,
@@ -34,7 +35,8 @@ def seconds_to_check(family: Family, number: int, kind: str) -> float:
 
 
 if __name__ == "__main__":
-    families = [each for folder in installed().folders.values() for each in families_in(folder)]
+    folders = [folder for folder in installed().folders.values() if folder.name not in LATER]
+    families = [each for folder in folders for each in families_in(folder)]
     for family in families:  # which may import
         seconds_to_check(family, 0, "unknown mistakes")
     gc.freeze()
