@@ -8,7 +8,7 @@ from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.parse.from_sympy import name_of
 
 READ = "◆ Read, and not judged until it is graded"
-LOOK = "Look at how it was read, and correct it if you meant something else."
+LOOK = "Look at how it was read, and change it if you meant something else."
 DECIMAL = re.compile(r"\.\d\d")
 
 
