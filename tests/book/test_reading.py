@@ -101,10 +101,10 @@ def search(page, address, words):
 
 
 def test_search_finds_the_prose_and_neither_finds_nor_quotes_a_solution(page, address, site):
-    assert "03 · Mean field" in search(page, address, "people weighed")[0]
+    assert "03 · Mean field" in search(page, address, "cautious")[0]
     chapter = (site / "03_gaussian_mean_field.html").read_text("utf-8")
     assert "a heavier first person means a lighter second one" in chapter
     assert not [each for each in search(page, address, "heavier lighter") if "03 ·" in each]
     quoted = page.evaluate("(html) => Search.htmlToText(html)", chapter)
-    assert "weighed" in quoted
+    assert "cautious" in quoted
     assert "heavier first person" not in quoted
