@@ -105,8 +105,10 @@ class Formula(Checked):
             answer = _rewritten(answer, self.rewrite_text)
         if not isinstance(answer, str):
             return self._observe_value(answer)
-        value = self.unlabelled(answer)
-        formula = answer if value.text == answer else self._written_out(value.text, answer)
+        return self._observe_text(answer, self._unlabelled(answer))
+
+    def _observe_text(self, text: str, value: Unlabelled) -> Observation:
+        formula = text if value.text == text else self._written_out(value.text, text)
         return self._observe_value(formula) | {"as_asked": value.as_asked}
 
     def _written_out(self, formula: str, text: str) -> str:
@@ -119,7 +121,7 @@ class Formula(Checked):
                 formula = _with_meanings(formula, meanings, self.vocabulary)
         return formula
 
-    def unlabelled(self, text: str) -> Unlabelled:
+    def _unlabelled(self, text: str) -> Unlabelled:
         sizes = [size for size in self.right.shape if isinstance(size, int)]
         can_be_listed = len(sizes) == len(self.right.shape)
         size = math.prod(sizes) if can_be_listed else 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from vi_helpers.checking.kinds.exercise import Observation
 from vi_helpers.checking.kinds.formula import Formula
+from vi_helpers.checking.parse.labels import Unlabelled
 from vi_helpers.checking.verdict import Verdict
 
 REMAINDER = "I cannot evaluate a remainder such as O(ρ³). Give only the terms that you keep."
@@ -13,10 +14,9 @@ EULER = "If γ is Euler's constant, I cannot evaluate it. Leave ψ in your answe
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExamFormula(Formula):
-    def _observe(self, answer: object, seed: int) -> Observation:
-        seen = super()._observe(answer, seed)
-        has_working = isinstance(answer, str) and self.unlabelled(answer).has_working
-        return seen | {"chain": answer} if has_working else seen
+    def _observe_text(self, text: str, value: Unlabelled) -> Observation:
+        seen = super()._observe_text(text, value)
+        return seen | {"chain": text} if value.has_working else seen
 
     def _judge(self, seen: Observation, seed: int) -> Verdict:
         verdict = super()._judge(seen, seed)
