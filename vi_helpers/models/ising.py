@@ -5,7 +5,7 @@ a pair of tables (across, down): across[r, c] joins spin [r, c] to [r, c + 1], a
 it to [r + 1, c]. MacKay, Information Theory, Inference, and Learning Algorithms (2003), chapters 31
 and 33, has the transfer matrix and mean field.
 
-The methods come first, in the order of notebook 21. The results and the checks on the input follow.
+The methods come first, in the order of notebook 21. The results follow.
 """
 
 from __future__ import annotations
@@ -17,27 +17,22 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vi_helpers.inference.arrays import Array, Seed, finite_array, refuse, whole_number
-from vi_helpers.inference.labels import aligned_to_broadcast, column_labels, row_labels
+from vi_helpers.inference.arrays import Array, Seed, whole_number
 from vi_helpers.inference.posterior import EXACT, Marginal, Posterior
 from vi_helpers.inference.reporting import warn
+from vi_helpers.models._ising_inputs import (
+    Coupling,
+    Grid,
+    checked_damping,
+    checked_grid,
+    checked_start,
+    spin_names,
+)
 
 __all__ = ["belief_propagation", "exact", "mean_field", "structured_mean_field"]
 
-Coupling = float | tuple[ArrayLike, ArrayLike]
-
 WIDEST = 14  # spins in the grid's shorter side, for the exact answer
-STRONGEST = 1e9  # field or coupling. Beside a larger one, rounding would hide the others
 TOLERANCE = 1e-10  # for the largest change that a sweep makes in a mean or a message
-
-
-class Grid(NamedTuple):
-    field: Array  # (rows, columns)
-    across: Array  # (rows, columns − 1)
-    down: Array  # (rows − 1, columns)
-
-    def transposed(self) -> Grid:
-        return Grid(self.field.T, self.down.T, self.across.T)
 
 
 Sweep = Callable[[Array, Grid], tuple[Array, Array, float]]
@@ -176,8 +171,8 @@ def mean_field(
     The ELBO can have many local maxima. This returns the best of those that it reaches from
     `default_starts`, or the one that it reaches from `start`, which is a table of means.
     """
-    grid, max_sweeps = _checked(field, coupling), whole_number("max_sweeps", max_sweeps)
-    starts = default_starts(grid) if start is None else [_checked_start(field, start)]
+    grid, max_sweeps = checked_grid(field, coupling), whole_number("max_sweeps", max_sweeps)
+    starts = default_starts(grid) if start is None else [checked_start(field, start)]
     run = best_run(naive_sweep, grid, starts, max_sweeps)
     return _fitted(field, run, np.zeros(grid.across.shape))
 
@@ -189,12 +184,12 @@ def structured_mean_field(
 
     By default it also starts from naive mean field's answer, so its bound is at least as high.
     """
-    grid, max_sweeps = _checked(field, coupling), whole_number("max_sweeps", max_sweeps)
+    grid, max_sweeps = checked_grid(field, coupling), whole_number("max_sweeps", max_sweeps)
     if start is None:
         starts = default_starts(grid)
         starts.append(best_run(naive_sweep, grid, starts, max_sweeps).means)
     else:
-        starts = [_checked_start(field, start)]
+        starts = [checked_start(field, start)]
     run = best_run(structured_sweep, grid, starts, max_sweeps)
     return _fitted(field, run, grid.across)
 
@@ -203,7 +198,7 @@ def _fitted(field: ArrayLike, run: Run, couplings: Array) -> MeanField:
     if not run.converged:
         warn(f"The means were still changing after {len(run.elbo)} sweeps. Raise max_sweeps.", 2)
     return MeanField(
-        names=_names(field),
+        names=spin_names(field),
         means=run.means,
         fields=run.fields,
         couplings=couplings,
@@ -240,8 +235,8 @@ def belief_propagation(
     A sweep runs forward-backward along every row, and then along every column. Each message keeps
     the share `damping` of its old value. It may not converge, and then its result means little.
     """
-    h, across, down = _checked(field, coupling)
-    max_sweeps, damping = whole_number("max_sweeps", max_sweeps), _checked_damping(damping)
+    h, across, down = checked_grid(field, coupling)
+    max_sweeps, damping = whole_number("max_sweeps", max_sweeps), checked_damping(damping)
     in_rows, in_columns = np.zeros((2, *h.shape)), np.zeros((2, *h.T.shape))
     sweeps, converged = 0, False
     while sweeps < max_sweeps and not converged:
@@ -257,7 +252,7 @@ def belief_propagation(
     total = h + in_rows.sum(axis=0) + in_columns.sum(axis=0).T  # each belief's field
     edges = edge_terms(total, in_rows, across) + edge_terms(total.T, in_columns, down.T)
     return Beliefs(
-        names=_names(field),
+        names=spin_names(field),
         means=np.tanh(total),
         bethe=float(log_2cosh(total).sum() + edges),
         sweeps=sweeps,
@@ -316,7 +311,7 @@ def exact_means(grid: Grid, log_weights: Array) -> Array:
 
 def exact(field: ArrayLike, coupling: Coupling) -> ExactSpins:
     """log Z and every mean. Time and memory double with each spin in the grid's shorter side."""
-    grid = _checked(field, coupling)
+    grid = checked_grid(field, coupling)
     rows, columns = grid.field.shape
     if min(rows, columns) > WIDEST:
         raise ValueError(
@@ -327,7 +322,7 @@ def exact(field: ArrayLike, coupling: Coupling) -> ExactSpins:
     log_weights, log_z = sum_out_rows(narrow)
     means = exact_means(narrow, log_weights)
     means = means.T if columns > rows else means
-    return ExactSpins(names=_names(field), means=means, log_z=log_z, _grid=grid, converged=True)
+    return ExactSpins(names=spin_names(field), means=means, log_z=log_z, _grid=grid, converged=True)
 
 
 def _exact_draws(grid: Grid, n: int, rng: np.random.Generator) -> Array:
@@ -432,58 +427,3 @@ class Beliefs(Spins):
     def sample(self, n: int, rng: Seed = 0) -> Array:
         why = "Its beliefs need not be the marginals of any distribution"
         raise ValueError(f"Belief propagation gives no draws. {why}. Use structured_mean_field.")
-
-
-# Checks on the input
-
-
-def _checked(field: ArrayLike, coupling: Coupling) -> Grid:
-    h = _strengths("field", field, 2)
-    rows, columns = h.shape
-    shapes = {"across": (rows, columns - 1), "down": (rows - 1, columns)}
-    if not (isinstance(coupling, tuple | list) and len(coupling) == 2):
-        if isinstance(coupling, tuple | list) or np.ndim(coupling) > 0:
-            raise ValueError("coupling must be one number, or a pair (across, down).")
-        coupling = (float(_strengths("coupling", coupling, 0)),) * 2
-    pairs = zip(shapes.items(), coupling, strict=True)
-    return Grid(h, *(_edges(name, values, shape) for (name, shape), values in pairs))
-
-
-def _edges(name: str, values: Any, shape: tuple[int, int]) -> Array:
-    if row_labels(values) is not None:
-        raise ValueError(f"{name} has labels, but edges have none. Pass `.to_numpy()`.")
-    if np.isscalar(values):
-        return np.full(shape, _strengths(name, values, 0))
-    table = np.zeros(np.shape(values)) if 0 in shape else _strengths(name, values, 2)
-    if table.shape != shape:
-        raise ValueError(f"{name} has shape {table.shape}. Pass one number, or shape {shape}.")
-    return table
-
-
-def _strengths(name: str, values: Any, ndim: int) -> Array:
-    array = finite_array(name, values, ndim)
-    refuse(name, array, abs(array) > STRONGEST, f"is too strong. Keep it within ±{STRONGEST:g}")
-    return array.copy()
-
-
-def _checked_start(field: ArrayLike, start: ArrayLike) -> Array:
-    shape = finite_array("start", start, 2).shape
-    if shape != np.shape(field):
-        raise ValueError(f"start has shape {shape}. Pass the field's shape, {np.shape(field)}.")
-    means = np.asarray(aligned_to_broadcast({"field": field, "start": start})[1], dtype=float)
-    refuse("start", means, abs(means) > 1, "is not a spin's mean. Keep it between −1 and 1")
-    return means
-
-
-def _checked_damping(damping: float) -> float:
-    if not 0 <= finite_array("damping", damping, 0) < 1:
-        raise ValueError(f"damping = {damping!r}. Pass a number that is at least 0, and below 1.")
-    return float(damping)
-
-
-def _names(field: ArrayLike) -> tuple[str, ...]:
-    """z[row, column], with a DataFrame's own labels."""
-    rows, columns = map(range, np.shape(field))
-    if column_labels(field) is not None:
-        rows, columns = row_labels(field), column_labels(field)
-    return tuple(f"z[{row}, {column}]" for row in rows for column in columns)
